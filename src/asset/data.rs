@@ -1,0 +1,124 @@
+//! A model as the builder makes it and a pack stores it. Payloads are still raw, and nothing here is derived.
+
+use super::{blend::BlendData, keys::Keys, machine::MachineData, root::RootTrack, skeleton::Skeleton};
+use crate::{Ticks, event::RawPayload};
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// The most layers in a model, the base layer included.
+pub(crate) const MAX_LAYERS: usize = 4;
+/// The most clips, blends, machines or parameters in a model, events in a clip, or states in a machine.
+pub(crate) const MAX_ITEMS: usize = 60_000;
+/// The most triggers in a model, and the most event patterns in a machine: each is a bit in a word.
+pub(crate) const MAX_FLAGS: usize = 64;
+
+/// What a clip does when its playhead reaches an end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Goes round for ever.
+    #[default]
+    Loop,
+    /// Finishes, and holds its last pose.
+    Once,
+    /// Turns back at each end, for ever.
+    PingPong,
+    /// Goes round this many times, at least 1, and then finishes.
+    Laps(u32),
+}
+
+/// Whether a model's class calls for a clip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// The class lists it, so it has the same index in every model of the class.
+    Required,
+    /// Only some models have it.
+    Optional,
+    /// It is left out of the built model.
+    Disabled,
+}
+
+/// How a layer combines with those under it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum LayerBlend {
+    /// It replaces their pose, by its weight.
+    #[default]
+    Override,
+    /// It adds its clips' difference from their reference pose.
+    Additive,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ModelData {
+    pub name: String,
+    /// The class's required clips are the first clips, in the class's order.
+    pub class: Option<String>,
+    pub skeleton: Skeleton,
+    pub clips: Vec<ClipData>,
+    /// Every payload of every event, once.
+    pub payloads: Vec<RawPayload>,
+    /// Layer 0 is the base layer: it overrides, and has no mask.
+    pub layers: Vec<LayerData>,
+    pub params: Vec<ParamData>,
+    pub triggers: Vec<String>,
+    pub blends: Vec<BlendData>,
+    pub machines: Vec<MachineData>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ClipData {
+    /// Takes can share a name or have none (the empty name); those are reached by index.
+    pub name: String,
+    pub role: Role,
+    pub placeholder: bool,
+    pub mode: Mode,
+    pub length: Ticks,
+    /// The keys hold a difference: rotation `reference⁻¹ * pose`, translation and morph weights `pose - reference`,
+    /// scale `pose / reference`.
+    pub additive: bool,
+    /// In authored order, which breaks ties.
+    pub events: Vec<EventData>,
+    /// The track whose point events are the sync markers. Without one they are the point events with a payload whose
+    /// type declares a sync key.
+    pub sync_track: Option<String>,
+    pub motion: Motion,
+    pub mirrored: Option<Motion>,
+}
+
+/// The part of a clip that mirroring changes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Motion {
+    pub keys: Keys,
+    pub root: Option<RootTrack>,
+    /// The least and greatest corners of a model-space box that holds the character all through the clip.
+    pub bounds: [Vec3; 2],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct EventData {
+    pub name: String,
+    /// Empty for the default track.
+    pub track: String,
+    pub time: Ticks,
+    /// The far edge of a range, later than `time`.
+    pub until: Option<Ticks>,
+    pub survives_fade: bool,
+    /// Indices into the model's payloads.
+    pub payloads: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LayerData {
+    pub name: String,
+    pub blend: LayerBlend,
+    /// A weight from 0 to 1 for each joint. Morph weights follow the joint that owns them.
+    pub mask: Option<Vec<f32>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ParamData {
+    pub name: String,
+    pub default: f32,
+}

@@ -1,0 +1,96 @@
+//! State machines as tables of indices.
+
+use super::data::Mode;
+use crate::{Ticks, event::RawPattern};
+use serde::{Deserialize, Serialize};
+
+/// How a fade's weight rises.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Easing {
+    /// At a constant rate.
+    #[default]
+    Linear,
+    /// Slowly at first: t².
+    In,
+    /// Slowly at the end: 1 − (1 − t)².
+    Out,
+    /// Slowly at both ends: 3t² − 2t³.
+    Smooth,
+}
+
+/// How a transition compares a parameter with a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Compare {
+    /// `<`
+    Less,
+    /// `<=`
+    AtMost,
+    /// `==`
+    Equal,
+    /// `!=`
+    NotEqual,
+    /// `>=`
+    AtLeast,
+    /// `>`
+    Greater,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct MachineData {
+    pub name: String,
+    pub layer: u8,
+    pub initial: u16,
+    pub states: Vec<StateData>,
+    /// In authored order, which is their priority. Whether the model has a clip is known when building, so that
+    /// condition never gets here: it either holds, or removes its transition.
+    pub transitions: Vec<TransitionData>,
+    pub patterns: Vec<RawPattern>,
+}
+
+/// What a layer plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Source {
+    /// The rest pose on the base layer; nothing at all on the others.
+    Nothing,
+    Clip(u16),
+    Blend(u16),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct StateData {
+    pub name: String,
+    pub source: Source,
+    /// `None` is the clip's or blend's own mode.
+    pub mode: Option<Mode>,
+    /// Signed fine units per tick. It multiplies the speed that the game sets on the player.
+    pub speed: i32,
+    pub mirrored: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TransitionData {
+    /// `None` is any state but `to`.
+    pub from: Option<u16>,
+    pub to: u16,
+    pub fade: Ticks,
+    pub easing: Easing,
+    pub synced: bool,
+    /// All must hold.
+    pub conditions: Vec<Test>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Test {
+    Param(u16, Compare, f32),
+    Trigger(u8),
+    /// A point event or a range's `Begin` that matches this one of the machine's patterns fires on this tick.
+    Event(u8),
+    Finished,
+    /// At least this many laps, in either direction.
+    Laps(u32),
+    /// At least this long in the state.
+    Played(Ticks),
+    /// At most this long, at the present speed, until the clip finishes or, if it never does, ends its lap.
+    Left(Ticks),
+}

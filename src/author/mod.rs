@@ -1,0 +1,1 @@
+//! Editable source data, and the builder that checks and bakes it.

@@ -1,0 +1,1 @@
+//! glTF, FBX and sidecars, read into source data.

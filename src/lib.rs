@@ -1,0 +1,20 @@
+//! Crowd animation: one call steps every player and fills an event queue, one more writes skinning matrices.
+
+mod asset;
+pub mod author;
+mod crowd;
+mod error;
+mod event;
+#[cfg(feature = "import")]
+pub mod import;
+mod pose;
+mod simd;
+mod time;
+
+pub use asset::*;
+pub use crowd::*;
+pub use error::{Error, Origin, Problem, Result, Severity};
+pub use event::*;
+pub use glam;
+pub use simd::Simd;
+pub use time::{Span, Ticks};

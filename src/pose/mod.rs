@@ -1,0 +1,1 @@
+//! Batch sampling, blending, the hierarchy and outputs.
