@@ -1,11 +1,25 @@
 //! Payloads, their registry, patterns and sync keys.
+//!
+//! Content keeps payloads as data ([`RawPayload`]), because the tools don't know the game's types. Loading checks that
+//! data against a [`Registry`] and turns it into shared Rust values and hashes, so that polling does no string work.
 
-use serde::{Deserialize, Serialize};
+mod hash;
+mod id;
+mod intern;
+mod pattern;
+mod payload;
+mod raw;
+mod registry;
+mod schema;
+mod shape;
+mod shipped;
+mod stored;
+mod trace;
 
-/// A payload as data.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RawPayload {}
-
-/// A pattern as data.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RawPattern {}
+pub use id::{EventId, SyncKey};
+pub(crate) use intern::{Interner, LoadedPayload};
+pub use pattern::{Pattern, RawPattern};
+pub use payload::{MirrorRule, Payload, SyncRule};
+pub use raw::{Fields, RawPayload};
+pub use registry::{PayloadType, Registry};
+pub use shipped::{Foot, Footstep, Subject};

@@ -1,0 +1,152 @@
+//! A payload as plain data, which is how sidecars and packs hold it.
+
+use super::{Payload, hash, stored};
+use crate::{Error, Result};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
+use std::fmt;
+
+/// A payload's fields, by name.
+pub type Fields = serde_json::Map<String, Value>;
+
+/// The keys that stand beside the fields when a payload is written as one table.
+pub(super) const RESERVED: [&str; 2] = ["type", "version"];
+
+/// A payload as data: a type's name, the version of that type that it was written for, and fields.
+///
+/// In JSON and TOML it is one table, `{ type = "Sound", version = 2, cue = "rifle" }`. Without `version` it is of
+/// version 1.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RawPayload {
+    pub(super) type_name: String,
+    pub(super) version: u32,
+    pub(super) fields: Fields,
+}
+
+impl RawPayload {
+    /// A payload of version 1 of this type, with no fields yet.
+    pub fn new(type_name: impl Into<String>) -> RawPayload {
+        RawPayload { type_name: type_name.into(), version: 1, fields: Fields::new() }
+    }
+
+    /// The data of a Rust value. Fails if the value doesn't serialize as named fields.
+    pub fn of<T: Payload>(value: &T) -> Result<RawPayload> {
+        let fields = fields_of(value).map_err(|why| Error::Invalid(format!("payload {:?} {why}", T::NAME)))?;
+        Ok(RawPayload { type_name: T::NAME.into(), version: T::VERSION, fields })
+    }
+
+    /// Reads the one-table form.
+    pub fn from_json(table: Value) -> Result<RawPayload> {
+        let invalid = |why: String| Err(Error::Invalid(why));
+        let Value::Object(mut fields) = table else {
+            return invalid(format!("a payload is a table such as {{ type = \"Footstep\" }}, not {table}"));
+        };
+        let type_name = match fields.remove("type") {
+            Some(Value::String(name)) if !name.is_empty() => name,
+            Some(other) => return invalid(format!("a payload's \"type\" must be the name of a type, not {other}")),
+            None => return invalid("a payload needs a \"type\", such as type = \"Footstep\"".into()),
+        };
+        let given = fields.remove("version").unwrap_or(1.into());
+        match given.as_number().and_then(hash::whole).map(u32::try_from) {
+            Some(Ok(version @ 1..)) => Ok(RawPayload { type_name, version, fields }),
+            _ => invalid(format!("payload {type_name:?}: \"version\" must be a whole number from 1 up, not {given}")),
+        }
+    }
+
+    /// The one-table form. Version 1 is left out.
+    pub fn to_json(&self) -> Value {
+        let mut table = Fields::from_iter([("type".to_owned(), self.type_name.clone().into())]);
+        if self.version != 1 {
+            table.insert("version".into(), self.version.into());
+        }
+        table.extend(self.fields.clone());
+        table.into()
+    }
+
+    /// Sets a field.
+    #[must_use]
+    pub fn with(mut self, field: impl Into<String>, value: impl Into<Value>) -> RawPayload {
+        self.fields.insert(field.into(), value.into());
+        self
+    }
+
+    /// Sets the version of the type that the fields were written for.
+    #[must_use]
+    pub fn with_version(self, version: u32) -> RawPayload {
+        RawPayload { version, ..self }
+    }
+
+    /// The stable name of its type.
+    pub fn type_name(&self) -> &str {
+        &self.type_name
+    }
+
+    /// The version of the type that it was written for.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// Its fields.
+    pub fn fields(&self) -> &Fields {
+        &self.fields
+    }
+
+    /// What has to hold whatever the type, so that the payload can be stored and read back.
+    pub(super) fn check_form(&self) -> Result<(), String> {
+        if self.type_name.is_empty() {
+            return Err("the name of its type is empty".into());
+        }
+        if self.version == 0 {
+            return Err("its version is 0, but versions start at 1".into());
+        }
+        if let Some(name) = RESERVED.iter().find(|name| self.fields.contains_key(**name)) {
+            return Err(format!("a field can't be called {name:?}"));
+        }
+        stored::check_depth(&self.fields)
+    }
+}
+
+/// A value's fields. A unit struct has none.
+pub(super) fn fields_of(value: &impl Serialize) -> Result<Fields, String> {
+    match serde_json::to_value(value) {
+        Ok(Value::Object(fields)) => Ok(fields),
+        Ok(Value::Null) => Ok(Fields::new()),
+        Ok(other) => Err(format!("must serialize as named fields, not as {other}")),
+        Err(why) => Err(format!("can't be serialized: {why}")),
+    }
+}
+
+/// Reads as `Sound { cue: "rifle", volume: 0.8 }`.
+impl fmt::Display for RawPayload {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.type_name)?;
+        if self.version != 1 {
+            write!(f, " v{}", self.version)?;
+        }
+        for (at, (name, value)) in self.fields.iter().enumerate() {
+            write!(f, "{} {name}: {value}", if at == 0 { " {" } else { "," })?;
+        }
+        f.write_str(if self.fields.is_empty() { "" } else { " }" })
+    }
+}
+
+impl Serialize for RawPayload {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            self.to_json().serialize(serializer)
+        } else {
+            (&self.type_name, self.version, stored::flatten(&self.fields)).serialize(serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for RawPayload {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<RawPayload, D::Error> {
+        if deserializer.is_human_readable() {
+            RawPayload::from_json(Value::deserialize(deserializer)?).map_err(de::Error::custom)
+        } else {
+            let (type_name, version, tokens) = Deserialize::deserialize(deserializer)?;
+            Ok(RawPayload { type_name, version, fields: stored::rebuild(tokens)? })
+        }
+    }
+}
