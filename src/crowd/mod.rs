@@ -1,5 +1,7 @@
 //! All that changes: the players' columns, commands, the step and the queue.
 
+mod detail;
 mod player;
 
+pub use detail::Detail;
 pub use player::Player;

@@ -1,6 +1,16 @@
-//! Lane operations per instruction set, and the choice between them.
+//! Lane operations per instruction set, and the choice between them. All of the crate's `unsafe` is here.
+//!
+//! A *token* is a value that can be made only where the CPU has an instruction set. Holding one is the proof that
+//! makes that set's intrinsics safe to call, so kernels are safe code, and the check runs once per call, at the edge.
 
-/// An instruction set for the kernels.
+mod block;
+
+pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE};
+
+use crate::Error;
+use std::{fmt, str::FromStr};
+
+/// An instruction set for the kernels. It prints and parses as `portable`, `avx2` or `avx512`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Simd {
@@ -10,4 +20,96 @@ pub enum Simd {
     Avx2,
     /// AVX-512 F, DQ, BW and VL.
     Avx512,
+}
+
+impl Simd {
+    const ALL: [Simd; 3] = [Simd::Portable, Simd::Avx2, Simd::Avx512];
+
+    /// The widest set that this CPU has.
+    pub fn detect() -> Simd {
+        Simd::available().last().unwrap_or(Simd::Portable)
+    }
+
+    /// The sets that this CPU has, narrowest first.
+    pub fn available() -> impl Iterator<Item = Simd> {
+        Simd::ALL.into_iter().filter(|simd| simd.is_available())
+    }
+
+    /// Whether this CPU has the set.
+    pub fn is_available(self) -> bool {
+        self == Simd::Portable || !matches!(self.token(), Token::Portable(_))
+    }
+
+    /// The set's token, or the portable one if the CPU lacks the set.
+    #[inline]
+    pub(crate) fn token(self) -> Token {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx2 if has_avx2() => Token::Avx2(Avx2(())),
+            #[cfg(target_arch = "x86_64")]
+            Simd::Avx512 if has_avx2() && has_avx512() => Token::Avx512(Avx512(())),
+            _ => Token::Portable(Portable),
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Simd::Portable => "portable",
+            Simd::Avx2 => "avx2",
+            Simd::Avx512 => "avx512",
+        }
+    }
+}
+
+impl fmt::Display for Simd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Simd {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Simd, Error> {
+        let found = Simd::ALL.into_iter().find(|simd| simd.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| Error::not_found("throng", "instruction set", name, Simd::ALL.map(Simd::name)))
+    }
+}
+
+/// The token of one instruction set.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Token {
+    Portable(Portable),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
+}
+
+/// The token that every CPU has.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Portable;
+
+/// Proof of the target features `avx2,fma,bmi1,bmi2,popcnt`.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Avx2(());
+
+/// Proof of [`Avx2`]'s features and of `avx512f,avx512dq,avx512bw,avx512vl`.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Avx512(());
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+fn has_avx2() -> bool {
+    use std::arch::is_x86_feature_detected as has;
+    has!("avx2") && has!("fma") && has!("bmi1") && has!("bmi2") && has!("popcnt")
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline]
+fn has_avx512() -> bool {
+    use std::arch::is_x86_feature_detected as has;
+    has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl")
 }

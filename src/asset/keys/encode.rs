@@ -1,0 +1,161 @@
+//! Turns whole frames into [`Keys`], as small as an error budget allows.
+
+use super::{
+    Frames, Keys, Kind,
+    stored::{Parts, StoredBlock},
+};
+use crate::{
+    asset::{skeleton::Skeleton, transform::Transform},
+    simd::{BLOCK, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE},
+};
+use glam::Vec4;
+
+/// How far the stored keys may be from the frames given, at any time, when both are interpolated linearly.
+#[derive(Clone, Debug)]
+pub(crate) struct Budget {
+    /// One for each joint.
+    pub joints: Vec<JointBudget>,
+    /// For any one morph weight.
+    pub morph: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct JointBudget {
+    /// An angle, in radians.
+    pub rotation: f32,
+    /// A distance, in the parent's space.
+    pub translation: f32,
+    /// The length of the difference between two scales.
+    pub scale: f32,
+}
+
+/// A track that moves by more than its budget.
+struct Moving {
+    values: Vec<Vec4>,
+    middle: Vec4,
+    /// What one unit of a 16-bit key is worth.
+    unit: f32,
+}
+
+enum Track {
+    Neutral,
+    Constant(Vec4),
+    Moving(Moving),
+}
+
+impl Track {
+    /// `budget` bounds the length of the difference between two values.
+    fn new(values: Vec<Vec4>, neutral: Vec4, budget: f32) -> Track {
+        let stays_near = |centre: Vec4| values.iter().all(|value| value.distance(centre) <= budget);
+        let (least, most) = values.iter().fold((Vec4::MAX, Vec4::MIN), |(a, b), value| (a.min(*value), b.max(*value)));
+        let (middle, unit) = ((least + most) * 0.5, (most - least).max_element() * 0.5 / f32::from(i16::MAX));
+        if stays_near(neutral) {
+            Track::Neutral
+        } else if stays_near(middle) || !(unit / WEIGHT_ONE as f32).is_normal() {
+            Track::Constant(middle)
+        } else {
+            Track::Moving(Moving { values, middle, unit })
+        }
+    }
+}
+
+impl Moving {
+    fn key(&self, frame: usize) -> Packed {
+        let most = f32::from(i16::MAX);
+        ((self.values[frame] - self.middle) / self.unit).to_array().map(|key| key.round().clamp(-most, most) as i16)
+    }
+
+    /// The worst error of 16-bit keys: that of a key, plus that of rounding the weights between two frames.
+    fn packed_error(&self, times: &[u32]) -> f32 {
+        let unpacked = |frame: usize| self.middle + Vec4::from(self.key(frame).map(f32::from)) * self.unit;
+        let keys = self.values.iter().enumerate().map(|(frame, value)| value.distance(unpacked(frame)));
+        let gaps = self.values.windows(2).zip(times.windows(2)).filter(|(_, times)| times[0] != times[1]);
+        let widest = gaps.map(|(pair, _)| pair[0].distance(pair[1])).fold(0.0, f32::max);
+        keys.fold(0.0, f32::max) + widest * 0.5 / -WEIGHT_ONE as f32
+    }
+}
+
+/// Flips quaternions so that each is on the near side of the one before, and the first on that of `neutral`.
+fn align_signs(rotations: &mut [Vec4], neutral: Vec4) {
+    // Starting from the first frame keeps the direction of an exact half turn as it was given.
+    for frame in 1..rotations.len() {
+        if rotations[frame].dot(rotations[frame - 1]) < -1e-6 {
+            rotations[frame] = -rotations[frame];
+        }
+    }
+    if rotations[0].dot(neutral) < 0.0 {
+        rotations.iter_mut().for_each(|rotation| *rotation = -*rotation);
+    }
+}
+
+impl Keys {
+    /// `times` are in ticks: at least one, never falling; two frames at one time are a step. `joints` and `morphs` hold
+    /// a whole pose for each time, frame after frame, with unit rotations of either sign. The error text says what is
+    /// wrong with the frames.
+    pub fn new(
+        skeleton: &Skeleton,
+        times: &[u32],
+        joints: &[Transform],
+        morphs: &[f32],
+        budget: &Budget,
+        additive: bool,
+    ) -> Result<Keys, String> {
+        let (joint_count, morph_count, rest) = (skeleton.joints().len(), skeleton.morphs().len(), skeleton.rest());
+        assert!(joints.len() == times.len() * joint_count && morphs.len() == times.len() * morph_count);
+        super::stored::check_times(times)?;
+        let wild = |transform: &Transform| Kind::ALL.iter().any(|kind| !super::in_range(&kind.of(transform)));
+        if joints.iter().any(wild) || !super::in_range(morphs) {
+            return Err("a key is NaN or too large".into());
+        }
+
+        // The values and the budget of one track, unless it is past the last joint or morph target.
+        let source = |block: usize, track: usize, neutral: Vec4| match rest.kind(block) {
+            Some(kind) => {
+                let joint = Some(block / 3 * BLOCK + track).filter(|joint| *joint < joint_count)?;
+                let frames = joints.chunks_exact(joint_count);
+                let mut values: Vec<_> = frames.map(|frame| Vec4::from(kind.of(&frame[joint]))).collect();
+                let JointBudget { rotation, translation, scale } = budget.joints[joint];
+                if kind == Kind::Rotation {
+                    align_signs(&mut values, neutral);
+                }
+                // A quaternion moves by half the angle.
+                Some((values, [rotation * 0.5, translation, scale][kind as usize]))
+            }
+            None => {
+                let first = ((block - rest.first_morph_block()) * BLOCK + track) * 4;
+                let quad = |frame: &[f32]| std::array::from_fn(|i| frame.get(first + i).copied().unwrap_or(0.0)).into();
+                (first < morph_count).then(|| (morphs.chunks_exact(morph_count).map(quad).collect(), budget.morph))
+            }
+        };
+
+        let (mut live, mut blocks, mut moving, mut packs) = (Vec::new(), Vec::new(), Vec::new(), true);
+        for block in 0..rest.blocks().len() {
+            let mut stored = StoredBlock { base: rest.neutral(block, additive).base, step: [0.0; BLOCK] };
+            let mut differs = 0;
+            for track in SLOT_TRACKS {
+                let neutral = stored.base[track].into();
+                let Some((values, budget)) = source(block, track, neutral) else { continue };
+                match Track::new(values, neutral, budget) {
+                    Track::Neutral => continue,
+                    Track::Constant(value) => stored.base[track] = value.into(),
+                    Track::Moving(values) => {
+                        stored.base[track] = values.middle.into();
+                        stored.step[track] = values.unit / WEIGHT_ONE as f32;
+                        packs &= values.packed_error(times) <= budget;
+                        moving.push(values);
+                    }
+                }
+                differs |= 1 << track;
+            }
+            live.push(differs);
+            blocks.extend((differs != 0).then_some(stored));
+        }
+
+        let keys = (0..times.len()).flat_map(|frame| moving.iter().map(move |track| (track, frame)));
+        let frames = match packs {
+            true => Frames::Packed(keys.map(|(track, frame)| track.key(frame)).collect()),
+            false => Frames::Full(keys.map(|(track, frame)| Quad::from(track.values[frame])).collect()),
+        };
+        Keys::assemble(Parts { additive, times, live, blocks: &blocks, frames })
+    }
+}

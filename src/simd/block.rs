@@ -1,0 +1,63 @@
+//! The unit of key data that the kernels expand: eight tracks of a clip.
+//!
+//! A *track* is four numbers that move together, such as one joint's rotation. Its value is `base + step * key`,
+//! where `key` is interpolated between two frames. A constant track has a step of 0, and no place in the frames.
+
+use wide::{f32x4, i16x8};
+
+/// One track's value.
+pub(crate) type Quad = [f32; 4];
+/// One track in one frame.
+pub(crate) type Packed = [i16; 4];
+
+/// Tracks in a block.
+pub(crate) const BLOCK: usize = 8;
+
+/// The order of a block's tracks within a frame. x86 interleaves 16-bit numbers within 128-bit halves, and from this
+/// order that leaves the tracks in their natural one.
+pub(crate) const SLOT_TRACKS: [usize; BLOCK] = [0, 4, 1, 5, 2, 6, 3, 7];
+
+/// What the two frames' weights add up to. It is negative because an `i16` holds −2¹⁵ but not 2¹⁵.
+pub(crate) const WEIGHT_ONE: i32 = -32_768;
+
+/// Three cache lines.
+#[derive(Clone, Copy, Debug)]
+#[repr(C, align(64))]
+pub(crate) struct Block {
+    pub base: [Quad; BLOCK],
+    /// What one unit of a key times its weight adds to `base`.
+    pub step: [f32; BLOCK],
+    /// Where each track is among the block's moving tracks.
+    pub place: [u8; BLOCK],
+    /// Where the block's moving tracks start in a frame.
+    pub first: u32,
+    /// Bit `n` is set if the track `SLOT_TRACKS[n]` moves.
+    pub moving: u8,
+}
+
+impl Block {
+    /// A block whose moving tracks, those with a step, start at `first` in each frame.
+    pub fn new(base: [Quad; BLOCK], step: [f32; BLOCK], first: u32) -> Block {
+        let (mut place, mut moving) = ([0; BLOCK], 0u8);
+        for (slot, track) in SLOT_TRACKS.into_iter().enumerate().filter(|(_, track)| step[*track] != 0.0) {
+            place[track] = moving.count_ones() as u8;
+            moving |= 1 << slot;
+        }
+        Block { base, step, place, first, moving }
+    }
+
+    /// A block in which nothing moves.
+    pub const fn constant(base: [Quad; BLOCK]) -> Block {
+        Block { base, step: [0.0; BLOCK], place: [0; BLOCK], first: 0, moving: 0 }
+    }
+
+    /// One track between the keys `from` and `to`, which a constant track ignores. `weights` holds the two frames'
+    /// weights as `i16`s, the first frame's in the low half. Every platform gives the same bits.
+    #[inline(always)]
+    pub fn track(&self, track: usize, from: Packed, to: Packed, weights: u32) -> Quad {
+        let widen = |key: Packed| bytemuck::cast::<_, i16x8>([key, [0; 4]]);
+        let weights = bytemuck::cast::<_, i16x8>([weights.to_le(); 4]);
+        let key = widen(from).interleave_low(widen(to)).dot(weights).round_float();
+        (key * f32x4::splat(self.step[track]) + f32x4::from(self.base[track])).to_array()
+    }
+}
