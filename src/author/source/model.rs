@@ -1,0 +1,113 @@
+//! A whole model's source data.
+
+use super::*;
+use crate::{Conversion, Origin, Problem};
+
+/// Everything that goes into a model, in a form that can be edited. [`build`](Self::build) checks and bakes it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ModelSource {
+    /// What a library calls it.
+    pub name: String,
+    /// At least one, in any order. The built skeleton puts parents first.
+    pub joints: Vec<JointSource>,
+    /// Each gives one palette of skinning matrices.
+    pub skins: Vec<SkinSource>,
+    /// Rigid meshes that follow a joint.
+    pub attachments: Vec<AttachmentSource>,
+    /// Morph targets.
+    pub morphs: Vec<MorphSource>,
+    /// Triangles, for bounds and for tools that draw.
+    pub meshes: Vec<MeshSource>,
+    /// The change of units and axes that the importer has already applied.
+    pub conversion: Conversion,
+    /// Animations as they were exported. One that no clip draws on becomes a looping clip under its own name.
+    pub takes: Vec<Take>,
+    /// Cuts of takes.
+    pub clips: Vec<ClipSource>,
+    /// The class whose required clips come first.
+    pub class: Option<ClassSource>,
+    /// Whether a missing required clip is an error, rather than a placeholder and a warning.
+    pub strict: bool,
+    /// What frame numbers count in, in place of the takes' own rates.
+    pub fps: Option<f64>,
+    /// How clips are mirrored.
+    pub mirror: Mirror,
+    /// The travel to take out of each clip that has no setting of its own.
+    pub root_motion: RootMotion,
+    /// The joints of the reduced detail level.
+    pub reduced: Reduced,
+    /// How far baked clips may stray.
+    pub tolerance: Tolerance,
+    /// Joint masks, for layers.
+    pub masks: Vec<MaskSource>,
+    /// The layers over the base layer, lowest first.
+    pub layers: Vec<LayerSource>,
+    /// The parameters that blends and machines may read.
+    pub params: Vec<ParamSource>,
+    /// The triggers that machines may wait for.
+    pub triggers: Vec<TriggerSource>,
+    /// Blends and blend spaces.
+    pub blends: Vec<BlendSource>,
+    /// State machines.
+    pub machines: Vec<MachineSource>,
+    /// Problems found while the source was put together. A build reports them with its own.
+    pub problems: Vec<Problem>,
+    /// Where it was written. Items that have no origin of their own are reported here.
+    pub origin: Origin,
+}
+
+impl ModelSource {
+    /// An empty model.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    adders! {
+        /// Adds a joint.
+        joint => joints: JointSource;
+        /// Adds a skin.
+        skin => skins: SkinSource;
+        /// Adds a rigid attachment.
+        attachment => attachments: AttachmentSource;
+        /// Adds a morph target.
+        morph => morphs: MorphSource;
+        /// Adds a mesh.
+        mesh => meshes: MeshSource;
+        /// Adds a take.
+        take => takes: Take;
+        /// Adds a clip.
+        clip => clips: ClipSource;
+        /// Adds a joint mask.
+        mask => masks: MaskSource;
+        /// Adds a layer over those added so far.
+        layer => layers: LayerSource;
+        /// Declares a parameter. A bare name starts at 0.
+        param => params: impl Into<ParamSource>;
+        /// Declares a trigger.
+        trigger => triggers: impl Into<TriggerSource>;
+        /// Adds a blend.
+        blend => blends: BlendSource;
+        /// Adds a state machine.
+        machine => machines: MachineSource;
+    }
+
+    setters! {
+        /// Sets its class.
+        class: ClassSource;
+        /// Sets whether a missing required clip is an error.
+        strict: bool;
+        /// Sets what frame numbers count in.
+        fps: f64;
+        /// Sets how clips are mirrored.
+        mirror: Mirror;
+        /// Sets the travel to take out of each clip that has no setting of its own.
+        root_motion: RootMotion;
+        /// Sets the joints of the reduced detail level.
+        reduced: Reduced;
+        /// Sets how far baked clips may stray.
+        tolerance: Tolerance;
+        /// Sets where it was written.
+        origin: Origin;
+    }
+}
