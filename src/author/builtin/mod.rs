@@ -1,0 +1,111 @@
+//! A humanoid that is made in code, so that there is something to play with no files at all.
+//!
+//! It is 1.79 m tall, faces +Z and has 53 joints, named like `Hips`, `LeftFoot` and `RightIndex2`, with one skin and one
+//! mesh. Every clip has a mirrored twin.
+//!
+//! | Clip | Seconds | Mode | Events | Root motion |
+//! |---|---|---|---|---|
+//! | `Idle` | 2 | loop | | |
+//! | `Walk` | 1 | loop | `Footstep`: left at 0, right halfway | [`WALK_SPEED`] |
+//! | `Run` | 0.733 | loop | `Footstep`: right at 0, left halfway | [`RUN_SPEED`] |
+//! | `Attack` | 1 | once | `Hit`, a range from 0.367 to 0.533 | |
+//! | `Die` | 1.6 | once | | |
+//!
+//! Footsteps are on the track `Feet` and carry a [`Footstep`](crate::Footstep); `Hit` is on `Gameplay`. The blend
+//! `Locomotion` goes from `Idle` through `Walk` to `Run` by the parameter `speed`, in metres a second. The layer
+//! `UpperBody` overrides the spine and all above it.
+
+mod acts;
+mod body;
+mod curve;
+mod figure;
+mod gait;
+mod rig;
+
+use super::{
+    Binding, BlendSource, Channel, ClipSource, EventSource, JointSource, LayerSource, MaskSource, MeshSource, Mirror,
+    ModelSource, RootMotion, SkinSource,
+};
+use crate::{Mode, RawPayload};
+use body::Body;
+use figure::Figure;
+use gait::{Gait, RUN, WALK};
+use glam::{DQuat, DVec3};
+use rig::{JOINTS, ROOT, RestJoint, SPINE, Side};
+
+const FPS: f64 = 30.0;
+
+/// How fast `Walk` travels: 1.4 metres a second.
+pub const WALK_SPEED: f32 = speed(&WALK);
+/// How fast `Run` travels: 3.6 metres a second.
+pub const RUN_SPEED: f32 = speed(&RUN);
+
+const fn speed(gait: &Gait) -> f32 {
+    (gait.stride * FPS / gait.frames as f64) as f32
+}
+
+/// The character as source data, to add to or change before building. It is the same on every platform, bit for bit.
+pub fn source() -> ModelSource {
+    let rig = rig::joints();
+    let hit = EventSource::at_frame("Hit", acts::HIT[0]).until_frame(acts::HIT[1]).track("Gameplay");
+    let paces = [("Idle", 0.0), ("Walk", WALK_SPEED), ("Run", RUN_SPEED)];
+    let joint = |(joint, offset): (&RestJoint, DVec3)| {
+        let source = JointSource::new(&joint.name).at(offset.as_vec3());
+        JointSource { parent: joint.parent.map(|parent| rig[parent].name.as_str().into()), ..source }
+    };
+    let joints = rig.iter().zip(Figure::at_rest(&rig).offsets).map(joint).collect();
+    ModelSource { joints, ..ModelSource::new("humanoid") }
+        .skin(SkinSource::new("Body", 0..JOINTS))
+        .mesh(mesh())
+        .clip(clip(&rig, "Idle", acts::IDLE_FRAMES, acts::idle))
+        .clip(gait_clip(&rig, "Walk", &WALK))
+        .clip(gait_clip(&rig, "Run", &RUN))
+        .clip(clip(&rig, "Attack", acts::ATTACK_FRAMES, acts::attack).mode(Mode::Once).event(hit))
+        .clip(clip(&rig, "Die", acts::DIE_FRAMES, acts::die).mode(Mode::Once))
+        .mirror(Mirror::every_clip())
+        .mask(MaskSource::new("UpperBody").include(rig[SPINE].name.as_str()))
+        .layer(LayerSource::new("UpperBody").mask("UpperBody"))
+        .param("speed")
+        .blend(BlendSource::line("Locomotion", "speed", paces))
+}
+
+fn mesh() -> MeshSource {
+    let Body { positions, joints, triangles } = Body::new();
+    let positions = positions.into_iter().map(|position| position.as_vec3()).collect();
+    let influences = joints.into_iter().flat_map(|[first, second]| {
+        let share = if first == second { 0.0 } else { 0.5 };
+        [(first as u16, 1.0 - share), (second as u16, share)]
+    });
+    MeshSource::new("Body", Binding::Skin(0), positions, triangles).influences(influences.collect())
+}
+
+fn gait_clip(rig: &[RestJoint], name: &str, gait: &Gait) -> ClipSource {
+    let mut clip = clip(rig, name, gait.frames, |figure, frame| gait.pose(figure, frame / f64::from(gait.frames)));
+    for (side, foot) in [(Side::Left, "left"), (Side::Right, "right")] {
+        let footstep = EventSource::at_frame("Footstep", if side == gait.first { 0 } else { gait.frames / 2 });
+        clip = clip.event(footstep.track("Feet").payload(RawPayload::new("Footstep").with("foot", foot)));
+    }
+    clip.root_motion(RootMotion::ground().joint(rig[ROOT].name.as_str()))
+}
+
+/// Keys `pose` on every frame from 0 to `frames`.
+fn clip(rig: &[RestJoint], name: &str, frames: u32, pose: impl Fn(&mut Figure, f64)) -> ClipSource {
+    let posed = |frame| {
+        let mut figure = Figure::at_rest(rig);
+        pose(&mut figure, f64::from(frame));
+        (f64::from(frame) / FPS, figure)
+    };
+    let (rest, figures) = (Figure::at_rest(rig), (0..=frames).map(posed).collect::<Vec<_>>());
+    let mut channels = Vec::new();
+    for (joint, RestJoint { name, .. }) in rig.iter().enumerate() {
+        if figures.iter().any(|(_, figure)| figure.offsets[joint] != rest.offsets[joint]) {
+            let keys = figures.iter().map(|(time, figure)| (*time, figure.offsets[joint].as_vec3()));
+            channels.push(Channel::translation(name.as_str(), keys));
+        }
+        if figures.iter().any(|(_, figure)| figure.rotations[joint] != DQuat::IDENTITY) {
+            let keys = figures.iter().map(|(time, figure)| (*time, figure.rotations[joint].as_quat()));
+            channels.push(Channel::rotation(name.as_str(), keys));
+        }
+    }
+    ClipSource::keyed(name, channels).fps(FPS)
+}
