@@ -1,0 +1,108 @@
+//! Reads FBX, binary or ASCII, through `ufbx`.
+//!
+//! `ufbx` folds pivots, pre-rotations, units and axes into plain local transforms. A joint that doesn't inherit its
+//! parent's scale can't always be written that way, and then it moves the parent's scale to a helper node.
+
+mod mesh;
+mod take;
+
+use super::{
+    limits,
+    nodes::{Node, Purpose, Tree},
+    reader::{self, Imported},
+};
+use crate::{Conversion, Mat3x4, Problem, Result, Transform, author::ModelSource};
+use glam::{Quat, Vec3};
+use std::path::Path;
+
+pub(crate) fn read(path: &Path) -> Result<Imported> {
+    let (bytes, mut source) = reader::start(path)?;
+    let converted = load(&bytes).and_then(|scene| convert(&scene, &mut source));
+    converted.map_err(|cause| Problem::error(&source.origin, cause))?;
+    Ok(Imported { source, files: vec![path.into()] })
+}
+
+fn load(bytes: &[u8]) -> Result<ufbx::SceneRoot, String> {
+    let allocator = || ufbx::AllocatorOpts { memory_limit: limits::FBX_MEMORY, ..Default::default() };
+    let options = ufbx::LoadOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        node_depth_limit: limits::NODE_DEPTH.most as u32,
+        file_format: ufbx::FileFormat::Fbx,
+        ignore_embedded: true,
+        clean_skin_weights: true,
+        target_axes: ufbx::CoordinateAxes::right_handed_y_up(),
+        target_unit_meters: 1.0,
+        handedness_conversion_axis: ufbx::MirrorAxis::X,
+        // Lengths become metres and scales stay as authored, so a sword in a socket keeps its size.
+        space_conversion: ufbx::SpaceConversion::ModifyGeometry,
+        inherit_mode_handling: ufbx::InheritModeHandling::Compensate,
+        ..Default::default()
+    };
+    let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+    ufbx::load_memory(bytes, options).map_err(|error| match error.type_ {
+        ufbx::ErrorType::TruncatedFile => "the file is cut short".into(),
+        ufbx::ErrorType::NodeDepthLimit => {
+            format!("the nodes form a cycle, or are nested past the limit of {} levels", limits::NODE_DEPTH.most)
+        }
+        ufbx::ErrorType::MemoryLimit => {
+            format!("the file asks for more memory than the limit of {} bytes", limits::FBX_MEMORY)
+        }
+        _ => format!("this is not an FBX file, or it is damaged or cut short ({})", error.description),
+    })
+}
+
+fn convert(scene: &ufbx::Scene, source: &mut ModelSource) -> Result<(), String> {
+    let tree = Tree::new(nodes(scene)?, source)?;
+    let rotation = quat(scene.metadata.root_rotation);
+    source.conversion = Conversion { unit_meters: scene.settings.unit_meters as f32, rotation };
+    let morphs = mesh::read(scene, &tree, source)?;
+    take::read(scene, &tree, &morphs, source)
+}
+
+/// The scene's nodes, at their `typed_id`.
+fn nodes(scene: &ufbx::Scene) -> Result<Vec<Node>, String> {
+    limits::NODES.check(scene.nodes.len())?;
+    let mut nodes: Vec<_> = scene.nodes.iter().map(|it| node(it)).collect::<Result<_, _>>()?;
+    let bones = scene.skin_clusters.iter().filter_map(|cluster| Some(&cluster.bone_node.as_ref()?.element));
+    let props = scene.anim_layers.iter().flat_map(|layer| &layer.anim_props);
+    let animated = props.filter(|prop| take::moves_node(prop)).map(|prop| &*prop.element);
+    for element in bones.chain(animated) {
+        nodes[element.typed_id as usize].purpose = Purpose::Joint;
+    }
+    Ok(nodes)
+}
+
+fn node(node: &ufbx::Node) -> Result<Node, String> {
+    let purpose = match &node.mesh {
+        _ if node.bone.is_some() || node.is_scale_helper => Purpose::Joint,
+        Some(mesh) if !mesh.blend_deformers.is_empty() => Purpose::Joint,
+        Some(mesh) if mesh::needs_own_joint(mesh) => Purpose::Rigid,
+        None if !node.is_root && node.camera.is_none() && node.light.is_none() => Purpose::Marker,
+        _ => Purpose::Other,
+    };
+    let name = match &node.parent {
+        Some(parent) if node.is_scale_helper => format!("{} (scale)", reader::name(&parent.element.name)?),
+        _ => reader::name(&node.element.name)?,
+    };
+    // The scene's implicit root is the identity.
+    let parent = node.parent.as_ref().filter(|parent| !parent.is_root).map(|parent| parent.element.typed_id as usize);
+    Ok(Node { name, index: None, parent, rest: transform(node.local_transform), purpose })
+}
+
+fn vec3(v: ufbx::Vec3) -> Vec3 {
+    Vec3::new(v.x as f32, v.y as f32, v.z as f32)
+}
+
+fn quat(q: ufbx::Quat) -> Quat {
+    Quat::from_xyzw(q.x as f32, q.y as f32, q.z as f32, q.w as f32)
+}
+
+fn transform(t: ufbx::Transform) -> Transform {
+    Transform { translation: vec3(t.translation), rotation: quat(t.rotation), scale: vec3(t.scale) }
+}
+
+fn matrix(m: &ufbx::Matrix) -> Mat3x4 {
+    let rows = [[m.m00, m.m01, m.m02, m.m03], [m.m10, m.m11, m.m12, m.m13], [m.m20, m.m21, m.m22, m.m23]];
+    Mat3x4 { rows: rows.map(|row| row.map(|number| number as f32)) }
+}

@@ -1,0 +1,72 @@
+//! How much a model file may ask for. Each limit is far above real content, and is checked before the memory is taken.
+//!
+//! A few bytes can claim a billion keys, or use one accessor a million times, so most limits are running totals.
+
+/// A limit, and the noun for what it counts.
+#[derive(Clone, Copy)]
+pub(super) struct Limit {
+    pub most: usize,
+    what: &'static str,
+}
+
+/// One model file. A glTF file's buffers, once decompressed, may add as much again.
+pub(super) const BYTES: Limit = Limit { most: 1 << 30, what: "bytes" };
+pub(super) const JSON_VALUES: Limit = Limit { most: 16_000_000, what: "JSON values" };
+pub(super) const JSON_DEPTH: Limit = Limit { most: 128, what: "levels of JSON nesting" };
+pub(super) const NODES: Limit = Limit { most: 250_000, what: "nodes" };
+pub(super) const NODE_DEPTH: Limit = Limit { most: 1_024, what: "levels of nested nodes" };
+pub(super) const JOINTS: Limit = Limit { most: 16_384, what: "joints" };
+pub(super) const PALETTE: Limit = Limit { most: 1 << 18, what: "joints over all skins" };
+pub(super) const MORPHS: Limit = Limit { most: 16_384, what: "morph targets" };
+pub(super) const KEYS: Limit = Limit { most: 50_000_000, what: "keys" };
+pub(super) const MESHES: Limit = Limit { most: 250_000, what: "meshes" };
+/// Each morph target, and each four joints that a vertex can follow, count a mesh's vertices again.
+pub(super) const VERTICES: Limit = Limit { most: 50_000_000, what: "vertices" };
+pub(super) const TRIANGLES: Limit = Limit { most: 50_000_000, what: "triangles" };
+/// Many items copy their name from one owner, so the copies are kept small.
+pub(super) const NAME_BYTES: Limit = Limit { most: 1_024, what: "bytes in a name" };
+/// What `ufbx` may allocate while it parses, and again for the scene that it returns.
+pub(super) const FBX_MEMORY: usize = u32::MAX as usize;
+
+impl Limit {
+    pub fn check(self, count: usize) -> Result<(), String> {
+        match count <= self.most {
+            true => Ok(()),
+            false => Err(format!("the file asks for {count} {}; the limit is {}", self.what, self.most)),
+        }
+    }
+
+    pub fn budget(self) -> Budget {
+        Budget { limit: self, spent: 0 }
+    }
+}
+
+/// A running total under a limit.
+pub(super) struct Budget {
+    limit: Limit,
+    spent: usize,
+}
+
+impl Budget {
+    pub fn spend(&mut self, count: usize) -> Result<(), String> {
+        self.spent = self.spent.saturating_add(count);
+        self.limit.check(self.spent)
+    }
+}
+
+/// The running totals of a file's meshes.
+pub(super) struct MeshBudget {
+    pub meshes: Budget,
+    pub vertices: Budget,
+    pub triangles: Budget,
+    pub morphs: Budget,
+    pub palette: Budget,
+}
+
+impl MeshBudget {
+    pub fn new() -> MeshBudget {
+        let [meshes, vertices, triangles, morphs, palette] =
+            [MESHES, VERTICES, TRIANGLES, MORPHS, PALETTE].map(Limit::budget);
+        MeshBudget { meshes, vertices, triangles, morphs, palette }
+    }
+}

@@ -1,0 +1,76 @@
+//! What the glTF and FBX readers have in common: how they open a file, and what they hand back.
+//!
+//! Inside a reader an error is just the text of its cause. The reader's entry point adds the file.
+
+use super::limits;
+use crate::{Origin, Problem, author::ModelSource};
+use std::{
+    fs,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+/// A model file, read.
+pub(crate) struct Imported {
+    /// Named after the file. The reader's warnings are in its `problems`.
+    pub source: ModelSource,
+    /// Every file that was opened, the model's own first.
+    pub files: Vec<PathBuf>,
+}
+
+/// The bytes of the model file at `path`, and an empty model to fill from them.
+pub(super) fn start(path: &Path) -> Result<(Vec<u8>, ModelSource), Problem> {
+    let origin = Origin::new(path);
+    let fail = |cause: &str| Problem::error(&origin, cause);
+    let bytes = read_file(path, limits::BYTES.most).map_err(|cause| fail(&cause))?;
+    if bytes.is_empty() {
+        return Err(fail("the file is empty"));
+    }
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(fail("this is a Git LFS pointer, not the model; run `git lfs pull`"));
+    }
+    Ok((bytes, ModelSource::new(path.file_stem().unwrap_or_default().to_string_lossy()).origin(origin)))
+}
+
+/// Reads a regular file of at most `most` bytes.
+pub(super) fn read_file(path: &Path, most: usize) -> Result<Vec<u8>, String> {
+    let unreadable = |error| format!("can't read the file: {error}");
+    // Merely opening a pipe or a device can block, so look first.
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err("this is not a regular file".into());
+    }
+    let length = metadata.len();
+    if length > most as u64 {
+        return Err(format!("the file holds {length} bytes; the limit is {most}"));
+    }
+    // The kernel's endless pseudo-files pass for regular ones, but state a length of 0.
+    let mut bytes = Vec::with_capacity(length as usize);
+    fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+/// A name from the file, as an item will keep it.
+pub(super) fn name(name: &str) -> Result<String, String> {
+    limits::NAME_BYTES.check(name.len()).map(|()| name.to_owned())
+}
+
+/// Scales one vertex's weights to sum to 1, and returns whether it could: they may all be 0.
+pub(super) fn normalize_weights(influences: &mut [(u16, f32)]) -> bool {
+    let sum: f64 = influences.iter().map(|&(_, weight)| f64::from(weight)).sum();
+    if sum > 0.0 {
+        influences.iter_mut().for_each(|(_, weight)| *weight = (f64::from(*weight) / sum) as f32);
+    }
+    sum > 0.0
+}
+
+/// Says where in the file a cause was met.
+pub(super) trait Context<T> {
+    fn at(self, place: impl FnOnce() -> String) -> Result<T, String>;
+}
+
+impl<T> Context<T> for Result<T, String> {
+    fn at(self, place: impl FnOnce() -> String) -> Result<T, String> {
+        self.map_err(|cause| format!("{}: {cause}", place()))
+    }
+}
