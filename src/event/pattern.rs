@@ -3,8 +3,8 @@
 //! A pattern is hashed when it is made and an event when it is loaded, so matching compares numbers only, and a pattern
 //! works on models that are loaded after it.
 
-use super::{EventId, Fields, LoadedPayload, Payload, RawPayload, hash, stored};
-use crate::Result;
+use super::{EventId, Fields, LoadedPayload, Payload, hash, raw::fields_of, stored};
+use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -63,8 +63,8 @@ impl Pattern {
     /// Matches events with a payload like `value`, whose empty strings and `None`s match anything. Fails if the value
     /// doesn't serialize as named fields.
     pub fn like<T: Payload>(value: &T) -> Result<Pattern> {
-        let RawPayload { type_name, fields, .. } = RawPayload::of(value)?;
-        Ok(RawPattern { type_name: Some(type_name), fields, ..RawPattern::default() }.into())
+        let fields = fields_of(value).map_err(|why| Error::Invalid(format!("payload {:?}: {why}", T::NAME)))?;
+        Ok(RawPattern { type_name: Some(T::NAME.into()), fields, ..RawPattern::default() }.into())
     }
 
     /// The event must have this name.

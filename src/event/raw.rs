@@ -21,18 +21,23 @@ pub struct RawPayload {
     pub(super) type_name: String,
     pub(super) version: u32,
     pub(super) fields: Fields,
+    /// Why the value that it was made from has no fields. Source data reports its faults when it is built.
+    fault: Option<String>,
 }
 
 impl RawPayload {
     /// A payload of version 1 of this type, with no fields yet.
     pub fn new(type_name: impl Into<String>) -> RawPayload {
-        RawPayload { type_name: type_name.into(), version: 1, fields: Fields::new() }
+        RawPayload { type_name: type_name.into(), version: 1, fields: Fields::new(), fault: None }
     }
 
-    /// The data of a Rust value. Fails if the value doesn't serialize as named fields.
-    pub fn of<T: Payload>(value: &T) -> Result<RawPayload> {
-        let fields = fields_of(value).map_err(|why| Error::Invalid(format!("payload {:?} {why}", T::NAME)))?;
-        Ok(RawPayload { type_name: T::NAME.into(), version: T::VERSION, fields })
+    /// The data of a Rust value. If the value doesn't serialize as named fields, building or resolving says so.
+    pub fn of<T: Payload>(value: &T) -> RawPayload {
+        let empty = RawPayload::new(T::NAME).with_version(T::VERSION);
+        match fields_of(value) {
+            Ok(fields) => RawPayload { fields, ..empty },
+            Err(why) => RawPayload { fault: Some(why), ..empty },
+        }
     }
 
     /// Reads the one-table form.
@@ -48,7 +53,7 @@ impl RawPayload {
         };
         let given = fields.remove("version").unwrap_or(1.into());
         match given.as_number().and_then(hash::whole).map(u32::try_from) {
-            Some(Ok(version @ 1..)) => Ok(RawPayload { type_name, version, fields }),
+            Some(Ok(version @ 1..)) => Ok(RawPayload { type_name, version, fields, fault: None }),
             _ => invalid(format!("payload {type_name:?}: \"version\" must be a whole number from 1 up, not {given}")),
         }
     }
@@ -93,6 +98,9 @@ impl RawPayload {
 
     /// What has to hold whatever the type, so that the payload can be stored and read back.
     pub(super) fn check_form(&self) -> Result<(), String> {
+        if let Some(why) = &self.fault {
+            return Err(why.clone());
+        }
         if self.type_name.is_empty() {
             return Err("the name of its type is empty".into());
         }
@@ -106,13 +114,19 @@ impl RawPayload {
     }
 }
 
+impl<T: Payload> From<T> for RawPayload {
+    fn from(value: T) -> RawPayload {
+        RawPayload::of(&value)
+    }
+}
+
 /// A value's fields. A unit struct has none.
 pub(super) fn fields_of(value: &impl Serialize) -> Result<Fields, String> {
     match serde_json::to_value(value) {
         Ok(Value::Object(fields)) => Ok(fields),
         Ok(Value::Null) => Ok(Fields::new()),
-        Ok(other) => Err(format!("must serialize as named fields, not as {other}")),
-        Err(why) => Err(format!("can't be serialized: {why}")),
+        Ok(other) => Err(format!("it must serialize as named fields, not as {other}")),
+        Err(why) => Err(format!("it can't be serialized: {why}")),
     }
 }
 
@@ -146,7 +160,7 @@ impl<'de> Deserialize<'de> for RawPayload {
             RawPayload::from_json(Value::deserialize(deserializer)?).map_err(de::Error::custom)
         } else {
             let (type_name, version, tokens) = Deserialize::deserialize(deserializer)?;
-            Ok(RawPayload { type_name, version, fields: stored::rebuild(tokens)? })
+            Ok(RawPayload { type_name, version, fields: stored::rebuild(tokens)?, fault: None })
         }
     }
 }
