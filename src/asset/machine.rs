@@ -1,7 +1,7 @@
 //! State machines as tables of indices.
 
 use super::data::Mode;
-use crate::{Ticks, event::RawPattern};
+use crate::{Pattern, Ticks, event::RawPattern};
 use serde::{Deserialize, Serialize};
 
 /// How a fade's weight rises.
@@ -93,4 +93,58 @@ pub(crate) enum Test {
     Played(Ticks),
     /// At most this long, at the present speed, until the clip finishes or, if it never does, ends its lap.
     Left(Ticks),
+}
+
+impl Easing {
+    /// The weight at `t`, from 0 to 1, of the way through a fade.
+    pub(crate) fn at(self, t: f64) -> f64 {
+        match self {
+            Easing::Linear => t,
+            Easing::In => t * t,
+            Easing::Out => t * (2.0 - t),
+            Easing::Smooth => t * t * (3.0 - 2.0 * t),
+        }
+    }
+}
+
+impl Compare {
+    pub(crate) fn holds(self, value: f32, with: f32) -> bool {
+        match self {
+            Compare::Less => value < with,
+            Compare::AtMost => value <= with,
+            Compare::Equal => value == with,
+            Compare::NotEqual => value != with,
+            Compare::AtLeast => value >= with,
+            Compare::Greater => value > with,
+        }
+    }
+}
+
+/// What a running machine looks up.
+#[derive(Debug)]
+pub(crate) struct MachineTables {
+    /// For each state, and last for any state, the indices of the transitions that leave it.
+    leaving: Vec<Vec<u32>>,
+    pub patterns: Vec<Pattern>,
+}
+
+impl MachineTables {
+    pub fn new(machine: &MachineData) -> MachineTables {
+        let mut leaving = vec![Vec::new(); machine.states.len() + 1];
+        for (index, transition) in machine.transitions.iter().enumerate() {
+            leaving[transition.from.map_or(machine.states.len(), usize::from)].push(index as u32);
+        }
+        MachineTables { leaving, patterns: machine.patterns.iter().map(Pattern::from_raw).collect() }
+    }
+
+    /// The transitions that can leave `state`, each with its place in the authored order.
+    pub fn leaving<'a>(
+        &'a self,
+        machine: &'a MachineData,
+        state: u16,
+    ) -> impl Iterator<Item = (u32, &'a TransitionData)> {
+        let indices = self.leaving[usize::from(state)].iter().chain(&self.leaving[machine.states.len()]);
+        let transitions = indices.map(|&index| (index, &machine.transitions[index as usize]));
+        transitions.filter(move |(_, transition)| transition.from.is_some() || transition.to != state)
+    }
 }

@@ -1,0 +1,214 @@
+//! Read-only views of a model's clips, events, blends and machines.
+
+use super::{
+    data::{ClipData, EventData, Mode, Role},
+    handles::{Blend, Clip, Layer, Machine},
+    tables::{EventTables, Tables},
+};
+use crate::{EventId, Pattern, Payload, RawPayload, Ticks, event::LoadedPayload};
+use glam::Vec3;
+use std::fmt;
+
+macro_rules! views {
+    ($($(#[$doc:meta])* $name:ident of $handle:ident in $list:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $name<'a> {
+            model: &'a Tables,
+            index: u16,
+        }
+
+        impl<'a> $name<'a> {
+            pub(crate) fn new(model: &'a Tables, index: u16) -> Self {
+                $name { model, index }
+            }
+
+            /// The handle to play it by.
+            pub fn handle(&self) -> $handle {
+                $handle { model: self.model.id, index: self.index }
+            }
+
+            /// Its position in its model.
+            pub fn index(&self) -> usize {
+                self.index.into()
+            }
+
+            /// Its name.
+            pub fn name(&self) -> &'a str {
+                &self.model.data.$list[self.index()].name
+            }
+        }
+
+        impl fmt::Debug for $name<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.name()).finish()
+            }
+        }
+    )*};
+}
+
+views! {
+    /// What there is to know about a clip.
+    ClipInfo of Clip in clips;
+    /// What there is to know about a blend or blend space.
+    BlendInfo of Blend in blends;
+    /// What there is to know about a state machine.
+    MachineInfo of Machine in machines;
+}
+
+impl<'a> ClipInfo<'a> {
+    fn data(&self) -> &'a ClipData {
+        self.model.clip(self.index).0
+    }
+
+    /// Whether the model's class requires it.
+    pub fn role(&self) -> Role {
+        self.data().role
+    }
+
+    /// Whether it stands in for a required clip that the model lacks.
+    pub fn is_placeholder(&self) -> bool {
+        self.data().placeholder
+    }
+
+    /// How it plays unless a [`Play`](crate::Play) says otherwise.
+    pub fn mode(&self) -> Mode {
+        self.data().mode
+    }
+
+    /// Its length at normal speed.
+    pub fn length(&self) -> Ticks {
+        self.data().length
+    }
+
+    /// Whether it is a difference from a reference pose, for an additive layer.
+    pub fn is_additive(&self) -> bool {
+        self.data().additive
+    }
+
+    /// Whether it was baked with a mirrored twin, and so can be played mirrored.
+    pub fn can_mirror(&self) -> bool {
+        self.data().mirrored.is_some()
+    }
+
+    /// Whether root motion was taken out of it.
+    pub fn has_root_motion(&self) -> bool {
+        self.data().motion.root.is_some()
+    }
+
+    /// The least and greatest corners of a model-space box that holds the character all through the clip.
+    pub fn bounds(&self) -> [Vec3; 2] {
+        self.data().motion.bounds
+    }
+
+    /// The same for its mirrored twin, if it has one.
+    pub fn mirrored_bounds(&self) -> Option<[Vec3; 2]> {
+        self.data().mirrored.as_ref().map(|twin| twin.bounds)
+    }
+
+    /// Its events, in authored order.
+    pub fn events(&self) -> impl ExactSizeIterator<Item = EventInfo<'a>> + use<'a> {
+        let (model, clip) = (self.model, self.index);
+        (0..self.data().events.len() as u16).map(move |event| EventInfo::new(model, clip, event, false))
+    }
+}
+
+impl<'a> BlendInfo<'a> {
+    /// How it plays unless a [`Play`](crate::Play) says otherwise.
+    pub fn mode(&self) -> Mode {
+        self.model.data.blends[self.index()].mode
+    }
+
+    /// The clips that it blends.
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = ClipInfo<'a>> + use<'a> {
+        let model = self.model;
+        model.data.blends[self.index()].clips.iter().map(move |&clip| ClipInfo::new(model, clip))
+    }
+}
+
+impl<'a> MachineInfo<'a> {
+    /// The layer that it drives.
+    pub fn layer(&self) -> Layer {
+        self.model.layers[usize::from(self.model.data.machines[self.index()].layer)]
+    }
+
+    /// Its states' names, by index.
+    pub fn states(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
+        self.model.data.machines[self.index()].states.iter().map(|state| &*state.name)
+    }
+}
+
+/// An event as it was authored: a point, or a range.
+#[derive(Clone, Copy, Debug)]
+pub struct EventInfo<'a> {
+    data: &'a EventData,
+    tables: &'a EventTables,
+    mirrored: bool,
+}
+
+impl<'a> EventInfo<'a> {
+    #[inline]
+    pub(crate) fn new(model: &'a Tables, clip: u16, event: u16, mirrored: bool) -> Self {
+        let (data, tables) = model.clip(clip);
+        EventInfo { data: &data.events[usize::from(event)], tables: &tables.events[usize::from(event)], mirrored }
+    }
+
+    #[inline]
+    fn loaded(&self) -> &'a [LoadedPayload] {
+        &self.tables.payloads[usize::from(self.mirrored)]
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        &self.data.name
+    }
+
+    /// Its name, as a number to compare.
+    #[inline]
+    pub fn id(&self) -> EventId {
+        self.tables.name
+    }
+
+    /// The track that it sits on; empty for the default one.
+    pub fn track(&self) -> &'a str {
+        &self.data.track
+    }
+
+    /// When it fires, or its range starts, from the clip's start.
+    pub fn time(&self) -> Ticks {
+        self.data.time
+    }
+
+    /// Where its range ends; `None` for a point.
+    pub fn until(&self) -> Option<Ticks> {
+        self.data.until
+    }
+
+    /// Whether it goes on firing while its clip fades out.
+    pub fn survives_fade(&self) -> bool {
+        self.data.survives_fade
+    }
+
+    /// Its first payload of type `T`.
+    #[inline]
+    pub fn payload<T: Payload>(&self) -> Option<&'a T> {
+        self.payloads().next()
+    }
+
+    /// Its payloads of type `T`.
+    #[inline]
+    pub fn payloads<T: Payload>(&self) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        self.loaded().iter().filter_map(LoadedPayload::get)
+    }
+
+    /// All its payloads as data, those of unregistered types too.
+    pub fn raw_payloads(&self) -> impl ExactSizeIterator<Item = &'a RawPayload> + use<'a> {
+        self.loaded().iter().map(LoadedPayload::raw)
+    }
+
+    /// Whether `pattern` matches it.
+    #[inline]
+    pub fn matches(&self, pattern: &Pattern) -> bool {
+        pattern.matches(self.tables.name, self.tables.track, self.loaded())
+    }
+}

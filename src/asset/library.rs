@@ -1,0 +1,80 @@
+//! A set of models with distinct names.
+
+use super::{data::MAX_ITEMS, handles::ClassId, model::Model};
+use crate::{Error, EventId, Result};
+
+/// The models of a file, a pack or a whole game. Cloning it shares them.
+#[derive(Clone, Debug, Default)]
+pub struct Library {
+    models: Vec<Model>,
+}
+
+impl Library {
+    /// A library with no models.
+    pub fn new() -> Library {
+        Library::default()
+    }
+
+    /// Adds a model. It is an error if the library has one of that name.
+    pub fn add(&mut self, model: Model) -> Result<()> {
+        check_distinct(&self.models, &model)?;
+        self.models.push(model);
+        Ok(())
+    }
+
+    /// The models, in the order they were added.
+    pub fn models(&self) -> &[Model] {
+        &self.models
+    }
+
+    /// The model called `name`.
+    pub fn model(&self, name: &str) -> Result<&Model> {
+        let found = self.models.iter().find(|model| model.name() == name);
+        found.ok_or_else(|| Error::not_found("the library", "model", name, self.models.iter().map(Model::name)))
+    }
+
+    /// The id of the events called `name`, after checking that some clip has one. [`EventId::new`] doesn't check.
+    pub fn event(&self, name: &str) -> Result<EventId> {
+        let clips = || self.models.iter().flat_map(Model::clips);
+        let names = || clips().flat_map(|clip| clip.events()).map(|event| event.name());
+        match names().any(|other| other == name) {
+            true => Ok(EventId::new(name)),
+            false => Err(Error::not_found("the library", "event", name, names())),
+        }
+    }
+
+    /// Checks every model of one of `classes` with [`Model::check_class`].
+    pub fn check_classes(&self, classes: &[ClassId<'_>]) -> Result<()> {
+        self.models.iter().try_for_each(|model| {
+            let class = classes.iter().find(|class| model.class() == Some(class.name()));
+            class.map_or(Ok(()), |&class| model.check_class(class))
+        })
+    }
+}
+
+impl From<Model> for Library {
+    fn from(model: Model) -> Library {
+        Library { models: vec![model] }
+    }
+}
+
+/// Checks that `model` can be told from all of `others`, by name and by handle, and that there is room for it.
+pub(crate) fn check_distinct<'a>(others: impl IntoIterator<Item = &'a Model>, model: &Model) -> Result<()> {
+    let mut count = 0;
+    match others
+        .into_iter()
+        .inspect(|_| count += 1)
+        .find(|other| other.name() == model.name() || other.id() == model.id())
+    {
+        None if count < MAX_ITEMS => Ok(()),
+        None => Err(Error::Invalid(format!("{} is one too many: {MAX_ITEMS} can be loaded", model.label()))),
+        Some(other) if other.name() == model.name() => {
+            Err(Error::Invalid(format!("{} is already loaded", other.label())))
+        }
+        Some(other) => Err(Error::Invalid(format!(
+            "the names in {} and {} happen to hash alike; rename either model",
+            other.label(),
+            model.label()
+        ))),
+    }
+}

@@ -1,0 +1,214 @@
+//! A loaded model, and looking things up in it by name.
+
+use super::{
+    data::{ModelData, Role},
+    handles::{Blend, ClassId, Clip, ClipIndex, Layer, Machine, ModelId, Param, Trigger, hash_names},
+    info::{BlendInfo, ClipInfo, MachineInfo},
+    skeleton::Skeleton,
+    tables::Tables,
+};
+use crate::{Error, LayerBlend, Result, event::Interner};
+use std::{fmt, sync::Arc};
+
+/// A skeleton with its clips, blends, layers and state machines. It never changes, and clones share it.
+#[derive(Clone)]
+pub struct Model(Arc<Tables>);
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model").field("name", &self.name()).field("clips", &self.clips().len()).finish_non_exhaustive()
+    }
+}
+
+impl Model {
+    /// Trusts `data` to be valid. The errors are payloads that don't fit their registered types.
+    pub(crate) fn load(data: ModelData, interner: &mut Interner) -> Result<Model, Vec<String>> {
+        Tables::new(data, interner).map(|tables| Model(Arc::new(tables)))
+    }
+
+    pub(crate) fn data(&self) -> &ModelData {
+        &self.0.data
+    }
+
+    pub(crate) fn tables(&self) -> &Tables {
+        &self.0
+    }
+
+    pub(crate) fn sync_warnings(&self) -> Vec<String> {
+        self.0.sync_warnings()
+    }
+
+    /// The model as errors name it.
+    pub(crate) fn label(&self) -> String {
+        format!("model {:?}", self.name())
+    }
+
+    /// The model's name, which for an imported model is its file's stem.
+    pub fn name(&self) -> &str {
+        &self.data().name
+    }
+
+    /// The model's handle.
+    pub fn id(&self) -> ModelId {
+        self.0.id
+    }
+
+    /// The name of its class, if it has one.
+    pub fn class(&self) -> Option<&str> {
+        self.data().class.as_deref()
+    }
+
+    /// Its joints, skins and morph targets.
+    pub fn skeleton(&self) -> &Skeleton {
+        &self.data().skeleton
+    }
+
+    /// Checks that the model is of `class`, with the very list of required clips that the game was compiled against.
+    pub fn check_class(&self, class: ClassId<'_>) -> Result<()> {
+        let required = self.clips().filter(|clip| clip.role() == Role::Required);
+        let required: Vec<&str> = required.map(|clip| clip.name()).collect();
+        let why = match self.class() {
+            Some(name) if ClassId::of(name, &required) == class => return Ok(()),
+            Some(name) if name == class.name() => format!(
+                "was built with other required clips ({required:?}) than the code expects of class {name:?}; \
+                 run `throng codegen` and `throng pack` on the same classes.toml"
+            ),
+            Some(name) => format!("is of class {name:?}, not {:?}", class.name()),
+            None => format!("has no class, but {:?} is expected", class.name()),
+        };
+        Err(Error::Invalid(format!("{} {why}", self.label())))
+    }
+
+    /// Every clip, by index: the class's required clips first.
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = ClipInfo<'_>> {
+        (0..self.data().clips.len() as u16).map(|index| ClipInfo::new(&self.0, index))
+    }
+
+    fn clips_named(&self, name: &str) -> impl Iterator<Item = Clip> {
+        let hash = hash_names([name]);
+        let from = self.0.names.partition_point(|&(other, _)| other < hash);
+        let same_hash = self.0.names[from..].iter().take_while(move |&&(other, _)| other == hash);
+        let same_name = same_hash.filter(move |&&(_, index)| self.0.clip(index).0.name == name);
+        same_name.map(|&(_, index)| Clip { model: self.id(), index })
+    }
+
+    /// The clip called `name`. If there is none, the error suggests the nearest; if several, it lists them.
+    pub fn clip(&self, name: &str) -> Result<Clip> {
+        self.find_clip(name).ok_or_else(|| match self.clips_named(name).map(Clip::index).collect::<Vec<_>>() {
+            indices if indices.is_empty() => {
+                Error::not_found(self.label(), "clip", name, self.clips().map(|c| c.name()))
+            }
+            indices => Error::Ambiguous { owner: self.label(), what: "clip", name: name.to_owned(), indices },
+        })
+    }
+
+    /// The one clip called `name`, if the model has it. This is how to ask for an optional clip.
+    pub fn find_clip(&self, name: &str) -> Option<Clip> {
+        let mut clips = self.clips_named(name);
+        clips.next().filter(|_| clips.next().is_none())
+    }
+
+    /// The clip at `index`.
+    pub fn clip_at(&self, index: usize) -> Result<Clip> {
+        match self.data().clips.len() {
+            count if index < count => Ok(Clip { model: self.id(), index: index as u16 }),
+            count => Err(Error::Invalid(format!("{} has no clip at index {index}: it has {count}", self.label()))),
+        }
+    }
+
+    /// All about a clip, given as a [`Clip`] or a [`ClipIndex`].
+    pub fn clip_info(&self, clip: impl Into<ClipRef>) -> Result<ClipInfo<'_>> {
+        match clip.into() {
+            ClipRef { model: Some(model), .. } if model != self.id() => {
+                Err(Error::Invalid(format!("this clip is not one of {}'s", self.label())))
+            }
+            ClipRef { index, .. } => self.clip_at(index.into()).map(|_| ClipInfo::new(&self.0, index)),
+        }
+    }
+
+    fn position<'a>(
+        &self,
+        what: &'static str,
+        name: &str,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<u16> {
+        let position = names.clone().position(|other| other == name);
+        position.map(|index| index as u16).ok_or_else(|| Error::not_found(self.label(), what, name, names))
+    }
+
+    /// Every blend and blend space.
+    pub fn blends(&self) -> impl ExactSizeIterator<Item = BlendInfo<'_>> + Clone {
+        (0..self.data().blends.len() as u16).map(|index| BlendInfo::new(&self.0, index))
+    }
+
+    /// The blend or blend space called `name`.
+    pub fn blend(&self, name: &str) -> Result<Blend> {
+        Ok(Blend { model: self.id(), index: self.position("blend", name, self.blends().map(|blend| blend.name()))? })
+    }
+
+    /// Every state machine.
+    pub fn machines(&self) -> impl ExactSizeIterator<Item = MachineInfo<'_>> + Clone {
+        (0..self.data().machines.len() as u16).map(|index| MachineInfo::new(&self.0, index))
+    }
+
+    /// The state machine called `name`.
+    pub fn machine(&self, name: &str) -> Result<Machine> {
+        let index = self.position("machine", name, self.machines().map(|machine| machine.name()))?;
+        Ok(Machine { model: self.id(), index })
+    }
+
+    /// Each layer's name and how it blends, from the base up.
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = (&str, LayerBlend)> + Clone {
+        self.data().layers.iter().map(|layer| (&*layer.name, layer.blend))
+    }
+
+    /// The layer called `name`.
+    pub fn layer(&self, name: &str) -> Result<Layer> {
+        self.position("layer", name, self.layers().map(|(name, _)| name)).map(|index| self.0.layers[usize::from(index)])
+    }
+
+    /// Each parameter's name, and the value that a new player has.
+    pub fn params(&self) -> impl ExactSizeIterator<Item = (&str, f32)> + Clone {
+        self.data().params.iter().map(|param| (&*param.name, param.default))
+    }
+
+    /// The parameter called `name`.
+    pub fn param(&self, name: &str) -> Result<Param> {
+        self.position("parameter", name, self.params().map(|(name, _)| name)).map(|_| Param::named(name))
+    }
+
+    /// Each trigger's name.
+    pub fn triggers(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.data().triggers.iter().map(String::as_str)
+    }
+
+    /// The trigger called `name`.
+    pub fn trigger(&self, name: &str) -> Result<Trigger> {
+        self.position("trigger", name, self.triggers()).map(|_| Trigger::named(name))
+    }
+}
+
+/// A [`Clip`] or a [`ClipIndex`], for calls that take either.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ClipRef {
+    pub(crate) model: Option<ModelId>,
+    pub(crate) index: u16,
+}
+
+impl From<Clip> for ClipRef {
+    fn from(clip: Clip) -> ClipRef {
+        ClipRef { model: Some(clip.model), index: clip.index }
+    }
+}
+
+impl From<ClipIndex> for ClipRef {
+    fn from(index: ClipIndex) -> ClipRef {
+        ClipRef { model: None, index: index.0 }
+    }
+}
+
+impl From<&Model> for ModelId {
+    fn from(model: &Model) -> ModelId {
+        model.id()
+    }
+}

@@ -1,0 +1,168 @@
+//! Sync markers, and the mapping between clips that share them.
+//!
+//! A clip's markers spell a repeating pattern of keys, such as left, right. Counting markers (*beats*) from a canonical
+//! start of that pattern gives a [`Phase`] that means the same in every clip with the pattern, whichever foot the clip
+//! starts on and however many cycles it holds.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The longest pattern that can be matched. An unmarked clip of one tick must still divide into that many beats.
+const MAX_PATTERN: usize = 1_000;
+
+/// A sync marker: when, in fine units within `[0, length)`, and which of its model's keys.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Beat {
+    pub time: i64,
+    pub key: u8,
+}
+
+/// A place in a gait: so far through the segment that starts at a beat.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Phase {
+    pub beat: i64,
+    pub fraction: f64,
+}
+
+impl Phase {
+    /// How many beats later than `earlier` this is.
+    pub fn since(self, earlier: Phase) -> f64 {
+        self.beat.wrapping_sub(earlier.beat) as f64 + (self.fraction - earlier.fraction)
+    }
+
+    pub fn plus(self, beats: f64) -> Phase {
+        let total = self.fraction + beats;
+        Phase { beat: self.beat.wrapping_add(total.floor() as i64), fraction: total - total.floor() }
+    }
+}
+
+/// One clip's beats, for one set of keys.
+#[derive(Clone, Debug)]
+pub(crate) struct Cycle {
+    /// Rising, and never empty.
+    times: Box<[i64]>,
+    length: i64,
+    /// Beats in one repeat of the pattern.
+    beats: usize,
+    /// The index of the first beat that starts the pattern.
+    origin: usize,
+    pattern: u64,
+}
+
+impl Cycle {
+    /// The cycle of those `beats`, sorted by time, whose keys are in the bit set `keys`.
+    pub fn of(beats: &[Beat], keys: u64, length: i64) -> Option<Cycle> {
+        let mut beats: Vec<Beat> = beats.iter().copied().filter(|beat| keys >> beat.key & 1 == 1).collect();
+        beats.dedup_by_key(|beat| beat.time);
+        let keys: Vec<u8> = beats.iter().map(|beat| beat.key).collect();
+        let repeats = |&n: &usize| keys.len().is_multiple_of(n) && keys[n..] == keys[..keys.len() - n];
+        let period = (1..=keys.len().min(MAX_PATTERN)).find(repeats)?;
+        let rotation = |start: usize| keys[start..period].iter().chain(&keys[..start]).copied();
+        let origin = (0..period).min_by(|&a, &b| rotation(a).cmp(rotation(b)))?;
+        let pattern = xxh3_64(&rotation(origin).collect::<Vec<_>>());
+        Some(Cycle { times: beats.iter().map(|beat| beat.time).collect(), length, beats: period, origin, pattern })
+    }
+
+    /// A stand-in for a clip with no markers: one repeat of this pattern, spread evenly over `length`.
+    pub fn spread_over(&self, length: i64) -> Cycle {
+        let times = (0..self.beats as i64).map(|beat| beat * length / self.beats as i64).collect();
+        Cycle { times, length, origin: 0, ..*self }
+    }
+
+    pub fn matches(&self, other: &Cycle) -> bool {
+        self.pattern == other.pattern
+    }
+
+    /// The mean length of one repeat of the pattern, in fine units.
+    pub fn duration(&self) -> f64 {
+        self.length as f64 * self.beats as f64 / self.times.len() as f64
+    }
+
+    /// The start of the segment at `index`, which may be one before the first or one past the last.
+    fn edge(&self, index: isize) -> i64 {
+        match usize::try_from(index) {
+            Err(_) => self.times[self.times.len() - 1] - self.length,
+            Ok(index) => self.times.get(index).copied().unwrap_or_else(|| self.times[0] + self.length),
+        }
+    }
+
+    fn segment(&self, time: i64) -> isize {
+        self.times.partition_point(|&beat| beat <= time) as isize - 1
+    }
+
+    /// The phase at `time`, from 0 to the clip's length, of a lap.
+    pub fn phase(&self, lap: i64, time: i64) -> Phase {
+        let segment = self.segment(time);
+        let (from, to) = (self.edge(segment), self.edge(segment + 1));
+        let beat = lap.wrapping_mul(self.times.len() as i64).wrapping_add((segment - self.origin as isize) as i64);
+        let phase = Phase { beat, fraction: (time - from) as f64 / (to - from) as f64 };
+        if time == to { phase.plus(0.0) } else { phase }
+    }
+
+    /// The lap, and the time in `[0, length)`, of a phase. Rounding never carries a playhead on to the beat ahead of it.
+    pub fn place(&self, phase: Phase, backward: bool) -> (i64, i64) {
+        let (index, count) = (phase.beat.wrapping_add(self.origin as i64), self.times.len() as i64);
+        let (lap, segment) = (index.div_euclid(count), index.rem_euclid(count) as isize);
+        let (from, to) = (self.edge(segment), self.edge(segment + 1));
+        let into = phase.fraction * (to - from) as f64;
+        let time = from + if backward { into.ceil() as i64 } else { (into as i64).min(to - from - 1) };
+        if time >= self.length { (lap.wrapping_add(1), time - self.length) } else { (lap, time) }
+    }
+
+    /// How far a playhead at `time` has to go to arrive at a beat.
+    pub fn to_next_beat(&self, time: i64, backward: bool) -> i64 {
+        let time = time % self.length;
+        if backward {
+            let time = if time == 0 { self.length } else { time };
+            time - self.edge(self.segment(time - 1))
+        } else {
+            self.edge(self.segment(time) + 1) - time
+        }
+    }
+}
+
+/// One side of a clip's markers, with a cycle for each set of keys that it shares with other clips.
+#[derive(Debug, Default)]
+pub(crate) struct Gait {
+    pub beats: Vec<Beat>,
+    /// A bit for each key that it has.
+    pub keys: u64,
+    cycles: Vec<(u64, Cycle)>,
+}
+
+impl Gait {
+    pub fn new(mut beats: Vec<Beat>) -> Gait {
+        beats.sort_by_key(|beat| (beat.time, beat.key));
+        Gait { keys: beats.iter().fold(0, |keys, beat| keys | 1 << beat.key), beats, cycles: Vec::new() }
+    }
+
+    /// Makes ready to be matched with a gait that has these keys.
+    pub fn prepare(&mut self, keys: u64, length: i64) {
+        let shared = self.keys & keys;
+        if self.cycle(shared).is_none() {
+            self.cycles.extend(Cycle::of(&self.beats, shared, length).map(|cycle| (shared, cycle)));
+        }
+    }
+
+    fn cycle(&self, keys: u64) -> Option<&Cycle> {
+        self.cycles.iter().find(|(prepared, _)| *prepared == keys).map(|(_, cycle)| cycle)
+    }
+
+    /// The two cycles by which this gait and `other` line up, if their shared keys come in the same order.
+    pub fn matched<'a>(&'a self, other: &'a Gait) -> Option<(&'a Cycle, &'a Cycle)> {
+        let shared = self.keys & other.keys;
+        Some((self.cycle(shared)?, other.cycle(shared)?)).filter(|(a, b)| a.matches(b))
+    }
+}
+
+/// A cycle for each of a blend's clips, given with their lengths, if at least two have markers and all that do match.
+pub(crate) fn match_all(clips: &[(&Gait, i64)]) -> Option<Box<[Cycle]>> {
+    let marked = || clips.iter().filter(|(gait, _)| gait.keys != 0);
+    let shared = marked().fold(!0, |keys, (gait, _)| keys & gait.keys);
+    let (second, length) = marked().nth(1)?;
+    let model = Cycle::of(&second.beats, shared, *length)?;
+    let cycle = |&(gait, length): &(&Gait, i64)| match gait.keys {
+        0 => Some(model.spread_over(length)),
+        _ => Cycle::of(&gait.beats, shared, length).filter(|cycle| cycle.matches(&model)),
+    };
+    clips.iter().map(cycle).collect()
+}
