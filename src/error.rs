@@ -11,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's text names its fields")]
 pub enum Error {
-    /// The player was despawned, or belongs to another crowd.
+    /// The player was despawned, or was never in this crowd.
     StalePlayer(Player),
     /// A handle of this kind (`what`) comes from a model that is not loaded, or that was reloaded with other names.
     StaleHandle { what: &'static str },
@@ -58,7 +58,7 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Error::StalePlayer(player) => write!(f, "{player} is stale: it was despawned, or is from another crowd"),
+            Error::StalePlayer(player) => write!(f, "{player} is stale: it was despawned, or was never in this crowd"),
             Error::StaleHandle { what } => {
                 write!(f, "this {what} is stale: its model is not loaded, or was reloaded with other names")
             }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) const WHOLE: u16 = 1 << 15;
 
 /// The clips of a blend that count just now, in the blend's order. Their shares sum to [`WHOLE`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Weights {
     count: u8,
     members: [u8; MAX_ACTIVE],
@@ -18,11 +18,14 @@ pub(crate) struct Weights {
 }
 
 impl Weights {
+    /// Those of what is not a blend.
+    pub const NONE: Weights = Weights { count: 0, members: [0; MAX_ACTIVE], shares: [0; MAX_ACTIVE] };
+
     /// Scales `raw` to sum to 1. Negative weights count as 0, and the first clip takes all if none has any.
     fn normalised(raw: &mut [(usize, f64)]) -> Weights {
         raw.sort_unstable_by_key(|&(member, _)| member);
         let total: f64 = raw.iter().map(|&(_, weight)| weight.max(0.0)).sum();
-        let mut weights = Weights::default();
+        let mut weights = Weights::NONE;
         for &(member, weight) in raw.iter() {
             let share = (weight.max(0.0) / total * f64::from(WHOLE)) as u16;
             if share > 0 {

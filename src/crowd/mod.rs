@@ -1,7 +1,153 @@
-//! All that changes: the players' columns, commands, the step and the queue.
+//! All that changes: the players' columns, commands, the step, the queue, fades, transitions, root motion and snapshots.
+//!
+//! From the bottom up: a `playhead` is a position; a `voice` is a clip or blend; a `deck` is a layer, with its `fade` and
+//! `logic`; `columns` store decks compactly; the `step` and the `commands` load, change and store them.
 
+mod catalog;
+mod columns;
+mod commands;
+mod context;
+mod crossing;
+mod deck;
 mod detail;
+mod fade;
+mod folding;
+mod listening;
+mod logic;
+pub(crate) mod mix;
+mod models;
+mod motion;
+mod params;
+mod play;
+mod playback;
 mod player;
+mod playhead;
+mod pool;
+mod queue;
+mod record;
+mod spawn;
+mod state;
+mod step;
+mod voice;
 
 pub use detail::Detail;
+pub use listening::{Listener, Listening};
+pub use motion::RootMotion;
+pub use play::{Play, Playable, Target};
+pub use playback::{OpenRange, Playback};
 pub use player::Player;
+pub use queue::{Event, EventQueue, Events};
+pub use record::{EndReason, Kind, Record};
+
+use crate::{Error, Library, Result, Simd};
+use catalog::Catalog;
+use columns::Info;
+use state::{State, split};
+use std::{fmt, sync::Arc};
+
+/// Any number of characters, of any mix of models, that step together.
+///
+/// A command takes effect at once. The records that it causes appear in the next step's queue.
+pub struct Crowd {
+    state: State,
+    catalog: Arc<Catalog>,
+    simd: Simd,
+    serial: bool,
+    /// What the last step cost beyond its scan, as a guess at the next. It chooses threads, and so changes no result.
+    last_cost: usize,
+}
+
+impl Crowd {
+    /// An empty crowd that knows the models of `library`.
+    pub fn new(library: &Library) -> Crowd {
+        let catalog = Arc::new(Catalog::new(library.models()));
+        Crowd { state: State::default(), catalog, simd: Simd::detect(), serial: false, last_cost: 0 }
+    }
+
+    /// The instruction set of its kernels: the widest that the CPU has, unless it was set.
+    pub fn simd(&self) -> Simd {
+        self.simd
+    }
+
+    /// Chooses the instruction set. It is an error if the CPU lacks it.
+    pub fn set_simd(&mut self, simd: Simd) -> Result<()> {
+        if !simd.is_available() {
+            return Err(Error::Invalid(format!("this CPU lacks {simd}; the widest that it has is {}", Simd::detect())));
+        }
+        self.simd = simd;
+        Ok(())
+    }
+
+    /// Whether all its work stays on the calling thread.
+    pub fn is_serial(&self) -> bool {
+        self.serial
+    }
+
+    /// Keeps all its work on the calling thread, or lets large jobs use the rayon pool that it is called from.
+    pub fn set_serial(&mut self, serial: bool) {
+        self.serial = serial;
+    }
+
+    /// The ticks that it has been stepped by, in all.
+    pub fn elapsed_ticks(&self) -> u64 {
+        self.state.now
+    }
+
+    /// How many players it has.
+    pub fn len(&self) -> usize {
+        self.state.live()
+    }
+
+    /// Whether it has no players.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One more than the greatest [`Player::slot`] so far: the length for an array that slots index.
+    #[inline]
+    pub fn slot_count(&self) -> usize {
+        self.state.slots
+    }
+
+    /// Every player, by slot.
+    pub fn players(&self) -> impl Iterator<Item = Player> + Clone {
+        self.state.players().map(|(player, ..)| player)
+    }
+
+    /// Whether `player` is still in the crowd.
+    #[inline]
+    pub fn contains(&self, player: Player) -> bool {
+        self.player_at(player.slot) == Some(player)
+    }
+
+    #[inline(always)]
+    pub(crate) fn player_at(&self, slot: u32) -> Option<Player> {
+        let (block, index) = split(slot);
+        let clock = self.state.blocks.get(block)?.columns.clocks.get(index)?;
+        clock.is_live().then_some(Player { slot, generation: clock.generation })
+    }
+
+    #[inline(always)]
+    fn info(&self, player: Player) -> Result<&Info> {
+        let (block, index) = split(player.slot);
+        if self.contains(player) {
+            Ok(&self.state.blocks[block].columns.infos[index])
+        } else {
+            Err(Error::StalePlayer(player))
+        }
+    }
+}
+
+impl Clone for Crowd {
+    fn clone(&self) -> Crowd {
+        let mut state = State::default();
+        state.copy_from(&self.state);
+        Crowd { state, catalog: self.catalog.clone(), ..*self }
+    }
+}
+
+impl fmt::Debug for Crowd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Crowd").field("players", &self.len()).field("simd", &self.simd).finish_non_exhaustive()
+    }
+}

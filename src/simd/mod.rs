@@ -4,8 +4,10 @@
 //! makes that set's intrinsics safe to call, so kernels are safe code, and the check runs once per call, at the edge.
 
 mod block;
+mod scan;
 
 pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE};
+pub(crate) use scan::{Hits, SCAN_LEN, prefetch};
 
 use crate::Error;
 use std::{fmt, str::FromStr};

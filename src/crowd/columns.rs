@@ -1,0 +1,324 @@
+//! How a block of players is stored, and the way between that and [`Decks`].
+//!
+//! Nothing here counts down. A player stores the tick at which its next marker is `due`, so a step only reads that
+//! column, and touches the rest for the few that are due. A *plain* player, one clip and nothing else, is no more than
+//! its entries in the columns. Any other also has a node for each layer, which sleeps until the player's `alarm`.
+
+use super::{
+    Detail, Listener,
+    catalog::{CURSOR_SHIFT, Catalog, Entry, Stop},
+    context::Params,
+    deck::{Core, Deck, Decks},
+    fade::Tail,
+    playhead::{NEVER, Playhead, Stage},
+    pool::{Link, Pool},
+    record::What,
+    voice::Voice,
+};
+use crate::asset::machine::Source;
+
+/// All that crossing a marker reads and writes. Crossings are scattered, so this is one half of one cache line rather
+/// than six columns.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(32))]
+pub(super) struct Clock {
+    /// The next stop, above the flags.
+    pub cursor: u32,
+    /// How far past that stop the playhead will be at its due tick.
+    pub over: u32,
+    /// 0 while the clock is parked. A plain player then keeps its distance along the lap in `cursor` and `over`.
+    pub rate: u32,
+    pub generation: u32,
+    pub tag: u64,
+    /// Counted in the direction of travel.
+    pub laps: i64,
+}
+
+impl Clock {
+    pub const MIRRORED: u32 = What::MIRRORED as u32;
+    /// The player hears nothing.
+    pub const DEAF: u32 = Stop::SILENT as u32;
+    /// The player hears some things.
+    pub const FILTERED: u32 = 1 << 2;
+    pub const REVERSED: u32 = 1 << 3;
+    /// The player is plain and never finishes, so a change of speed concerns only the clock.
+    pub const ENDLESS: u32 = 1 << 4;
+
+    #[inline]
+    pub fn is_live(&self) -> bool {
+        self.generation & 1 == 1
+    }
+
+    /// The distance to the next stop, when that is due in `ticks`.
+    #[inline]
+    pub fn left(&self, ticks: u32) -> u32 {
+        ticks.wrapping_mul(self.rate).wrapping_sub(self.over)
+    }
+
+    /// Heads for a stop that is `left` away at `rate`, and gives the ticks until it is due.
+    #[inline]
+    pub fn aim(&mut self, left: u32, rate: u32) -> u32 {
+        let ticks = (left + rate - 1) / rate;
+        (self.rate, self.over) = (rate, ticks * rate - left);
+        ticks
+    }
+}
+
+/// The rest of a player, which the step reads only when it wakes one.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Info {
+    /// With `laps`, `clip`, `stage` and the flags, a plain player's voice. The speed is the clock's rate unless that is 0.
+    speed: u32,
+    laps: i32,
+    clip: u16,
+    pub model: u16,
+    /// The base layer's node, unless the player is plain.
+    node: Link,
+    pub listener: Listener,
+    stage: Stage,
+    flags: u8,
+}
+
+impl Info {
+    const HAS_CLIP: u8 = 1;
+    const PING_PONG: u8 = 1 << 1;
+    const REVERSED: u8 = 1 << 2;
+    const MIRRORED: u8 = 1 << 3;
+    pub const PAUSED: u8 = 1 << 4;
+    /// Its alarm is set.
+    pub const ARMED: u8 = 1 << 5;
+    /// Something that a transition or a blend reads has changed, so it wakes as the next step starts.
+    pub const DIRTY: u8 = 1 << 6;
+    /// A layer plays a blend.
+    pub const BLENDS: u8 = 1 << 7;
+
+    pub fn new(model: u16) -> Info {
+        let listener = Listener::EVERYTHING;
+        Info { speed: 0, laps: 1, clip: 0, model, node: Link::NONE, listener, stage: Stage::Finished, flags: 0 }
+    }
+
+    #[inline]
+    pub fn is(&self, flag: u8) -> bool {
+        self.flags & flag != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, flag: u8, on: bool) {
+        self.flags = self.flags & !flag | if on { flag } else { 0 };
+    }
+
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.node == Link::NONE
+    }
+}
+
+/// A layer as it was at the tick `as_of`.
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    core: Core,
+    as_of: u64,
+    tail: Link,
+    next: Link,
+}
+
+/// Ticks in `due` and `alarm` wrap at 32 bits. One that is not set lies as far ahead as can be, and means nothing when it
+/// comes round.
+#[derive(Debug, Default)]
+pub(super) struct Columns {
+    pub due: Vec<u32>,
+    pub alarm: Vec<u32>,
+    pub clocks: Vec<Clock>,
+    pub infos: Vec<Info>,
+    pub details: Vec<Detail>,
+    /// How many alarms are set. With none the step skips that column.
+    pub armed: u32,
+    nodes: Pool<Node>,
+    tails: Pool<Tail>,
+}
+
+impl Columns {
+    /// Becomes a copy of `other`, in the memory that it has.
+    pub fn copy_from(&mut self, other: &Columns) {
+        self.due.clone_from(&other.due);
+        self.alarm.clone_from(&other.alarm);
+        self.clocks.clone_from(&other.clocks);
+        self.infos.clone_from(&other.infos);
+        self.details.clone_from(&other.details);
+        self.armed = other.armed;
+        self.nodes.copy_from(&other.nodes);
+        self.tails.copy_from(&other.tails);
+    }
+
+    /// The bytes that [`Columns::copy_from`] copies.
+    pub fn bytes(&self) -> usize {
+        let per_player = 2 * size_of::<u32>() + size_of::<Clock>() + size_of::<Info>() + size_of::<Detail>();
+        self.due.len() * per_player + self.nodes.bytes() + self.tails.bytes()
+    }
+
+    /// Adds a vacant slot.
+    pub fn grow(&mut self, now: u64) {
+        self.due.push(unset(now));
+        self.alarm.push(unset(now));
+        self.clocks.push(Clock::default());
+        self.infos.push(Info::new(0));
+        self.details.push(Detail::FULL);
+    }
+
+    /// Leaves a slot with nothing to do.
+    pub fn vacate(&mut self, index: usize, now: u64) {
+        self.free_nodes(index);
+        self.set_alarm(index, now, NEVER);
+        (self.due[index], self.clocks[index].rate, self.infos[index]) = (unset(now), 0, Info::new(0));
+    }
+
+    #[inline]
+    fn free_nodes(&mut self, index: usize) {
+        let mut link = std::mem::replace(&mut self.infos[index].node, Link::NONE);
+        while let Some(&Node { tail, next, .. }) = self.nodes.get(link) {
+            self.tails.free(tail);
+            self.nodes.free(link);
+            link = next;
+        }
+    }
+
+    #[inline]
+    fn set_alarm(&mut self, index: usize, now: u64, ticks: u64) {
+        let info = &mut self.infos[index];
+        self.armed = self.armed + u32::from(ticks != NEVER) - u32::from(info.is(Info::ARMED));
+        info.set(Info::ARMED, ticks != NEVER);
+        self.alarm[index] = (now as u32).wrapping_add(ticks.min(u32::MAX.into()) as u32);
+    }
+
+    /// Wakes the player as the next step starts.
+    #[inline]
+    pub fn mark_dirty(&mut self, index: usize, now: u64) {
+        self.infos[index].set(Info::DIRTY, true);
+        self.set_alarm(index, now, 0);
+    }
+
+    /// Moves `head` to where the running clock of its player has it.
+    #[inline(always)]
+    fn read_clock(&self, index: usize, now: u64, stops: &[Stop], head: &mut Playhead) {
+        let clock = &self.clocks[index];
+        let left = clock.left(self.due[index].wrapping_sub(now as u32));
+        head.along = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at - i64::from(left);
+        head.lap = clock.laps.wrapping_mul(head.sign());
+    }
+
+    /// The playhead and speed of a plain player, unless it plays nothing.
+    #[inline(always)]
+    pub fn plain_head(&self, index: usize, now: u64, catalog: &Catalog) -> Option<(Playhead, u32)> {
+        let (info, clock) = (&self.infos[index], &self.clocks[index]);
+        if !info.is(Info::HAS_CLIP) {
+            return None;
+        }
+        let mut head = Playhead {
+            lap: clock.laps,
+            along: i64::from(clock.cursor) << 32 | i64::from(clock.over),
+            length: catalog.entry(info.model).model.tables().clip(info.clip).0.length.0,
+            laps: info.laps,
+            clip: info.clip,
+            ping_pong: info.is(Info::PING_PONG),
+            reversed: info.is(Info::REVERSED),
+            mirrored: info.is(Info::MIRRORED),
+            stage: info.stage,
+        };
+        if clock.rate == 0 {
+            return Some((head, info.speed));
+        }
+        self.read_clock(index, now, &catalog.stops, &mut head);
+        Some((head, clock.rate))
+    }
+
+    /// Fills `decks` with a player's layers as they are `now`.
+    #[inline]
+    pub fn load(&self, index: usize, now: u64, catalog: &Catalog, decks: &mut Decks) {
+        decks.clear();
+        let info = &self.infos[index];
+        if info.is_plain() {
+            let voice = |(head, speed): (Playhead, u32)| Voice::of_clip(head, Source::Clip(head.clip), speed);
+            return decks.push(Deck::new(0, self.plain_head(index, now, catalog).map_or(Voice::NONE, voice)));
+        }
+        let mut link = info.node;
+        while let Some(node) = self.nodes.get(link) {
+            decks.push(Deck { core: node.core, tail: self.tails.get(node.tail).cloned().unwrap_or_default() });
+            if let Some(deck) = decks.last_mut().filter(|_| now != node.as_of && !info.is(Info::PAUSED)) {
+                let clocked = link == info.node && self.clocks[index].rate != 0;
+                deck.catch_up(now - node.as_of, clocked);
+                if clocked {
+                    self.read_clock(index, now, &catalog.stops, &mut deck.core.voice.head);
+                }
+            }
+            link = node.next;
+        }
+    }
+
+    /// Stores `decks` as a player's layers `now`, and sets its clock and alarm.
+    pub fn store(&mut self, index: usize, now: u64, entry: &Entry, params: Params<'_>, decks: &mut Decks) {
+        if decks.len() > 1 {
+            decks.retain(|deck| deck.core.layer == 0 || deck.core.voice.source != Source::Nothing || !deck.is_bare());
+        }
+        let voice = &decks[0].core.voice;
+        let plain = decks.len() == 1 && decks[0].is_bare() && !voice.is_blend();
+        self.free_nodes(index);
+        let (head, info) = (&voice.head, &mut self.infos[index]);
+        if plain {
+            (info.speed, info.laps, info.clip, info.stage) = (voice.speed, head.laps, head.clip, head.stage);
+            info.set(Info::HAS_CLIP, voice.source != Source::Nothing);
+            info.set(Info::PING_PONG, head.ping_pong);
+            info.set(Info::REVERSED, head.reversed);
+            info.set(Info::MIRRORED, head.mirrored);
+        } else {
+            for deck in decks.iter().rev() {
+                let tail = if deck.tail.is_empty() { Link::NONE } else { self.tails.insert(deck.tail.clone()) };
+                info.node = self.nodes.insert(Node { core: deck.core, as_of: now, tail, next: info.node });
+            }
+        }
+        info.set(Info::BLENDS, decks.iter().any(|deck| deck.core.voice.is_blend()));
+        let (paused, dirty) = (info.is(Info::PAUSED), info.is(Info::DIRTY));
+        let clocked = self.set_clock(index, now, entry, voice, plain);
+        let wakes =
+            decks.iter().map(|deck| deck.next_wake(entry.model.tables(), params, clocked && deck.core.layer == 0));
+        let wake = if dirty {
+            0
+        } else if paused {
+            NEVER
+        } else {
+            wakes.min().unwrap_or(NEVER)
+        };
+        self.set_alarm(index, now, wake);
+    }
+
+    /// Has the clock cross the markers of the base layer's `voice`, and says whether it can.
+    #[inline]
+    fn set_clock(&mut self, index: usize, now: u64, entry: &Entry, voice: &Voice, plain: bool) -> bool {
+        let (head, info, clock) = (&voice.head, &self.infos[index], &mut self.clocks[index]);
+        let moves = head.stage == Stage::Moving && voice.rate > 0 && head.along < head.period();
+        if !moves || voice.hushed || info.is(Info::PAUSED) {
+            (clock.cursor, clock.over, clock.rate, clock.laps) =
+                ((head.along >> 32) as u32, head.along as u32, 0, head.lap);
+            self.due[index] = unset(now);
+            return false;
+        }
+        let clip = entry.model.tables().clip(head.clip).1;
+        let ring = clip.ring(head.course());
+        let next = ring.partition_point(|marker| marker.at <= head.along);
+        let flag = |on: bool, flag: u32| if on { flag } else { 0 };
+        clock.cursor = ((entry.first_stop + clip.first_marker(head.course()) + next) as u32) << CURSOR_SHIFT
+            | flag(head.mirrored, Clock::MIRRORED)
+            | flag(info.listener == Listener::NOTHING, Clock::DEAF)
+            | flag(info.listener.0 > Listener::NOTHING.0, Clock::FILTERED)
+            | flag(head.reversed, Clock::REVERSED)
+            | flag(plain && head.laps == 0, Clock::ENDLESS);
+        clock.laps = head.lap.wrapping_mul(head.sign());
+        self.due[index] = (now as u32).wrapping_add(clock.aim((ring[next].at - head.along) as u32, voice.rate));
+        true
+    }
+}
+
+/// The deadline that is furthest from `now`.
+#[inline]
+pub(super) fn unset(now: u64) -> u32 {
+    (now as u32).wrapping_sub(1)
+}

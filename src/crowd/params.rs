@@ -1,0 +1,97 @@
+//! Parameters and triggers: what a game tells blends and state machines.
+
+use super::{Crowd, Player, columns::Info, commands::check_lengths, state::split};
+use crate::{Error, Model, Param, Result, Trigger, asset::data::ModelData};
+
+impl Crowd {
+    /// The position in `model` of a handle that stands for a name. If it has none, another model may know the name.
+    #[inline]
+    pub(super) fn position_in<T: PartialEq + Copy>(
+        &self,
+        model: &Model,
+        what: &'static str,
+        handle: T,
+        handles: impl Fn(&Model) -> &Vec<T>,
+        name: impl Fn(&ModelData, usize) -> &String,
+    ) -> Result<usize> {
+        let position = |model: &Model| handles(model).iter().position(|&other| other == handle);
+        position(model).ok_or_else(|| {
+            let name_in = |other: &Model| position(other).map(|at| name(other.data(), at).clone());
+            let missing = |name| Error::NotFound { owner: model.label(), what, name, nearest: None };
+            self.catalog.models().find_map(name_in).map_or(Error::StaleHandle { what }, missing)
+        })
+    }
+
+    #[inline]
+    fn param_column(&self, player: Player, param: Param) -> Result<usize> {
+        let model = self.model_of(player)?;
+        self.position_in(model, "parameter", param, |model| &model.tables().params, |data, at| &data.params[at].name)
+    }
+
+    /// The value of one of a player's parameters.
+    pub fn param(&self, player: Player, param: Param) -> Result<f32> {
+        let (block, index) = split(player.slot);
+        self.param_column(player, param).map(|column| self.state.blocks[block].params[column][index])
+    }
+
+    /// Sets one of a player's parameters to a finite number. Poses show it at once; the pace, events and transitions
+    /// follow as the next step starts.
+    pub fn set_param(&mut self, player: Player, param: Param, value: f32) -> Result<()> {
+        self.set_params(param, &[player], &[value])
+    }
+
+    /// Sets one parameter of each of `players`, or of none if any player or value is refused.
+    pub fn set_params(&mut self, param: Param, players: &[Player], values: &[f32]) -> Result<()> {
+        check_lengths("the slice of values", players, values)?;
+        if let Some(&value) = values.iter().find(|value| !value.is_finite()) {
+            let max = f64::from(f32::MAX);
+            return Err(Error::OutOfRange { what: "parameter", value: value.into(), min: -max, max });
+        }
+        players.iter().try_for_each(|&player| self.param_column(player, param).map(drop))?;
+        for (&player, &value) in players.iter().zip(values) {
+            let (column, (block, index)) = (self.param_column(player, param)?, split(player.slot));
+            let block = &mut self.state.blocks[block];
+            let (old, info) = (std::mem::replace(&mut block.params[column][index], value), &block.columns.infos[index]);
+            if old == value || info.is_plain() || info.is(Info::DIRTY) {
+                continue;
+            }
+            // A machine sleeps on unless one of its comparisons can have changed.
+            let passed = |threshold: &f32| (old.min(value)..=old.max(value)).contains(threshold);
+            if info.is(Info::BLENDS)
+                || self.catalog.entry(info.model).model.tables().thresholds[column].iter().any(passed)
+            {
+                block.columns.mark_dirty(index, self.state.now);
+            }
+        }
+        Ok(())
+    }
+
+    /// Raises a trigger for each machine that `player` is running. It stays raised for a machine until that takes a
+    /// transition that asks for it.
+    pub fn trigger(&mut self, player: Player, trigger: Trigger) -> Result<()> {
+        self.set_trigger(player, trigger, true)
+    }
+
+    /// Lowers a trigger that no transition has used yet.
+    pub fn reset_trigger(&mut self, player: Player, trigger: Trigger) -> Result<()> {
+        self.set_trigger(player, trigger, false)
+    }
+
+    fn set_trigger(&mut self, player: Player, trigger: Trigger, raised: bool) -> Result<()> {
+        let model = self.model_of(player)?;
+        let bit = self.position_in(
+            model,
+            "trigger",
+            trigger,
+            |model| &model.tables().triggers,
+            |data, at| &data.triggers[at],
+        )?;
+        self.state.open(&self.catalog, player.slot, |decks, _, info| {
+            for logic in decks.iter_mut().filter_map(|deck| deck.core.logic.as_mut()) {
+                logic.triggers = logic.triggers & !(1 << bit) | u64::from(raised) << bit;
+                info.set(Info::DIRTY, true);
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,274 @@
+//! The step: scan each block's deadlines, then resolve the few players that are due.
+//!
+//! A player whose clock is due crosses its markers in a short loop over the catalog's stops. One whose alarm is due is
+//! woken and advanced layer by layer. Both give the same records, so the loop hands over whatever it can't finish.
+
+use super::{
+    Crowd, EventQueue, Kind, Player, Record, RootMotion,
+    catalog::{CURSOR_SHIFT, Catalog, Stop},
+    columns::{Clock, Columns, Info, unset},
+    context::{Context, Params},
+    deck::Decks,
+    motion::travel_between,
+    queue::Part,
+    state::{BLOCK, Block},
+};
+use crate::{
+    Result, Simd, Span,
+    asset::root::Travel,
+    simd::{Hits, prefetch},
+};
+use rayon::prelude::*;
+
+/// Rough costs, in units of scanning one player, by which a step guesses whether threads will repay waking them.
+mod cost {
+    pub const RECORD: usize = 50;
+    pub const WAKE: usize = 800;
+    pub const MOTION: usize = 200;
+    pub const WORTH_THREADS: usize = 1_000_000;
+}
+
+/// The most markers that the short loop crosses for one player. Past that, folding laps may be quicker.
+const MAX_CROSSINGS: usize = 64;
+/// How many players ahead the short loop fetches clocks.
+const LOOK_AHEAD: usize = 12;
+
+impl Crowd {
+    /// Advances every player by `time`, and puts what they fire in `events`.
+    ///
+    /// `time` is seconds, a `Duration` or [`Ticks`](crate::Ticks), up to 24 hours. It is rounded to the nearest tick, and
+    /// the remainder is carried to the next step.
+    pub fn step(&mut self, time: impl Into<Span>, events: &mut EventQueue) -> Result<()> {
+        self.advance(time.into(), events, None)
+    }
+
+    /// Like [`Crowd::step`], and also fills `motion` with each player's root motion, at its [`Player::slot`].
+    pub fn step_with_motion(
+        &mut self,
+        time: impl Into<Span>,
+        events: &mut EventQueue,
+        motion: &mut Vec<RootMotion>,
+    ) -> Result<()> {
+        self.advance(time.into(), events, Some(motion))
+    }
+
+    fn advance(&mut self, time: Span, events: &mut EventQueue, motion: Option<&mut Vec<RootMotion>>) -> Result<()> {
+        let state = &mut self.state;
+        let (ticks, remainder) = time.carrying(state.remainder, "step")?;
+        let budget = (events.limit() / state.live().max(1)).max(1);
+        let step = Step { catalog: &self.catalog, simd: self.simd, now: state.now, ticks: ticks.0, budget };
+        let motion = motion.map_or(&mut [][..], |motion| {
+            motion.resize(state.slots, RootMotion::default());
+            motion
+        });
+        let cost = state.slots + motion.len() * cost::MOTION + self.last_cost;
+        let threads = if self.serial || cost < cost::WORTH_THREADS { 1 } else { rayon::current_num_threads() };
+        // A few tasks for each thread even out blocks that cost more than others.
+        let per_task = state.blocks.len().div_ceil(if threads == 1 { 1 } else { threads * 4 }).max(1);
+        let parts =
+            events.begin(state.blocks.len().div_ceil(per_task), ticks.0, &self.catalog.directory, &state.retired);
+        self.last_cost = match parts {
+            [] => 0,
+            [part] => step.run(0, &mut state.blocks, part, motion),
+            parts => {
+                let tasks = state.blocks.par_chunks_mut(per_task).zip(parts).enumerate();
+                let run = |(task, (blocks, part)), motion: &mut _| step.run(task * per_task, blocks, part, motion);
+                match motion {
+                    [] => tasks.map(|task| run(task, &mut [])).sum(),
+                    _ => {
+                        tasks.zip(motion.par_chunks_mut(per_task * BLOCK)).map(|(task, motion)| run(task, motion)).sum()
+                    }
+                }
+            }
+        };
+        state.retired.clear();
+        (state.now, state.remainder) = (state.now + u64::from(ticks.0), remainder);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    catalog: &'a Catalog,
+    simd: Simd,
+    now: u64,
+    ticks: u32,
+    /// Records for each player.
+    budget: usize,
+}
+
+impl Step<'_> {
+    /// Steps `blocks`, the first of which is the crowd's `first_block`, and gives what that cost beyond the scan.
+    /// `motion` is empty if it is not wanted.
+    fn run(self, first_block: usize, blocks: &mut [Block], part: &mut Part, motion: &mut [RootMotion]) -> usize {
+        let (mut due, mut alarms, mut woken) = (Hits::new(), Hits::new(), 0);
+        // Neighbouring parts share cache lines, so the length that every record changes is kept here meanwhile.
+        let mut out = std::mem::take(&mut part.records);
+        let mut motions = motion.chunks_mut(BLOCK);
+        for (number, block) in (first_block..).zip(blocks) {
+            let (first, start) = ((number * BLOCK) as u32, out.len());
+            let motion = motions.next().unwrap_or_default();
+            self.move_sleepers(&block.columns, motion);
+            let (columns, now) = (&block.columns, self.now as u32);
+            let mut due = due.scan(self.simd, &columns.due, now, self.ticks);
+            let alarms = if columns.armed == 0 { &[] } else { alarms.scan(self.simd, &columns.alarm, now, self.ticks) };
+            for alarm in alarms.iter().map(|&index| Some(index)).chain([None]) {
+                if alarm.is_some_and(|index| !block.columns.infos[usize::from(index)].is(Info::ARMED)) {
+                    continue;
+                }
+                let before = alarm.map_or(due.len(), |alarm| due.iter().take_while(|&&index| index < alarm).count());
+                let (mut clocked, rest) = due.split_at(before);
+                due = if alarm.is_some() && rest.first() == alarm.as_ref() { &rest[1..] } else { rest };
+                while let [unfinished, rest @ ..] = self.cross(&mut block.columns, first, clocked, &mut out) {
+                    self.wake(block, first, usize::from(*unfinished), &mut out, motion);
+                    (clocked, woken) = (rest, woken + 1);
+                }
+                if let Some(index) = alarm {
+                    self.wake(block, first, index.into(), &mut out, motion);
+                    woken += 1;
+                }
+            }
+            deliver(block, &mut out, start, motion);
+        }
+        part.records = out;
+        part.records.len() * cost::RECORD + woken * cost::WAKE
+    }
+
+    /// Crosses the markers of the players at `due`, up to the first that has too many. Gives those that are left.
+    #[inline(never)]
+    fn cross<'h>(&self, columns: &mut Columns, first: u32, due: &'h [u16], out: &mut Vec<Record>) -> &'h [u16] {
+        let Columns { due: deadlines, clocks, infos, .. } = columns;
+        let (deadlines, clocks, stops) = (&mut deadlines[..], &mut clocks[..], &self.catalog.stops[..]);
+        let (now, ticks, most) = (self.now as u32, u64::from(self.ticks), self.budget.min(MAX_CROSSINGS));
+        due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(clocks, index.into()));
+        for (position, index) in due.iter().map(|&index| usize::from(index)).enumerate() {
+            if let Some(&ahead) = due.get(position + LOOK_AHEAD) {
+                prefetch(clocks, ahead.into());
+            }
+            let (mut clock, deadline) = (clocks[index], &mut deadlines[index]);
+            if clock.rate == 0 {
+                *deadline = unset(self.now + ticks);
+                continue;
+            }
+            let player = Player { slot: first + index as u32, generation: clock.generation };
+            let (mut tick, start) = (u64::from(deadline.wrapping_sub(now)), out.len());
+            for crossed in 1.. {
+                let stop = &stops[(clock.cursor >> CURSOR_SHIFT) as usize];
+                let quiet = (clock.cursor | u32::from(stop.silent)) & (Clock::DEAF | Clock::FILTERED);
+                if quiet == 0 || (quiet == Clock::FILTERED && self.hears(&infos[index], stop)) {
+                    let mut what = stop.what;
+                    what.flags |= (clock.cursor & Clock::MIRRORED) as u8;
+                    out.push(Record { player, tag: clock.tag, tick: tick as u32, what });
+                }
+                clock.cursor = clock.cursor.wrapping_add(stop.step);
+                clock.laps = clock.laps.wrapping_add(stop.laps.into());
+                // The gap may be less than the overshoot, but never by a whole tick's worth.
+                let padded = stop.gap + (clock.rate - 1 - clock.over);
+                clock.over = clock.rate - 1 - padded % clock.rate;
+                tick += u64::from(padded / clock.rate);
+                if tick > ticks {
+                    break;
+                } else if crossed == most {
+                    out.truncate(start);
+                    return &due[position..];
+                }
+            }
+            let stored = &mut clocks[index];
+            (stored.cursor, stored.over, stored.laps) = (clock.cursor, clock.over, clock.laps);
+            *deadline = now.wrapping_add(tick as u32);
+        }
+        &[]
+    }
+
+    #[cold]
+    fn hears(&self, info: &Info, stop: &Stop) -> bool {
+        let entry = self.catalog.entry(info.model);
+        let hearing = entry.hearing(info.listener);
+        match stop.what.kind {
+            kind if kind == Kind::Looped as u8 => hearing.hears_kind(Kind::Looped),
+            kind if kind == Kind::Turned as u8 => hearing.hears_kind(Kind::Turned),
+            _ => hearing
+                .hears_event(entry.model.tables().clip(stop.what.owner).1.first_event + stop.what.detail as usize),
+        }
+    }
+
+    /// Advances one player in full.
+    #[inline(never)]
+    fn wake(&self, block: &mut Block, first: u32, index: usize, out: &mut Vec<Record>, motion: &mut [RootMotion]) {
+        let (columns, params, start) = (&mut block.columns, Params { columns: &block.params, index }, out.len());
+        let mut decks = Decks::new();
+        columns.load(index, self.now, self.catalog, &mut decks);
+        let info = &mut columns.infos[index];
+        info.set(Info::DIRTY, false);
+        let entry = self.catalog.entry(info.model);
+        let mut cx = Context::new(entry, first + index as u32, &columns.clocks[index], info, params, out);
+        cx.limit = start.saturating_add(self.budget);
+        let (mut travel, moves) = (Travel::default(), !motion.is_empty() && cx.model.has_root_motion);
+        for deck in &mut decks {
+            if info.is(Info::PAUSED) {
+                deck.attach(&mut cx);
+                deck.reweigh(&mut cx);
+                deck.note_matches(&mut cx);
+            } else {
+                deck.advance(self.ticks, &mut cx, (moves && deck.core.layer == 0).then_some(&mut travel));
+            }
+        }
+        if moves {
+            motion[index] = RootMotion::of(travel);
+        }
+        let order = |record: &Record| (record.tick, record.layer_index());
+        if !out[start..].is_sorted_by_key(order) {
+            out[start..].sort_by_key(order);
+        }
+        columns.store(index, self.now + u64::from(self.ticks), entry, params, &mut decks);
+    }
+
+    /// Writes the root motion of the players that no alarm will wake: nothing changes for them within the step.
+    fn move_sleepers(&self, columns: &Columns, motion: &mut [RootMotion]) {
+        let mut decks = Decks::new();
+        for (index, (motion, info)) in motion.iter_mut().zip(&columns.infos).enumerate() {
+            let wakes = info.is(Info::ARMED) && columns.alarm[index].wrapping_sub(self.now as u32) <= self.ticks;
+            let moves = columns.clocks[index].is_live() && !wakes && !info.is(Info::PAUSED);
+            let model = moves.then(|| self.catalog.entry(info.model).model.tables());
+            *motion = RootMotion::of(match model.filter(|model| model.has_root_motion) {
+                None => Travel::default(),
+                Some(model) if info.is_plain() => {
+                    columns.plain_head(index, self.now, self.catalog).map_or_else(Travel::default, |(head, rate)| {
+                        travel_between(model, &head, &head.skipped(i64::from(rate) * i64::from(self.ticks)))
+                    })
+                }
+                Some(model) => {
+                    columns.load(index, self.now, self.catalog, &mut decks);
+                    decks[0].travel_over(self.ticks, model)
+                }
+            });
+        }
+    }
+}
+
+/// Puts what commands caused ahead of each player's own records, which are those of `out` from `start` on.
+fn deliver(block: &mut Block, out: &mut Vec<Record>, start: usize, motion: &mut [RootMotion]) {
+    for (index, travel) in block.carried.drain(..).rev() {
+        if let Some(motion) = motion.get_mut(usize::from(index)) {
+            *motion =
+                RootMotion::of(travel.then(Travel { offset: motion.translation.as_dvec3(), turn: motion.turn.into() }));
+        }
+    }
+    if block.pending.is_empty() {
+        return;
+    }
+    // Their ticks are all 0, so that field can keep their order through a sort that doesn't allocate.
+    (0..).zip(&mut block.pending).for_each(|(order, record)| record.tick = order);
+    block.pending.sort_unstable_by_key(|record| (record.player.slot, record.tick));
+    let mut own = out.len();
+    out.extend_from_slice(&block.pending);
+    let mut end = out.len();
+    for record in block.pending.drain(..).rev() {
+        while own > start && out[own - 1].player.slot >= record.player.slot {
+            (own, end) = (own - 1, end - 1);
+            out[end] = out[own];
+        }
+        end -= 1;
+        out[end] = Record { tick: 0, ..record };
+    }
+}

@@ -1,0 +1,267 @@
+//! One clip or blend as it plays.
+//!
+//! A blend has a single playhead, its leader's, so to the step it is a clip with another rate. The other clips' times
+//! are functions of the leader's. The rate changes only when the weights do, which keeps any step exact.
+
+use super::{
+    EndReason,
+    context::{Context, Params, Sounding, Voicing},
+    play::{Cue, Start},
+    playhead::{NEVER, Playhead, Stage, ticks_to},
+};
+use crate::asset::{
+    machine::Source,
+    sync::Cycle,
+    tables::Tables,
+    weights::{WHOLE, Weights},
+};
+use serde::{Deserialize, Serialize};
+
+/// The fastest that sync may drive a playhead. A day at this rate still fits 63 bits.
+pub(super) const MAX_SYNCED_RATE: u32 = 1 << 30;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Voice {
+    pub head: Playhead,
+    pub source: Source,
+    /// The speed that was asked for, without its sign.
+    pub speed: u32,
+    /// The playhead's fine units per tick, which sync makes differ from the speed.
+    pub rate: u32,
+    /// The playhead's clip, as a position in the blend.
+    pub leader: u8,
+    /// The leader only keeps time: the blend shows a clip that can't take over from it yet.
+    pub hushed: bool,
+    pub weights: Weights,
+}
+
+/// The whole rate nearest to `rate`, but never 0 for one that isn't.
+pub(super) fn whole_rate(rate: f64) -> u32 {
+    if rate > 0.0 { ((rate + 0.5) as u32).clamp(1, MAX_SYNCED_RATE) } else { 0 }
+}
+
+impl Voice {
+    pub const NONE: Voice = Voice::of_clip(Playhead::NONE, Source::Nothing, 0);
+
+    pub const fn of_clip(head: Playhead, source: Source, speed: u32) -> Voice {
+        Voice { head, source, speed, rate: speed, leader: 0, hushed: false, weights: Weights::NONE }
+    }
+
+    pub fn new(cue: &Cue, model: &Tables, params: Params<'_>) -> Voice {
+        let clips = model.clips_of(&cue.source);
+        let first = clips.iter().position(|&clip| model.clip(clip).0.length.0 > 0).unwrap_or(0);
+        let Some(&clip) = clips.get(first) else { return Voice::NONE };
+        let mut head = Playhead::new(model, clip, cue.mode, cue.reversed, cue.mirrored);
+        head.start_at(match cue.start {
+            Start::Edge => i64::from(cue.reversed) * head.end(),
+            Start::Time(time) => time.clamp(0, head.end()),
+            Start::Phase(phase) => ((f64::from(phase) * head.end() as f64) as i64).clamp(0, head.end()),
+        });
+        let mut voice = Voice { leader: first as u8, ..Voice::of_clip(head, cue.source, cue.speed) };
+        voice.reweigh(model, params);
+        voice
+    }
+
+    pub fn sounding(&self, voicing: Voicing) -> Sounding {
+        Sounding { head: self.head, voicing: if self.hushed { Voicing::Silent } else { voicing } }
+    }
+
+    #[inline]
+    pub fn is_blend(&self) -> bool {
+        matches!(self.source, Source::Blend(_))
+    }
+
+    /// The blend's cycles, if it goes by markers. A one-shot or a ping-pong has to start and end together, so can't.
+    fn cycles<'a>(&self, model: &'a Tables) -> Option<&'a [Cycle]> {
+        let Source::Blend(blend) = self.source else { return None };
+        let cycles = model.blends[usize::from(blend)].cycles[usize::from(self.head.mirrored)].as_deref();
+        cycles.filter(|_| !self.head.ping_pong && self.head.laps.abs() != 1)
+    }
+
+    /// Where the blend's clip at `member` is when the leader is at `head`.
+    pub fn member(&self, model: &Tables, head: &Playhead, member: usize) -> Playhead {
+        if member == usize::from(self.leader) {
+            return *head;
+        }
+        let clip = model.clips_of(&self.source)[member];
+        let length = model.clip(clip).0.length.0;
+        match self.cycles(model) {
+            Some(cycles) if length > 0 && head.length > 0 => {
+                let phase = cycles[usize::from(self.leader)].phase(head.lap, head.time());
+                let (lap, time) = cycles[member].place(phase, head.reversed);
+                let mut other = Playhead { clip, length, lap, along: time, ..*head };
+                if head.reversed {
+                    (other.lap, other.along) =
+                        if time == 0 { (lap.wrapping_sub(1), 0) } else { (lap, other.end() - time) };
+                }
+                other
+            }
+            _ => head.scaled_to(clip, length),
+        }
+    }
+
+    /// Calls `visit` with the position in the blend and the weight of each clip that counts.
+    #[inline]
+    pub fn for_each_member(&self, mut visit: impl FnMut(usize, f64)) {
+        match self.source {
+            Source::Nothing => {}
+            Source::Clip(_) => visit(0, 1.0),
+            Source::Blend(_) => {
+                self.weights.iter().for_each(|(at, share)| visit(at, f64::from(share) / f64::from(WHOLE)))
+            }
+        }
+    }
+
+    /// The rate at which one cycle takes the weighted mean of the clips' cycles.
+    pub fn natural_rate(&self, model: &Tables) -> f64 {
+        if !self.is_blend() {
+            return self.speed.into();
+        }
+        let (clips, cycles) = (model.clips_of(&self.source), self.cycles(model));
+        let duration = |member: usize| match cycles {
+            Some(cycles) => cycles[member].duration(),
+            None => model.clip(clips[member]).0.length.fine() as f64,
+        };
+        let (mut total, mut weighted) = (0.0, 0.0);
+        for (share, duration) in self.weights.iter().map(|(member, share)| (f64::from(share), duration(member))) {
+            if duration > 0.0 {
+                (total, weighted) = (total + share, weighted + share * duration);
+            }
+        }
+        let scale = if total > 0.0 { duration(self.leader.into()) * total / weighted } else { 1.0 };
+        f64::from(self.speed) * scale
+    }
+
+    /// The clip that ought to lead, if that is not the leader. A pose can lead only other poses.
+    fn heir(&self, model: &Tables) -> Option<usize> {
+        let clips = model.clips_of(&self.source);
+        let can_lead = |member: usize| self.head.length == 0 || model.clip(clips[member]).0.length.0 > 0;
+        self.weights.heaviest(can_lead).filter(|&heir| heir != usize::from(self.leader))
+    }
+
+    /// Works out again what follows from the weights and the leader.
+    pub fn settle(&mut self, model: &Tables) {
+        self.rate = whole_rate(self.natural_rate(model));
+        if let Some(heaviest) = self.weights.heaviest(|_| true) {
+            let side = usize::from(self.head.mirrored);
+            let (data, tables) = model.clip(model.clips_of(&self.source)[heaviest]);
+            let unseen = || self.weights.iter().all(|(member, _)| member != usize::from(self.leader));
+            let steps = || model.clip(self.head.clip).1.gaits[side].keys != 0;
+            let shows_pose = data.length.0 == 0 && self.head.length > 0;
+            self.hushed = shows_pose || (tables.gaits[side].keys == 0 && steps() && unseen());
+        }
+    }
+
+    /// Takes a blend's weights from the parameters, and says whether they changed.
+    pub fn reweigh(&mut self, model: &Tables, params: Params<'_>) -> bool {
+        let Source::Blend(blend) = self.source else { return false };
+        let shape = &model.data.blends[usize::from(blend)].shape;
+        let weights = model.blends[usize::from(blend)].mesh.weights(shape, |param| params.get(param));
+        if weights == self.weights {
+            return false;
+        }
+        self.weights = weights;
+        // Before the first move there is no event to lose or double, so nothing to wait for.
+        if (self.head.stage == Stage::Fresh || self.head.length == 0)
+            && let Some(heir) = self.heir(model)
+        {
+            (self.head, self.leader) = (Playhead { lap: 0, ..self.member(model, &self.head, heir) }, heir as u8);
+        }
+        self.settle(model);
+        true
+    }
+
+    /// The distance to where the leader is to hand over, and who takes over there.
+    fn handover(&self, model: &Tables) -> Option<(i64, usize)> {
+        let heir = (self.is_blend() && self.head.length > 0).then(|| self.heir(model))??;
+        let distance = match self.cycles(model) {
+            Some(cycles) => cycles[usize::from(self.leader)].to_next_beat(self.head.time(), self.head.reversed),
+            None => self.head.period() - self.head.along,
+        };
+        self.head.to_finish().is_none_or(|finish| distance < finish).then_some((distance, heir))
+    }
+
+    /// Ticks until it finishes or its leader hands over.
+    #[inline]
+    pub fn next_change(&self, model: &Tables) -> u64 {
+        if self.head.is_finished() {
+            return NEVER;
+        }
+        let distance = self.handover(model).map(|(distance, _)| distance).or_else(|| self.head.to_finish());
+        distance.map_or(NEVER, |distance| ticks_to(distance, self.rate))
+    }
+
+    fn travel(&mut self, distance: i64, rate: u32, voicing: Voicing, cx: &mut Context<'_>) {
+        cx.cross(&self.sounding(voicing), distance, rate);
+        self.head.skip(distance);
+    }
+
+    /// Travels `distance` at once, under the same leader.
+    pub fn jump(&mut self, distance: i64, cx: &mut Context<'_>) {
+        self.travel(distance, 0, Voicing::All, cx);
+    }
+
+    /// Fades out for `ticks`.
+    pub fn linger(&mut self, ticks: u32, cx: &mut Context<'_>) {
+        let distance = i64::from(self.rate) * i64::from(ticks);
+        match self.has_survivors(cx.model) {
+            true => self.travel(distance, self.rate, Voicing::Survivors, cx),
+            false => self.head.skip(distance),
+        }
+    }
+
+    pub fn has_survivors(&self, model: &Tables) -> bool {
+        !self.head.is_finished() && model.clip(self.head.clip).1.has_survivors
+    }
+
+    /// Plays for `ticks`, which are no more than [`Voice::next_change`], and moves the context's tick past them. Says
+    /// whether the leader changed.
+    pub fn run(&mut self, ticks: u32, cx: &mut Context<'_>) -> bool {
+        let distance = i64::from(self.rate) * i64::from(ticks);
+        let handover = self.handover(cx.model).filter(|&(at, _)| at <= distance);
+        self.travel(handover.map_or(distance, |(at, _)| at), self.rate, Voicing::All, cx);
+        cx.tick += ticks;
+        let Some((at, heir)) = handover else { return false };
+        // The old leader has fired the shared marker. The new one stands on its own, and leaving it fires nothing.
+        let (before, pace) = (self.sounding(Voicing::All), self.natural_rate(cx.model));
+        let head = self.member(cx.model, &self.head, heir);
+        if head.has_lap(head.lap) {
+            (self.head, self.leader) = (head, heir as u8);
+        }
+        self.settle(cx.model);
+        cx.change_ranges(before, self.sounding(Voicing::All), EndReason::Switch);
+        let rest = (distance - at) as f64 * self.natural_rate(cx.model) / pace;
+        self.jump((rest as i64).min(MAX_SYNCED_RATE.into()), cx);
+        true
+    }
+
+    /// Sets the speed, and the direction unless the speed is 0.
+    pub fn set_speed(&mut self, speed: u32, reversed: bool, voicing: Voicing, cx: &mut Context<'_>) {
+        if self.source == Source::Nothing {
+            return;
+        }
+        if reversed != self.head.reversed {
+            let before = self.sounding(voicing);
+            self.head.reverse();
+            cx.change_ranges(before, self.sounding(voicing), EndReason::Reversed);
+        }
+        self.speed = speed;
+        self.rate = whole_rate(self.natural_rate(cx.model));
+    }
+
+    /// Whether a voice of `model` can be in this state.
+    pub fn fits(&self, model: &Tables) -> bool {
+        let known = match self.source {
+            Source::Nothing => return *self == Voice::NONE,
+            Source::Clip(_) => self.weights == Weights::NONE && !self.hushed,
+            Source::Blend(blend) => {
+                model.data.blends.get(usize::from(blend)).is_some_and(|b| self.weights.fit(b.clips.len()))
+            }
+        };
+        known
+            && self.head.fits(model)
+            && model.clips_of(&self.source).get(usize::from(self.leader)) == Some(&self.head.clip)
+            && self.speed <= crate::time::MAX_RATE
+            && self.rate <= MAX_SYNCED_RATE
+    }
+}
