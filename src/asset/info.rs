@@ -81,6 +81,16 @@ impl<'a> ClipInfo<'a> {
         self.data().length
     }
 
+    /// How many frames it was baked to.
+    pub fn frames(&self) -> usize {
+        self.data().motion.keys.times().len()
+    }
+
+    /// The bytes that those frames take, not counting a mirrored twin's.
+    pub fn key_bytes(&self) -> usize {
+        self.data().motion.keys.bytes()
+    }
+
     /// Whether it is a difference from a reference pose, for an additive layer.
     pub fn is_additive(&self) -> bool {
         self.data().additive
