@@ -9,11 +9,13 @@ pub(crate) mod library;
 pub(crate) mod machine;
 mod model;
 pub(crate) mod ring;
+pub(crate) mod pack;
 pub(crate) mod root;
 pub(crate) mod skeleton;
 pub(crate) mod sync;
 pub(crate) mod tables;
 mod transform;
+mod validate;
 pub(crate) mod weights;
 
 pub use data::{LayerBlend, Mode, Role};

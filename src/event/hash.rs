@@ -70,7 +70,11 @@ fn walk(path: u64, value: &Value, shape: &Shape, visit: &mut impl FnMut(u64, &Va
 
 fn walk_fields(path: u64, fields: &Fields, shape: &Shape, visit: &mut impl FnMut(u64, &Value, &Shape)) {
     for (name, value) in fields {
-        walk(member(path, name), value, shape.member(name), visit);
+        // A value is under each of its field's names, because a pattern can't know which is the real one.
+        let field = shape.fields().iter().find(|field| field.name == *name);
+        for alias in field.iter().flat_map(|field| &field.aliases).chain([name]) {
+            walk(member(path, alias), value, shape.member(name), visit);
+        }
     }
 }
 

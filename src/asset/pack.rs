@@ -1,0 +1,111 @@
+//! The pack file: a header, a directory, and each model's bytes.
+//!
+//! The checksum finds accidents, but anyone can compute one, so every model is validated as it is read. Tables are
+//! postcard; the keys, which are nearly all of a pack, are little-endian arrays that are copied whole.
+
+mod entry;
+mod envelope;
+
+pub(crate) use entry::PackEntry;
+
+use super::{library::Library, model::Model};
+use crate::{Error, Origin, Problem, Registry, Result, event::Interner};
+use entry::Listing;
+use serde::Serialize;
+use std::{collections::HashSet, fs::File, io::Read, path::Path};
+
+/// For each model its listing, its stamps and the length of its bytes.
+type Directory = Vec<(Listing, Vec<u8>, usize)>;
+
+fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
+    postcard::to_io(value, bytes).expect("a vector has room, and every list in a model knows its length")
+}
+
+/// Whether a file that starts with these bytes is meant as a pack.
+pub(crate) fn is_pack(start: &[u8]) -> bool {
+    envelope::has_magic(start)
+}
+
+/// A pack of these entries, in this order. Their names must be distinct.
+pub(crate) fn write(entries: &[PackEntry<'_>]) -> Vec<u8> {
+    let directory: Vec<_> = entries.iter().map(|entry| (&entry.listing, &entry.stamps, entry.bytes.len())).collect();
+    let mut file = append(&directory, vec![0; envelope::HEADER]);
+    file.reserve_exact(entries.iter().map(|entry| entry.bytes.len()).sum());
+    entries.iter().for_each(|entry| file.extend_from_slice(&entry.bytes));
+    envelope::seal(&mut file);
+    file
+}
+
+/// The entries of a pack whose checksum is right. No model is decoded until [`PackEntry::data`] is called.
+pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
+    let malformed = |why: &str| format!("the pack is malformed: {why}");
+    let directory = postcard::take_from_bytes::<Directory>(envelope::unseal(file)?);
+    let (directory, mut rest) =
+        directory.map_err(|why| malformed(&format!("its directory can't be decoded ({why})")))?;
+    let mut names = HashSet::new();
+    if let Some((listing, ..)) = directory.iter().find(|(listing, ..)| !names.insert(&listing.name)) {
+        return Err(malformed(&format!("it holds two models called {:?}", listing.name)));
+    }
+    let entry =
+        |(listing, stamps, length)| Some(PackEntry { listing, stamps, bytes: rest.split_off(..length)?.into() });
+    let entries = directory.into_iter().map(entry).collect::<Option<_>>();
+    entries.filter(|_| rest.is_empty()).ok_or_else(|| malformed("its directory doesn't add up to its length"))
+}
+
+/// Reads a file, unless its header shows that reading the rest is of no use.
+fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+    let unreadable = |why: std::io::Error| format!("the pack can't be read: {why}");
+    // Opening a named pipe would wait for a writer.
+    let about = path.metadata().map_err(unreadable)?;
+    if !about.is_file() {
+        return Err("this is not a pack: it is not a regular file".into());
+    }
+    let mut file = File::open(path).map_err(unreadable)?;
+    let mut bytes = Vec::new();
+    (&mut file).take(envelope::HEADER as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    // The size is the open file's, because `throng pack` may have replaced the one at `path` by now.
+    envelope::check_header(&bytes, file.metadata().map_err(unreadable)?.len())?;
+    file.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+/// Loads every model of a pack. Problems are reported at `origin`.
+pub(crate) fn load(file: &[u8], registry: &Registry, origin: &Origin) -> Result<Library> {
+    let problem = |why: String| Problem::error(origin, why);
+    let (mut library, mut interner, mut misfits) = (Library::new(), Interner::new(registry), Vec::new());
+    for entry in read(file).map_err(problem)? {
+        match Model::load(entry.data().map_err(problem)?, &mut interner) {
+            Ok(model) => library.add(model).map_err(|why| problem(why.to_string()))?,
+            Err(all) => misfits.extend(all.iter().map(|why| problem(format!("model {:?}, {why}", entry.listing.name)))),
+        }
+    }
+    if misfits.is_empty() { Ok(library) } else { Err(Error::Content(misfits)) }
+}
+
+impl Library {
+    /// Opens a pack, with the shipped payload types only.
+    pub fn open_pack(path: impl AsRef<Path>) -> Result<Library> {
+        Library::open_pack_with(path, &Registry::new())
+    }
+
+    /// Opens a pack, and reads its payloads as the types in `registry`.
+    pub fn open_pack_with(path: impl AsRef<Path>, registry: &Registry) -> Result<Library> {
+        let origin = Origin::new(&path);
+        load(&read_file(path.as_ref()).map_err(|why| Problem::error(&origin, why))?, registry, &origin)
+    }
+
+    /// Opens a pack in memory, with the shipped payload types only. The bytes need no alignment, and are not kept.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Library> {
+        Library::from_bytes_with(bytes, &Registry::new())
+    }
+
+    /// Opens a pack in memory, and reads its payloads as the types in `registry`.
+    pub fn from_bytes_with(bytes: &[u8], registry: &Registry) -> Result<Library> {
+        load(bytes, registry, &Origin::default())
+    }
+
+    /// The library as a pack. The same models, in the same order, give the same bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        write(&self.models().iter().map(|model| PackEntry::new(model.data(), Vec::new())).collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,66 @@
+//! One model in a pack: a listing that is read without touching the model, and the model's bytes.
+//!
+//! An entry is self-contained, so a rebuild copies it from the old pack into the new one as it is.
+
+use crate::asset::{
+    data::{ModelData, Role},
+    handles::hash_names,
+};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Listing {
+    pub name: String,
+    pub class: Option<String>,
+    /// By index.
+    pub clips: Vec<PackedClip>,
+    /// Each clip's index under the hash of its name, sorted.
+    names: Vec<(u64, u16)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PackedClip {
+    pub name: String,
+    pub role: Role,
+    pub placeholder: bool,
+}
+
+impl Listing {
+    fn of(data: &ModelData) -> Listing {
+        let clips = data.clips.iter();
+        let mut names: Vec<_> =
+            clips.clone().zip(0..=u16::MAX).map(|(clip, at)| (hash_names([&*clip.name]), at)).collect();
+        names.sort_unstable();
+        let clips =
+            clips.map(|clip| PackedClip { name: clip.name.clone(), role: clip.role, placeholder: clip.placeholder });
+        Listing { name: data.name.clone(), class: data.class.clone(), clips: clips.collect(), names }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PackEntry<'a> {
+    pub listing: Listing,
+    /// What the packer noted about the model's input files. The runtime never reads it.
+    pub stamps: Vec<u8>,
+    pub(super) bytes: Cow<'a, [u8]>,
+}
+
+impl PackEntry<'_> {
+    pub fn new(data: &ModelData, stamps: Vec<u8>) -> PackEntry<'static> {
+        PackEntry { listing: Listing::of(data), stamps, bytes: super::append(data, Vec::new()).into() }
+    }
+
+    /// The model, checked to be safe to run.
+    pub fn data(&self) -> Result<ModelData, String> {
+        let data = match postcard::take_from_bytes::<ModelData>(&self.bytes) {
+            Err(why) => Err(format!("it can't be decoded ({why})")),
+            Ok((_, [_, ..])) => Err("stray bytes follow it".into()),
+            Ok((data, _)) if Listing::of(&data) != self.listing => {
+                Err("its name table is not that of its clips".into())
+            }
+            Ok((data, _)) => data.validate().map(|()| data),
+        };
+        data.map_err(|why| format!("the pack is malformed: model {:?}: {why}", self.listing.name))
+    }
+}

@@ -1,0 +1,233 @@
+//! Checks every index, length, order, limit and number in a stored model that the runtime relies on.
+//!
+//! The runtime indexes without asking, so whatever it assumes of a [`ModelData`] has to be checked here.
+
+use super::{
+    blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
+    data::{
+        ClipData, EventData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, Mode, ModelData, Motion, Role,
+    },
+    machine::{MachineData, Source, StateData, Test, TransitionData},
+    root::RootTrack,
+};
+use crate::{Ticks, time::MAX_RATE};
+use std::collections::HashSet;
+
+/// The most hours in all of a model's clips. Loading makes a marker for every six seconds of them.
+const MAX_HOURS: u64 = 240;
+
+type Check = Result<(), String>;
+
+macro_rules! ensure {
+    ($holds:expr, $($fault:tt)+) => {{
+        let holds: bool = $holds;
+        if !holds {
+            return Err(format!($($fault)+));
+        }
+    }};
+}
+
+/// Checks each item, and says which one failed.
+fn each<T>(what: &str, items: &[T], name: impl Fn(&T) -> &str, check: impl Fn(&T) -> Check) -> Check {
+    items.iter().try_for_each(|item| check(item).map_err(|why| format!("{what} {:?}: {why}", name(item))))
+}
+
+/// The same, for items that are found by name.
+fn each_named<T>(
+    what: &str,
+    items: &[T],
+    most: usize,
+    name: impl Fn(&T) -> &str,
+    check: impl Fn(&T) -> Check,
+) -> Check {
+    at_most(what, items.len(), most)?;
+    let mut seen = HashSet::new();
+    if let Some(twice) = items.iter().map(&name).find(|name| !seen.insert(*name)) {
+        return Err(format!("it has two {what}s called {twice:?}"));
+    }
+    each(what, items, name, check)
+}
+
+fn at_most(what: &str, count: usize, most: usize) -> Check {
+    ensure!(count <= most, "it has {count} {what}s; the most is {most}");
+    Ok(())
+}
+
+fn item<'a, T>(what: &str, items: &'a [T], index: impl Into<usize>) -> Result<&'a T, String> {
+    let index = index.into();
+    items.get(index).ok_or_else(|| format!("it refers to {what} {index}, but there are {}", items.len()))
+}
+
+fn finite(what: &str, numbers: &[f32]) -> Check {
+    ensure!(numbers.iter().all(|number| number.is_finite()), "its {what} is NaN or infinite");
+    Ok(())
+}
+
+fn duration(what: &str, ticks: Ticks) -> Check {
+    ensure!(ticks <= Ticks::MAX, "its {what} is over 24 hours");
+    Ok(())
+}
+
+fn mode(mode: Mode) -> Check {
+    ensure!(mode != Mode::Laps(0), "it plays 0 laps");
+    Ok(())
+}
+
+fn distinct<T: PartialEq>(points: &[T]) -> Check {
+    ensure!((0..points.len()).all(|at| !points[..at].contains(&points[at])), "two of its clips are at one point");
+    Ok(())
+}
+
+fn root(RootTrack { times, samples }: &RootTrack, length: Ticks) -> Check {
+    ensure!(times.len() == samples.len(), "its root motion has {} times for {} samples", times.len(), samples.len());
+    ensure!(
+        times.first() == Some(&0) && times.is_sorted() && times.last() == Some(&length.0),
+        "its root motion doesn't run from the clip's start to its end"
+    );
+    ensure!(samples[0] == [0.0; 4], "its root motion doesn't start at the origin");
+    finite("root motion", samples.as_flattened())
+}
+
+impl ModelData {
+    /// The error says where the first fault is, and what it is.
+    pub(crate) fn validate(&self) -> Check {
+        self.skeleton.validate()?;
+        self.check_clips()?;
+        let base = self.layers.first().ok_or("it has no base layer")?;
+        ensure!(base.blend == LayerBlend::Override && base.mask.is_none(), "its base layer is additive or masked");
+        each_named("layer", &self.layers, MAX_LAYERS, |layer| &layer.name, |layer| self.check_layer(layer))?;
+        each_named(
+            "parameter",
+            &self.params,
+            MAX_ITEMS,
+            |param| &param.name,
+            |param| finite("default", &[param.default]),
+        )?;
+        each_named("trigger", &self.triggers, MAX_FLAGS, |name| name, |_| Ok(()))?;
+        each_named("blend", &self.blends, MAX_ITEMS, |blend| &blend.name, |blend| self.check_blend(blend))?;
+        each_named("machine", &self.machines, MAX_ITEMS, |machine| &machine.name, |machine| self.check_machine(machine))
+    }
+
+    fn check_clips(&self) -> Check {
+        at_most("clip", self.clips.len(), MAX_ITEMS)?;
+        ensure!(
+            self.clips.is_sorted_by_key(|clip| clip.role != Role::Required),
+            "a required clip follows an optional one"
+        );
+        each("clip", &self.clips, |clip| &clip.name, |clip| self.check_clip(clip))?;
+        let ticks: u64 = self.clips.iter().map(|clip| u64::from(clip.length.0)).sum();
+        ensure!(
+            ticks <= MAX_HOURS * 3_600 * u64::from(Ticks::PER_SECOND),
+            "its clips last over {MAX_HOURS} hours in all"
+        );
+        Ok(())
+    }
+
+    fn check_clip(&self, clip: &ClipData) -> Check {
+        ensure!(clip.role != Role::Disabled, "it is disabled, and so should have been left out");
+        mode(clip.mode)?;
+        duration("length", clip.length)?;
+        at_most("event", clip.events.len(), MAX_ITEMS)?;
+        each("event", &clip.events, |event| &event.name, |event| self.check_event(event, clip.length))?;
+        self.check_motion(&clip.motion, clip)?;
+        let Some(twin) = &clip.mirrored else { return Ok(()) };
+        ensure!(
+            twin.root.is_some() == clip.motion.root.is_some(),
+            "only one of it and its mirrored twin has root motion"
+        );
+        self.check_motion(twin, clip).map_err(|why| format!("mirrored, {why}"))
+    }
+
+    fn check_event(&self, event: &EventData, length: Ticks) -> Check {
+        ensure!(event.until.unwrap_or(event.time) <= length, "it is past the clip's end");
+        ensure!(event.until.is_none_or(|until| event.time < until), "its range is empty or backward");
+        event.payloads.iter().try_for_each(|&index| item("payload", &self.payloads, index as usize).map(drop))
+    }
+
+    fn check_motion(&self, motion: &Motion, clip: &ClipData) -> Check {
+        motion.keys.validate(&self.skeleton, clip.additive)?;
+        let [least, greatest] = motion.bounds;
+        ensure!(least.is_finite() && greatest.is_finite() && least.cmple(greatest).all(), "its bounds are not a box");
+        motion.root.iter().try_for_each(|track| root(track, clip.length))
+    }
+
+    fn check_layer(&self, layer: &LayerData) -> Check {
+        let (Some(mask), joints) = (&layer.mask, self.skeleton.joints().len()) else { return Ok(()) };
+        ensure!(mask.len() == joints, "its mask has {} weights for {joints} joints", mask.len());
+        ensure!(mask.iter().all(|weight| (0.0..=1.0).contains(weight)), "its mask has a weight outside 0 to 1");
+        Ok(())
+    }
+
+    fn check_param(&self, index: u16) -> Check {
+        item("parameter", &self.params, index).map(drop)
+    }
+
+    fn check_blend(&self, blend: &BlendData) -> Check {
+        mode(blend.mode)?;
+        let (entries, most) = match &blend.shape {
+            Shape::Weights(weights) => (weights.len(), MAX_ACTIVE),
+            Shape::Line { points, .. } => (points.len(), MAX_MEMBERS),
+            Shape::Plane { points, .. } => (points.len(), MAX_MEMBERS),
+        };
+        at_most("clip", blend.clips.len(), most)?;
+        ensure!(entries == blend.clips.len(), "it has {entries} weights or points for {} clips", blend.clips.len());
+        let first = item("clip", &self.clips, *blend.clips.first().ok_or("it has no clips")?)?;
+        for &clip in &blend.clips {
+            ensure!(item("clip", &self.clips, clip)?.additive == first.additive, "only some of its clips are additive");
+        }
+        match &blend.shape {
+            Shape::Weights(weights) => weights.iter().try_for_each(|weight| match *weight {
+                Weight::Fixed(weight) => finite("weight", &[weight]),
+                Weight::Param(index) => self.check_param(index),
+            }),
+            Shape::Line { param, points } => {
+                self.check_param(*param).and(finite("point", points)).and(distinct(points))
+            }
+            Shape::Plane { params, points } => {
+                params.iter().try_for_each(|&param| self.check_param(param))?;
+                finite("point", points.as_flattened()).and(distinct(points))
+            }
+        }
+    }
+
+    fn check_machine(&self, machine: &MachineData) -> Check {
+        let layer = item("layer", &self.layers, machine.layer)?;
+        item("state", &machine.states, machine.initial)?;
+        at_most("pattern", machine.patterns.len(), MAX_FLAGS)?;
+        each_named("state", &machine.states, MAX_ITEMS, |state| &state.name, |state| self.check_state(state, layer))?;
+        machine.transitions.iter().enumerate().try_for_each(|(index, transition)| {
+            self.check_transition(transition, machine).map_err(|why| format!("transition {index}: {why}"))
+        })
+    }
+
+    fn check_state(&self, state: &StateData, layer: &LayerData) -> Check {
+        state.mode.map_or(Ok(()), mode)?;
+        ensure!(state.speed.unsigned_abs() <= MAX_RATE, "its speed is beyond ±1,000");
+        let clips = match &state.source {
+            Source::Nothing => &[],
+            Source::Clip(clip) => std::slice::from_ref(clip),
+            Source::Blend(blend) => &item("blend", &self.blends, *blend)?.clips[..],
+        };
+        for &clip in clips {
+            let ClipData { name, additive, mirrored, .. } = item("clip", &self.clips, clip)?;
+            ensure!(!state.mirrored || mirrored.is_some(), "it is mirrored, but clip {name:?} has no mirrored twin");
+            let fits = *additive == (layer.blend == LayerBlend::Additive);
+            ensure!(fits, "only one of clip {name:?} and layer {:?} is additive", layer.name);
+        }
+        Ok(())
+    }
+
+    fn check_transition(&self, transition: &TransitionData, machine: &MachineData) -> Check {
+        for state in transition.from.into_iter().chain([transition.to]) {
+            item("state", &machine.states, state)?;
+        }
+        duration("fade", transition.fade)?;
+        transition.conditions.iter().try_for_each(|test| match *test {
+            Test::Param(param, _, with) => self.check_param(param).and(finite("threshold", &[with])),
+            Test::Trigger(trigger) => item("trigger", &self.triggers, trigger).map(drop),
+            Test::Event(pattern) => item("pattern", &machine.patterns, pattern).map(drop),
+            Test::Played(ticks) | Test::Left(ticks) => duration("timer", ticks),
+            Test::Finished | Test::Laps(_) => Ok(()),
+        })
+    }
+}
