@@ -2,14 +2,15 @@
 
 pub(crate) mod blend;
 pub(crate) mod data;
+pub(crate) mod envelope;
 mod handles;
 mod info;
 pub(crate) mod keys;
 pub(crate) mod library;
 pub(crate) mod machine;
 mod model;
-pub(crate) mod ring;
 pub(crate) mod pack;
+pub(crate) mod ring;
 pub(crate) mod root;
 pub(crate) mod skeleton;
 pub(crate) mod sync;

@@ -4,15 +4,20 @@
 //! postcard; the keys, which are nearly all of a pack, are little-endian arrays that are copied whole.
 
 mod entry;
-mod envelope;
 
 pub(crate) use entry::PackEntry;
 
-use super::{library::Library, model::Model};
+use super::{
+    envelope::{Envelope, HEADER},
+    library::Library,
+    model::Model,
+};
 use crate::{Error, Origin, Problem, Registry, Result, event::Interner};
 use entry::Listing;
 use serde::Serialize;
 use std::{collections::HashSet, fs::File, io::Read, path::Path};
+
+const PACK: Envelope = Envelope { magic: *b"\x89THRNG\r\n", version: 1, what: "pack", maker: "throng pack" };
 
 /// For each model its listing, its stamps and the length of its bytes.
 type Directory = Vec<(Listing, Vec<u8>, usize)>;
@@ -23,23 +28,23 @@ fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
 
 /// Whether a file that starts with these bytes is meant as a pack.
 pub(crate) fn is_pack(start: &[u8]) -> bool {
-    envelope::has_magic(start)
+    PACK.has_magic(start)
 }
 
 /// A pack of these entries, in this order. Their names must be distinct.
 pub(crate) fn write(entries: &[PackEntry<'_>]) -> Vec<u8> {
     let directory: Vec<_> = entries.iter().map(|entry| (&entry.listing, &entry.stamps, entry.bytes.len())).collect();
-    let mut file = append(&directory, vec![0; envelope::HEADER]);
+    let mut file = append(&directory, vec![0; HEADER]);
     file.reserve_exact(entries.iter().map(|entry| entry.bytes.len()).sum());
     entries.iter().for_each(|entry| file.extend_from_slice(&entry.bytes));
-    envelope::seal(&mut file);
+    PACK.seal(&mut file);
     file
 }
 
 /// The entries of a pack whose checksum is right. No model is decoded until [`PackEntry::data`] is called.
 pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
     let malformed = |why: &str| format!("the pack is malformed: {why}");
-    let directory = postcard::take_from_bytes::<Directory>(envelope::unseal(file)?);
+    let directory = postcard::take_from_bytes::<Directory>(PACK.unseal(file)?);
     let (directory, mut rest) =
         directory.map_err(|why| malformed(&format!("its directory can't be decoded ({why})")))?;
     let mut names = HashSet::new();
@@ -62,9 +67,9 @@ fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     }
     let mut file = File::open(path).map_err(unreadable)?;
     let mut bytes = Vec::new();
-    (&mut file).take(envelope::HEADER as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    (&mut file).take(HEADER as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     // The size is the open file's, because `throng pack` may have replaced the one at `path` by now.
-    envelope::check_header(&bytes, file.metadata().map_err(unreadable)?.len())?;
+    PACK.check_header(&bytes, file.metadata().map_err(unreadable)?.len())?;
     file.read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
 }

@@ -1,5 +1,6 @@
 //! How much posing a player is worth. It never touches clocks, events, root motion or sockets.
 
+use serde::{Deserialize, Serialize};
 use std::num::NonZeroU8;
 
 /// A player's detail level: which joints move, and how often a paced call poses it.
@@ -9,13 +10,13 @@ use std::num::NonZeroU8;
 /// let far = Detail::REDUCED.every(4);
 /// assert!(far.is_reduced() && far.interval() == 4);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Detail {
     level: Level,
     interval: NonZeroU8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Level {
     Full,
     Reduced,

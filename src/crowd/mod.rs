@@ -14,6 +14,7 @@ mod fade;
 mod folding;
 mod listening;
 mod logic;
+mod manifest;
 pub(crate) mod mix;
 mod models;
 mod motion;
@@ -25,6 +26,9 @@ mod playhead;
 mod pool;
 mod queue;
 mod record;
+mod reload;
+mod saved;
+mod snapshot;
 mod spawn;
 mod state;
 mod step;
@@ -38,6 +42,7 @@ pub use playback::{OpenRange, Playback};
 pub use player::Player;
 pub use queue::{Event, EventQueue, Events};
 pub use record::{EndReason, Kind, Record};
+pub use snapshot::Snapshot;
 
 use crate::{Error, Library, Result, Simd};
 use catalog::Catalog;
@@ -48,6 +53,7 @@ use std::{fmt, sync::Arc};
 /// Any number of characters, of any mix of models, that step together.
 ///
 /// A command takes effect at once. The records that it causes appear in the next step's queue.
+#[derive(Clone)]
 pub struct Crowd {
     state: State,
     catalog: Arc<Catalog>,
@@ -135,14 +141,6 @@ impl Crowd {
         } else {
             Err(Error::StalePlayer(player))
         }
-    }
-}
-
-impl Clone for Crowd {
-    fn clone(&self) -> Crowd {
-        let mut state = State::default();
-        state.copy_from(&self.state);
-        Crowd { state, catalog: self.catalog.clone(), ..*self }
     }
 }
 

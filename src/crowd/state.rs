@@ -87,6 +87,14 @@ impl Block {
     }
 }
 
+impl Clone for State {
+    fn clone(&self) -> State {
+        let mut state = State::default();
+        state.copy_from(self);
+        state
+    }
+}
+
 impl State {
     #[inline]
     pub fn live(&self) -> usize {
