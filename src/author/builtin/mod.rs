@@ -24,7 +24,7 @@ mod rig;
 
 use super::{
     Binding, BlendSource, Channel, ClipSource, EventSource, JointSource, LayerSource, MaskSource, MeshSource, Mirror,
-    ModelSource, RootMotion, SkinSource,
+    ModelSource, RootMotionSource, SkinSource,
 };
 use crate::{Mode, RawPayload};
 use body::Body;
@@ -85,7 +85,7 @@ fn gait_clip(rig: &[RestJoint], name: &str, gait: &Gait) -> ClipSource {
         let footstep = EventSource::at_frame("Footstep", if side == gait.first { 0 } else { gait.frames / 2 });
         clip = clip.event(footstep.track("Feet").payload(RawPayload::new("Footstep").with("foot", foot)));
     }
-    clip.root_motion(RootMotion::ground().joint(rig[ROOT].name.as_str()))
+    clip.root_motion(RootMotionSource::ground().joint(rig[ROOT].name.as_str()))
 }
 
 /// Keys `pose` on every frame from 0 to `frames`.

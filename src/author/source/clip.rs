@@ -1,6 +1,6 @@
 //! Clips as cuts of takes, and their events.
 
-use super::{Channel, Ref, RootMotion, Take};
+use super::{Channel, Ref, RootMotionSource, Take};
 use crate::{Mode, Origin, RawPayload, Role};
 
 /// The take that a clip draws on.
@@ -85,7 +85,7 @@ pub struct ClipSource {
     /// Whether to bake a mirrored twin. `None` follows the model's [`Mirror::all`](super::Mirror::all).
     pub mirror: Option<bool>,
     /// The travel to take out of it. `None` follows the model's setting, unless the clip is additive.
-    pub root_motion: Option<RootMotion>,
+    pub root_motion: Option<RootMotionSource>,
     /// Where it was written.
     pub origin: Origin,
     /// It stands for a whole take, so like the take it may share its name or have none.
@@ -170,7 +170,7 @@ impl ClipSource {
         /// Sets whether to bake a mirrored twin.
         mirror: bool;
         /// Sets the travel to take out of it.
-        root_motion: RootMotion;
+        root_motion: RootMotionSource;
         /// Sets where it was written.
         origin: Origin;
     }

@@ -34,7 +34,7 @@ pub struct ModelSource {
     /// How clips are mirrored.
     pub mirror: Mirror,
     /// The travel to take out of each clip that has no setting of its own.
-    pub root_motion: RootMotion,
+    pub root_motion: RootMotionSource,
     /// The joints of the reduced detail level.
     pub reduced: Reduced,
     /// How far baked clips may stray.
@@ -102,7 +102,7 @@ impl ModelSource {
         /// Sets how clips are mirrored.
         mirror: Mirror;
         /// Sets the travel to take out of each clip that has no setting of its own.
-        root_motion: RootMotion;
+        root_motion: RootMotionSource;
         /// Sets the joints of the reduced detail level.
         reduced: Reduced;
         /// Sets how far baked clips may stray.

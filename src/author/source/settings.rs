@@ -76,7 +76,7 @@ impl Mirror {
 /// The travel to take out of a clip and hand to the game. The default takes out nothing.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct RootMotion {
+pub struct RootMotionSource {
     /// The joint whose travel it is. `None` finds the highest joint that travels and carries the body.
     pub joint: Option<Ref>,
     /// Whether to take out travel along X.
@@ -91,7 +91,7 @@ pub struct RootMotion {
     pub origin: Origin,
 }
 
-impl RootMotion {
+impl RootMotionSource {
     /// Takes out nothing: for a clip that is an exception to the model's setting.
     pub fn none() -> Self {
         Self::default()

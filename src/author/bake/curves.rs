@@ -1,0 +1,166 @@
+//! Evaluates a window on a take exactly as its file defines it, at any tick.
+
+use crate::{
+    Ticks,
+    author::{
+        Interpolation,
+        check::{
+            cut::Window,
+            roster::Footage,
+            takes::{Bound, Property},
+        },
+        math::{Pose, slerp},
+    },
+};
+use glam::{DQuat, DVec4};
+use std::ops::Range;
+
+/// Which of the two values at a jump is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Before,
+    After,
+}
+
+/// The keys of one channel that bear on a window.
+struct Curve {
+    target: usize,
+    property: Property,
+    interpolation: Interpolation,
+    /// In ticks from the clip's start.
+    times: Vec<i64>,
+    values: Vec<DVec4>,
+    /// Each key's in- and out-tangents, if the curve is cubic.
+    tangents: Vec<[DVec4; 2]>,
+}
+
+pub(super) struct Curves {
+    pub window: Window,
+    /// The rest pose, with the values of the curves that don't move.
+    base: Pose,
+    moving: Vec<Curve>,
+}
+
+/// The keys inside the window, and the nearest on each side of it.
+fn keys_near(bound: &Bound, window: &Window) -> Range<usize> {
+    let times = &bound.channel.times;
+    let after = |tick: u32| times.partition_point(|time| window.tick_of(*time) <= tick.into());
+    after(0).saturating_sub(1)..(after(window.played) + 1).min(times.len())
+}
+
+/// How many frames the densest channel calls for, unless it turns out not to move.
+pub(super) fn fewest_frames(footage: &Footage) -> usize {
+    let densest = footage.channels.iter().max_by_key(|bound| bound.channel.times.len());
+    densest.map_or(1, |bound| keys_near(bound, &footage.window).len())
+}
+
+impl Curve {
+    fn new(bound: &Bound, window: &Window) -> Curve {
+        let (Bound { target, channel }, keys) = (*bound, keys_near(bound, window));
+        let (property, stride) = (channel.property(), channel.stride());
+        let mut curve = Curve {
+            target,
+            property,
+            interpolation: channel.interpolation,
+            times: channel.times[keys.clone()].iter().map(|time| window.tick_of(*time)).collect(),
+            values: keys.clone().map(|key| channel.value(key * stride + stride / 2)).collect(),
+            tangents: keys.filter(|_| stride == 3).map(|key| [0, 2].map(|at| channel.value(key * 3 + at))).collect(),
+        };
+        // A spline runs through the values as they are, and only its result is normalised.
+        if property == Property::Rotation && stride == 1 {
+            curve.values.iter_mut().for_each(|value| *value = value.normalize());
+        }
+        curve
+    }
+
+    fn moves(&self) -> bool {
+        let bends = self.times.len() > 1 && self.tangents.as_flattened().iter().any(|slope| *slope != DVec4::ZERO);
+        bends || self.values.iter().any(|value| *value != self.values[0])
+    }
+
+    fn at(&self, tick: i64, side: Side) -> DVec4 {
+        let next = self.times.partition_point(|time| *time < tick + i64::from(side == Side::After));
+        let key = next.saturating_sub(1);
+        let holds = next == 0 || next == self.times.len() || self.interpolation == Interpolation::Step;
+        if holds || self.times[key] == tick {
+            return self.values[key];
+        }
+        if self.times[next] == tick {
+            return self.values[next];
+        }
+        let (from, to, gap) = (self.values[key], self.values[next], (self.times[next] - self.times[key]) as f64);
+        let t = (tick - self.times[key]) as f64 / gap;
+        match (self.interpolation, self.property) {
+            (Interpolation::Cubic, _) => {
+                let slopes = self.tangents[key][1] * (1.0 - t) - self.tangents[next][0] * t;
+                let seconds = gap / f64::from(Ticks::PER_SECOND);
+                from + (to - from) * (t * t * (3.0 - 2.0 * t)) + slopes * (seconds * t * (1.0 - t))
+            }
+            _ if from == to => from,
+            (_, Property::Rotation) => slerp(DQuat::from_vec4(from), DQuat::from_vec4(to), t).into(),
+            _ => from + (to - from) * t,
+        }
+    }
+
+    fn write(&self, value: DVec4, pose: &mut Pose) {
+        match self.property {
+            Property::Translation => pose.joints[self.target].translation = value.truncate(),
+            Property::Scale => pose.joints[self.target].scale = value.truncate(),
+            Property::Weight => pose.morphs[self.target] = value.x,
+            Property::Rotation => {
+                let unit = if self.tangents.is_empty() { value } else { value.normalize_or(DVec4::W) };
+                pose.joints[self.target].rotation = DQuat::from_vec4(unit);
+            }
+        }
+    }
+}
+
+impl Curves {
+    pub fn new(footage: &Footage, rest: &Pose) -> Curves {
+        let mut curves = Curves { window: footage.window, base: rest.clone(), moving: Vec::new() };
+        for curve in footage.channels.iter().map(|bound| Curve::new(bound, &footage.window)) {
+            curve.write(curve.values[0], &mut curves.base);
+            curves.moving.extend(curve.moves().then_some(curve));
+        }
+        curves
+    }
+
+    pub fn at(&self, tick: u32, side: Side) -> Pose {
+        let mut pose = self.base.clone();
+        self.moving.iter().for_each(|curve| curve.write(curve.at(tick.into(), side), &mut pose));
+        pose
+    }
+
+    /// The pose just before a closed loop's end: its first, but with the stepped curves still holding their last value.
+    pub fn closing(&self) -> Pose {
+        let mut pose = self.at(0, Side::After);
+        let stepped = self.moving.iter().filter(|curve| curve.interpolation == Interpolation::Step);
+        stepped.for_each(|curve| curve.write(curve.at(self.window.played.into(), Side::After), &mut pose));
+        pose
+    }
+
+    /// The ticks after 0 that must have a frame, rising, each with whether a curve jumps there.
+    pub fn keys(&self) -> Vec<(u32, bool)> {
+        let end = self.window.played;
+        let mut keys = vec![(end, false)];
+        for (index, curve) in self.moving.iter().enumerate() {
+            for &tick in curve.times.iter().filter(|tick| (1..=end.into()).contains(*tick)) {
+                keys.push((tick as u32, curve.at(tick, Side::Before) != curve.at(tick, Side::After)));
+            }
+            // Curves mostly share their times, so merging as it goes keeps the list short.
+            if index % 16 == 15 || index + 1 == self.moving.len() {
+                keys.sort_by_key(|&(tick, jumps)| (tick, !jumps));
+                keys.dedup_by_key(|(tick, _)| *tick);
+            }
+        }
+        keys.retain(|(tick, _)| *tick > 0);
+        keys
+    }
+
+    /// Whether each joint's own transform changes.
+    pub fn moving_joints(&self) -> Vec<bool> {
+        let mut moving = vec![false; self.base.joints.len()];
+        self.moving.iter().filter(|curve| curve.property != Property::Weight).for_each(|it| moving[it.target] = true);
+        moving
+    }
+}

@@ -1,0 +1,51 @@
+//! Finds a reduced joint set for a source that names none, and orders the joints so that it is a prefix.
+
+use super::hull::Hull;
+use crate::author::{ModelSource, check::rig::Rig, math::stretch};
+
+/// A subtree is small if it reaches less than this share of the model's size: more than a finger, less than a hand.
+const SMALL: f64 = 1.0 / 16.0;
+
+/// Whether each joint is kept: all but small subtrees and, if there is a mesh, joints that move none of it.
+pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull) -> Vec<bool> {
+    let world = rig.world(&rig.rest.joints);
+    let from_parent = |joint: usize| Some(world[joint].translation.distance(world[rig.parents[joint]?].translation));
+    let mut shows: Vec<_> = hull.boxes.iter().map(|extent| !extent.is_empty()).collect();
+    let furthest = |joint: usize| hull.boxes[joint].least.abs().max(hull.boxes[joint].most.abs()).length();
+    let own_reach = |joint: usize| if shows[joint] { furthest(joint) * stretch(&world[joint].matrix3) } else { 0.0 };
+    let mut reach: Vec<_> = (0..rig.len()).map(own_reach).collect();
+    for &joint in rig.order.iter().rev() {
+        if let Some((parent, length)) = rig.parents[joint].zip(from_parent(joint)) {
+            reach[parent] = reach[parent].max(length + reach[joint]);
+        }
+    }
+
+    // The size of what a game hangs on a socket, or of a face with no mesh here, is unknown.
+    let mut pinned = vec![false; rig.len()];
+    source.attachments.iter().for_each(|attachment| pinned[attachment.joint] = true);
+    source.morphs.iter().for_each(|morph| pinned[morph.joint] = true);
+    rig.spread_up(&mut pinned);
+    rig.spread_up(&mut shows);
+
+    let (mut kept, small, has_mesh) = (vec![true; rig.len()], hull.size * SMALL, hull.has_mesh());
+    for &joint in &rig.order {
+        let Some((parent, length)) = rig.parents[joint].zip(from_parent(joint)) else { continue };
+        let is_small = reach[joint] < small && length < small;
+        // With no mesh a head is as small as a finger, but only fingers come in bunches.
+        let is_minor =
+            if has_mesh { is_small || !shows[joint] } else { is_small && rig.children(Some(parent)).len() > 3 };
+        kept[joint] = kept[parent] && (pinned[joint] || !is_minor);
+    }
+    kept
+}
+
+/// The kept joints and then the others, each depth first, and how many are kept.
+pub(super) fn reduced_first(rig: &Rig, kept: &[bool]) -> (Vec<usize>, usize) {
+    let (mut order, mut pending) = (Vec::new(), rig.children(None).iter().rev().collect::<Vec<_>>());
+    while let Some(&joint) = pending.pop() {
+        order.push(joint);
+        pending.extend(rig.children(Some(joint)).iter().rev());
+    }
+    order.sort_by_key(|joint| !kept[*joint]);
+    (order, kept.iter().filter(|kept| **kept).count())
+}

@@ -1,0 +1,112 @@
+//! The model's size, and bounds for its clips.
+//!
+//! A skinned vertex is a weighted mean of the places where its joints would each put it. So a box on each joint, around
+//! the vertices that follow it at all, bounds the mesh in any pose without skinning it.
+
+use super::fit::{Accuracy, Frame};
+use crate::author::{
+    Binding, MeshSource, ModelSource,
+    check::rig::Rig,
+    math::{Extent, Pose, widen},
+};
+use glam::{DAffine3, DVec3, Vec3};
+use std::collections::BTreeMap;
+
+pub(super) struct Hull {
+    /// The diagonal of the joints' rest bounds, or of the mesh's if that is larger; 1 if both are 0.
+    pub size: f64,
+    /// In each joint's own space.
+    pub boxes: Vec<Extent>,
+    /// For a joint and a morph target, the furthest along each axis that weight 1 moves a vertex of that box.
+    swell: BTreeMap<(usize, usize), DVec3>,
+}
+
+/// The joints that a mesh may follow, each with the matrix from the mesh's space to its own.
+fn palette(source: &ModelSource, mesh: &MeshSource, inverse_binds: &[Vec<DAffine3>]) -> Vec<(usize, DAffine3)> {
+    match mesh.binding {
+        Binding::Skin(at) => source.skins[at].joints.iter().copied().zip(inverse_binds[at].iter().copied()).collect(),
+        Binding::Attachment(at) => vec![(source.attachments[at].joint, widen(&source.attachments[at].offset))],
+    }
+}
+
+/// A vertex's places in its mesh's palette, and their weights.
+fn followed(mesh: &MeshSource, vertex: usize) -> impl Iterator<Item = (usize, f64)> {
+    let influences = if let Binding::Skin(_) = mesh.binding { mesh.influences_of(vertex) } else { &[(0, 1.0)] };
+    influences.iter().filter(|(_, weight)| *weight != 0.0).map(|&(place, weight)| (place.into(), weight.into()))
+}
+
+impl Hull {
+    pub fn new(source: &ModelSource, rig: &Rig) -> Hull {
+        let (world, inverse_binds) = (rig.world(&rig.rest.joints), rig.inverse_binds(source));
+        let (mut boxes, mut swell, mut meshes) = (vec![Extent::EMPTY; rig.len()], BTreeMap::new(), Extent::EMPTY);
+        for mesh in &source.meshes {
+            let palette = palette(source, mesh, &inverse_binds);
+            for (vertex, position) in mesh.positions.iter().enumerate() {
+                let mut skinned = DVec3::ZERO;
+                for (place, weight) in followed(mesh, vertex) {
+                    let (joint, local) = (palette[place].0, palette[place].1.transform_point3(position.as_dvec3()));
+                    boxes[joint].add(local, DVec3::ZERO);
+                    skinned += world[joint].transform_point3(local) * weight;
+                }
+                meshes.add(skinned, DVec3::ZERO);
+            }
+            for (morph, offsets) in &mesh.morphs {
+                for (vertex, offset) in offsets.iter().enumerate().filter(|(_, offset)| **offset != Vec3::ZERO) {
+                    for (joint, matrix) in followed(mesh, vertex).map(|(place, _)| palette[place]) {
+                        let furthest: &mut DVec3 = swell.entry((joint, *morph)).or_default();
+                        *furthest = furthest.max(matrix.transform_vector3(offset.as_dvec3()).abs());
+                    }
+                }
+            }
+        }
+
+        // An ancestor that only carries a skin may be far from it, and says nothing of the character's size.
+        let mut joints = Extent::EMPTY;
+        let skinned = source.skins.iter().flat_map(|skin| &skin.joints);
+        skinned.for_each(|joint| joints.add(world[*joint].translation, DVec3::ZERO));
+        if joints.is_empty() {
+            world.iter().for_each(|matrix| joints.add(matrix.translation, DVec3::ZERO));
+        }
+        let size = Some(joints.diagonal().max(meshes.diagonal())).filter(|size| *size > 1e-9).unwrap_or(1.0);
+        Hull { size, boxes, swell }
+    }
+
+    pub fn has_mesh(&self) -> bool {
+        self.boxes.iter().any(|extent| !extent.is_empty())
+    }
+
+    /// A box that holds every joint and vertex all through a clip. Without a mesh, it leaves room around the joints.
+    pub fn bounds(&self, rig: &Rig, accuracy: &Accuracy, frames: &[Frame]) -> [Vec3; 2] {
+        let mut bounds = Extent::EMPTY;
+        let mut before = self.placed(rig, &frames[0].pose);
+        before.iter().for_each(|&(centre, half)| bounds.add(centre, half));
+        for pair in frames.windows(2) {
+            let middle = self.placed(rig, &pair[0].pose.lerp(&pair[1].pose, 0.5));
+            let after = self.placed(rig, &pair[1].pose);
+            for ((before, middle), after) in before.iter().zip(&middle).zip(&after) {
+                // An arc bulges out between samples. Over half of a gap it does so a quarter as far as over the whole,
+                // which is what is measured here.
+                let sag = (middle.0 - before.0.midpoint(after.0)).abs() + (middle.1 - before.1.midpoint(after.1)).abs();
+                [before, middle, after].iter().for_each(|(centre, half)| bounds.add(*centre, half + sag.length()));
+            }
+            before = after;
+        }
+        let margin = accuracy.distance + if self.has_mesh() { self.size / 200.0 } else { accuracy.shell };
+        [bounds.least - margin, bounds.most + margin].map(|corner| corner.as_vec3())
+    }
+
+    /// The model-space centre and half size of each joint, and of each box.
+    fn placed(&self, rig: &Rig, pose: &Pose) -> Vec<(DVec3, DVec3)> {
+        let mut swollen = vec![DVec3::ZERO; rig.len()];
+        self.swell.iter().for_each(|(&(joint, morph), furthest)| swollen[joint] += furthest * pose.morphs[morph].abs());
+        let mut placed = Vec::with_capacity(rig.len() * 2);
+        for ((matrix, extent), swollen) in rig.world(&pose.joints).iter().zip(&self.boxes).zip(swollen) {
+            placed.push((matrix.translation, DVec3::ZERO));
+            if !extent.is_empty() {
+                let (centre, half) = (extent.least.midpoint(extent.most), (extent.most - extent.least) / 2.0 + swollen);
+                placed.push((matrix.transform_point3(centre), matrix.matrix3.abs() * half));
+            }
+        }
+        placed
+    }
+}

@@ -1,0 +1,218 @@
+//! Mirrors poses.
+//!
+//! A joint's mirrored model-space matrix is `M · G · C`: its partner's matrix `G`, reflected by `M`, after a fixed
+//! [`Link`] `C` from its own axes to its partner's. The links take up whatever roll the two sides' bones were given.
+//! Where parents are partners too, the `M`s cancel and the local transform is `C_parent⁻¹ · L · C`, so a channel that
+//! doesn't move stays exactly constant.
+
+mod names;
+mod pairing;
+mod plane;
+
+use crate::author::{
+    Axis, ModelSource,
+    check::rig::Rig,
+    math::{Local, Pose},
+    report::{Names, Report, listed},
+};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+use pairing::{Pairing, Stance};
+use plane::Plane;
+
+/// From a joint's space to its partner's: a turn and a uniform scale, which is −1 between like sides.
+#[derive(Clone, Copy, Debug)]
+struct Link {
+    turn: DQuat,
+    scale: f64,
+}
+
+impl Link {
+    /// An offset in the partner's space, in the joint's own.
+    fn offset(&self, offset: DVec3) -> DVec3 {
+        self.turn.conjugate() * offset / self.scale
+    }
+
+    fn matrix(&self, translation: DVec3) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(DVec3::splat(self.scale), self.turn, translation)
+    }
+}
+
+pub(super) struct Reflection {
+    plane: Plane,
+    /// A joint with none keeps its own animation.
+    partners: Vec<Option<(usize, Link)>>,
+    morphs: Vec<usize>,
+}
+
+/// The same placement, with half a turn moved between rotation and scale if `signs` differ among themselves.
+///
+/// Given its own scale this leaves a scale of one sign, which any turn can act on. Doing it again undoes it.
+fn resigned(local: Local, signs: DVec3) -> Local {
+    let flips = signs.signum() * signs.signum().element_product();
+    if flips == DVec3::ONE {
+        return local;
+    }
+    let half_turn = DQuat::from_vec4(flips.max(DVec3::ZERO).extend(0.0));
+    Local { rotation: local.rotation * half_turn, scale: local.scale * flips, ..local }
+}
+
+/// The rest pose, and the pose that the skins were bound in.
+fn stances(source: &ModelSource, rig: &Rig) -> [Stance; 2] {
+    let mut bound = rig.rest.joints.clone();
+    for (skin, inverse_binds) in source.skins.iter().zip(rig.inverse_binds(source)) {
+        let of: std::collections::BTreeMap<_, _> = skin.joints.iter().copied().zip(inverse_binds).collect();
+        for (&joint, own) in &of {
+            let local = rig.parents[joint].and_then(|parent| Local::decompose(*of.get(&parent)? * own.inverse()));
+            bound[joint] = local.unwrap_or(bound[joint]);
+        }
+    }
+    [&rig.rest.joints, &bound].map(|joints| Stance::new(rig, joints.iter().map(|it| resigned(*it, it.scale)).collect()))
+}
+
+/// The partners that overrides and names give, and the joints that must then be on the centre line.
+fn named_partners(source: &ModelSource, rig: &Rig, overrides: &[(usize, usize)]) -> Vec<Option<usize>> {
+    let (mut partners, mut depths) = (vec![None; rig.len()], vec![0; rig.len()]);
+    overrides.iter().for_each(|&(a, b)| (partners[a], partners[b]) = (Some(b), Some(a)));
+    rig.order.iter().for_each(|&joint| depths[joint] = rig.parents[joint].map_or(0, |parent| depths[parent] + 1));
+    // Depth comes first: where the sides are numbered in opposite directions, like names are unlike bones.
+    let names: Vec<_> = source.joints.iter().map(|joint| joint.name.as_str()).collect();
+    names::pair(&names, |joint| depths[joint], false, &mut partners);
+    names::pair(&names, |joint| depths[joint], true, &mut partners);
+    names::pair(&names, |_| 0, false, &mut partners);
+
+    let mut central = vec![false; rig.len()];
+    for (a, b) in swapped(&partners) {
+        rig.parents[a].filter(|_| rig.parents[a] == rig.parents[b]).into_iter().for_each(|it| central[it] = true);
+    }
+    rig.trunk().take_while(|joint| rig.children(rig.parents[*joint]).len() == 1).for_each(|it| central[it] = true);
+    rig.spread_up(&mut central);
+    (0..rig.len()).map(|joint| partners[joint].or(central[joint].then_some(joint))).collect()
+}
+
+fn swapped(partners: &[Option<usize>]) -> Vec<(usize, usize)> {
+    partners
+        .iter()
+        .enumerate()
+        .filter_map(|(joint, partner)| Some((joint, partner.filter(|it| *it > joint)?)))
+        .collect()
+}
+
+/// Planes to try on a rig whose names say nothing, likeliest first.
+fn guesses(rig: &Rig, places: &[DVec3], axis: Option<Axis>) -> Vec<Plane> {
+    let fork = rig.trunk().find(|joint| rig.children(Some(*joint)).len() > 1).map_or(DVec3::ZERO, |it| places[it]);
+    let points = [DVec3::ZERO, fork, places.iter().sum::<DVec3>() / places.len() as f64];
+    let normals = axis.map_or(vec![Axis::X, Axis::Z], |axis| vec![axis]).into_iter().map(Axis::unit);
+    normals.flat_map(|normal| points.map(|point| Plane { normal, distance: point.dot(normal) })).collect()
+}
+
+impl Reflection {
+    /// Warns of the joints that are left unpaired.
+    pub fn new(
+        source: &ModelSource,
+        (rig, joints): (&Rig, &Names),
+        size: f64,
+        overrides: &[(usize, usize)],
+        report: &mut Report,
+    ) -> Reflection {
+        let (partners, stances) = (named_partners(source, rig, overrides), stances(source, rig));
+        let (pairs, axis) = (swapped(&partners), source.mirror.axis);
+        let walk = |stance, plane, posed| {
+            Pairing { rig, stance, plane, size, posed, partners: partners.clone(), links: vec![None; rig.len()] }.walk()
+        };
+        let measured = stances.iter().filter_map(|stance| {
+            let places = stance.places();
+            let plane = Plane::between(rig, &places, &pairs, axis, size)?;
+            Some((stance, plane, plane.asymmetry(&places, &pairs) / size))
+        });
+        let pairing = match measured.reduce(|rest, bound| if rest.2 > 1e-3 && bound.2 < rest.2 { bound } else { rest })
+        {
+            Some((stance, mut plane, asymmetry)) => {
+                // Clips are authored about the origin; a plane that just misses it shows only the stance's sway.
+                let posed = asymmetry > 2e-3;
+                if plane.distance.abs() < size * if posed { 0.05 } else { 1e-3 } {
+                    plane.distance = 0.0;
+                }
+                walk(stance, plane, posed)
+            }
+            None => {
+                let planes = guesses(rig, &stances[0].places(), axis);
+                let tried = planes.into_iter().rev().map(|plane| walk(&stances[0], plane, false));
+                tried.max_by_key(Pairing::score).expect("there is always a plane to try")
+            }
+        };
+
+        let unpaired: Vec<_> = (0..rig.len()).filter(|joint| pairing.partners[*joint].is_none()).collect();
+        if !unpaired.is_empty() {
+            let names = listed(unpaired.iter().map(|joint| joints.label(*joint)));
+            let advice = "to change that, pair each in the mirror settings, with itself if it is on the centre line";
+            let fault = format!("model {:?}: mirroring leaves these joints unpaired: {names}", source.name);
+            report.warning(&source.mirror.origin, format!("{fault}; they keep their own animation; {advice}"));
+        }
+        let morphs = morph_partners(source, &pairing.partners);
+        let partners = pairing.partners.iter().zip(pairing.links).map(|(partner, link)| partner.zip(link)).collect();
+        Reflection { plane: pairing.plane, partners, morphs }
+    }
+
+    /// The joint whose animation this one takes.
+    pub fn partner(&self, joint: usize) -> usize {
+        self.partners[joint].map_or(joint, |(partner, _)| partner)
+    }
+
+    pub fn apply(&self, rig: &Rig, pose: &Pose) -> Pose {
+        let top = Link { turn: self.plane.half_turn(), scale: -1.0 };
+        let mut joints = pose.joints.clone();
+        for &joint in &rig.order {
+            let Some((partner, link)) = self.partners[joint] else { continue };
+            let (above, shift) = match (rig.parents[joint].map(|it| self.partners[it]), rig.parents[partner]) {
+                (None, None) => (top, self.plane.shift()),
+                (Some(Some((expected, above))), Some(parent)) if expected == parent => (above, DVec3::ZERO),
+                // The two sides hang differently, so it takes model space.
+                _ => {
+                    let mut theirs = rig.world_of(&pose.joints, Some(partner));
+                    theirs = top.matrix(self.plane.shift()) * theirs * link.matrix(DVec3::ZERO);
+                    let local = Local::decompose(rig.world_of(&joints, rig.parents[joint]).inverse() * theirs);
+                    let rest = rig.rest.joints[joint].scale;
+                    joints[joint] = local.map_or(joints[joint], |it| resigned(resigned(it, it.scale), rest));
+                    continue;
+                }
+            };
+            let theirs = resigned(pose.joints[partner], rig.rest.joints[partner].scale);
+            let local = Local {
+                translation: above.offset(theirs.translation) + shift,
+                rotation: above.turn.conjugate() * theirs.rotation * link.turn,
+                scale: along_axes(theirs.scale, link.turn) * (link.scale / above.scale),
+            };
+            joints[joint] = resigned(local, rig.rest.joints[joint].scale);
+        }
+        Pose { joints, morphs: self.morphs.iter().map(|partner| pose.morphs[*partner]).collect() }
+    }
+}
+
+/// A scale as it acts along turned axes. That is exact unless the turn mixes axes that are scaled differently, which
+/// would take a shear.
+fn along_axes(scale: DVec3, turn: DQuat) -> DVec3 {
+    if scale == DVec3::splat(scale.x) {
+        return scale;
+    }
+    let axes = DMat3::from_quat(turn);
+    [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| (axis * axis).dot(scale)).into()
+}
+
+/// Morph targets pair by name within a mesh, or within two meshes that swap.
+fn morph_partners(source: &ModelSource, joints: &[Option<usize>]) -> Vec<usize> {
+    let names: Vec<_> = source.morphs.iter().map(|morph| morph.name.as_str()).collect();
+    let other_owner = |morph: usize| joints[source.morphs[morph].joint].unwrap_or(source.morphs[morph].joint);
+    let mut partners = vec![None; names.len()];
+    for loosely in [false, true] {
+        names::pair(&names, |morph| source.morphs[morph].joint.min(other_owner(morph)), loosely, &mut partners);
+    }
+    let mut alike = std::collections::BTreeMap::<_, Vec<usize>>::new();
+    for morph in (0..names.len()).filter(|morph| partners[*morph].is_none()) {
+        alike.entry((source.morphs[morph].joint, names[morph])).or_default().push(morph);
+    }
+    for (&(_, name), own) in &alike {
+        let others = alike.get(&(other_owner(own[0]), name)).into_iter().flatten();
+        own.iter().zip(others).for_each(|(morph, other)| partners[*morph] = Some(*other));
+    }
+    partners.iter().enumerate().map(|(morph, partner)| partner.unwrap_or(morph)).collect()
+}

@@ -1,0 +1,136 @@
+//! Bakes checked source data: curves in, whole frames on one timeline out.
+//!
+//! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
+//! chooses the ticks to keep, and [`motion`] stores them.
+
+mod budget;
+mod curves;
+mod detail;
+mod fit;
+mod hull;
+mod mirror;
+mod motion;
+mod root;
+
+use super::{
+    ModelSource,
+    check::{rig::Rig, roster::Entry},
+    math::Pose,
+    report::{Names, Report},
+};
+use crate::{
+    Skeleton, Ticks,
+    asset::data::{ClipData, Motion},
+};
+use fit::{Accuracy, Allowance, Refusal};
+use hull::Hull;
+use mirror::Reflection;
+use rayon::prelude::*;
+
+/// Joints that the source names, as indices.
+pub(super) struct Choices {
+    pub reduced: Option<Vec<bool>>,
+    pub mirror_pairs: Vec<(usize, usize)>,
+    pub root_joint: Option<usize>,
+}
+
+pub(super) struct Baked {
+    pub skeleton: Skeleton,
+    /// The source's index of each of the skeleton's joints.
+    pub order: Vec<usize>,
+    pub clips: Vec<ClipData>,
+}
+
+/// What all of a model's clips are baked with.
+struct Baker<'a> {
+    source: &'a ModelSource,
+    rig: &'a Rig,
+    hull: Hull,
+    accuracy: Accuracy,
+    allowance: Allowance,
+    reflection: Option<Reflection>,
+    root_joint: usize,
+    skeleton: &'a Skeleton,
+    order: &'a [usize],
+}
+
+/// Everything given must have been checked without an error.
+pub(super) fn bake(
+    source: &ModelSource,
+    (rig, joints): (&Rig, &Names),
+    choices: Choices,
+    entries: Vec<Entry>,
+    report: &mut Report,
+) -> Option<Baked> {
+    let hull = Hull::new(source, rig);
+    let kept = choices.reduced.unwrap_or_else(|| detail::automatic(source, rig, &hull));
+    let (order, reduced) = detail::reduced_first(rig, &kept);
+    let skeleton = rig.skeleton(source, &order, reduced);
+    report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
+
+    let has_twins = entries.iter().any(|entry| entry.mirrored && entry.source.is_some());
+    let reflection =
+        has_twins.then(|| Reflection::new(source, (rig, joints), hull.size, &choices.mirror_pairs, report));
+    let baker = Baker {
+        source,
+        rig,
+        accuracy: Accuracy::new(&source.tolerance, rig, hull.size),
+        allowance: Allowance::new(rig),
+        reflection,
+        root_joint: choices.root_joint.unwrap_or_else(|| root::find_joint(source, rig, hull.size, &entries)),
+        hull,
+        skeleton: &skeleton,
+        order: &order,
+    };
+
+    // The source's keys alone may be too many, and counting them takes no time.
+    let fewest = entries.iter().map(|it| it.footage.as_ref().map_or(1, curves::fewest_frames) << u8::from(it.mirrored));
+    let motions: Vec<_> = match baker.allowance.admits(fewest.sum()) {
+        true => entries.par_iter().map(|entry| baker.with_twin(entry)).collect(),
+        false => vec![Err(Refusal::Model)],
+    };
+    // Which clip runs into the model's limit depends on the threads, so none is named.
+    if motions.iter().any(|motion| matches!(motion, Err(Refusal::Model))) {
+        report.error(&source.origin, format!("model {:?}: {}", source.name, baker.allowance.explain(Refusal::Model)));
+        return None;
+    }
+    let clips = entries.into_iter().zip(motions).map(|(entry, motions)| {
+        let origin = entry.source.map_or(&source.origin, |clip| &clip.origin);
+        let motions = motions.map_err(|refusal| baker.allowance.explain(refusal));
+        let (motion, mirrored) = report.ok(origin, &format!("clip {:?}", entry.name), motions)?;
+        Some(ClipData {
+            name: entry.name.clone(),
+            role: entry.role,
+            placeholder: entry.source.is_none(),
+            mode: entry.mode(),
+            length: entry.footage.map_or(Ticks(0), |footage| footage.window.length()),
+            additive: entry.additive,
+            events: entry.events,
+            sync_track: entry.source.and_then(|clip| clip.sync_track.clone()),
+            motion,
+            mirrored,
+        })
+    });
+    let clips = clips.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
+    Some(Baked { skeleton, order, clips })
+}
+
+impl Baker<'_> {
+    fn with_twin(&self, entry: &Entry) -> Result<(Motion, Option<Motion>), Refusal> {
+        let Some(footage) = &entry.footage else {
+            let rest = self.still(entry.additive)?;
+            return Ok((rest.clone(), Some(rest)));
+        };
+        let curves = curves::Curves::new(footage, &self.rig.rest);
+        let twin = self.reflection.as_ref().filter(|_| entry.mirrored);
+        let motion = self.motion(entry, &curves, None)?;
+        Ok((motion, twin.map(|reflection| self.motion(entry, &curves, Some(reflection))).transpose()?))
+    }
+
+    fn reflected(&self, pose: Pose, reflection: Option<&Reflection>) -> Pose {
+        match reflection {
+            Some(reflection) => reflection.apply(self.rig, &pose),
+            None => pose,
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Bakes one clip, or its twin, into keys, a root track and bounds.
+
+use super::{
+    Baker,
+    curves::{Curves, Side},
+    fit::{Fit, Fitter, Frame, Refusal},
+    mirror::Reflection,
+    root::{self, Extractor, Travel},
+};
+use crate::{
+    asset::{data::Motion, keys::Keys, root::RootTrack},
+    author::{
+        check::roster::{Base, Entry},
+        math::{Local, Pose},
+    },
+};
+use glam::DVec3;
+
+impl Baker<'_> {
+    pub(super) fn motion(&self, entry: &Entry, curves: &Curves, twin: Option<&Reflection>) -> Result<Motion, Refusal> {
+        let extractor = root::setting(self.source, entry).map(|setting| {
+            let (first, own) = (self.reflected(curves.at(0, Side::After), twin), curves.moving_joints());
+            let partner = |joint: usize| twin.map_or(joint, |reflection| reflection.partner(joint));
+            let moving = (0..own.len()).map(|joint| own[partner(joint)]).collect();
+            Extractor::new(self.rig, setting, partner(entry.root_joint.unwrap_or(self.root_joint)), &first, moving)
+        });
+        let frame = |tick: u32, pose: Pose| {
+            let mut pose = self.reflected(pose, twin);
+            let travel = extractor.as_ref().map_or(Travel::default(), |extractor| extractor.extract(&mut pose));
+            Frame { tick, pose, travel }
+        };
+        let exact = |tick: u32, side: Side| frame(tick, curves.at(tick, side));
+        let fitter = Fitter { rig: self.rig, accuracy: &self.accuracy, allowance: &self.allowance, exact: &exact };
+        let mut fit = fitter.fit(&curves.keys())?;
+
+        let window = curves.window;
+        if window.closing > 0 {
+            // The pose returns to the first, but the character goes on as it did in the last frame.
+            let (tick, first) = (window.length().0, fit.frames[0].pose.clone());
+            let earlier = exact(window.played.saturating_sub(window.closing), Side::After).travel;
+            let travel = fit.frames[fit.frames.len() - 1].travel.continued(earlier);
+            let held = frame(tick, curves.closing()).pose;
+            fit.frames.extend((held != first).then_some(Frame { tick, pose: held, travel }));
+            fit.frames.push(Frame { tick, pose: first, travel });
+        }
+
+        let reference = entry.base.as_ref().map(|base| match base {
+            Base::Rest => self.rig.rest.clone(),
+            Base::At(footage, tick) => Curves::new(footage, &self.rig.rest).at(*tick, Side::After),
+        });
+        let root = extractor.is_some().then(|| track(&fit.frames, window.length().0));
+        self.store(fit, reference.map(|pose| self.reflected(pose, twin)).as_ref(), root)
+    }
+
+    /// A placeholder's one frame.
+    pub(super) fn still(&self, additive: bool) -> Result<Motion, Refusal> {
+        let frames = vec![Frame { tick: 0, pose: self.rig.rest.clone(), travel: Travel::default() }];
+        self.store(Fit { frames, used: [0.0; 2] }, additive.then_some(&self.rig.rest), None)
+    }
+
+    fn store(&self, mut fit: Fit, reference: Option<&Pose>, root: Option<RootTrack>) -> Result<Motion, Refusal> {
+        let bounds = self.hull.bounds(self.rig, &self.accuracy, &fit.frames);
+        if !bounds.iter().all(|corner| corner.is_finite()) {
+            return Err(Refusal::Other("its scales and translations multiply to more than an f32 holds".into()));
+        }
+        let levers = self.levers(&fit.frames, reference);
+        if let Some(reference) = reference {
+            fit.frames.iter_mut().for_each(|frame| subtract(&mut frame.pose, reference));
+        }
+        let budget = self.budget(&fit, &levers);
+
+        let times: Vec<_> = fit.frames.iter().map(|frame| frame.tick).collect();
+        let (mut joints, mut morphs) = (Vec::with_capacity(times.len() * self.order.len()), Vec::new());
+        for Frame { pose, .. } in fit.frames {
+            joints.extend(self.order.iter().map(|joint| pose.joints[*joint].narrow()));
+            morphs.extend(pose.morphs.iter().map(|weight| *weight as f32));
+        }
+        let keys = Keys::new(self.skeleton, &times, &joints, &morphs, &budget, reference.is_some());
+        Ok(Motion { keys: keys.map_err(Refusal::Other)?, root, bounds })
+    }
+}
+
+/// Makes a pose the difference from `reference`. Interpolating differences is the same as interpolating the poses.
+fn subtract(pose: &mut Pose, reference: &Pose) {
+    for (joint, base) in pose.joints.iter_mut().zip(&reference.joints) {
+        *joint = Local {
+            translation: joint.translation - base.translation,
+            rotation: base.rotation.conjugate() * joint.rotation,
+            // No factor changes a scale of 0.
+            scale: DVec3::select(base.scale.cmpeq(DVec3::ZERO), DVec3::ONE, joint.scale / base.scale),
+        };
+    }
+    pose.morphs.iter_mut().zip(&reference.morphs).for_each(|(weight, base)| *weight -= base);
+}
+
+fn track(frames: &[Frame], length: u32) -> RootTrack {
+    let (mut samples, mut last) = (vec![[0.0; 4]], Travel::default());
+    for frame in &frames[1..] {
+        last = frame.travel.near(last);
+        samples.push(last.offset.extend(last.yaw).as_vec4().to_array());
+    }
+    if length > 0 && samples.iter().all(|sample| *sample == [0.0; 4]) {
+        return RootTrack { times: vec![0, length], samples: vec![[0.0; 4]; 2] };
+    }
+    RootTrack { times: frames.iter().map(|frame| frame.tick).collect(), samples }
+}

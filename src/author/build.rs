@@ -1,0 +1,171 @@
+//! From source data to a model: limits, then every check, and only then the bake.
+
+use super::{
+    LayerSource, ModelSource, Tolerance,
+    bake::{self, Choices},
+    check::{
+        blends::Blends,
+        events::{self, Payloads},
+        layers::{self, Scope},
+        machines::Context,
+        reduce,
+        rig::Rig,
+        roster::roster,
+    },
+    report::{Names, Report},
+};
+use crate::{
+    Error, Model, Problem, Registry, Result,
+    asset::{
+        data::{MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData},
+        skeleton::{MAX_JOINTS, MAX_MORPHS, MAX_PALETTE},
+    },
+    event::Interner,
+};
+
+impl ModelSource {
+    /// Checks and bakes the model, with the payload types that the crate ships.
+    ///
+    /// The error is [`Error::Content`], which holds every problem found. Use [`build_checked`](Self::build_checked) to
+    /// see the warnings of a model that builds.
+    pub fn build(&self) -> Result<Model> {
+        self.build_with(&Registry::default())
+    }
+
+    /// Like [`build`](Self::build), with the game's own payload types.
+    pub fn build_with(&self, registry: &Registry) -> Result<Model> {
+        self.build_checked(registry).map(|(model, _)| model)
+    }
+
+    /// Like [`build_with`](Self::build_with), and also gives the warnings.
+    pub fn build_checked(&self, registry: &Registry) -> Result<(Model, Vec<Problem>)> {
+        match self.load(registry, &mut Interner::new(registry)) {
+            (Some(model), warnings) => Ok((model, warnings)),
+            (None, problems) => Err(Error::Content(problems)),
+        }
+    }
+
+    /// Every error and warning that a build would find. It takes as long as one.
+    pub fn check(&self, registry: &Registry) -> Vec<Problem> {
+        self.load(registry, &mut Interner::new(registry)).1
+    }
+
+    /// The model, unless one of the problems is an error. Models loaded through one `interner` share equal payloads.
+    pub(crate) fn load(&self, registry: &Registry, interner: &mut Interner) -> (Option<Model>, Vec<Problem>) {
+        let mut report = Report::new(&self.origin);
+        let (data, subject) = (self.bake(registry, &mut report), format!("model {:?}", self.name));
+        let loaded =
+            data.map(|data| data.validate().map_err(|why| vec![why]).and_then(|()| Model::load(data, interner)));
+        match &loaded {
+            Some(Ok(model)) => model.sync_warnings().into_iter().for_each(|why| report.warning(&self.origin, why)),
+            Some(Err(faults)) => faults.iter().for_each(|why| report.error(&self.origin, format!("{subject}: {why}"))),
+            None => {}
+        }
+        (loaded.and_then(Result::ok), report.problems)
+    }
+
+    fn bake(&self, registry: &Registry, report: &mut Report) -> Option<ModelData> {
+        report.problems.extend_from_slice(&self.problems);
+        if !self.within_limits(report) {
+            return None;
+        }
+        let joints = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
+        let rig = Rig::new(self, &joints, report);
+        let choices = self.choices(&rig, &joints, report);
+        let (whole_takes, mut payloads) = (self.whole_takes(), Payloads::default());
+        let mut clips = roster(self, &whole_takes, &joints, &mut payloads, report);
+        if !report.within(&self.origin, &format!("model {:?}", self.name), clips.len(), "clips", MAX_ITEMS) {
+            return None;
+        }
+        events::check_against(registry, self, report);
+
+        let base = LayerSource::BASE.to_owned();
+        let scope = Scope::new(self, &base, Names::new("clip", clips.iter().map(|clip| clip.name)), report);
+        let (mut layers, params) = (layers::layers(self, &rig, &joints, report), layers::params(self, report));
+        let blends = Blends::new(self, &scope, &mut clips, report);
+        report.unique("machine", self.machines.iter().map(|machine| (&machine.name, &machine.origin)));
+        let mut context = Context { scope: &scope, layers: &layers, blends: &blends, clips: &mut clips };
+        let machines = self.machines.iter().filter_map(|machine| context.machine(machine, report)).collect();
+        if report.has_errors() {
+            return None;
+        }
+
+        let baked = bake::bake(self, (&rig, &joints), choices, clips, report)?;
+        for mask in layers.iter_mut().filter_map(|layer| layer.mask.as_mut()) {
+            *mask = baked.order.iter().map(|joint| mask[*joint]).collect();
+        }
+        Some(ModelData {
+            name: self.name.clone(),
+            class: self.class.as_ref().map(|class| class.name.clone()),
+            skeleton: baked.skeleton,
+            clips: baked.clips,
+            payloads: payloads.list,
+            layers,
+            params,
+            triggers: self.triggers.iter().map(|trigger| trigger.name.clone()).collect(),
+            blends: blends.built,
+            machines,
+        })
+    }
+
+    /// Reads only the lengths of lists, so that too much content is refused at once.
+    fn within_limits(&self, report: &mut Report) -> bool {
+        let mut within = true;
+        let mut limit = |origin, (kind, name): (&str, &str), count, what, most| {
+            within &= count <= most || report.within(origin, &format!("{kind} {name:?}"), count, what, most);
+        };
+        for (count, what, most) in [
+            (self.joints.len(), "joints", MAX_JOINTS),
+            (self.morphs.len(), "morph targets", MAX_MORPHS),
+            (self.skins.iter().map(|skin| skin.joints.len()).sum(), "joints over all its skins", MAX_PALETTE),
+            (self.takes.len(), "takes", MAX_ITEMS),
+            (self.clips.len(), "clips", MAX_ITEMS),
+            (self.class.as_ref().map_or(0, |class| class.required.len()), "required clips", MAX_ITEMS),
+            (self.layers.len(), "layers over its base layer", MAX_LAYERS - 1),
+            (self.masks.len(), "masks", MAX_ITEMS),
+            (self.params.len(), "parameters", MAX_ITEMS),
+            (self.triggers.len(), "triggers", MAX_FLAGS),
+            (self.blends.len(), "blends", MAX_ITEMS),
+            (self.machines.len(), "machines", MAX_ITEMS),
+        ] {
+            limit(&self.origin, ("model", &self.name), count, what, most);
+        }
+        for clip in &self.clips {
+            limit(&clip.origin, ("clip", &clip.name), clip.events.len(), "events", MAX_ITEMS);
+        }
+        for machine in &self.machines {
+            limit(&machine.origin, ("machine", &machine.name), machine.states.len(), "states", MAX_ITEMS);
+            limit(&machine.origin, ("machine", &machine.name), machine.transitions.len(), "transitions", MAX_ITEMS);
+        }
+        within
+    }
+
+    /// Checks the settings for the whole model, and finds the joints that they name.
+    fn choices(&self, rig: &Rig, joints: &Names, report: &mut Report) -> Choices {
+        let Tolerance { distance, shell, morph, origin } = &self.tolerance;
+        // Finer than this is under what an `f32` resolves.
+        for (what, value) in [("distance", distance), ("shell", shell), ("morph", morph)] {
+            if !(1e-6..=1.0).contains(value) {
+                report.error(origin, format!("the tolerance's {what} is {value}; it must be from 0.000001 to 1"));
+            }
+        }
+
+        let (mut mirror_pairs, mut partners) = (Vec::new(), vec![None; rig.len()]);
+        for (a, b) in &self.mirror.pairs {
+            let found = [a, b].map(|joint| report.ok(&self.mirror.origin, "mirror pairs", joints.resolve(joint)));
+            let [Some(a), Some(b)] = found else { continue };
+            for (joint, partner) in [(a, b), (b, a)] {
+                if let Some(earlier) = partners[joint].replace(partner).filter(|earlier| *earlier != partner) {
+                    let [joint, earlier, partner] = [joint, earlier, partner].map(|joint| joints.label(joint));
+                    let fault = format!("mirror pairs: joint {joint} is paired with both {earlier} and {partner}");
+                    report.error(&self.mirror.origin, fault);
+                }
+            }
+            mirror_pairs.push((a, b));
+        }
+
+        let root = &self.root_motion;
+        let root_joint = root.joint.as_ref().and_then(|it| report.ok(&root.origin, "root motion", joints.resolve(it)));
+        Choices { reduced: reduce::named(&self.reduced, rig, joints, report), mirror_pairs, root_joint }
+    }
+}

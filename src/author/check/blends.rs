@@ -1,0 +1,137 @@
+//! Resolves blends and blend spaces.
+
+use super::{
+    layers::Scope,
+    roster::{Entry, check_mode},
+};
+use crate::{
+    asset::blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
+    author::{
+        BlendShape, BlendSource, BlendWeight, Condition, ModelSource,
+        math::in_range,
+        report::{Names, Report},
+    },
+};
+use std::collections::HashSet;
+
+/// What became of one of the source's blends.
+pub(in crate::author) enum Fate<'a> {
+    /// It has this index in the built model.
+    Built(u16),
+    /// It is left out, because it needs this optional clip, which a machine knows may be missing.
+    Lacks(&'a str),
+    /// It has been reported.
+    Broken,
+}
+
+pub(in crate::author) struct Blends<'a> {
+    pub names: Names<'a>,
+    pub fates: Vec<Fate<'a>>,
+    pub built: Vec<BlendData>,
+}
+
+impl BlendShape {
+    fn clips(&self) -> Vec<&String> {
+        match self {
+            BlendShape::Weights(clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::Line(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::Plane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+        }
+    }
+}
+
+impl<'a> Blends<'a> {
+    /// A placeholder in a blend of additive clips is made additive.
+    pub fn new(source: &'a ModelSource, scope: &Scope, clips: &mut [Entry], report: &mut Report) -> Blends<'a> {
+        let transitions = source.machines.iter().flat_map(|machine| &machine.transitions);
+        let guarded =
+            transitions.flat_map(|transition| &transition.conditions).filter_map(|condition| match condition {
+                Condition::HasClip(name) => Some(name),
+                _ => None,
+            });
+        let guarded: HashSet<_> = guarded.collect();
+
+        let names = report.unique("blend", source.blends.iter().map(|blend| (&blend.name, &blend.origin)));
+        let mut blends = Blends { names, fates: Vec::new(), built: Vec::new() };
+        for blend in &source.blends {
+            let (subject, members) = (format!("blend {:?}", blend.name), blend.shape.clips());
+            let most = if matches!(blend.shape, BlendShape::Weights(_)) { MAX_ACTIVE } else { MAX_MEMBERS };
+            if members.is_empty() {
+                report.error(&blend.origin, format!("{subject} has no clips"));
+            }
+            if members.is_empty() || !report.within(&blend.origin, &subject, members.len(), "clips", most) {
+                blends.fates.push(Fate::Broken);
+                continue;
+            }
+            report.ok(&blend.origin, &subject, check_mode(blend.mode));
+            let shape = shape(blend, &subject, scope, report);
+            let lacked = members.iter().find(|name| !scope.clips.has(name) && guarded.contains(**name));
+            let needed = members.iter().filter(|name| scope.clips.has(name) || !guarded.contains(**name));
+            let found: Vec<_> = needed.map(|name| report.ok(&blend.origin, &subject, scope.clips.find(name))).collect();
+            blends.fates.push(match (found.into_iter().collect::<Option<Vec<_>>>().zip(shape), lacked) {
+                (None, _) => Fate::Broken,
+                (_, Some(name)) => Fate::Lacks(name),
+                (Some((members, shape)), None) => {
+                    report.ok(&blend.origin, &subject, agree_on_kind(&members, clips));
+                    let clips = members.iter().map(|clip| *clip as u16).collect();
+                    blends.built.push(BlendData { name: blend.name.clone(), mode: blend.mode, clips, shape });
+                    Fate::Built(blends.built.len() as u16 - 1)
+                }
+            });
+        }
+        blends
+    }
+}
+
+fn agree_on_kind(members: &[usize], clips: &mut [Entry]) -> Result<(), String> {
+    let Some(&additive) = members.iter().find(|clip| clips[**clip].additive) else { return Ok(()) };
+    members.iter().for_each(|&clip| clips[clip].additive |= clips[clip].source.is_none());
+    match members.iter().find(|clip| !clips[**clip].additive) {
+        Some(&plain) => {
+            let (additive, plain) = (clips[additive].name, clips[plain].name);
+            Err(format!("clip {additive:?} is additive and clip {plain:?} is not; all must be, or none"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn shape(blend: &BlendSource, subject: &str, scope: &Scope, report: &mut Report) -> Option<Shape> {
+    let param = |name: &str| scope.params.find(name).map(|index| index as u16);
+    match &blend.shape {
+        BlendShape::Weights(clips) => {
+            let weights = clips.iter().map(|(clip, weight)| match weight {
+                BlendWeight::Fixed(weight) if *weight >= 0.0 && in_range(&[*weight]) => Ok(Weight::Fixed(*weight)),
+                BlendWeight::Fixed(weight) => Err(format!("clip {clip:?} has weight {weight}; it must be 0 or more")),
+                BlendWeight::Param(name) => param(name).map(Weight::Param),
+            });
+            let weights: Vec<_> = weights.map(|weight| report.ok(&blend.origin, subject, weight)).collect();
+            weights.into_iter().collect::<Option<_>>().map(Shape::Weights)
+        }
+        BlendShape::Line(name, clips) => {
+            let param = report.ok(&blend.origin, subject, param(name));
+            let points = report.ok(&blend.origin, subject, points(clips, std::slice::from_ref));
+            Some(Shape::Line { param: param?, points: points? })
+        }
+        BlendShape::Plane(names, clips) => {
+            let [x, y] = names.each_ref().map(|name| report.ok(&blend.origin, subject, param(name)));
+            let points = report.ok(&blend.origin, subject, points(clips, <[f32; 2]>::as_slice));
+            Some(Shape::Plane { params: [x?, y?], points: points? })
+        }
+    }
+}
+
+/// The clips' places, which must be distinct numbers.
+fn points<T: Copy + PartialEq + std::fmt::Debug>(
+    clips: &[(String, T)],
+    numbers: fn(&T) -> &[f32],
+) -> Result<Vec<T>, String> {
+    for (index, (clip, at)) in clips.iter().enumerate() {
+        if !in_range(numbers(at)) {
+            return Err(format!("the place of clip {clip:?} {}", super::rig::wild()));
+        }
+        if let Some((other, _)) = clips[..index].iter().find(|(_, other)| other == at) {
+            return Err(format!("clips {other:?} and {clip:?} are both at {at:?}; move one"));
+        }
+    }
+    Ok(clips.iter().map(|(_, at)| *at).collect())
+}

@@ -1,0 +1,218 @@
+//! Resolves state machines against one model.
+//!
+//! Whether the model has a clip is known here, so a transition whose guard fails is left out, with the states behind it
+//! that need a missing clip.
+
+use super::{
+    blends::{Blends, Fate},
+    events::either,
+    layers::Scope,
+    roster::{Entry, check_mode},
+};
+use crate::{
+    LayerBlend, Mode, RawPattern, Span,
+    asset::{
+        data::{LayerData, MAX_FLAGS},
+        machine::{MachineData, Source, StateData, Test, TransitionData},
+    },
+    author::{
+        Condition, MachineSource, Plays, State, Transition,
+        report::{Names, Report},
+    },
+    time::rate_of,
+};
+
+impl Transition {
+    pub(super) fn label(&self, machine: &MachineSource) -> String {
+        let from = self.from.as_ref().map_or("any state".into(), |from| format!("{from:?}"));
+        format!("machine {:?}, transition from {from} to {:?}", machine.name, self.to)
+    }
+}
+
+/// What a machine is resolved against. A placeholder that plays on an additive layer is made additive.
+pub(in crate::author) struct Context<'a, 'b> {
+    pub scope: &'a Scope<'a>,
+    pub layers: &'a [LayerData],
+    pub blends: &'a Blends<'a>,
+    pub clips: &'a mut [Entry<'b>],
+}
+
+/// A transition between the source's states.
+struct Edge<'a> {
+    source: &'a Transition,
+    from: Option<usize>,
+    to: usize,
+    /// Whether the model has every clip that it asks about.
+    open: bool,
+}
+
+/// The states that can be reached from `starts` by these edges. Those from any state count only if `from_any`.
+fn reach<'a>(count: usize, starts: Vec<usize>, edges: impl Iterator<Item = &'a Edge<'a>>, from_any: bool) -> Vec<bool> {
+    let (mut pending, mut leaving, mut reached) = (starts, vec![Vec::new(); count], vec![false; count]);
+    for edge in edges {
+        match edge.from {
+            Some(from) => leaving[from].push(edge.to),
+            None => pending.extend(from_any.then_some(edge.to)),
+        }
+    }
+    while let Some(state) = pending.pop() {
+        reached[state] = true;
+        pending.append(&mut leaving[state]);
+    }
+    reached
+}
+
+impl Context<'_, '_> {
+    pub fn machine(&mut self, machine: &MachineSource, report: &mut Report) -> Option<MachineData> {
+        let (subject, origin, count) = (format!("machine {:?}", machine.name), &machine.origin, machine.states.len());
+        if count == 0 {
+            report.error(origin, format!("{subject} has no states"));
+            return None;
+        }
+        let layer = report.ok(origin, &subject, machine.layer.as_ref().map_or(Ok(0), |it| self.scope.layers.find(it)));
+        let names = machine.states.iter().map(|state| (&state.name, either(&state.origin, origin)));
+        let names = report.unique("state", names).of("the machine");
+        let initial = machine.initial.as_ref().map_or(Ok(0), |name| names.find(name));
+        let initial = report.ok(origin, &format!("initial state of {subject}"), initial);
+        let edges: Vec<_> =
+            machine.transitions.iter().filter_map(|it| self.edge(machine, it, &names, report)).collect();
+
+        let reached = reach(count, initial.into_iter().collect(), edges.iter().filter(|edge| edge.open), true);
+        let shut = edges.iter().filter(|edge| !edge.open).map(|edge| edge.to).collect();
+        let guarded = reach(count, shut, edges.iter(), false);
+        let diagram_is_whole = initial.is_some() && edges.len() == machine.transitions.len();
+
+        let (mut states, mut places) = (Vec::new(), vec![None; count]);
+        for (index, state) in machine.states.iter().enumerate() {
+            let (subject, origin) = (format!("{subject}, state {:?}", state.name), either(&state.origin, origin));
+            if !reached[index] && guarded[index] && self.lacks_clip_of(state) {
+                continue;
+            }
+            if diagram_is_whole && !reached[index] && !guarded[index] && names.all(&state.name) == [index] {
+                report.warning(origin, format!("{subject}: no transition leads to it from the initial state"));
+            }
+            let mode = report.ok(origin, &subject, state.mode.map(check_mode).transpose()).flatten();
+            let speed = report.ok(origin, &subject, rate_of(state.speed).map_err(|why| why.to_string())).unwrap_or(0);
+            let source = report.ok(origin, &subject, self.source(state, layer)).unwrap_or(Source::Nothing);
+            places[index] = Some(states.len() as u16);
+            states.push(StateData { name: state.name.clone(), source, mode, speed, mirrored: state.mirrored });
+        }
+
+        let (mut transitions, mut patterns) = (Vec::new(), Vec::new());
+        for edge in &edges {
+            let Transition { fade, easing, synced, conditions, .. } = edge.source;
+            let (subject, origin) = (edge.source.label(machine), either(&edge.source.origin, origin));
+            let fade = report.ok(origin, &subject, Span::from(*fade).ticks("fade").map_err(|why| why.to_string()));
+            let tests = conditions.iter().map(|condition| self.test(condition, &mut patterns));
+            let conditions: Vec<_> = tests.filter_map(|test| report.ok(origin, &subject, test).flatten()).collect();
+            let from = edge.from.map_or(Some(None), |from| places[from].map(Some));
+            let (true, Some(from), Some(to), Some(fade)) = (edge.open, from, places[edge.to], fade) else { continue };
+            let waits = conditions.iter().any(|test| matches!(test, Test::Finished));
+            if waits && from.is_some_and(|from| self.never_finishes(&states[usize::from(from)])) {
+                let fault = "it waits for a state to finish that goes round for ever";
+                report.warning(origin, format!("{subject}: {fault}; play the state once, or wait for a lap"));
+            }
+            transitions.push(TransitionData { from, to, fade, easing: *easing, synced: *synced, conditions });
+        }
+        let (name, layer, initial) = (machine.name.clone(), layer? as u8, places[initial?]?);
+        Some(MachineData { name, layer, initial, states, transitions, patterns })
+    }
+
+    fn edge<'t>(
+        &self,
+        machine: &MachineSource,
+        source: &'t Transition,
+        states: &Names,
+        report: &mut Report,
+    ) -> Option<Edge<'t>> {
+        let (subject, origin) = (source.label(machine), either(&source.origin, &machine.origin));
+        let from = report.ok(origin, &subject, source.from.as_ref().map(|from| states.find(from)).transpose());
+        let to = report.ok(origin, &subject, states.find(&source.to));
+        let has = |name: &str| self.scope.clips.all(name).iter().any(|clip| self.clips[*clip].source.is_some());
+        let open = !source.conditions.iter().any(|it| matches!(it, Condition::HasClip(name) if !has(name)));
+        Some(Edge { source, from: from?, to: to?, open })
+    }
+
+    fn lacks_clip_of(&self, state: &State) -> bool {
+        match &state.plays {
+            Plays::Nothing => false,
+            Plays::Clip(name) => !self.scope.clips.has(name),
+            Plays::Blend(name) => {
+                self.blends.names.all(name).iter().any(|blend| matches!(self.blends.fates[*blend], Fate::Lacks(_)))
+            }
+        }
+    }
+
+    fn source(&mut self, state: &State, layer: Option<usize>) -> Result<Source, String> {
+        let (source, members) = match &state.plays {
+            Plays::Nothing => return Ok(Source::Nothing),
+            Plays::Clip(name) => {
+                let clip = self.scope.clips.find(name)? as u16;
+                (Source::Clip(clip), vec![clip])
+            }
+            Plays::Blend(name) => match self.blends.fates[self.blends.names.find(name)?] {
+                Fate::Built(blend) => (Source::Blend(blend), self.blends.built[usize::from(blend)].clips.clone()),
+                Fate::Broken => return Ok(Source::Nothing),
+                Fate::Lacks(clip) => {
+                    let fault = format!("blend {name:?} needs clip {clip:?}, which the model lacks");
+                    return Err(format!("{fault}; guard every way into the state with a has-clip condition"));
+                }
+            },
+        };
+        for member in members {
+            let clip = &mut self.clips[usize::from(member)];
+            let name = clip.name;
+            if state.mirrored && !clip.mirrored {
+                return Err(format!("it is mirrored, but clip {name:?} has no mirrored twin; set mirror on the clip"));
+            }
+            let Some(LayerData { name: layer, blend, .. }) = layer.map(|layer| &self.layers[layer]) else { continue };
+            clip.additive |= clip.source.is_none() && *blend == LayerBlend::Additive;
+            match (clip.additive, blend) {
+                (true, LayerBlend::Override) => {
+                    return Err(format!("clip {name:?} is additive, but layer {layer:?} is not"));
+                }
+                (false, LayerBlend::Additive) => {
+                    return Err(format!("layer {layer:?} is additive, but clip {name:?} is not"));
+                }
+                _ => {}
+            }
+        }
+        Ok(source)
+    }
+
+    fn never_finishes(&self, state: &StateData) -> bool {
+        let own = match state.source {
+            Source::Nothing => return false,
+            Source::Clip(clip) => self.clips[usize::from(clip)].mode(),
+            Source::Blend(blend) => self.blends.built[usize::from(blend)].mode,
+        };
+        matches!(state.mode.unwrap_or(own), Mode::Loop | Mode::PingPong)
+    }
+
+    /// `None` for a condition that is settled already.
+    fn test(&self, condition: &Condition, patterns: &mut Vec<RawPattern>) -> Result<Option<Test>, String> {
+        let ticks = |seconds: f64, what| Span::from(seconds).ticks(what).map_err(|why| why.to_string());
+        Ok(Some(match condition {
+            Condition::HasClip(_) => return Ok(None),
+            Condition::Param(name, _, value) if !value.is_finite() => {
+                return Err(format!("parameter {name:?} is compared with {value}, which is not a finite number"));
+            }
+            Condition::Param(name, compare, value) => {
+                Test::Param(self.scope.params.find(name)? as u16, *compare, *value)
+            }
+            Condition::Trigger(name) => Test::Trigger(self.scope.triggers.find(name)? as u8),
+            Condition::Event(pattern) => {
+                let place = patterns.iter().position(|known| known == pattern).unwrap_or(patterns.len());
+                if place == MAX_FLAGS {
+                    return Err(format!("the machine already has {MAX_FLAGS} event patterns, which is the most"));
+                }
+                patterns.extend((place == patterns.len()).then(|| pattern.clone()));
+                Test::Event(place as u8)
+            }
+            Condition::Finished => Test::Finished,
+            Condition::Laps(laps) => Test::Laps(*laps),
+            Condition::Played(seconds) => Test::Played(ticks(*seconds, "time played")?),
+            Condition::Left(seconds) => Test::Left(ticks(*seconds, "time left")?),
+        }))
+    }
+}

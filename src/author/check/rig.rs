@@ -1,0 +1,230 @@
+//! Checks the joints and what hangs on them, and works out the hierarchy.
+//!
+//! Joints keep the source's indices all through a bake. Only [`Rig::skeleton`] and what goes with it are reordered.
+
+use crate::{
+    Mat3x4, Skeleton,
+    asset::skeleton::{Attachment, Joint, Morph, Skin},
+    author::{
+        Binding, MeshSource, ModelSource,
+        math::{Local, MAX_VALUE, Pose, in_range, narrow, widen},
+        report::{Names, Report, label, listed},
+    },
+};
+use glam::{DAffine3, Vec3};
+
+pub(in crate::author) struct Rig {
+    /// A parent that is unknown, or that would close a cycle, is left out, so this is always a forest.
+    pub parents: Vec<Option<usize>>,
+    /// Each joint's children, and last the roots.
+    children: Vec<Vec<usize>>,
+    /// Parents first, and otherwise in the source's order.
+    pub order: Vec<usize>,
+    /// How many joints each subtree holds.
+    pub descendants: Vec<usize>,
+    pub rest: Pose,
+}
+
+impl Rig {
+    pub fn new(source: &ModelSource, names: &Names, report: &mut Report) -> Rig {
+        let count = source.joints.len();
+        if count == 0 {
+            report.error(&source.origin, format!("model {:?} has no joints; it needs at least one", source.name));
+        }
+        let mut parents = Vec::with_capacity(count);
+        for (index, joint) in source.joints.iter().enumerate() {
+            let (subject, rest) = (format!("joint {}", names.label(index)), joint.rest);
+            let parent = joint.parent.as_ref().map(|parent| names.resolve(parent));
+            parents.push(parent.and_then(|parent| report.ok(&joint.origin, &format!("parent of {subject}"), parent)));
+            if !vectors_in_range(&[rest.translation, rest.scale]) || !in_range(&rest.rotation.to_array()) {
+                report.error(&joint.origin, format!("the rest transform of {subject} {}", wild()));
+            } else if rest.rotation.as_dquat().length() < 1e-6 {
+                report.error(&joint.origin, format!("the rest rotation of {subject} is a quaternion of no length"));
+            }
+        }
+
+        let order = parents_first(&mut parents, |cycle| {
+            let joints = listed(cycle.iter().map(|joint| names.label(*joint)));
+            report
+                .error(&source.joints[cycle[0]].origin, format!("a cycle of joints are their own ancestors: {joints}"));
+        });
+        let (mut children, mut descendants) = (vec![Vec::new(); count + 1], vec![1; count]);
+        for &joint in &order {
+            children[parents[joint].unwrap_or(count)].push(joint);
+        }
+        for &joint in order.iter().rev() {
+            parents[joint].into_iter().for_each(|parent| descendants[parent] += descendants[joint]);
+        }
+        check_bindings(source, names, report);
+        let joints = source.joints.iter().map(|joint| Local::new(&joint.rest)).collect();
+        let rest = Pose { joints, morphs: source.morphs.iter().map(|morph| morph.weight.into()).collect() };
+        Rig { parents, children, order, descendants, rest }
+    }
+
+    pub fn len(&self) -> usize {
+        self.parents.len()
+    }
+
+    /// A joint's children, or for `None` the roots.
+    pub fn children(&self, joint: Option<usize>) -> &[usize] {
+        &self.children[joint.unwrap_or(self.len())]
+    }
+
+    /// A joint, then its parent, and so on up.
+    pub fn chain(&self, joint: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(joint, |joint| self.parents[*joint])
+    }
+
+    /// From the largest root down, always into the largest subtree.
+    pub fn trunk(&self) -> impl Iterator<Item = usize> {
+        let largest = |of| self.children(of).iter().copied().rev().max_by_key(|child| self.descendants[*child]);
+        std::iter::successors(largest(None), move |joint| largest(Some(*joint)))
+    }
+
+    /// Sets the flags of every ancestor of a flagged joint.
+    pub fn spread_up(&self, flags: &mut [bool]) {
+        for &joint in self.order.iter().rev() {
+            self.parents[joint].into_iter().for_each(|parent| flags[parent] |= flags[joint]);
+        }
+    }
+
+    /// Each joint's model-space matrix.
+    pub fn world(&self, joints: &[Local]) -> Vec<DAffine3> {
+        let mut world = vec![DAffine3::IDENTITY; self.len()];
+        for &joint in &self.order {
+            let local = joints[joint].matrix();
+            world[joint] = self.parents[joint].map_or(local, |parent| world[parent] * local);
+        }
+        world
+    }
+
+    /// One joint's model-space matrix; for `None`, the identity.
+    pub fn world_of(&self, joints: &[Local], joint: Option<usize>) -> DAffine3 {
+        self.chain(joint).fold(DAffine3::IDENTITY, |below, joint| joints[joint].matrix() * below)
+    }
+
+    /// Each skin's inverse bind matrices, as given or else from the rest pose.
+    pub fn inverse_binds(&self, source: &ModelSource) -> Vec<Vec<DAffine3>> {
+        let world = self.world(&self.rest.joints);
+        let unbind = |joint: &usize| Some(world[*joint].inverse()).filter(DAffine3::is_finite).unwrap_or_default();
+        let skins = source.skins.iter().map(|skin| match &skin.inverse_binds {
+            Some(given) => given.iter().map(widen).collect(),
+            None => skin.joints.iter().map(unbind).collect(),
+        });
+        skins.collect()
+    }
+
+    /// The runtime's skeleton, whose joints are these in `order`.
+    pub fn skeleton(&self, source: &ModelSource, order: &[usize], reduced: usize) -> Skeleton {
+        let mut place = vec![0; self.len()];
+        order.iter().enumerate().for_each(|(at, joint)| place[*joint] = at as u16);
+        let joints = order.iter().map(|&joint| Joint {
+            name: source.joints[joint].name.clone(),
+            parent: self.parents[joint].map(|parent| place[parent]),
+            node: source.joints[joint].node,
+            rest: self.rest.joints[joint].narrow(),
+        });
+        let skins = source.skins.iter().zip(self.inverse_binds(source)).map(|(skin, inverse_binds)| Skin {
+            name: skin.name.clone(),
+            joints: skin.joints.iter().map(|joint| place[*joint]).collect(),
+            inverse_binds: inverse_binds.iter().map(narrow).collect(),
+        });
+        let attachments = source.attachments.iter().map(|attachment| Attachment {
+            name: attachment.name.clone(),
+            node: attachment.node,
+            joint: place[attachment.joint],
+            offset: attachment.offset,
+        });
+        let morphs = source.morphs.iter();
+        let morphs = morphs.map(|it| Morph { name: it.name.clone(), joint: place[it.joint], default: it.weight });
+        let (joints, skins) = (joints.collect(), skins.collect());
+        Skeleton::new(joints, reduced, skins, attachments.collect(), morphs.collect(), source.conversion)
+    }
+}
+
+/// Orders the joints. Each cycle is handed to `on_cycle`, and then broken.
+fn parents_first(parents: &mut [Option<usize>], mut on_cycle: impl FnMut(&[usize])) -> Vec<usize> {
+    let (mut order, mut seen) = (Vec::with_capacity(parents.len()), vec![false; parents.len()]);
+    for first in 0..parents.len() {
+        let (mut path, mut next) = (Vec::new(), Some(first));
+        while let Some(joint) = next.filter(|joint| !seen[*joint]) {
+            seen[joint] = true;
+            path.push(joint);
+            next = parents[joint];
+        }
+        if let Some(start) = path.iter().position(|joint| Some(*joint) == next) {
+            on_cycle(&path[start..]);
+            parents[path[path.len() - 1]] = None;
+        }
+        order.extend(path.iter().rev());
+    }
+    order
+}
+
+pub(super) fn wild() -> String {
+    format!("holds a number that is NaN, infinite or beyond {MAX_VALUE:e}")
+}
+
+fn vectors_in_range(vectors: &[Vec3]) -> bool {
+    in_range(bytemuck::cast_slice(vectors))
+}
+
+fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(fault()) }
+}
+
+/// Checks the skins, attachments, morph targets and meshes.
+fn check_bindings(source: &ModelSource, joints: &Names, report: &mut Report) {
+    let tame = |numbers: &[f32]| require(in_range(numbers), || format!("it {}", wild()));
+    for (index, skin) in source.skins.iter().enumerate() {
+        let subject = format!("skin {}", label(&skin.name, index));
+        report.ok(&skin.origin, &subject, skin.joints.iter().try_for_each(|joint| joints.index(*joint).map(drop)));
+        if let Some(matrices) = &skin.inverse_binds {
+            let (given, needed) = (matrices.len(), skin.joints.len());
+            let counted = require(given == needed, || format!("it has {needed} joints, but {given} inverse binds"));
+            report.ok(&skin.origin, &subject, counted.and_then(|()| tame(bytemuck::cast_slice::<Mat3x4, _>(matrices))));
+        }
+    }
+    for (index, attachment) in source.attachments.iter().enumerate() {
+        let checked = joints.index(attachment.joint).and_then(|_| tame(&attachment.offset.to_array()));
+        report.ok(&attachment.origin, &format!("attachment {}", label(&attachment.name, index)), checked);
+    }
+    for (index, morph) in source.morphs.iter().enumerate() {
+        let checked = joints.index(morph.joint).and_then(|_| tame(&[morph.weight]));
+        report.ok(&morph.origin, &format!("morph target {}", label(&morph.name, index)), checked);
+    }
+    for (index, mesh) in source.meshes.iter().enumerate() {
+        report.ok(&mesh.origin, &format!("mesh {}", label(&mesh.name, index)), check_mesh(source, mesh));
+    }
+}
+
+fn check_mesh(source: &ModelSource, mesh: &MeshSource) -> Result<(), String> {
+    let count = mesh.positions.len();
+    let per_vertex = |what: &str, given: usize| format!("it has {count} vertices, but {given} {what}");
+    require(vectors_in_range(&mesh.positions), || format!("a vertex {}", wild()))?;
+    require([0, count].contains(&mesh.normals.len()), || per_vertex("normals", mesh.normals.len()))?;
+    if let Some(vertex) = mesh.triangles.as_flattened().iter().find(|vertex| **vertex as usize >= count) {
+        return Err(format!("a triangle uses vertex {vertex}, but it has only {count}"));
+    }
+    for (morph, offsets) in &mesh.morphs {
+        require(*morph < source.morphs.len(), || format!("the model has no morph target {morph}"))?;
+        require(offsets.len() == count, || per_vertex(&format!("offsets for morph target {morph}"), offsets.len()))?;
+        require(vectors_in_range(offsets), || format!("morph target {morph} {}", wild()))?;
+    }
+    match mesh.binding {
+        Binding::Attachment(at) => {
+            require(at < source.attachments.len(), || format!("the model has no attachment {at}"))
+        }
+        Binding::Skin(at) => {
+            let joints = source.skins.get(at).ok_or_else(|| format!("the model has no skin {at}"))?.joints.len();
+            let given = mesh.influences.len();
+            require(given >= count && given.is_multiple_of(count), || per_vertex("influences", given))?;
+            mesh.influences.iter().try_for_each(|&(joint, weight)| {
+                require(in_range(&[weight]), || format!("a weight {}", wild()))?;
+                // Exporters leave any number in the unused places.
+                let known = weight == 0.0 || usize::from(joint) < joints;
+                require(known, || format!("a vertex follows joint {joint} of its skin, which has only {joints}"))
+            })
+        }
+    }
+}
