@@ -7,6 +7,7 @@ mod error;
 mod event;
 #[cfg(feature = "import")]
 pub mod import;
+mod open;
 mod pose;
 mod simd;
 mod time;
@@ -16,5 +17,6 @@ pub use crowd::*;
 pub use error::{Error, Origin, Problem, Result, Severity};
 pub use event::*;
 pub use glam;
+pub use open::{open, open_with};
 pub use simd::Simd;
 pub use time::{Span, Ticks};

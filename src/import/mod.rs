@@ -1,7 +1,96 @@
-//! glTF, FBX and sidecars, read into source data.
+//! Content files: glTF, GLB and FBX models, their sidecars and `classes.toml`.
+//!
+//! [`open`](crate::open) does the usual thing in one call. The rest is for tools and build scripts:
+//!
+//! - [`read`] gives a model as source data, to edit before it is built.
+//! - [`World`] checks a set of files, or packs it.
+//! - [`Classes`] reads `classes.toml`, and writes it as Rust constants.
+//! - [`set_class`] moves a model to another class.
 
+mod classes;
+mod codegen;
+mod disk;
 mod fbx;
 mod gltf;
 mod limits;
+mod load;
 mod nodes;
 mod reader;
+mod set_class;
+mod sidecar;
+mod stamp;
+mod text;
+mod toml;
+mod world;
+
+pub use classes::Classes;
+pub use set_class::{ClassChange, set_class};
+pub use world::{Action, ModelReport, Report, World};
+
+use crate::{Error, Origin, Problem, Result, Severity, asset::pack, author::ModelSource};
+use std::{fs::File, io::Read, path::Path};
+
+const MODEL_EXTENSIONS: [&str; 3] = ["glb", "gltf", "fbx"];
+
+/// Reads a model file as source data, with its sidecar and class applied.
+///
+/// ```no_run
+/// use throng::author::EventSource;
+///
+/// let mut source = throng::import::read("soldier.glb")?;
+/// source.clip_mut("Fire")?.events.push(EventSource::at("Flash", 0.4).track("Effects"));
+/// let model = source.build()?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Content`] if a file can't be read or is malformed. Whether its takes, frames and names make sense is checked
+/// when the source is built, so that they can be put right first. Warnings are in [`ModelSource::problems`].
+pub fn read(path: impl AsRef<Path>) -> Result<ModelSource> {
+    let source = load::load(path.as_ref(), &disk::Folders::default()).source.map_err(Error::Content)?;
+    if has_errors(&source.problems) { Err(Error::Content(source.problems)) } else { Ok(source) }
+}
+
+/// Whether this path is named like a model that [`read`] reads: `.glb`, `.gltf` or `.fbx`, in any letter case.
+pub fn is_model_file(path: impl AsRef<Path>) -> bool {
+    let extension = path.as_ref().extension();
+    extension.is_some_and(|extension| MODEL_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Whether this is a file that starts like a pack, whatever its name.
+pub fn is_pack_file(path: impl AsRef<Path>) -> bool {
+    let (path, mut start) = (path.as_ref(), Vec::new());
+    // Opening a named pipe would wait for a writer.
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
+        && pack::is_pack(&start)
+}
+
+fn model_name(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn has_errors(problems: &[Problem]) -> bool {
+    problems.iter().any(|problem| problem.severity == Severity::Error)
+}
+
+/// An error as problems, reported at `origin` unless it says where it comes from.
+fn problems_of(error: Error, origin: &Origin) -> Vec<Problem> {
+    match error {
+        Error::Content(problems) => problems,
+        other => vec![Problem::error(origin, other.to_string())],
+    }
+}
+
+/// Stops a slip such as `pack -o soldier.glb` from destroying content.
+fn refuse_as_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Problem> {
+    let real = output.canonicalize().ok();
+    let is_input = real.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == real);
+    let is_content =
+        |path: &Path| is_model_file(path) || sidecar::model_name(path).is_some() || classes::is_classes_file(path);
+    if is_input || is_content(output) || real.as_deref().is_some_and(is_content) {
+        return Err(Problem::error(&Origin::new(output), "this names a source file; choose another for the output"));
+    }
+    Ok(())
+}

@@ -1,0 +1,145 @@
+//! Finding, reading and replacing files.
+//!
+//! Content is made on systems that ignore letter case and Unicode normalisation in file names, and built on ones that
+//! don't. So names are looked up in folder listings, which gives the same answer everywhere.
+
+use crate::{Origin, Problem, error::nearest};
+use std::{
+    collections::HashMap,
+    ffi::OsString,
+    fs,
+    io::{self, Write},
+    path::{Component, Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+use unicode_normalization::UnicodeNormalization;
+
+/// A folder's entries, by their folded names.
+type Listing = HashMap<String, Vec<OsString>>;
+
+/// Folder listings, each read once however many models lie in the folder.
+#[derive(Default)]
+pub(super) struct Folders(Mutex<HashMap<PathBuf, Arc<Listing>>>);
+
+impl Folders {
+    /// The entries of `folder` that are called `name`, give or take letter case and normalisation, in order.
+    pub fn find(&self, folder: &Path, name: &str) -> Vec<PathBuf> {
+        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let listing = listings.entry(folder.to_owned()).or_insert_with(|| Arc::new(list(folder))).clone();
+        drop(listings);
+        match listing.get(&fold(name)) {
+            Some(names) => names.iter().map(|name| folder.join(name)).collect(),
+            // A folder can allow entry but not listing.
+            None => Some(folder.join(name)).filter(|path| path.exists()).into_iter().collect(),
+        }
+    }
+
+    /// The file that a path `written` in a file in `folder` stands for. If there is none, the path as it is written.
+    pub fn locate(&self, folder: &Path, written: &str) -> PathBuf {
+        let written = PathBuf::from(written.replace('\\', "/"));
+        written.components().fold(folder.to_owned(), |here, part| {
+            let exact = here.join(part);
+            match part {
+                Component::CurDir => here,
+                Component::Normal(name) if !exact.exists() => {
+                    <[_; 1]>::try_from(self.find(&here, &name.to_string_lossy())).map_or(exact, |[only]| only)
+                }
+                _ => exact,
+            }
+        })
+    }
+}
+
+fn list(folder: &Path) -> Listing {
+    let mut listing = Listing::new();
+    for entry in fs::read_dir(or_here(folder)).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        listing.entry(fold(&name.to_string_lossy())).or_default().push(name);
+    }
+    listing.values_mut().for_each(|names| names.sort());
+    listing
+}
+
+/// One spelling for all the names that some file system takes for the same.
+pub(super) fn fold(name: &str) -> String {
+    name.nfc().flat_map(char::to_lowercase).collect()
+}
+
+/// The folder that holds `file`. It is empty for a bare file name, so that paths joined to it stay short.
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new(""))
+}
+
+fn or_here(folder: &Path) -> &Path {
+    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
+}
+
+/// The last part of a path.
+pub(super) fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The same path for every way of naming one file.
+pub(super) fn identity(path: &Path) -> PathBuf {
+    let in_folder = || Some(or_here(folder_of(path)).canonicalize().ok()?.join(path.file_name()?));
+    // Links to one model file are separate models, since each has its own name and sidecar.
+    in_folder().unwrap_or_else(|| path.to_owned())
+}
+
+/// `folder` and those above it, nearest first. They are spelled as the user spelled `folder`, as far as that goes.
+pub(super) fn upward(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    std::iter::successors(Some(folder.to_owned()), |folder| match folder.components().next_back() {
+        Some(Component::Normal(_)) => folder.parent().map(Path::to_owned),
+        _ => or_here(folder).canonicalize().ok()?.parent().map(Path::to_owned),
+    })
+}
+
+/// A failure to read `path`.
+pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Problem {
+    Problem::error(&Origin::new(path), format!("can't be read: {cause}"))
+}
+
+/// Says that there is no such file, and which of its neighbours was likely meant.
+pub(super) fn missing(path: &Path) -> String {
+    let names: Vec<_> = list(folder_of(path)).into_values().flatten().collect();
+    let mut names: Vec<_> = names.iter().filter_map(|name| name.to_str()).collect();
+    names.sort_unstable();
+    let nearest = nearest(&file_name(path), names).map(|name| format!("; did you mean {name:?}?"));
+    format!("there is no file {:?}{}", path.to_string_lossy(), nearest.unwrap_or_default())
+}
+
+/// A whole file, if it is a regular one of at most `limit` bytes.
+pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Problem> {
+    super::reader::read_file(path, limit).map_err(|cause| Problem::error(&Origin::new(path), cause))
+}
+
+/// Makes `path` hold `bytes`, all at once or not at all, and says whether it had to be written. A file that is already
+/// right keeps its date, so that nothing downstream rebuilds.
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<bool, Problem> {
+    if read(path, bytes.len()).is_ok_and(|old| old == bytes) {
+        return Ok(false);
+    }
+    // Write through a link, rather than over it.
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let failed = |cause| Problem::error(&Origin::new(path), format!("can't be written: {cause}"));
+    write_and_rename(&target, bytes).map(|()| true).map_err(failed)
+}
+
+fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = fs::metadata(path).ok();
+    match &old {
+        Some(old) if !old.is_file() => return Err(io::Error::other("it is not a regular file")),
+        // Version control marks what is not checked out this way, and a rename would ignore it.
+        Some(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        _ => {}
+    }
+    let folder = or_here(folder_of(path));
+    fs::create_dir_all(folder)?;
+    // Opened here so that it gets a new file's usual permissions, not a temporary file's private ones.
+    let create = |path: &Path| fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().prefix(".throng").make_in(folder, create)?;
+    file.write_all(bytes)?;
+    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+    file.as_file().sync_all()?;
+    file.persist(path).map(drop).map_err(|failure| failure.error)
+}

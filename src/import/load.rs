@@ -1,0 +1,202 @@
+//! Puts one model's source together from its file, its sidecar, the files that the sidecar draws on, and its class.
+//!
+//! A broken part is reported and left out, and the rest is still read, so that one run finds every problem.
+
+use super::{
+    Classes, classes,
+    disk::{self, Folders},
+    fbx, gltf, is_model_file, problems_of,
+    reader::Imported,
+    sidecar::{self, Clip, Sidecar},
+    stamp::{self, Dependency, Stamp},
+    text,
+};
+use crate::{
+    Origin, Problem, Result, Role,
+    author::{ClipSource, ModelSource, TakeRef},
+};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+/// A model's source, and what it was read from.
+pub(super) struct Loaded {
+    /// It carries its problems. The error is for a model file that can't be read at all.
+    pub source: Result<ModelSource, Vec<Problem>>,
+    pub stamp: Stamp,
+}
+
+pub(super) fn load(path: &Path, folders: &Folders) -> Loaded {
+    let mut loader = Loader { path, folders, stamp: Stamp::default(), problems: Vec::new(), others: HashMap::new() };
+    let model = loader.model_file(path);
+    let sidecar = loader.sidecar().unwrap_or_default();
+    let source = match model {
+        Some((mut source, hash)) => {
+            loader.stamp.model = hash;
+            loader.apply(sidecar, &mut source);
+            source.problems.append(&mut loader.problems);
+            Ok(source)
+        }
+        None => {
+            // Nothing can be built, but the other files can still be checked, and known for what they are.
+            sidecar.class.and_then(|class| loader.classes(&class));
+            for file in sidecar.takes_from.iter().chain(sidecar.clips.iter().filter_map(|clip| clip.file.as_ref())) {
+                loader.other(file);
+            }
+            Err(loader.problems)
+        }
+    };
+    Loaded { source, stamp: loader.stamp }
+}
+
+struct Loader<'a> {
+    path: &'a Path,
+    folders: &'a Folders,
+    stamp: Stamp,
+    problems: Vec<Problem>,
+    /// The files that clips are drawn from, each read once. `None` is one that is broken.
+    others: HashMap<PathBuf, Option<Other>>,
+}
+
+struct Other {
+    source: ModelSource,
+    /// For each of its takes that the model has been given, the index there.
+    taken: HashMap<usize, usize>,
+}
+
+impl Other {
+    /// Gives the model one of this file's takes, once, and returns its index there.
+    fn give(&mut self, take: usize, model: &mut ModelSource, listed: bool) -> Result<usize> {
+        if let Some(&index) = self.taken.get(&take) {
+            return Ok(index);
+        }
+        let index = model.add_take_from(&self.source, take)?;
+        model.takes[index].listed = listed;
+        self.taken.insert(take, index);
+        Ok(index)
+    }
+}
+
+impl Loader<'_> {
+    fn report<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+        result.map_err(|problem| self.problems.push(problem)).ok()
+    }
+
+    fn report_at<T>(&mut self, result: Result<T>, origin: &Origin) -> Option<T> {
+        result.map_err(|error| self.problems.extend(problems_of(error, origin))).ok()
+    }
+
+    /// A glTF or FBX file with no sidecar applied, and its hash.
+    fn model_file(&mut self, path: &Path) -> Option<(ModelSource, stamp::Hash)> {
+        if !is_model_file(path) {
+            return self.report(Err(Problem::error(&Origin::new(path), "this is not a .glb, .gltf or .fbx file")));
+        }
+        // Hashed first, so that a file that is saved again while it is being read counts as changed the next time.
+        let hash = stamp::hash_file(path).unwrap_or_default();
+        let is_fbx = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("fbx"));
+        let read = if is_fbx { fbx::read(path) } else { gltf::read(path) };
+        let Imported { source, files } = self.report_at(read, &Origin::new(path))?;
+        let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, stamp::hash_file(file)));
+        self.stamp.files.extend(buffers);
+        Some((source, hash))
+    }
+
+    fn sidecar(&mut self) -> Option<Sidecar> {
+        let path = self.report(sidecar::find(self.path, self.folders))??;
+        let bytes = self.report(text::read(&path))?;
+        self.stamp.sidecar = Some(stamp::hash(&bytes));
+        Some(Sidecar::parse(&path, &bytes, &mut self.problems))
+    }
+
+    /// The nearest classes, if they hold this class.
+    fn classes(&mut self, (name, origin): &(String, Origin)) -> Option<Classes> {
+        let missing =
+            || Problem::error(origin, format!("class {name:?} needs a classes.toml, in this folder or above"));
+        let nearest = classes::nearest(disk::folder_of(self.path), self.folders);
+        let path = self.report(nearest.and_then(|path| path.ok_or_else(missing)))?;
+        let bytes = self.report(text::read(&path))?;
+        self.stamp.classes = Some(stamp::hash(&bytes));
+        let classes = Classes::parse(&path, &bytes, &mut self.problems)?;
+        self.report_at(classes.class(name).map(drop), origin)?;
+        Some(classes)
+    }
+
+    fn other(&mut self, (written, origin): &(String, Origin)) -> Option<&mut Other> {
+        let path = self.folders.locate(disk::folder_of(self.path), written);
+        if !path.exists() {
+            self.problems.push(Problem::error(origin, disk::missing(&path)));
+            return None;
+        }
+        let key = disk::identity(&path);
+        if !self.others.contains_key(&key) {
+            let other = self.model_file(&path).map(|(source, hash)| {
+                let animation_only = source.meshes.is_empty();
+                self.stamp.files.push(Dependency { animation_only, ..Dependency::new(self.path, &path, Some(hash)) });
+                Other { source, taken: HashMap::new() }
+            });
+            self.others.insert(key.clone(), other);
+        }
+        self.others.get_mut(&key)?.as_mut()
+    }
+
+    fn apply(&mut self, sidecar: Sidecar, model: &mut ModelSource) {
+        let Sidecar { class, fps, takes_from, clips, mirror, root_motion, reduced, tolerance, logic } = sidecar;
+        (model.fps, model.mirror, model.root_motion) = (fps, mirror, root_motion);
+        (model.reduced, model.tolerance) = (reduced, tolerance);
+        for file in &takes_from {
+            let Some(other) = self.other(file) else { continue };
+            let given = (0..other.source.takes.len()).try_for_each(|take| other.give(take, model, true).map(drop));
+            self.report_at(given, &file.1);
+        }
+        self.add_clips(clips, model);
+        if let Some(class) = class {
+            match self.classes(&class).and_then(|classes| classes.with_logic(&class.0).ok().cloned()) {
+                Some((class, shared)) => {
+                    model.class = Some(class);
+                    shared.add_to(model);
+                }
+                // Else each would be blamed for the missing class.
+                None => model.clips.iter_mut().for_each(|clip| _ = clip.role.take_if(|role| *role == Role::Required)),
+            }
+        }
+        logic.add_to(model);
+    }
+
+    fn add_clips(&mut self, mut clips: Vec<Clip>, model: &mut ModelSource) {
+        if clips.iter().any(|clip| clip.file.is_some()) {
+            // Takes of other files are about to join the list, where they must not be found by name or by index.
+            for Clip { source: clip, .. } in clips.iter_mut().filter(|clip| clip.file.is_none()) {
+                let take = take_for(clip, model);
+                self.pin(clip, Some(take));
+            }
+        }
+        for Clip { source: mut clip, file } in clips {
+            if let Some(file) = file {
+                let take = self.other(&file).map(|other| other.give(take_for(&clip, &other.source)?, model, false));
+                self.pin(&mut clip, take);
+            }
+            model.clips.push(clip);
+        }
+    }
+
+    /// Gives a clip its take. Without one it keeps just its name, so that what refers to it is not blamed too.
+    fn pin(&mut self, clip: &mut ClipSource, take: Option<Result<usize>>) {
+        let blame = |why| Problem::error(&clip.origin, format!("clip {:?}: {why}", clip.name));
+        match take.and_then(|take| self.report(take.map_err(blame))) {
+            Some(take) => clip.take = TakeRef::from(take),
+            None => {
+                *clip = ClipSource { role: clip.role, ..ClipSource::still(&clip.name, 1.0).origin(clip.origin.clone()) }
+            }
+        }
+    }
+}
+
+/// The index of the take of `file` that a clip means.
+fn take_for(clip: &ClipSource, file: &ModelSource) -> Result<usize> {
+    match (file.take_of(clip), &clip.take) {
+        (Some(take), _) => Ok(take),
+        (None, TakeRef::Shared(take)) => file.take_index(take.clone()),
+        (None, _) => file.take_index(clip.name.as_str()),
+    }
+}

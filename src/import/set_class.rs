@@ -1,0 +1,250 @@
+//! Moves a model to another class by editing its sidecar.
+//!
+//! The edits are splices into the text, at places that the parser reports, so every other byte stays as it was.
+
+use super::{
+    Classes, classes,
+    disk::{self, Folders},
+    has_errors,
+    load::load,
+    sidecar::{self, Sidecar, TOML_SUFFIX, xna},
+    text::{self, Text},
+    toml::{Node, TomlFile, quote},
+};
+use crate::{
+    Error, Origin, Problem, Registry, Result, Role, Severity,
+    author::{ClassSource, ModelSource},
+};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
+
+/// What [`set_class`] did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClassChange {
+    /// The model's TOML sidecar.
+    pub sidecar: PathBuf,
+    /// The XNA sidecar that it replaced, if the model had one.
+    pub converted: Option<PathBuf>,
+    /// The class that the model had before.
+    pub previous: Option<String>,
+    /// The required clips that the new class doesn't list, which are now disabled.
+    pub disabled: Vec<String>,
+    /// One for each of those, and then whatever is wrong with the model in its new class.
+    pub warnings: Vec<Problem>,
+}
+
+/// Sets the class in a model's sidecar, and disables each required clip that the new class doesn't list.
+///
+/// Comments, layout and encoding stay as they were. A model with no sidecar gets one, and an XNA sidecar is replaced by
+/// a TOML one with the same clips, events and comments. `model` can also be the sidecar's path.
+///
+/// # Errors
+///
+/// If the nearest `classes.toml` has no such class, or a file can't be read or written. Nothing has changed then.
+pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
+    let folders = Folders::default();
+    let model = &model_file(model.as_ref(), &folders)?;
+    let missing = || Problem::error(&Origin::new(model), "there is no classes.toml in this model's folder or above");
+    let classes = Classes::open(classes::nearest(disk::folder_of(model), &folders)?.ok_or_else(missing)?)?;
+    let new = classes.class(class).map_err(|error| Problem::error(&Origin::default(), error.to_string()))?;
+    let source = load(model, &folders).source.map_err(Error::Content)?;
+    let found = sidecar::find(model, &folders)?;
+    let converted = found.clone().filter(|path| sidecar::is_xna(path));
+    let beside = || model.with_file_name(super::model_name(model) + TOML_SUFFIX);
+    let path = found.clone().filter(|_| converted.is_none()).unwrap_or_else(beside);
+
+    let text = as_toml(found.as_deref(), &path)?;
+    let mut problems = Vec::new();
+    let previous = Sidecar::parse(&path, text.text.as_bytes(), &mut problems).class.map(|(name, _)| name);
+    if has_errors(&problems) {
+        return Err(Error::Content(problems));
+    }
+    let (edited, disabled) = edit(&text, &source, new)?;
+    disk::replace(&path, &text.encode(&edited))?;
+    if let Some(xml) = &converted {
+        std::fs::remove_file(xml).map_err(|cause| {
+            // A model with both sidecars doesn't build.
+            let _ = std::fs::remove_file(&path);
+            Problem::error(&Origin::new(xml), format!("can't be replaced: {cause}"))
+        })?;
+    }
+
+    let warnings = warnings(model, &path, &disabled, class);
+    Ok(ClassChange { sidecar: path, converted, previous, disabled, warnings })
+}
+
+fn model_file(path: &Path, folders: &Folders) -> Result<PathBuf, Problem> {
+    let models = sidecar::model_name(path).map(|_| sidecar::models_of(path, folders)).unwrap_or_default();
+    match models.into_iter().next() {
+        Some(model) => Ok(model),
+        None if super::is_pack_file(path) => {
+            Err(Problem::error(&Origin::new(path), "this is a pack; set the class of its source, and pack it again"))
+        }
+        None => Ok(path.to_owned()),
+    }
+}
+
+/// The text of the sidecar that was `found`, as it will stand at `path`.
+fn as_toml(found: Option<&Path>, path: &Path) -> Result<Text> {
+    let Some(found) = found else { return Ok(Text::decode(path, b"", None)?) };
+    let bytes = text::read(found)?;
+    if !sidecar::is_xna(found) {
+        return Ok(Text::decode(path, &bytes, None)?);
+    }
+    let (xml, mut problems) = (xna::decode(found, &bytes)?, Vec::new());
+    let definition = xna::parse(&xml, &mut problems)?;
+    if found.metadata().is_ok_and(|about| about.permissions().readonly()) {
+        problems.push(Problem::error(&Origin::new(found), "can't be replaced: it is read-only"));
+    }
+    if has_errors(&problems) {
+        return Err(Error::Content(problems));
+    }
+    Ok(Text::decode(path, definition.to_toml().replace('\n', xml.newline()).as_bytes(), None)?)
+}
+
+/// The sidecar's new text, and the clips that it disables.
+fn edit(text: &Text, source: &ModelSource, new: &ClassSource) -> Result<(String, Vec<String>), Problem> {
+    let file = TomlFile::parse(text)?;
+    let mut editor = Editor { text, splices: Vec::new() };
+    editor.set_class(file.root(), &new.name);
+
+    let was_listed = |name: &String| source.class.as_ref().is_some_and(|old| old.required.contains(name));
+    let list = entry(file.root(), "clip");
+    let mut disabled = Vec::new();
+    // The sidecar has no errors, so each of its tables gave one clip.
+    for (table, clip) in list.map(Node::items).unwrap_or_default().into_iter().zip(&source.clips) {
+        let required = clip.role.map_or(was_listed(&clip.name), |role| role == Role::Required);
+        match new.required.contains(&clip.name) {
+            false if required => {
+                editor.set_role(table, "disabled");
+                disabled.push(clip.name.clone());
+            }
+            true if clip.role == Some(Role::Optional) => editor.set_role(table, "required"),
+            _ => {}
+        }
+    }
+    // A take that no clip draws on is a clip too, and needs a table of its own to be disabled in.
+    let drawn_on: Vec<_> = source.clips.iter().filter_map(|clip| source.take_of(clip)).collect();
+    let whole = source.takes.iter().enumerate().filter(|(index, take)| take.listed && !drawn_on.contains(index));
+    let dropped = |name: &&String| was_listed(name) && !new.required.contains(name) && !disabled.contains(name);
+    let whole: Vec<_> = whole.map(|(_, take)| &take.name).filter(dropped).cloned().collect();
+    if !whole.is_empty() {
+        editor.add_disabled(list, &whole);
+        disabled.extend(whole);
+    }
+
+    let edited = editor.finish();
+    let mut problems = Vec::new();
+    Sidecar::parse(Path::new(TOML_SUFFIX), edited.as_bytes(), &mut problems);
+    if has_errors(&problems) {
+        return Err(Problem::error(&text.origin, "this layout can't be edited safely; change \"class\" by hand"));
+    }
+    Ok((edited, disabled))
+}
+
+fn entry<'a>(table: Node<'a>, key: &str) -> Option<Node<'a>> {
+    table.entries()?.into_iter().find(|entry| entry.key == key)
+}
+
+struct Editor<'a> {
+    text: &'a Text,
+    /// None overlap. Those at one place stay in order.
+    splices: Vec<(Range<usize>, String)>,
+}
+
+impl Editor<'_> {
+    fn insert(&mut self, at: usize, text: impl Into<String>) {
+        self.splices.push((at..at, text.into()));
+    }
+
+    fn set_class(&mut self, root: Node, class: &str) {
+        let (text, class) = (&self.text.text, quote(class));
+        if let Some(span) = entry(root, "class").and_then(Node::span) {
+            return self.splices.push((span, class));
+        }
+        // It goes under a comment that heads the file, but above one that is about the first item.
+        let lines = || text.split_inclusive('\n');
+        let comment = lines().take_while(|line| line.trim_start().starts_with('#')).count();
+        let blank = lines().skip(comment).take_while(|line| line.trim().is_empty() && line.ends_with('\n')).count();
+        let at = if blank > 0 { lines().take(comment + blank).map(str::len).sum() } else { 0 };
+        let breaks = if text[at..].trim_start().starts_with(['[', '#']) { 2 } else { 1 };
+        self.insert(at, format!("class = {class}{}", self.text.newline().repeat(breaks)));
+    }
+
+    fn set_role(&mut self, clip: Node, role: &str) {
+        if let Some(span) = entry(clip, "role").and_then(Node::span) {
+            return self.splices.push((span, quote(role)));
+        }
+        let Some((name, value)) = entry(clip, "name").and_then(|name| Some((name, name.span()?))) else { return };
+        if clip.value().is_some() {
+            return self.insert(value.end, format!(", role = \"{role}\""));
+        }
+        let text = &self.text.text;
+        // What stands before `name` on its line is indentation, or the `clip.` of a dotted key.
+        let indent = text[..name.offset()].rsplit('\n').next().unwrap_or_default();
+        let line_end = text[value.end..].find(['\r', '\n']).map_or(text.len(), |length| value.end + length);
+        self.insert(line_end, format!("{}{indent}role = \"{role}\"", self.text.newline()));
+    }
+
+    /// Adds disabled clips to the sidecar's `list` of clips, in the form that the list is written in.
+    fn add_disabled(&mut self, list: Option<Node>, names: &[String]) {
+        let (text, newline) = (&self.text.text, self.text.newline());
+        let each = |form: &dyn Fn(String) -> String| names.iter().map(|name| form(quote(name))).collect::<String>();
+        if let Some((list, span)) = list.and_then(|list| Some((list, list.span()?))) {
+            let clips = each(&|name| format!("{{ name = {name}, role = \"disabled\" }}, "));
+            if list.is_list() {
+                return self.insert(span.start + 1, clips);
+            }
+            self.insert(span.start, format!("[{clips}"));
+            return self.insert(span.end, "]");
+        }
+        if let Some(only) = list.filter(|list| !list.is_list()) {
+            // `[clip]` becomes `[[clip]]`.
+            let (open, close) = (text[..only.offset()].trim_end(), text[only.offset()..].find(']'));
+            if let (true, Some(close)) = (open.ends_with('['), close) {
+                self.insert(open.len(), "[");
+                self.insert(only.offset() + close, "]");
+            }
+        }
+        if !text.is_empty() && !text.ends_with('\n') {
+            self.insert(text.len(), newline);
+        }
+        self.insert(
+            text.len(),
+            each(&|name| format!("{newline}[[clip]]{newline}name = {name}{newline}role = \"disabled\"{newline}")),
+        );
+    }
+
+    fn finish(mut self) -> String {
+        self.splices.sort_by_key(|(span, _)| span.start);
+        let (mut edited, mut copied) = (String::new(), 0);
+        for (span, new) in self.splices {
+            edited.extend([&self.text.text[copied..span.start], &new]);
+            copied = span.end;
+        }
+        edited + &self.text.text[copied..]
+    }
+}
+
+fn warnings(model: &Path, sidecar: &Path, disabled: &[String], class: &str) -> Vec<Problem> {
+    let source = load(model, &Folders::default()).source;
+    let disabled = disabled.iter().map(|name| {
+        let clip = source.iter().flat_map(|source| &source.clips).find(|clip| clip.name == *name);
+        let origin = clip.map_or_else(|| Origin::new(sidecar), |clip| clip.origin.clone());
+        Problem::warning(&origin, format!("clip {name:?} is now disabled, since class {class:?} doesn't list it"))
+    });
+    let mut warnings: Vec<_> = disabled.collect();
+    // The change itself has been made, so what it leaves to be mended is no error of this call's.
+    warnings.extend(source.map_or_else(|problems| problems, |source| source.check(&Registry::new())).into_iter().map(
+        |problem| match problem.severity {
+            Severity::Error => {
+                Problem::warning(&problem.origin, format!("the model doesn't build yet: {}", problem.message))
+            }
+            Severity::Warning => problem,
+        },
+    ));
+    warnings
+}

@@ -1,0 +1,126 @@
+//! What a sidecar and a class can both hold: masks, layers, parameters, triggers, blends and machines.
+
+use super::{clip, machine};
+use crate::{
+    LayerBlend,
+    author::{
+        BlendShape, BlendSource, BlendWeight, LayerSource, MachineSource, MaskSource, ModelSource, ParamSource,
+        TriggerSource,
+    },
+    import::toml::{Node, Table},
+};
+use std::collections::HashMap;
+use toml_edit::Value;
+
+/// How a model's clips are played together.
+#[derive(Clone, Debug, Default)]
+pub(in crate::import) struct Logic {
+    masks: Vec<MaskSource>,
+    layers: Vec<LayerSource>,
+    params: Vec<ParamSource>,
+    triggers: Vec<TriggerSource>,
+    blends: Vec<BlendSource>,
+    machines: Vec<MachineSource>,
+}
+
+impl Logic {
+    pub const KEYS: &[&str] = &["mask", "layer", "param", "trigger", "blend", "machine"];
+
+    pub fn read(table: &Table) -> Logic {
+        Logic {
+            masks: table.list("mask", mask),
+            layers: table.list("layer", layer),
+            params: table.list("param", param),
+            triggers: table.list("trigger", trigger),
+            blends: table.list("blend", blend),
+            machines: table.list("machine", machine::machine),
+        }
+    }
+
+    /// Gives these to a model. Each takes the place of an item of its kind and name that the model had before.
+    pub fn add_to(self, model: &mut ModelSource) {
+        overlay(&mut model.masks, self.masks, |mask| &mask.name);
+        overlay(&mut model.layers, self.layers, |layer| &layer.name);
+        overlay(&mut model.params, self.params, |param| &param.name);
+        overlay(&mut model.triggers, self.triggers, |trigger| &trigger.name);
+        overlay(&mut model.blends, self.blends, |blend| &blend.name);
+        overlay(&mut model.machines, self.machines, |machine| &machine.name);
+    }
+}
+
+fn overlay<T>(list: &mut Vec<T>, items: Vec<T>, name: fn(&T) -> &String) {
+    let mut places: HashMap<_, _> = list.iter().enumerate().map(|(place, old)| (name(old).clone(), place)).collect();
+    for item in items {
+        // A place is given out once, so that two new items of one name both stay, for the builder to report.
+        match places.remove(name(&item)) {
+            Some(place) => list[place] = item,
+            None => list.push(item),
+        }
+    }
+}
+
+fn mask(node: Node) -> Option<MaskSource> {
+    let table = node.table("a mask", &["name", "include", "exclude", "weights"])?;
+    let at = |key, weight| table.list(key, |joint| Some((joint.reference()?, weight)));
+    let weights = table.list("weights", |node| {
+        let table = node.table("a mask's weight", &["joint", "weight"])?;
+        table.need("joint", Node::reference).zip(table.need("weight", Node::float))
+    });
+    let joints = [at("include", 1.0), at("exclude", 0.0), weights].concat();
+    Some(MaskSource { name: table.need("name", Node::name)?, joints, origin: table.origin() })
+}
+
+fn layer(node: Node) -> Option<LayerSource> {
+    let table = node.table("a layer", &["name", "mask", "additive"])?;
+    let blend = if table.flag("additive") { LayerBlend::Additive } else { LayerBlend::Override };
+    let mask = table.read("mask", Node::string);
+    Some(LayerSource { name: table.need("name", Node::name)?, blend, mask, origin: table.origin() })
+}
+
+fn param(node: Node) -> Option<ParamSource> {
+    let table = node.table("a parameter", &["name", "default"])?;
+    let default = table.read("default", Node::float).unwrap_or(0.0);
+    Some(ParamSource { name: table.need("name", Node::name)?, default, origin: table.origin() })
+}
+
+fn trigger(node: Node) -> Option<TriggerSource> {
+    let table = node.table("a trigger", &["name"])?;
+    Some(TriggerSource { name: table.need("name", Node::name)?, origin: table.origin() })
+}
+
+fn blend(node: Node) -> Option<BlendSource> {
+    let table = node.table("a blend", &["name", "params", "clips", "mode", "laps"])?;
+    let (name, mode) = (table.need("name", Node::name), clip::mode(&table).unwrap_or_default());
+    let params = table.get("params").map(Node::items).unwrap_or_default();
+    let shape = match params[..] {
+        [] => BlendShape::Weights(members(&table, "a clip of a blend with no \"params\"", "weight", weight)?),
+        [x] => BlendShape::Line(x.string()?, members(&table, "a clip of a blend space", "at", Node::float)?),
+        [x, y] => {
+            let point = |at: Node| at.pair("[x, y]", Node::float).map(<[f32; 2]>::from);
+            BlendShape::Plane([x.string()?, y.string()?], members(&table, "a clip of a blend space", "at", point)?)
+        }
+        [_, _, third, ..] => return third.error("a blend space has one or two \"params\""),
+    };
+    Some(BlendSource { name: name?, shape, mode, origin: table.origin() })
+}
+
+/// A blend's clips, each with its value of `key`.
+fn members<'a, T>(
+    blend: &Table<'a>,
+    what: &'static str,
+    key: &str,
+    read: impl Fn(Node<'a>) -> Option<T>,
+) -> Option<Vec<(String, T)>> {
+    blend.need("clips", Some)?;
+    Some(blend.list("clips", |node| {
+        let table = node.table(what, &["clip", key])?;
+        table.need("clip", Node::string).zip(table.need(key, &read))
+    }))
+}
+
+fn weight(node: Node) -> Option<BlendWeight> {
+    match node.value() {
+        Some(Value::String(param)) => Some(BlendWeight::Param(param.value().clone())),
+        _ => node.float().map(BlendWeight::Fixed),
+    }
+}

@@ -1,0 +1,122 @@
+//! The sidecar: finding it beside its model, and reading it into source data.
+//!
+//! Only its form is checked here. Whether its takes, frames and names make sense is for the builder to say, which does
+//! the same for content made in code.
+
+mod clip;
+mod logic;
+mod machine;
+mod payload;
+mod settings;
+pub(super) mod xna;
+
+pub(super) use logic::Logic;
+
+use super::{
+    MODEL_EXTENSIONS,
+    disk::{self, Folders},
+    text::Text,
+    toml::{Node, TomlFile},
+};
+use crate::{
+    Origin, Problem,
+    author::{ClipSource, Mirror, Reduced, RootMotionSource, Tolerance},
+};
+use std::path::{Path, PathBuf};
+
+/// What follows a model's name in the name of its sidecar.
+pub(super) const TOML_SUFFIX: &str = ".anim.toml";
+const XNA_SUFFIX: &str = "_Anims.xml";
+
+/// What a sidecar says. The default is the same as having none.
+#[derive(Default)]
+pub(super) struct Sidecar {
+    pub class: Option<(String, Origin)>,
+    pub fps: Option<f64>,
+    pub takes_from: Vec<(String, Origin)>,
+    pub clips: Vec<Clip>,
+    pub mirror: Mirror,
+    pub root_motion: RootMotionSource,
+    pub reduced: Reduced,
+    pub tolerance: Tolerance,
+    pub logic: Logic,
+}
+
+/// A clip, and the other file that holds its take, if one does.
+pub(super) struct Clip {
+    pub source: ClipSource,
+    pub file: Option<(String, Origin)>,
+}
+
+impl Sidecar {
+    /// As much as can be read of a sidecar of either kind.
+    pub fn parse(path: &Path, bytes: &[u8], problems: &mut Vec<Problem>) -> Sidecar {
+        let parsed = if is_xna(path) {
+            xna::decode(path, bytes).and_then(|text| xna::parse(&text, problems)).map(xna::Definition::into_sidecar)
+        } else {
+            Text::decode(path, bytes, None).and_then(|text| Sidecar::from_toml(&text, problems))
+        };
+        parsed.map_err(|problem| problems.push(problem)).unwrap_or_default()
+    }
+
+    fn from_toml(text: &Text, problems: &mut Vec<Problem>) -> Result<Sidecar, Problem> {
+        let file = TomlFile::parse(text)?;
+        let own = ["class", "fps", "takes_from", "clip", "mirror", "root_motion", "reduced", "tolerance"];
+        let sidecar = file.root().table("the sidecar", &[&own[..], Logic::KEYS].concat()).map(|top| Sidecar {
+            class: top.read("class", Node::located),
+            fps: top.read("fps", Node::positive),
+            takes_from: top.list("takes_from", Node::located),
+            clips: top.list("clip", clip::clip),
+            mirror: top.read("mirror", settings::mirror).unwrap_or_default(),
+            root_motion: top.read("root_motion", settings::root_motion).unwrap_or_default(),
+            reduced: top.read("reduced", settings::reduced).unwrap_or_default(),
+            tolerance: top.read("tolerance", settings::tolerance).unwrap_or_default(),
+            logic: Logic::read(&top),
+        });
+        problems.extend(file.into_problems());
+        Ok(sidecar.unwrap_or_default())
+    }
+}
+
+/// Whether a sidecar is XNA's.
+pub(super) fn is_xna(sidecar: &Path) -> bool {
+    stem_before(sidecar, XNA_SUFFIX).is_some()
+}
+
+fn stem_before(path: &Path, suffix: &str) -> Option<String> {
+    let name = disk::file_name(path);
+    let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
+    end.eq_ignore_ascii_case(suffix).then(|| stem.to_owned())
+}
+
+/// The name of the model that this file is a sidecar for, if it is named like a sidecar.
+pub(super) fn model_name(path: &Path) -> Option<String> {
+    stem_before(path, TOML_SUFFIX).or_else(|| stem_before(path, XNA_SUFFIX))
+}
+
+/// The model files that a sidecar belongs to. Where names differ only in case, those that match exactly.
+pub(super) fn models_of(sidecar: &Path, folders: &Folders) -> Vec<PathBuf> {
+    let name = model_name(sidecar).unwrap_or_default();
+    let find = |extension| folders.find(disk::folder_of(sidecar), &format!("{name}.{extension}"));
+    let (exact, other): (Vec<_>, Vec<_>) =
+        MODEL_EXTENSIONS.iter().flat_map(find).partition(|model| super::model_name(model) == name);
+    if exact.is_empty() { other } else { exact }
+}
+
+/// A model's sidecar, if it has one. Having two is an error.
+pub(super) fn find(model: &Path, folders: &Folders) -> Result<Option<PathBuf>, Problem> {
+    let name = super::model_name(model);
+    let find = |suffix| folders.find(disk::folder_of(model), &format!("{name}{suffix}"));
+    let is_another_models = |sidecar: &PathBuf| {
+        let its_name = model_name(sidecar).unwrap_or_default();
+        its_name != name && models_of(sidecar, folders).iter().any(|model| super::model_name(model) == its_name)
+    };
+    let mut found = [TOML_SUFFIX, XNA_SUFFIX].into_iter().flat_map(find).filter(|path| !is_another_models(path));
+    match (found.next(), found.next()) {
+        (Some(first), Some(second)) => {
+            let (first, second) = (disk::file_name(&first), disk::file_name(&second));
+            Err(Problem::error(&Origin::new(model), format!("it has two sidecars, {first} and {second}; keep one")))
+        }
+        (only, _) => Ok(only),
+    }
+}

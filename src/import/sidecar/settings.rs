@@ -1,0 +1,54 @@
+//! `[mirror]`, `[root_motion]`, `[reduced]` and `[tolerance]`.
+
+use crate::{
+    author::{Axis, Mirror, Reduced, RootMotionSource, Tolerance},
+    import::toml::Node,
+};
+use toml_edit::Value;
+
+pub(super) fn mirror(node: Node) -> Option<Mirror> {
+    if let Some(all) = node.value().and_then(Value::as_bool) {
+        return Some(Mirror { all, origin: node.origin(), ..Mirror::default() });
+    }
+    let table = node.table("[mirror]", &["all", "axis", "pairs"])?;
+    Some(Mirror {
+        all: table.flag("all"),
+        axis: table.read("axis", |axis| axis.choice(&[("x", Axis::X), ("y", Axis::Y), ("z", Axis::Z)])),
+        pairs: table.list("pairs", |pair| pair.pair("a list of [joint, joint] pairs", Node::reference)),
+        origin: table.origin(),
+    })
+}
+
+/// The model's setting, or a clip's.
+pub(super) fn root_motion(node: Node) -> Option<RootMotionSource> {
+    if let Some(on) = node.value().and_then(Value::as_bool) {
+        return Some(if on { RootMotionSource::ground() } else { RootMotionSource::none() }.origin(node.origin()));
+    }
+    if !node.is_table() {
+        return node.expected("true, false or { axes, joint }");
+    }
+    let table = node.table("[root_motion]", &["axes", "joint"])?;
+    let axes = match table.get("axes") {
+        Some(_) => table.list("axes", |axis| axis.choice(&["x", "y", "z", "yaw"].map(|name| (name, name)))),
+        None => vec!["x", "z"],
+    };
+    let [x, y, z, yaw] = ["x", "y", "z", "yaw"].map(|axis| axes.contains(&axis));
+    Some(RootMotionSource { joint: table.read("joint", Node::reference), x, y, z, yaw, origin: table.origin() })
+}
+
+pub(super) fn reduced(node: Node) -> Option<Reduced> {
+    let table = node.table("[reduced]", &["keep", "drop"])?;
+    let [keep, drop] = ["keep", "drop"].map(|key| table.list(key, Node::reference));
+    Some(Reduced { keep, drop, origin: table.origin() })
+}
+
+pub(super) fn tolerance(node: Node) -> Option<Tolerance> {
+    let table = node.table("[tolerance]", &["distance", "shell", "morph"])?;
+    let usual = Tolerance::default();
+    Some(Tolerance {
+        distance: table.read("distance", Node::float).unwrap_or(usual.distance),
+        shell: table.read("shell", Node::float).unwrap_or(usual.shell),
+        morph: table.read("morph", Node::float).unwrap_or(usual.morph),
+        origin: table.origin(),
+    })
+}

@@ -1,0 +1,141 @@
+//! Brings one model of a world up to date: builds it, keeps it from the old pack, or takes it from another.
+
+use super::{Action, ModelReport};
+use crate::{
+    Model, Origin, Problem, Registry, Role, Severity,
+    asset::{data::ModelData, pack::PackEntry},
+    event::Interner,
+    import::{
+        disk::Folders,
+        load::{Loaded, load},
+        model_name,
+        stamp::{Hash, Stamp},
+    },
+};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+pub(super) struct Member<'a> {
+    pub report: ModelReport,
+    pub content: Content<'a>,
+    pub problems: Vec<Problem>,
+    /// The files with no mesh that it draws clips from.
+    pub clip_files: Vec<PathBuf>,
+}
+
+pub(super) enum Content<'a> {
+    Built(Model, Stamp),
+    Packed(PackEntry<'a>),
+    Broken,
+}
+
+impl<'a> Content<'a> {
+    /// Its class, and its required clips in order.
+    pub fn table(&self) -> Option<(&str, Vec<&str>)> {
+        let (class, clips): (_, Vec<_>) = match self {
+            Content::Built(model, _) => {
+                (model.class()?, model.clips().map(|clip| (clip.name(), clip.role())).collect())
+            }
+            Content::Packed(PackEntry { listing, .. }) => {
+                (listing.class.as_deref()?, listing.clips.iter().map(|clip| (&*clip.name, clip.role)).collect())
+            }
+            Content::Broken => return None,
+        };
+        Some((class, clips.into_iter().filter(|&(_, role)| role == Role::Required).map(|(name, _)| name).collect()))
+    }
+
+    pub fn data(&self) -> Result<ModelData, String> {
+        match self {
+            Content::Built(model, _) => Ok(model.data().clone()),
+            Content::Packed(entry) => entry.data(),
+            Content::Broken => Err("a model could not be built".into()),
+        }
+    }
+
+    pub fn into_entry(self) -> Option<PackEntry<'a>> {
+        match self {
+            Content::Built(model, stamp) => Some(PackEntry::new(model.data(), stamp.to_bytes())),
+            Content::Packed(entry) => Some(entry),
+            Content::Broken => None,
+        }
+    }
+}
+
+/// `'a` is the life of the packs' bytes.
+pub(super) struct Builder<'a, 'b> {
+    pub registry: &'b Registry,
+    pub schema: Hash,
+    pub strict: bool,
+    pub old: HashMap<&'b str, &'b PackEntry<'a>>,
+    pub folders: &'b Folders,
+}
+
+impl<'a> Builder<'a, '_> {
+    /// The model in the file at `path`.
+    pub fn source(&self, path: &Path) -> Member<'a> {
+        let Some(&old) = self.old.get(&*model_name(path)) else { return self.build(path, Action::Built) };
+        let why = match Stamp::from_bytes(&old.stamps) {
+            None => "it was packed by another release or tool".to_owned(),
+            Some(stamp) => match stamp.change(path, self.schema, self.folders) {
+                Some(change) => change,
+                // They are errors now, and only building it can say what they are.
+                None if self.strict && stamp.warnings > 0 => "it has warnings".to_owned(),
+                None => return self.member(path, &stamp, Action::Kept, Content::Packed(old.clone()), Vec::new()),
+            },
+        };
+        self.build(path, Action::Rebuilt(why))
+    }
+
+    fn build(&self, path: &Path, action: Action) -> Member<'a> {
+        let Loaded { source, stamp } = load(path, self.folders);
+        let (model, problems) = match source {
+            Ok(source) => source.load(self.registry, &mut Interner::new(self.registry)),
+            Err(problems) => (None, problems),
+        };
+        let warnings = problems.iter().filter(|problem| problem.severity == Severity::Warning).count() as u32;
+        let stamp = Stamp { schema: self.schema, warnings, ..stamp };
+        let content = model.map_or(Content::Broken, |model| Content::Built(model, stamp.clone()));
+        self.member(path, &stamp, action, content, problems)
+    }
+
+    fn member(
+        &self,
+        path: &Path,
+        stamp: &Stamp,
+        action: Action,
+        content: Content<'a>,
+        problems: Vec<Problem>,
+    ) -> Member<'a> {
+        let (inputs, warnings) = (stamp.inputs(path, self.folders), stamp.warnings as usize);
+        let report = ModelReport { name: model_name(path), path: path.to_owned(), inputs, action, warnings };
+        let clip_files = stamp.files.iter().filter(|file| file.animation_only);
+        Member {
+            report,
+            content,
+            problems,
+            clip_files: clip_files.map(|file| file.locate(path, self.folders)).collect(),
+        }
+    }
+
+    /// A model of the pack at `path`, after loading it as a game would.
+    pub fn packed(&self, path: &Path, entry: PackEntry<'a>) -> Member<'a> {
+        let (name, origin) = (entry.listing.name.clone(), Origin::new(path));
+        let about = |why: &String| format!("model {name:?}, {why}");
+        let (errors, warnings) = match entry.data().map(|data| Model::load(data, &mut Interner::new(self.registry))) {
+            Ok(Ok(model)) => {
+                let lacking = model.clips().filter(|clip| clip.is_placeholder());
+                let lacking = lacking.map(|clip| format!("required clip {:?} is a placeholder", clip.name()));
+                (Vec::new(), lacking.chain(model.sync_warnings()).map(|why| about(&why)).collect())
+            }
+            Ok(Err(misfits)) => (misfits.iter().map(about).collect(), Vec::new()),
+            Err(why) => (vec![why], Vec::new()),
+        };
+        let (path, count) = (path.to_owned(), warnings.len());
+        let errors = errors.into_iter().map(|why| Problem::error(&origin, why));
+        let problems = errors.chain(warnings.into_iter().map(|why| Problem::warning(&origin, why))).collect();
+        let report = ModelReport { name, inputs: vec![path.clone()], path, action: Action::Copied, warnings: count };
+        Member { report, content: Content::Packed(entry), problems, clip_files: Vec::new() }
+    }
+}

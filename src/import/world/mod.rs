@@ -1,0 +1,182 @@
+//! A game's content as a whole: checking it, packing it and opening it.
+//!
+//! All three gather files, bring each model up to date, and then compare the models with each other and their classes.
+
+mod agree;
+mod gather;
+mod member;
+mod report;
+
+pub use report::{Action, ModelReport, Report};
+
+use super::{
+    Classes,
+    disk::{self, Folders},
+    has_errors, sidecar, stamp,
+};
+use crate::{
+    Error, Library, Model, Origin, Problem, Registry, Result, Severity,
+    asset::pack::{self, PackEntry},
+    event::Interner,
+};
+use gather::Files;
+use member::{Builder, Member};
+use rayon::prelude::*;
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
+
+/// A set of content files and folders, to check, pack or open together.
+///
+/// ```no_run
+/// // In build.rs, or a tool of the game's own.
+/// let report = throng::import::World::new(["content"]).strict(true).pack("assets/world.pack")?;
+/// println!("{} models", report.models.len());
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct World {
+    paths: Vec<PathBuf>,
+    registry: Registry,
+    strict: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Job {
+    /// The files need not be one world: a folder can hold a model's source and also a pack of it.
+    Check,
+    /// The models are to end up in one library.
+    Build,
+}
+
+impl World {
+    /// Each path is a model, a sidecar (which stands for its model), a `classes.toml`, a pack, or a folder, which is
+    /// searched to any depth.
+    pub fn new(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> World {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        World { paths, registry: Registry::new(), strict: false }
+    }
+
+    /// Sets the payload types that events are checked against. The default is the shipped ones.
+    #[must_use]
+    pub fn registry(self, registry: &Registry) -> World {
+        World { registry: registry.clone(), ..self }
+    }
+
+    /// Sets whether warnings count as errors.
+    #[must_use]
+    pub fn strict(self, strict: bool) -> World {
+        World { strict, ..self }
+    }
+
+    /// Finds every problem, and writes nothing. Packs that lie in the folders are checked too.
+    pub fn check(&self) -> Report {
+        let folders = Folders::default();
+        let files = Files::gather(&self.paths, Job::Check, &folders);
+        self.survey(&files, &[], Job::Check, &folders).1
+    }
+
+    /// Builds every model into one library.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Content`] with every problem, if any is an error.
+    pub fn open(&self) -> Result<Library> {
+        let folders = Folders::default();
+        let files = Files::gather(&self.paths, Job::Build, &folders);
+        let (members, report) = self.survey(&files, &[], Job::Build, &folders);
+        report.passed()?;
+        // They were built side by side, and are loaded again so that they share their payloads.
+        let (mut library, mut interner) = (Library::new(), Interner::new(&self.registry));
+        for member in members {
+            let data = member.content.data().map_err(Error::Invalid)?;
+            library.add(Model::load(data, &mut interner).map_err(|all| Error::Invalid(all.join("\n")))?)?;
+        }
+        Ok(library)
+    }
+
+    /// Builds every model into the pack at `output`. Those whose files are as they were when that pack was last written
+    /// are kept from it. The same content gives the same bytes, wherever it lies.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Content`] with every problem, if any is an error. The old pack is then left as it was.
+    pub fn pack(&self, output: impl AsRef<Path>) -> Result<Report> {
+        let (output, folders) = (output.as_ref(), Folders::default());
+        super::refuse_as_output(output, [])?;
+        // An old pack that is damaged, or of another version, only means that everything is built again.
+        let old =
+            super::is_pack_file(output).then(|| disk::read(output, usize::MAX).ok()).flatten().unwrap_or_default();
+        let old = pack::read(&old).unwrap_or_default();
+        let files = Files::gather(&self.paths, Job::Build, &folders);
+        let (members, report) = self.survey(&files, &old, Job::Build, &folders);
+        let mut report = report.passed()?;
+        let built = report.models.iter().filter(|model| model.action != Action::Copied);
+        super::refuse_as_output(output, built.flat_map(|model| &model.inputs).map(PathBuf::as_path))?;
+
+        let names: HashSet<_> = members.iter().map(|member| &member.report.name).collect();
+        report.removed = old.iter().map(|old| &old.listing.name).filter(|old| !names.contains(old)).cloned().collect();
+        let entries: Vec<_> = members.into_iter().filter_map(|member| member.content.into_entry()).collect();
+        report.written = disk::replace(output, &pack::write(&entries))?;
+        Ok(report)
+    }
+
+    /// The world's models in order of name, and what is wrong with it.
+    fn survey<'a>(
+        &self,
+        files: &'a Files,
+        old: &[PackEntry<'a>],
+        job: Job,
+        folders: &Folders,
+    ) -> (Vec<Member<'a>>, Report) {
+        let builder = Builder {
+            registry: &self.registry,
+            schema: stamp::hash(self.registry.to_schema().as_bytes()),
+            strict: self.strict,
+            old: old.iter().map(|entry| (entry.listing.name.as_str(), entry)).collect(),
+            folders,
+        };
+        let (mut members, clip_files) = sources(&files.models, &builder);
+        let mut problems = files.problems.clone();
+        for (path, bytes) in &files.packs {
+            match pack::read(bytes) {
+                Ok(entries) => members.extend(entries.into_iter().map(|entry| builder.packed(path, entry))),
+                Err(why) => problems.push(Problem::error(&Origin::new(path), why)),
+            }
+        }
+        members.sort_by(|a, b| (&a.report.name, &a.report.path).cmp(&(&b.report.name, &b.report.path)));
+        let classes: Vec<_> = files.classes.iter().filter_map(|path| Classes::read(path, &mut problems)).collect();
+        members.iter_mut().for_each(|member| problems.append(&mut member.problems));
+        agree::names(&members, job, &mut problems);
+        agree::tables(&members, &classes, job, folders, &mut problems);
+        if members.is_empty() && (job == Job::Build || classes.is_empty()) && !has_errors(&problems) {
+            problems.push(Problem::error(&Origin::default(), "there are no models in the paths that were given"));
+        }
+
+        // Models share classes.toml and clip files, and each reports what is wrong with them.
+        let mut seen = HashSet::new();
+        problems.retain(|problem| {
+            seen.insert((problem.origin.file().map(disk::identity), problem.origin.line(), problem.message.clone()))
+        });
+        if self.strict {
+            problems.iter_mut().for_each(|problem| problem.severity = Severity::Error);
+        }
+        let models = members.iter().map(|member| member.report.clone()).collect();
+        (members, Report { problems, models, clip_files, removed: Vec::new(), written: false })
+    }
+}
+
+/// The models among these files, and the files that turn out to hold only other models' clips.
+fn sources<'a>(paths: &[PathBuf], builder: &Builder<'a, '_>) -> (Vec<Member<'a>>, Vec<PathBuf>) {
+    let build = |paths: Vec<&PathBuf>| paths.into_par_iter().map(|path| builder.source(path)).collect::<Vec<_>>();
+    // Only a sidecar can draw on another file, and a file with a sidecar is a model whoever draws on it.
+    let (bare, with_sidecar): (Vec<_>, _) =
+        paths.iter().partition(|path| sidecar::find(path, builder.folders) == Ok(None));
+    let mut members = build(with_sidecar);
+    let drawn_on: HashSet<_> =
+        members.iter().flat_map(|member| &member.clip_files).map(|path| disk::identity(path)).collect();
+    let (clip_files, models): (Vec<_>, _) = bare.into_iter().partition(|path| drawn_on.contains(&disk::identity(path)));
+    members.extend(build(models));
+    (members, clip_files.into_iter().cloned().collect())
+}

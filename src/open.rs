@@ -1,0 +1,36 @@
+//! The front door: one call that opens a pack, a model file or a folder of them.
+
+use crate::{Library, Registry, Result};
+use std::path::Path;
+
+/// Opens a pack, or with the `import` feature a glTF, GLB or FBX model, or a folder of models.
+///
+/// A pack is told by its content, so it can have any name. A model is named after its file, and its sidecar and class
+/// are applied. Warnings are not reported; `throng check` lists them.
+///
+/// ```no_run
+/// let library = throng::open("soldier.glb")?;
+/// let walk = library.model("soldier")?.clip("Walk")?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// [`Error::Content`](crate::Error::Content), with every problem found and the file and line of each.
+pub fn open(path: impl AsRef<Path>) -> Result<Library> {
+    open_with(path, &Registry::new())
+}
+
+/// Like [`open`], and reads payloads as the game's own types.
+///
+/// # Errors
+///
+/// As for [`open`]. A payload that doesn't fit its type in `registry` is one.
+pub fn open_with(path: impl AsRef<Path>, registry: &Registry) -> Result<Library> {
+    let path = path.as_ref();
+    #[cfg(feature = "import")]
+    if !crate::import::is_pack_file(path) {
+        return crate::import::World::new([path]).registry(registry).open();
+    }
+    Library::open_pack_with(path, registry)
+}
