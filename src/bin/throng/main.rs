@@ -1,9 +1,11 @@
 //! The `throng` command. Each subcommand is one file, with its `Args` and a `run`.
 
-#![allow(dead_code, reason = "the commands that use the helpers come next")]
-
+mod check;
+mod codegen;
 mod open;
+mod pack;
 mod report;
+mod set_class;
 
 use clap::{Parser, Subcommand};
 use report::Outcome;
@@ -21,13 +23,22 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
-
-fn run(command: Command, _out: &mut dyn Write) -> Outcome {
-    match command {}
+enum Command {
+    Check(check::Args),
+    Pack(pack::Args),
+    SetClass(set_class::Args),
+    Codegen(codegen::Args),
 }
 
-#[allow(unreachable_code)]
+fn run(command: Command, out: &mut dyn Write) -> Outcome {
+    match command {
+        Command::Check(args) => check::run(args, out),
+        Command::Pack(args) => pack::run(args, out),
+        Command::SetClass(args) => set_class::run(args, out),
+        Command::Codegen(args) => codegen::run(args, out),
+    }
+}
+
 fn main() -> ExitCode {
     let mut out = BufWriter::new(io::stdout());
     let outcome = run(Cli::parse().command, &mut out);
