@@ -1,4 +1,16 @@
 //! Editable source data, and the builder that checks and bakes it.
+//!
+//! A [`ModelSource`] comes from an importer or from your own code. Its parts are plain values with public fields and
+//! chainable setters. Nothing is checked until [`ModelSource::build`], which reports every problem at once.
+//!
+//! ```
+//! use throng::author::{ClipSource, EventSource, JointSource, ModelSource};
+//!
+//! let walk = ClipSource::still("Walk", 1.0).event(EventSource::at("Left", 0.25)).event(EventSource::at("Right", 0.75));
+//! let model = ModelSource::new("walker").joint(JointSource::new("root")).clip(walk).build()?;
+//! assert_eq!(model.clip_info(model.clip("Walk")?)?.events().len(), 2);
+//! # Ok::<(), throng::Error>(())
+//! ```
 
 mod bake;
 mod build;

@@ -1,0 +1,125 @@
+//! Baking, mirroring and root motion on third-party models. `--nocapture` shows the accuracy table.
+
+use crate::{
+    common::corpus,
+    oracle::{self, Measured},
+    support::*,
+};
+
+const KNIGHT: &str = "kaykit-knight/Knight.glb";
+const QUATERNIUS: &str = "quaternius-mannequin/AnimationLibrary_Godot_Standard.gltf";
+const GDQUEST: &str = "gdquest-mannequiny/mannequiny-0.3.0.glb";
+const LOCOMOTIONS: &str = "fbx-locomotions/locomotions.fbx";
+
+fn read(file: &str) -> Option<ModelSource> {
+    Some(import::read(corpus()?.join(file)).unwrap())
+}
+
+/// The model with just one of its takes, mirrored, and the build's warnings.
+fn with_twin(mut source: ModelSource, take: &str) -> (Model, Vec<Problem>) {
+    source.takes.retain(|it| it.name == take);
+    source.mirror(Mirror::every_clip()).build_checked(&Registry::default()).unwrap()
+}
+
+#[test]
+fn a_mirrored_walk_puts_each_foot_where_the_other_was() {
+    for (file, clip, pairs) in [
+        (KNIGHT, "Walking_A", &[["foot.l", "foot.r"], ["handslot.l", "handslot.r"]][..]),
+        (QUATERNIUS, "Walk_Loop", &[["DEF-foot.L", "DEF-foot.R"], ["DEF-f_index.03.L", "DEF-f_index.03.R"]]),
+        (GDQUEST, "run", &[["foot.l", "foot.r"], ["hand.l", "hand.r"]]),
+        ("fox/Fox.glb", "Walk", &[["b_LeftFoot02_018", "b_RightFoot02_022"], ["b_LeftHand_011", "b_RightHand_08"]]),
+        (
+            "meshopt-wolf/wolf.glb",
+            "Walk",
+            &[["FF.L", "FF.R"], ["FFB.L", "FFB.R"], ["BackLowerLeg.L", "BackLowerLeg.R"]],
+        ),
+        (
+            "cesium-man/CesiumMan.glb",
+            "",
+            &[["leg_joint_L_5", "leg_joint_R_5"], ["Skeleton_arm_joint_L__2_", "Skeleton_arm_joint_R__3_"]],
+        ),
+        (
+            LOCOMOTIONS,
+            "walk",
+            &[["LeftFoot", "RightFoot"], ["Lefthand", "RightHand"], ["LeftHandRingPinky1", "RightHandPinky1"]],
+        ),
+    ] {
+        let Some(source) = read(file) else { return };
+        let (size, (model, warnings)) = (oracle::size(&source) as f32, with_twin(source, clip));
+        assert_eq!(warnings, [], "{file}");
+        let (clip, mut moved) = (model.clips().next().unwrap(), 0.0f32);
+        for time in (0..=12).map(|at| Ticks(clip.length().0 * at / 12)) {
+            let [plain, twin] = [false, true].map(|mirrored| Posed::at(&model, clip.handle(), time, mirrored));
+            for [own, other] in pairs.iter().flat_map(|&[left, right]| [[left, right], [right, left]]) {
+                let miss = twin.place(own).distance(plain.place(other) * vec3(-1.0, 1.0, 1.0));
+                assert!(miss < size / 1_000.0, "{file}, {own} at {time:?}: {miss} off, in a size of {size}");
+                moved = moved.max(twin.place(own).distance(plain.place(own)));
+            }
+        }
+        assert!(moved > size / 20.0, "{file}: the twin is hardly different");
+    }
+}
+
+#[test]
+fn a_mirrored_mesh_is_the_reflection_of_the_plain_one() {
+    for (file, clip) in [
+        (QUATERNIUS, "Sword_Attack"),
+        (GDQUEST, "fight_punch"),
+        ("fox/Fox.glb", "Run"),
+        ("meshopt-wolf/wolf.glb", "Gallop"),
+    ] {
+        let Some(source) = read(file) else { return };
+        let (size, (model, _)) = (oracle::size(&source), with_twin(source.clone(), clip));
+        let [plain, twin] = [pose(&model, clip, 0.3), mirrored(&model, clip, 0.3)].map(|posed| {
+            let world: Vec<_> = source.joints.iter().map(|joint| posed.matrix(&joint.name).as_daffine3()).collect();
+            oracle::vertices(&source, &world, &vec![0.0; source.morphs.len()])
+        });
+        for vertex in twin.iter().step_by(twin.len() / 200).map(|it| it.with_x(-it.x)) {
+            let nearest = plain.iter().map(|other| other.distance(vertex)).fold(f64::MAX, f64::min);
+            assert!(nearest < size / 100.0, "{file}: {nearest} off, in a size of {size}");
+        }
+    }
+}
+
+#[test]
+fn root_motion_sums_to_the_real_travel_of_the_root() {
+    let Some(source) = read(LOCOMOTIONS) else { return };
+    let hips = source.joints.iter().position(|joint| joint.name == "Hips").unwrap();
+    let model = source.clone().root_motion(RootMotionSource::ground()).build().unwrap();
+    for (take, clip) in source.takes.iter().zip(model.clips()) {
+        let place = |seconds| oracle::exact(&source, take, seconds).0[hips].translation.as_vec3().with_y(0.0);
+        let lap = place(take.seconds()) - place(0.0);
+        assert!(lap.length() > 1.0, "{clip:?} travels {lap}");
+        // Steps that don't divide the clip, over several laps.
+        let (steps, ticks, length) = (700, 617, clip.length().0);
+        let summed = travel(&model, Play::looping(clip.handle()), steps, ticks)[steps as usize - 1].translation;
+        let part = place(Ticks(steps * ticks % length).seconds()) - place(0.0);
+        assert_near(summed.into(), lap * (steps * ticks / length) as f32 + part, 2e-3);
+        assert_near(pose(&model, clip.name(), take.seconds() / 2.0).place("Hips").with_y(0.0), place(0.0), 1e-3);
+    }
+}
+
+#[test]
+fn every_model_bakes_within_the_tolerance_and_its_bounds() {
+    let Some(corpus) = corpus() else { return };
+    let listed = |folder| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = listed(corpus).flat_map(listed).filter(|path| import::is_model_file(path)).collect();
+    files.sort();
+    assert!(files.len() >= 20);
+    println!("| Model | Clips | Frames | Bytes per clip | Worst | 99th percentile |");
+    for file in files {
+        let (measured, mut rng) = (Measured::new(import::read(&file).unwrap()), fastrand::Rng::with_seed(1));
+        let (clips, mut errors) = (measured.model.clips().len(), Vec::new());
+        for clip in measured.model.clips() {
+            let times: Vec<_> = (0..(200 / clips).max(24)).map(|_| Ticks(rng.u32(..=clip.length().0))).collect();
+            errors.extend(times.iter().flat_map(|time| measured.errors(clip.index(), *time)));
+            times[..2].iter().for_each(|time| measured.assert_bounded(clip.index(), *time));
+        }
+        errors.sort_by(f64::total_cmp);
+        let (worst, high) = (errors[errors.len() - 1], errors[errors.len() * 99 / 100]);
+        let [frames, bytes] =
+            [ClipInfo::frames, ClipInfo::key_bytes].map(|of| measured.model.clips().map(|it| of(&it)).sum::<usize>());
+        println!("| {} | {clips} | {frames} | {} | {worst:.2} | {high:.2} |", measured.model.name(), bytes / clips);
+        assert!(worst <= 1.0, "{}: {worst} of the tolerance", file.display());
+    }
+}

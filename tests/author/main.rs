@@ -1,0 +1,20 @@
+//! Building models from source data: checks, cuts, baking, mirroring and root motion.
+
+#[cfg(feature = "import")]
+#[path = "../common/mod.rs"]
+mod common;
+
+mod baking;
+mod classes;
+#[cfg(feature = "import")]
+mod corpus;
+mod cutting;
+mod editing;
+mod layers;
+mod machines;
+mod mirroring;
+mod oracle;
+mod problems;
+mod root_motion;
+mod skeleton;
+mod support;
