@@ -100,7 +100,7 @@ fn swapped(partners: &[Option<usize>]) -> Vec<(usize, usize)> {
 /// Planes to try on a rig whose names say nothing, likeliest first.
 fn guesses(rig: &Rig, places: &[DVec3], axis: Option<Axis>) -> Vec<Plane> {
     let fork = rig.trunk().find(|joint| rig.children(Some(*joint)).len() > 1).map_or(DVec3::ZERO, |it| places[it]);
-    let points = [DVec3::ZERO, fork, places.iter().sum::<DVec3>() / places.len() as f64];
+    let points = [fork, DVec3::ZERO, places.iter().sum::<DVec3>() / places.len() as f64];
     let normals = axis.map_or(vec![Axis::X, Axis::Z], |axis| vec![axis]).into_iter().map(Axis::unit);
     normals.flat_map(|normal| points.map(|point| Plane { normal, distance: point.dot(normal) })).collect()
 }
@@ -116,7 +116,11 @@ impl Reflection {
     ) -> Reflection {
         let (partners, stances) = (named_partners(source, rig, overrides), stances(source, rig));
         let (pairs, axis) = (swapped(&partners), source.mirror.axis);
-        let walk = |stance, plane, posed| {
+        let walk = |stance, mut plane: Plane, posed| {
+            // Clips are authored about the origin; a plane that just misses it shows only the stance's sway.
+            if plane.distance.abs() < size * if posed { 0.05 } else { 0.005 } {
+                plane.distance = 0.0;
+            }
             Pairing { rig, stance, plane, size, posed, partners: partners.clone(), links: vec![None; rig.len()] }.walk()
         };
         let measured = stances.iter().filter_map(|stance| {
@@ -126,14 +130,7 @@ impl Reflection {
         });
         let pairing = match measured.reduce(|rest, bound| if rest.2 > 1e-3 && bound.2 < rest.2 { bound } else { rest })
         {
-            Some((stance, mut plane, asymmetry)) => {
-                // Clips are authored about the origin; a plane that just misses it shows only the stance's sway.
-                let posed = asymmetry > 2e-3;
-                if plane.distance.abs() < size * if posed { 0.05 } else { 1e-3 } {
-                    plane.distance = 0.0;
-                }
-                walk(stance, plane, posed)
-            }
+            Some((stance, plane, asymmetry)) => walk(stance, plane, asymmetry > 2e-3),
             None => {
                 let planes = guesses(rig, &stances[0].places(), axis);
                 let tried = planes.into_iter().rev().map(|plane| walk(&stances[0], plane, false));
