@@ -11,7 +11,7 @@
 //! | `Attack` | 1 | once | `Hit`, a range from 0.367 to 0.533 | |
 //! | `Die` | 1.6 | once | | |
 //!
-//! Footsteps are on the track `Feet` and carry a [`Footstep`](crate::Footstep); `Hit` is on `Gameplay`. The blend
+//! Footsteps are on the track `Feet` and carry a [`Footstep`]; `Hit` is on `Gameplay`. The blend
 //! `Locomotion` goes from `Idle` through `Walk` to `Run` by the parameter `speed`, in metres a second. The layer
 //! `UpperBody` overrides the spine and all above it.
 
@@ -26,12 +26,13 @@ use super::{
     Binding, BlendSource, Channel, ClipSource, EventSource, JointSource, LayerSource, MaskSource, MeshSource, Mirror,
     ModelSource, RootMotionSource, SkinSource,
 };
-use crate::{Mode, RawPayload};
+use crate::{Footstep, Mode, Model};
 use body::Body;
 use figure::Figure;
 use gait::{Gait, RUN, WALK};
 use glam::{DQuat, DVec3};
 use rig::{JOINTS, ROOT, RestJoint, SPINE, Side};
+use std::sync::LazyLock;
 
 const FPS: f64 = 30.0;
 
@@ -42,6 +43,23 @@ pub const RUN_SPEED: f32 = speed(&RUN);
 
 const fn speed(gait: &Gait) -> f32 {
     (gait.stride * FPS / gait.frames as f64) as f32
+}
+
+/// The character, built. The first call bakes it, and later ones share that.
+///
+/// ```
+/// use throng::{Crowd, EventQueue, Footstep, author::builtin};
+///
+/// let model = builtin::model();
+/// let (mut crowd, mut events) = (Crowd::new(&model.clone().into()), EventQueue::new());
+/// crowd.spawn(model.clip("Walk")?)?;
+/// crowd.step(0.75, &mut events)?;
+/// assert!(events.of::<Footstep>().map(|(_, footstep)| *footstep).eq([Footstep::LEFT, Footstep::RIGHT]));
+/// # Ok::<(), throng::Error>(())
+/// ```
+pub fn model() -> Model {
+    static MODEL: LazyLock<Model> = LazyLock::new(|| source().build().expect("the built-in character is valid"));
+    MODEL.clone()
 }
 
 /// The character as source data, to add to or change before building. It is the same on every platform, bit for bit.
@@ -81,9 +99,9 @@ fn mesh() -> MeshSource {
 
 fn gait_clip(rig: &[RestJoint], name: &str, gait: &Gait) -> ClipSource {
     let mut clip = clip(rig, name, gait.frames, |figure, frame| gait.pose(figure, frame / f64::from(gait.frames)));
-    for (side, foot) in [(Side::Left, "left"), (Side::Right, "right")] {
+    for (side, foot) in [(Side::Left, Footstep::LEFT), (Side::Right, Footstep::RIGHT)] {
         let footstep = EventSource::at_frame("Footstep", if side == gait.first { 0 } else { gait.frames / 2 });
-        clip = clip.event(footstep.track("Feet").payload(RawPayload::new("Footstep").with("foot", foot)));
+        clip = clip.event(footstep.track("Feet").payload(foot));
     }
     clip.root_motion(RootMotionSource::ground().joint(rig[ROOT].name.as_str()))
 }
