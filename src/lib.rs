@@ -18,5 +18,6 @@ pub use error::{Error, Origin, Problem, Result, Severity};
 pub use event::*;
 pub use glam;
 pub use open::{open, open_with};
-pub use simd::Simd;
+pub use pose::*;
+pub use simd::{Out, Simd};
 pub use time::{Span, Ticks};

@@ -14,14 +14,19 @@ pub(crate) use encode::{Budget, JointBudget};
 pub(crate) use tracks::{Kind, Tracks};
 
 use super::{skeleton::Skeleton, transform::Transform};
-use crate::simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE};
+use crate::simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE, prefetch_all};
 use glam::{Quat, Vec4};
 use timeline::Timeline;
 
 /// Larger numbers are refused, so that the kernels can scale any key by 0 and get 0.
 const MAX_VALUE: f32 = 1e18;
+/// The most keys of one sample to prefetch; a batch's worth must fit the cache.
+const MAX_PREFETCH: usize = 128;
 /// Marks a block that a clip doesn't store.
 const ABSENT: u16 = u16::MAX;
+
+/// A byte for each of 32 blocks, so that a batch can merge its clips' bytes a vector at a time.
+pub(crate) type Live = [u8; 32];
 
 pub(super) fn in_range(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() <= MAX_VALUE)
@@ -32,7 +37,7 @@ pub(crate) struct Keys {
     additive: bool,
     timeline: Timeline,
     /// For each block of a pose, a bit for each track that ever differs from the neutral pose.
-    live: Vec<u8>,
+    live: Vec<Live>,
     /// For each block of a pose, its place in `blocks`, or `ABSENT`.
     index: Vec<u16>,
     blocks: Vec<Block>,
@@ -53,6 +58,10 @@ enum Frames {
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     keys: &'a Keys,
+    index: &'a [u16],
+    blocks: &'a [Block],
+    /// The two frames, each running on to the end of the clip; empty if the clip has full-size keys.
+    packed: [&'a [Packed]; 2],
     /// Where the two frames start.
     from: usize,
     to: usize,
@@ -62,13 +71,26 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl Keys {
+    /// The keys of a clip that never leaves the rest pose, which has this many blocks.
+    fn still(blocks: usize) -> Keys {
+        Keys {
+            additive: false,
+            timeline: Timeline::new(&[0]),
+            live: vec![Live::default(); blocks.div_ceil(size_of::<Live>())],
+            index: vec![ABSENT; blocks],
+            blocks: Vec::new(),
+            stride: 0,
+            frames: Frames::Packed(vec![[0; 4]; BLOCK]),
+        }
+    }
+
     /// The bytes that the keys take in memory.
     pub fn bytes(&self) -> usize {
         let frames = match &self.frames {
             Frames::Packed(frames) => size_of_val(&frames[..]),
             Frames::Full(frames) => size_of_val(&frames[..]),
         };
-        let tables = size_of_val(&self.blocks[..]) + size_of_val(&self.index[..]) + self.live.len();
+        let tables = size_of_val(&self.blocks[..]) + size_of_val(&self.index[..]) + size_of_val(&self.live[..]);
         size_of::<Keys>() + self.timeline.bytes() + tables + frames
     }
 
@@ -84,7 +106,7 @@ impl Keys {
 
     /// For each block of a pose, a bit for each track that ever differs from the neutral pose.
     #[inline(always)]
-    pub fn live(&self) -> &[u8] {
+    pub fn live(&self) -> &[Live] {
         &self.live
     }
 
@@ -95,7 +117,12 @@ impl Keys {
         let (from, to, fraction) = self.timeline.locate(time);
         let second = -((fraction * -WEIGHT_ONE as f32 + 0.5) as i32);
         let weights = u32::from((WEIGHT_ONE - second) as u16) | u32::from(second as u16) << 16;
-        Cursor { keys: self, from: from * self.stride, to: to * self.stride, fraction, weights }
+        let (from, to) = (from * self.stride, to * self.stride);
+        let packed = match &self.frames {
+            Frames::Packed(frames) => [&frames[from..], &frames[to..]],
+            Frames::Full(_) => [&[][..]; 2],
+        };
+        Cursor { keys: self, index: &self.index, blocks: &self.blocks, packed, from, to, fraction, weights }
     }
 
     /// Writes the pose at `time`, in fine units, into as many of `joints` and `morphs` as both they and the skeleton
@@ -123,7 +150,7 @@ impl Keys {
     /// Checks that the keys are for a skeleton of this size, which must itself be valid, and of the kind that the clip
     /// claims. Whether they hold together was checked when they were read.
     pub fn validate(&self, skeleton: &Skeleton, additive: bool) -> Result<(), String> {
-        if self.live.len() != skeleton.rest().blocks().len() {
+        if self.index.len() != skeleton.rest().blocks().len() {
             return Err("its keys are for a skeleton of another size".into());
         }
         if self.additive != additive {
@@ -140,7 +167,7 @@ impl Keys {
 
     /// Which block of a pose each of `blocks` is.
     fn stored_blocks(&self) -> impl Iterator<Item = usize> {
-        (0..self.live.len()).filter(|block| self.live[*block] != 0)
+        (0..self.index.len()).filter(|block| self.index[*block] != ABSENT)
     }
 }
 
@@ -148,16 +175,26 @@ impl<'a> Cursor<'a> {
     /// The clip's own version of a block of the pose, or else `neutral`.
     #[inline(always)]
     pub fn block(&self, block: usize, neutral: &'a Block) -> &'a Block {
-        self.keys.blocks.get(usize::from(self.keys.index[block])).unwrap_or(neutral)
+        self.blocks.get(usize::from(self.index[block])).unwrap_or(neutral)
     }
 
-    /// The two frames, each running on to the end of the clip and its padding, unless the clip has full-size keys.
+    /// A block's keys in the two frames, unless the clip has full-size keys.
     #[inline(always)]
-    pub fn packed(&self) -> Option<[&'a [Packed]; 2]> {
-        match &self.keys.frames {
-            Frames::Packed(frames) => Some([&frames[self.from..], &frames[self.to..]]),
-            Frames::Full(_) => None,
-        }
+    pub fn packed(&self, block: &Block) -> Option<[&'a [Packed; BLOCK]; 2]> {
+        let keys = block.first as usize..block.first as usize + BLOCK;
+        Some([self.packed[0].get(keys.clone())?.as_array()?, self.packed[1].get(keys)?.as_array()?])
+    }
+
+    /// Asks for the two frames, which are next to each other, to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_all(self.packed[0].get(..(self.keys.stride * 2).min(MAX_PREFETCH)).unwrap_or_default());
+    }
+
+    /// Every track of one block of the pose, for the clips that the kernels can't expand.
+    #[cold]
+    pub fn tracks(&self, block: usize, neutral: &'a Block, out: &mut [Quad; BLOCK]) {
+        *out = std::array::from_fn(|track| self.track(block, track, neutral));
     }
 
     /// One track of one block of the pose. Every platform gives the same bits.

@@ -17,6 +17,7 @@ pub(crate) mod sync;
 pub(crate) mod tables;
 mod transform;
 mod validate;
+pub(crate) mod walk;
 pub(crate) mod weights;
 
 pub use data::{LayerBlend, Mode, Role};

@@ -3,6 +3,7 @@
 use super::{
     keys::{Tracks, in_range},
     transform::{Mat3x4, Transform},
+    walk::{Product, Walk},
 };
 use glam::Quat;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,8 @@ pub struct Skeleton {
     conversion: Conversion,
     #[serde(skip)]
     rest: OnceLock<Tracks>,
+    #[serde(skip)]
+    walks: [[OnceLock<Walk>; 2]; 2],
 }
 
 /// One node of a [`Skeleton`].
@@ -87,7 +90,8 @@ impl Skeleton {
         morphs: Vec<Morph>,
         conversion: Conversion,
     ) -> Skeleton {
-        Skeleton { joints, reduced: reduced as u32, skins, attachments, morphs, conversion, rest: OnceLock::new() }
+        let (rest, walks) = Default::default();
+        Skeleton { joints, reduced: reduced as u32, skins, attachments, morphs, conversion, rest, walks }
     }
 
     /// The joints, each after its parent. Model-space matrices and local transforms come in this order.
@@ -139,6 +143,11 @@ impl Skeleton {
     #[inline]
     pub(crate) fn rest(&self) -> &Tracks {
         self.rest.get_or_init(|| Tracks::rest(self))
+    }
+
+    /// How to compute a product's matrices, with all joints moving or only the reduced set.
+    pub(crate) fn walk(&self, product: Product, reduced: bool) -> &Walk {
+        self.walks[product as usize][usize::from(reduced)].get_or_init(|| Walk::new(self, product, reduced))
     }
 
     /// Checks all that the runtime relies on. The text says what is wrong.

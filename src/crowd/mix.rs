@@ -56,6 +56,11 @@ pub(crate) struct Mix {
 }
 
 impl Mix {
+    #[inline(always)]
+    pub fn samples_of(&self, layer: &MixLayer) -> &[Sample] {
+        &self.samples[layer.samples.clone()]
+    }
+
     fn add_layer(&mut self, deck: &Deck, model: &Tables) {
         let (start, base, mut total) = (self.samples.len(), deck.core.layer == 0, 0.0);
         let mut add = |voice: &Voice, weight: f64| {

@@ -1,1 +1,103 @@
 //! Batch sampling, blending, the hierarchy and outputs.
+//!
+//! A call first turns its players into checked `jobs`, so that an error writes nothing. Each thread then takes players
+//! of one model a vector's width at a time: `taps` finds the clips that they play, `blend` expands and mixes those
+//! eight joints at a time, and `hierarchy` composes the joints, with one player in each lane, and writes them out.
+
+mod baked;
+mod batch;
+mod blend;
+mod hierarchy;
+mod jobs;
+mod morph;
+mod outputs;
+mod pacer;
+mod taps;
+
+pub use baked::{BakedPose, BakedTable};
+pub use batch::{Batch, JointRef, PoseKind};
+pub use pacer::Pacer;
+
+use crate::{Crowd, Error, Mat3x4, Out, Result, Transform, asset::walk::Product};
+
+/// Poses. These calls change nothing in the crowd, so any number of threads can make them at once.
+///
+/// Each takes a [`Batch`], or anything that converts into one such as `&visible`, and an [`Out`], such as
+/// `&mut matrices`. Each returns how many items of the output the batch spans. An error writes nothing.
+impl Crowd {
+    /// Writes each player's palette: its skinning matrices, in the source skins' joint order, one skin after another.
+    pub fn skin<'a>(&self, players: impl Into<Batch<'a>>, out: impl Into<Out<'a, Mat3x4>>) -> Result<usize> {
+        outputs::matrices(self, players.into(), Product::Palette, out.into())
+    }
+
+    /// Writes the model-space matrix of each of each player's joints, in the skeleton's order.
+    pub fn model_matrices<'a>(&self, players: impl Into<Batch<'a>>, out: impl Into<Out<'a, Mat3x4>>) -> Result<usize> {
+        outputs::matrices(self, players.into(), Product::Joints, out.into())
+    }
+
+    /// Writes the transform of each of each player's joints in its parent's space, in the skeleton's order.
+    pub fn local_transforms<'a>(
+        &self,
+        players: impl Into<Batch<'a>>,
+        out: impl Into<Out<'a, Transform>>,
+    ) -> Result<usize> {
+        outputs::locals(self, players.into(), out.into())
+    }
+
+    /// Writes the weight of each of each player's morph targets, in the skeleton's order.
+    pub fn morph_weights<'a>(&self, players: impl Into<Batch<'a>>, out: impl Into<Out<'a, f32>>) -> Result<usize> {
+        morph::weights(self, players.into(), out.into())
+    }
+
+    /// Writes one joint's model-space matrix for each player, computing only that joint's chain. `joint` is a name or
+    /// an index, looked up in each player's own model.
+    ///
+    /// Detail levels don't apply, and the result has the same bits on every platform, so game logic can use it.
+    pub fn sockets<'a>(
+        &self,
+        players: impl Into<Batch<'a>>,
+        joint: impl Into<JointRef<'a>>,
+        out: impl Into<Out<'a, Mat3x4>>,
+    ) -> Result<usize> {
+        outputs::sockets(self, players.into(), joint.into(), out.into())
+    }
+
+    /// Writes where each player is in `table`, which must have been baked from the players' model.
+    ///
+    /// A player that mixes several clips gets the heaviest one of its base layer.
+    pub fn baked<'a>(
+        &self,
+        players: impl Into<Batch<'a>>,
+        table: &BakedTable,
+        out: impl Into<Out<'a, BakedPose>>,
+    ) -> Result<usize> {
+        baked::poses(self, players.into(), table, out.into())
+    }
+
+    /// How many items an output of this kind needs for the batch.
+    pub fn pose_len<'a>(&self, players: impl Into<Batch<'a>>, kind: PoseKind) -> Result<usize> {
+        jobs::measure(self, &players.into(), kind, |_| ())
+    }
+
+    /// Replaces `offsets` with where each player's items start in an output of this kind, and returns how many items
+    /// the output needs.
+    pub fn pose_offsets<'a>(
+        &self,
+        players: impl Into<Batch<'a>>,
+        kind: PoseKind,
+        offsets: &mut Vec<u32>,
+    ) -> Result<usize> {
+        let batch = players.into();
+        jobs::measure(self, &batch, kind, |_| ())?;
+        offsets.clear();
+        jobs::measure(self, &batch, kind, |offset| offsets.push(offset))
+    }
+}
+
+/// Refuses pacing for an output (`what`) that detail levels don't apply to.
+fn refuse_pacing(batch: &Batch<'_>, what: &str) -> Result<()> {
+    match batch.pacer {
+        Some(_) => Err(Error::Invalid(format!("{what} can't be paced: detail levels don't apply to them"))),
+        None => Ok(()),
+    }
+}

@@ -3,10 +3,20 @@
 //! A *token* is a value that can be made only where the CPU has an instruction set. Holding one is the proof that
 //! makes that set's intrinsics safe to call, so kernels are safe code, and the check runs once per call, at the edge.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod block;
+mod lanes;
+mod out;
+mod portable;
 mod scan;
 
 pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE};
+pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
+pub use out::Out;
+pub(crate) use out::{Hints, Rows, prefetch_all};
 pub(crate) use scan::{Hits, SCAN_LEN, prefetch};
 
 use crate::Error;
@@ -86,6 +96,28 @@ pub(crate) enum Token {
     Avx2(Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512),
+}
+
+impl Token {
+    /// How many `f32`s a vector holds.
+    pub fn lanes(self) -> usize {
+        match self {
+            Token::Portable(_) => 4,
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(_) => 8,
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx512(_) => 16,
+        }
+    }
+
+    /// The cheapest token, of those that this one implies, to fill only `lanes` lanes with.
+    pub fn narrowed(self, lanes: usize) -> Token {
+        match (self, lanes) {
+            #[cfg(target_arch = "x86_64")]
+            (Token::Avx512(_), ..=8) => Token::Avx2(Avx2(())),
+            _ => self,
+        }
+    }
 }
 
 /// The token that every CPU has.

@@ -1,6 +1,6 @@
 //! Keys as a pack holds them. Reading checks that they hold together, so no [`Keys`] is ever inconsistent.
 
-use super::{ABSENT, Frames, Keys, in_range, timeline::Timeline};
+use super::{ABSENT, Frames, Keys, Live, in_range, timeline::Timeline};
 use crate::{
     Ticks,
     simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE},
@@ -82,6 +82,8 @@ impl Keys {
         if !tame {
             return Err("a key is NaN or too large".into());
         }
+        let live = live.chunks(size_of::<Live>());
+        let live = live.map(|some| std::array::from_fn(|block| some.get(block).copied().unwrap_or(0))).collect();
         Ok(Keys { additive, timeline: Timeline::new(times), live, index, blocks, stride: stride as usize, frames })
     }
 }
@@ -95,7 +97,7 @@ impl Serialize for Keys {
         let stored = Stored {
             additive: self.additive,
             times: self.times().to_vec(),
-            live: self.live.clone(),
+            live: self.live.as_flattened()[..self.index.len()].to_vec(),
             blocks: self.blocks.iter().map(|block| StoredBlock { base: block.base, step: block.step }).collect(),
             packed: matches!(self.frames, Frames::Packed(_)),
             frames: Bytes(frames),

@@ -1,5 +1,6 @@
 //! Which block of a pose holds what, and the neutral poses in that form.
 
+use super::Keys;
 use crate::{
     asset::{skeleton::Skeleton, transform::Transform},
     simd::{BLOCK, Block, Quad},
@@ -44,6 +45,7 @@ static NO_CHANGE: [Block; 4] = [
 pub(crate) struct Tracks {
     blocks: Vec<Block>,
     first_morph_block: usize,
+    still: Keys,
 }
 
 impl Tracks {
@@ -58,7 +60,13 @@ impl Tracks {
             let weights: [f32; BLOCK * 4] = std::array::from_fn(|i| morphs.get(i).map_or(0.0, |morph| morph.default));
             blocks.push(Block::constant(bytemuck::cast(weights)));
         }
-        Tracks { blocks, first_morph_block }
+        Tracks { still: Keys::still(blocks.len()), blocks, first_morph_block }
+    }
+
+    /// The rest pose as a clip's keys.
+    #[inline(always)]
+    pub fn keys(&self) -> &Keys {
+        &self.still
     }
 
     #[inline(always)]

@@ -1,0 +1,175 @@
+//! The baked detail level: a model's palettes are computed once, and a player is just a place among them.
+
+use super::{
+    batch::Batch,
+    jobs::{self, Run, Size},
+    refuse_pacing,
+};
+use crate::{
+    Crowd, Error, Mat3x4, Model, Out, Result, Transform,
+    asset::keys::Keys,
+    crowd::mix::{Mix, Sample},
+};
+use bytemuck::{Pod, Zeroable};
+use glam::Affine3A;
+use std::fmt;
+
+/// The most matrices in a table: 3 GiB, which is more than a GPU can bind.
+const MAX_MATRICES: u64 = 1 << 26;
+
+/// A player's place in a [`BakedTable`]. Its palette is the two frames' palettes, mixed by `fraction`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct BakedPose {
+    /// The frames before and after the player's time.
+    pub frames: [u32; 2],
+    /// How far it is from the first to the second, from 0 to 1.
+    pub fraction: f32,
+}
+
+/// The skinning matrices of all of a model's clips and their mirrored twins, at a fixed rate, to upload once.
+///
+/// Frame 0 is the rest pose. Additive clips are left out. After a hot reload, bake the table again.
+#[derive(Clone)]
+pub struct BakedTable {
+    model: Model,
+    /// Two for each clip, the second for its twin.
+    strips: Vec<Strip>,
+    frames: usize,
+    matrices: Vec<Mat3x4>,
+}
+
+/// One clip's frames, which are evenly spaced from its start to its very end.
+#[derive(Clone, Copy, Default)]
+struct Strip {
+    first: u32,
+    gaps: u32,
+    gaps_per_fine: f32,
+}
+
+impl BakedTable {
+    /// Bakes each clip at `fps` frames a second or a little more, so that a frame falls on its end. `fps` is from 1
+    /// to 1,000.
+    pub fn new(model: &Model, fps: f32) -> Result<BakedTable> {
+        if !(1.0..=1_000.0).contains(&fps) {
+            return Err(Error::OutOfRange { what: "fps", value: fps.into(), min: 1.0, max: 1_000.0 });
+        }
+        let (mut strips, mut sources, mut frames) = (Vec::new(), Vec::new(), 1u64);
+        for clip in &model.data().clips {
+            // The slack keeps a length that is a whole number of frames, but for rounding, from getting one more.
+            let (length, gaps) = (clip.length.fine(), (clip.length.seconds() * f64::from(fps) * 0.999_999).ceil());
+            let mut strip = Strip::default();
+            for motion in [Some(&clip.motion), clip.mirrored.as_ref()] {
+                if let Some(motion) = motion.filter(|_| !clip.additive) {
+                    let gaps_per_fine = (gaps / length.max(1) as f64) as f32;
+                    strip = Strip { first: frames as u32, gaps: gaps as u32, gaps_per_fine };
+                    sources.push((&motion.keys, length, strip.gaps));
+                    frames += u64::from(strip.gaps) + 1;
+                }
+                strips.push(strip);
+            }
+        }
+
+        // Every frame poses every joint, so a big skeleton counts even if its skins are small.
+        let skeleton = model.skeleton();
+        let size = frames * skeleton.palette_len().max(skeleton.joints().len()).max(1) as u64;
+        let mut matrices = Vec::new();
+        if size > MAX_MATRICES || matrices.try_reserve_exact(frames as usize * skeleton.palette_len()).is_err() {
+            let why = format!("needs {size} matrices at {fps} fps, which is too many; bake it at a lower rate");
+            return Err(Error::Invalid(format!("{} {why}", model.label())));
+        }
+        let mut baker = Baker { model, locals: vec![Transform::IDENTITY; skeleton.joints().len()], joints: Vec::new() };
+        baker.push(skeleton.rest().keys(), 0, &mut matrices);
+        for (keys, length, gaps) in sources {
+            for frame in 0..=gaps {
+                let time = i128::from(length) * i128::from(frame) / i128::from(gaps.max(1));
+                baker.push(keys, time as i64, &mut matrices);
+            }
+        }
+        Ok(BakedTable { model: model.clone(), strips, frames: frames as usize, matrices })
+    }
+
+    /// Every frame's palette. Frame `f`'s starts at `f * palette_len()`.
+    pub fn matrices(&self) -> &[Mat3x4] {
+        &self.matrices
+    }
+
+    /// How many matrices a frame has.
+    pub fn palette_len(&self) -> usize {
+        self.model.skeleton().palette_len()
+    }
+
+    /// How many frames there are.
+    pub fn frames(&self) -> usize {
+        self.frames
+    }
+
+    fn check(&self, model: &Model) -> Result<()> {
+        let (owner, other) = (self.model.name(), model.name());
+        if std::ptr::eq(self.model.data(), model.data()) {
+            Ok(())
+        } else if owner == other {
+            let why = "was loaded again after this table was baked; bake it from the model that the crowd has now";
+            Err(Error::Invalid(format!("{} {why}", model.label())))
+        } else {
+            Err(Error::WrongModel { what: "baked table", owner: owner.to_owned(), model: other.to_owned() })
+        }
+    }
+
+    #[inline(always)]
+    fn place(&self, sample: &Sample) -> BakedPose {
+        let Some(clip) = sample.clip else { return BakedPose::default() };
+        let Strip { first, gaps, gaps_per_fine } = self.strips[usize::from(clip) * 2 + usize::from(sample.mirrored)];
+        let at = sample.time as f32 * gaps_per_fine;
+        let frame = (at as u32).min(gaps);
+        BakedPose { frames: [first + frame, first + (frame + 1).min(gaps)], fraction: at - frame as f32 }
+    }
+}
+
+impl fmt::Debug for BakedTable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BakedTable").field("model", &self.model).field("frames", &self.frames).finish_non_exhaustive()
+    }
+}
+
+struct Baker<'a> {
+    model: &'a Model,
+    locals: Vec<Transform>,
+    joints: Vec<Affine3A>,
+}
+
+impl Baker<'_> {
+    fn push(&mut self, keys: &Keys, time: i64, out: &mut Vec<Mat3x4>) {
+        let skeleton = self.model.skeleton();
+        keys.sample(skeleton, time, &mut self.locals, &mut []);
+        self.joints.clear();
+        for (joint, local) in skeleton.joints().iter().zip(&self.locals) {
+            self.joints
+                .push(joint.parent().map_or(Affine3A::IDENTITY, |parent| self.joints[parent]) * local.to_affine());
+        }
+        let entries = skeleton.skins().iter().flat_map(|skin| skin.joints().iter().zip(skin.inverse_binds()));
+        out.extend(entries.map(|(joint, bind)| Mat3x4::from(self.joints[usize::from(*joint)]) * *bind));
+    }
+}
+
+pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, out: Out<'_, BakedPose>) -> Result<usize> {
+    refuse_pacing(&batch, "baked poses")?;
+    let size_of = |model: &Model| table.check(model).map(|()| Size { len: 1, cost: 1 });
+    jobs::run(crowd, batch, out, &size_of, &|Run { ahead, jobs, out, origin, .. }| {
+        for job in jobs {
+            let pose = match crowd.plain(job.slot, ahead) {
+                Some(sample) => table.place(&sample),
+                None => heaviest(crowd, job.slot, ahead).map(|sample| table.place(&sample)).unwrap_or_default(),
+            };
+            out.copy((job.offset - origin) as usize, &[pose]);
+        }
+    })
+}
+
+/// The first of the base layer's heaviest samples.
+#[inline(never)]
+fn heaviest(crowd: &Crowd, slot: u32, ahead: crate::Ticks) -> Option<Sample> {
+    let mut mix = Mix::default();
+    crowd.mix(slot, ahead, &mut mix);
+    mix.samples_of(&mix.layers[0]).iter().copied().min_by(|a, b| b.weight.total_cmp(&a.weight))
+}

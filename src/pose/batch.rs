@@ -1,0 +1,149 @@
+//! What a pose call is asked for: which players, when, and where in the output.
+
+use super::Pacer;
+use crate::{Error, Model, Player, Result, Skeleton, Span, Ticks};
+
+/// The players that a pose call writes, and its options. A player, or a slice, array or vector of players, converts
+/// into one.
+///
+/// By default each player's items follow the last one's, with no gap.
+#[derive(Debug)]
+#[must_use]
+pub struct Batch<'a> {
+    pub(super) players: Players<'a>,
+    pub(super) ahead: Span,
+    pub(super) offsets: Option<&'a [u32]>,
+    pub(super) pacer: Option<&'a mut Pacer>,
+}
+
+#[derive(Debug)]
+pub(super) enum Players<'a> {
+    All,
+    One(Player),
+    Listed(&'a [Player]),
+}
+
+impl<'a> Batch<'a> {
+    fn new(players: Players<'a>) -> Batch<'a> {
+        Batch { players, ahead: Ticks(0).into(), offsets: None, pacer: None }
+    }
+
+    /// Every player, in the order of [`Crowd::players`](crate::Crowd::players).
+    pub fn all() -> Batch<'a> {
+        Batch::new(Players::All)
+    }
+
+    /// These players, in this order. They may be of any models, and may repeat.
+    pub fn of(players: &'a [Player]) -> Batch<'a> {
+        Batch::new(Players::Listed(players))
+    }
+
+    /// Poses the players as they will be this long after the last step. Playheads and fades move on, across seams and
+    /// turns, but nothing fires and no transition is taken.
+    pub fn ahead(self, time: impl Into<Span>) -> Batch<'a> {
+        Batch { ahead: time.into(), ..self }
+    }
+
+    /// Starts each player's items at its own offset, counted in items. There must be one offset for each player, and
+    /// no two players may overlap. The rest of the output is left alone.
+    pub fn at(self, offsets: &'a [u32]) -> Batch<'a> {
+        Batch { offsets: Some(offsets), ..self }
+    }
+
+    /// Writes only the players that are due by their [`Detail`](crate::Detail), and those that `pacer` didn't see at
+    /// the same offset in its last call. The output must still hold what earlier calls wrote.
+    pub fn paced(self, pacer: &'a mut Pacer) -> Batch<'a> {
+        Batch { pacer: Some(pacer), ..self }
+    }
+}
+
+impl From<Player> for Batch<'_> {
+    fn from(player: Player) -> Self {
+        Batch::new(Players::One(player))
+    }
+}
+
+impl<'a> From<&'a [Player]> for Batch<'a> {
+    fn from(players: &'a [Player]) -> Batch<'a> {
+        Batch::of(players)
+    }
+}
+
+impl<'a, const N: usize> From<&'a [Player; N]> for Batch<'a> {
+    fn from(players: &'a [Player; N]) -> Batch<'a> {
+        Batch::of(players)
+    }
+}
+
+impl<'a> From<&'a Vec<Player>> for Batch<'a> {
+    fn from(players: &'a Vec<Player>) -> Batch<'a> {
+        Batch::of(players)
+    }
+}
+
+/// What an output holds for each player.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum PoseKind {
+    /// A palette of skinning matrices.
+    Skin,
+    /// A model-space matrix or a local transform for each joint.
+    Joints,
+    /// A weight for each morph target.
+    Morphs,
+}
+
+impl PoseKind {
+    pub(super) fn len(self, skeleton: &Skeleton) -> usize {
+        match self {
+            PoseKind::Skin => skeleton.palette_len(),
+            PoseKind::Joints => skeleton.joints().len(),
+            PoseKind::Morphs => skeleton.morphs().len(),
+        }
+    }
+}
+
+/// A joint's name or index, for calls that take either.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct JointRef<'a>(Key<'a>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Key<'a> {
+    Name(&'a str),
+    Index(usize),
+}
+
+impl JointRef<'_> {
+    pub(super) fn resolve(self, model: &Model) -> Result<usize> {
+        let joints = model.skeleton().joints();
+        match self.0 {
+            Key::Index(index) if index < joints.len() => Ok(index),
+            Key::Index(index) => {
+                Err(Error::Invalid(format!("{} has no joint at index {index}: it has {}", model.label(), joints.len())))
+            }
+            Key::Name(name) => {
+                let mut named = (0..joints.len()).filter(|joint| joints[*joint].name() == name);
+                match (named.next(), named.next()) {
+                    (Some(joint), None) => Ok(joint),
+                    (Some(first), Some(second)) => {
+                        let indices = [first, second].into_iter().chain(named).collect();
+                        Err(Error::Ambiguous { owner: model.label(), what: "joint", name: name.to_owned(), indices })
+                    }
+                    _ => Err(Error::not_found(model.label(), "joint", name, joints.iter().map(|joint| joint.name()))),
+                }
+            }
+        }
+    }
+}
+
+impl<'a> From<&'a str> for JointRef<'a> {
+    fn from(name: &'a str) -> JointRef<'a> {
+        JointRef(Key::Name(name))
+    }
+}
+
+impl From<usize> for JointRef<'_> {
+    fn from(index: usize) -> Self {
+        JointRef(Key::Index(index))
+    }
+}

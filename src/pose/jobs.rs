@@ -1,0 +1,242 @@
+//! Checks a batch, and shares it out: between threads by place in the output, and within a thread by model.
+
+use super::batch::{Batch, Players, PoseKind};
+use crate::{
+    Crowd, Error, Model, Out, Player, Result, Ticks,
+    simd::{MAX_LANES, Token},
+};
+use std::{cell::Cell, thread::LocalKey};
+
+/// The least work, in joints, that repays waking another thread: some hundreds of microseconds.
+const MIN_SHARE: usize = 24_000;
+/// More shares than threads let a thread that is delayed, or has dearer players, hand work over.
+const SHARES_PER_THREAD: usize = 4;
+
+/// One player to pose.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Job {
+    pub slot: u32,
+    pub offset: u32,
+    pub len: u32,
+    model: u16,
+    reduced: bool,
+}
+
+impl Job {
+    /// Jobs can share a vector if this is equal.
+    fn rig(&self) -> (u16, bool) {
+        (self.model, self.reduced)
+    }
+}
+
+/// Players of one model and joint set, and the part of the output that holds them.
+pub(super) struct Run<'a, 'out, T> {
+    pub crowd: &'a Crowd,
+    pub model: &'a Model,
+    pub reduced: bool,
+    pub ahead: Ticks,
+    pub token: Token,
+    pub jobs: &'a [Job],
+    pub out: &'a mut Out<'out, T>,
+    /// The offset at which `out` starts.
+    pub origin: u32,
+}
+
+/// What one of a model's players takes.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    /// Items of output.
+    pub len: u32,
+    /// About how many joints could be posed in the same time.
+    pub cost: u32,
+}
+
+impl Size {
+    pub fn of(kind: PoseKind, model: &Model) -> Size {
+        let len = kind.len(model.skeleton()) as u32;
+        Size { len, cost: len + 4 }
+    }
+}
+
+#[derive(Default)]
+struct Lists {
+    jobs: Vec<Job>,
+    /// By model index.
+    sizes: Vec<Option<Size>>,
+}
+
+thread_local!(static LISTS: Cell<Option<Box<Lists>>> = const { Cell::new(None) });
+
+/// Lends out a thread's scratch memory. A thread that waits in rayon may start a second call, which gets a new one.
+pub(super) fn with_scratch<S: Default, R>(
+    home: &'static LocalKey<Cell<Option<Box<S>>>>,
+    work: impl FnOnce(&mut S) -> R,
+) -> R {
+    let mut scratch = home.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let result = work(&mut scratch);
+    // Fails only while the thread is ending, and then there is no next call to keep it for.
+    let _ = home.try_with(|home| home.set(Some(scratch)));
+    result
+}
+
+/// What listing a batch found.
+struct Totals {
+    /// The end of the furthest player.
+    len: usize,
+    cost: u64,
+    /// Whether every player starts at or after the end of the one before.
+    rising: bool,
+    one_rig: bool,
+}
+
+/// Checks each player, and hands it on as a job.
+#[inline(always)]
+fn list(
+    crowd: &Crowd,
+    batch: &Batch<'_>,
+    sizes: &mut Vec<Option<Size>>,
+    size_of: &dyn Fn(&Model) -> Result<Size>,
+    mut each: impl FnMut(Job),
+) -> Result<Totals> {
+    let listed = match &batch.players {
+        Players::All => None,
+        Players::One(player) => Some(std::slice::from_ref(player)),
+        Players::Listed(players) => Some(*players),
+    };
+    let count = listed.map_or(crowd.len(), <[Player]>::len);
+    if let Some(offsets) = batch.offsets.filter(|offsets| offsets.len() != count) {
+        return Err(Error::Length { what: "the list of offsets", needed: count, given: offsets.len() });
+    }
+
+    sizes.clear();
+    let (mut end, mut cost, mut rising, mut rigs) = (0u64, 0, true, 0);
+    let (mut rig, mut size, mut index) = (None, Size { len: 0, cost: 0 }, 0);
+    for place in 0..listed.map_or(crowd.slot_count(), <[Player]>::len) {
+        let Some(player) = listed.map_or_else(|| crowd.player_at(place as u32), |listed| Some(listed[place])) else {
+            continue;
+        };
+        let (model, reduced) = (crowd.model_index(player)?, crowd.detail_at(player.slot).is_reduced());
+        if rig != Some((model, reduced)) {
+            size = cached_size(crowd, model, sizes, size_of)?;
+            (rig, rigs) = (Some((model, reduced)), rigs + 1usize);
+        }
+        let offset = batch.offsets.map_or(end, |offsets| offsets[index].into());
+        index += 1;
+        if size.len > 0 {
+            rising &= offset >= end;
+            end = end.max(offset + u64::from(size.len));
+            cost += u64::from(size.cost);
+        }
+        each(Job { slot: player.slot, offset: offset as u32, len: size.len, model, reduced });
+    }
+    match u32::try_from(end) {
+        Ok(len) => Ok(Totals { len: len as usize, cost, rising, one_rig: rigs <= 1 }),
+        Err(_) => {
+            Err(Error::OutOfRange { what: "the output's length", value: end as f64, min: 0.0, max: u32::MAX.into() })
+        }
+    }
+}
+
+fn cached_size(
+    crowd: &Crowd,
+    model: u16,
+    sizes: &mut Vec<Option<Size>>,
+    size_of: &dyn Fn(&Model) -> Result<Size>,
+) -> Result<Size> {
+    sizes.resize(sizes.len().max(usize::from(model) + 1), None);
+    match &mut sizes[usize::from(model)] {
+        Some(size) => Ok(*size),
+        unknown => Ok(*unknown.insert(size_of(crowd.model_at(model))?)),
+    }
+}
+
+/// The length of an output of this kind. `each` gets every player's offset.
+pub(super) fn measure(crowd: &Crowd, batch: &Batch<'_>, kind: PoseKind, mut each: impl FnMut(u32)) -> Result<usize> {
+    let size_of = |model: &Model| Ok(Size::of(kind, model));
+    with_scratch(&LISTS, |lists| Ok(list(crowd, batch, &mut lists.sizes, &size_of, |job| each(job.offset))?.len))
+}
+
+/// Checks the whole call, and then has `pose` write all of it, a run at a time. Returns the length that it spans.
+pub(super) fn run<T: Copy + Send>(
+    crowd: &Crowd,
+    batch: Batch<'_>,
+    out: Out<'_, T>,
+    size_of: &dyn Fn(&Model) -> Result<Size>,
+    pose: &(dyn Fn(Run<'_, '_, T>) + Sync),
+) -> Result<usize> {
+    let ahead = batch.ahead.ticks("the time ahead")?;
+    with_scratch(&LISTS, |Lists { jobs, sizes }| {
+        jobs.clear();
+        let totals = list(crowd, &batch, sizes, size_of, |job| {
+            if job.len > 0 {
+                jobs.push(job);
+            }
+        })?;
+        if totals.len > out.len() {
+            return Err(Error::Length { what: "the output", needed: totals.len, given: out.len() });
+        }
+        if !totals.rising {
+            jobs.sort_unstable_by_key(|job| job.offset);
+            check_overlap(crowd, jobs)?;
+        }
+
+        let listed = jobs.len().max(1);
+        if let Some(pacer) = batch.pacer {
+            pacer.keep_due(crowd, jobs);
+        }
+        let most_shares = (totals.cost / listed as u64 * jobs.len() as u64 / MIN_SHARE as u64) as usize;
+        let threads = if most_shares < 2 || crowd.is_serial() { 1 } else { rayon::current_num_threads() };
+        let shares = if threads == 1 { 1 } else { most_shares.min(threads * SHARES_PER_THREAD) };
+        Call { crowd, ahead, one_rig: totals.one_rig, pose }.share(jobs, out, 0, shares);
+        Ok(totals.len)
+    })
+}
+
+/// `jobs` must be sorted by offset.
+fn check_overlap(crowd: &Crowd, jobs: &[Job]) -> Result<()> {
+    let Some([a, b]) = jobs.array_windows().find(|[a, b]| a.offset + a.len > b.offset) else { return Ok(()) };
+    let describe = |job: &Job| {
+        let player = crowd.player_at(job.slot).map(|player| player.to_string()).unwrap_or_default();
+        format!("{player} takes items {}..{}", job.offset, job.offset + job.len)
+    };
+    Err(Error::Invalid(format!("the offsets overlap: {}, and {}", describe(a), describe(b))))
+}
+
+struct Call<'a, T> {
+    crowd: &'a Crowd,
+    ahead: Ticks,
+    one_rig: bool,
+    pose: &'a (dyn Fn(Run<'_, '_, T>) + Sync),
+}
+
+impl<T: Copy + Send> Call<'_, T> {
+    /// `jobs` are in the order of their offsets, and `out` starts at `origin`.
+    fn share(&self, jobs: &mut [Job], mut out: Out<'_, T>, origin: u32, shares: usize) {
+        let middle = (jobs.len() / shares * (shares / 2)).next_multiple_of(MAX_LANES);
+        if 0 < middle && middle < jobs.len() {
+            let (jobs, later_jobs) = jobs.split_at_mut(middle);
+            let later_origin = later_jobs[0].offset;
+            let (out, later_out) = out.split_at((later_origin - origin) as usize);
+            rayon::join(
+                || self.share(jobs, out, origin, shares / 2),
+                || self.share(later_jobs, later_out, later_origin, shares - shares / 2),
+            );
+            return;
+        }
+
+        let Call { crowd, ahead, one_rig, pose } = *self;
+        let token = crowd.simd().token();
+        let mut pose = |jobs: &[Job]| {
+            let (model, reduced) = (crowd.model_at(jobs[0].model), jobs[0].reduced);
+            pose(Run { crowd, model, reduced, ahead, token, jobs, out: &mut out, origin });
+        };
+        if !one_rig {
+            jobs.sort_unstable_by_key(|job| {
+                u64::from(job.model) << 33 | u64::from(job.reduced) << 32 | u64::from(job.offset)
+            });
+            jobs.chunk_by(|a, b| a.rig() == b.rig()).for_each(pose);
+        } else if !jobs.is_empty() {
+            pose(jobs);
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Morph weights, one player at a time and four weights to a vector. They have no hierarchy, so nothing is gained by
+//! turning them across the lanes.
+
+use super::{
+    batch::{Batch, PoseKind},
+    jobs::{self, Run, Size, with_scratch},
+    taps::keys_of,
+};
+use crate::{
+    Crowd, LayerBlend, Model, Out, Result,
+    crowd::mix::{Mix, Sample},
+    simd::BLOCK,
+};
+use std::cell::Cell;
+use wide::f32x4;
+
+#[derive(Default)]
+struct Scratch {
+    mix: Mix,
+    pose: Vec<f32x4>,
+    layer: Vec<f32x4>,
+}
+
+thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+
+pub(super) fn weights(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, f32>) -> Result<usize> {
+    jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Morphs, model)), &|run| {
+        with_scratch(&SCRATCH, |scratch| write(run, scratch));
+    })
+}
+
+fn write(run: Run<'_, '_, f32>, Scratch { mix, pose, layer }: &mut Scratch) {
+    let (model, morphs) = (run.model, run.model.skeleton().morphs());
+    pose.resize(morphs.len().div_ceil(4), f32x4::ZERO);
+    layer.resize(pose.len(), f32x4::ZERO);
+    for job in run.jobs {
+        run.crowd.mix(job.slot, run.ahead, mix);
+        sum(model, mix.samples_of(&mix.layers[0]), false, pose);
+        let weights: &mut [f32] = &mut bytemuck::cast_slice_mut(pose)[..morphs.len()];
+        for upper in &mix.layers[1..] {
+            let data = &model.data().layers[usize::from(upper.layer)];
+            let additive = data.blend == LayerBlend::Additive;
+            sum(model, mix.samples_of(upper), additive, layer);
+            for ((under, over), morph) in weights.iter_mut().zip(bytemuck::cast_slice::<_, f32>(layer)).zip(morphs) {
+                let share = upper.weight * data.mask.as_ref().map_or(1.0, |mask| mask[morph.joint()]);
+                *under += share * if additive { *over } else { over - *under };
+            }
+        }
+        run.out.copy((job.offset - run.origin) as usize, weights);
+    }
+}
+
+/// The weighted sum of one layer's samples.
+fn sum(model: &Model, samples: &[Sample], additive: bool, out: &mut [f32x4]) {
+    let rest = model.skeleton().rest();
+    out.fill(f32x4::ZERO);
+    for sample in samples {
+        let cursor = keys_of(model, sample).at(sample.time);
+        for (track, sum) in out.iter_mut().enumerate() {
+            let block = rest.first_morph_block() + track / BLOCK;
+            *sum += f32x4::from(cursor.track(block, track % BLOCK, rest.neutral(block, additive))) * sample.weight;
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! Eight lanes of AVX2.
+
+use super::{Avx2, BLOCK, Block, Lanes, Line, MAX_LANES, Packed, Rows, Tile, Vector, lanes::operators};
+use bytemuck::{Pod, cast};
+use std::arch::x86_64::*;
+
+/// Only an [`Avx2`] token makes one.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct F32x8(__m256);
+
+operators!(F32x8: Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps, Div div _mm256_div_ps);
+
+impl Vector for F32x8 {
+    #[inline(always)]
+    fn fused_add(self, b: F32x8, c: F32x8) -> F32x8 {
+        // SAFETY: the vector proves the instruction.
+        F32x8(unsafe { _mm256_fmadd_ps(self.0, b.0, c.0) })
+    }
+
+    #[inline(always)]
+    fn fused_sub_from(self, b: F32x8, c: F32x8) -> F32x8 {
+        // SAFETY: the vector proves the instruction.
+        F32x8(unsafe { _mm256_fnmadd_ps(self.0, b.0, c.0) })
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> F32x8 {
+        // SAFETY: the vector proves the instruction.
+        F32x8(unsafe { _mm256_sqrt_ps(self.0) })
+    }
+
+    #[inline(always)]
+    fn rough_recip_sqrt(self) -> F32x8 {
+        // SAFETY: the vector proves the instruction.
+        F32x8(unsafe { _mm256_rsqrt_ps(self.0) })
+    }
+
+    #[inline(always)]
+    fn max(self, other: F32x8) -> F32x8 {
+        // SAFETY: the vector proves the instruction.
+        F32x8(unsafe { _mm256_max_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn negate_if_negative(self, test: F32x8) -> F32x8 {
+        // SAFETY: the vector proves the instructions.
+        unsafe {
+            let negative = _mm256_cmp_ps::<_CMP_LT_OQ>(test.0, _mm256_setzero_ps());
+            F32x8(_mm256_xor_ps(self.0, _mm256_and_ps(negative, _mm256_set1_ps(-0.0))))
+        }
+    }
+}
+
+/// For each set of four slots that move, the permutation that spreads their keys out to those slots.
+static SPREAD: [[u32; 8]; 16] = {
+    let mut table = [[0; 8]; 16];
+    let mut entry = 0;
+    while entry < 16 * 8 {
+        let (moving, word) = (entry / 8, entry % 8);
+        table[moving][word] = (moving & ((1 << (word / 2)) - 1)).count_ones() * 2 + word as u32 % 2;
+        entry += 1;
+    }
+    table
+};
+
+impl Avx2 {
+    /// Transposes the 4×4 matrix in each half of four vectors.
+    #[inline(always)]
+    fn transpose(self, [a, b, c, d]: [F32x8; 4]) -> [F32x8; 4] {
+        // SAFETY: the token proves the instructions.
+        unsafe {
+            let (ab_low, ab_high) = (_mm256_unpacklo_ps(a.0, b.0), _mm256_unpackhi_ps(a.0, b.0));
+            let (cd_low, cd_high) = (_mm256_unpacklo_ps(c.0, d.0), _mm256_unpackhi_ps(c.0, d.0));
+            [
+                F32x8(_mm256_shuffle_ps::<0x44>(ab_low, cd_low)),
+                F32x8(_mm256_shuffle_ps::<0xEE>(ab_low, cd_low)),
+                F32x8(_mm256_shuffle_ps::<0x44>(ab_high, cd_high)),
+                F32x8(_mm256_shuffle_ps::<0xEE>(ab_high, cd_high)),
+            ]
+        }
+    }
+
+    /// The keys of four slots, whose moving ones start at `first`. A constant slot gets some other slot's key.
+    #[inline(always)]
+    fn spread(self, keys: &[Packed; BLOCK], first: usize, moving: u8) -> __m256i {
+        let window: [Packed; 4] = [keys[first], keys[first + 1], keys[first + 2], keys[first + 3]];
+        // SAFETY: the token proves the instruction.
+        unsafe { _mm256_permutevar8x32_epi32(cast(window), cast(SPREAD[usize::from(moving & 15)])) }
+    }
+}
+
+impl Lanes for Avx2 {
+    const COUNT: usize = 8;
+    type V = F32x8;
+
+    #[inline(always)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: the token proves the features.
+        unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> F32x8 {
+        // SAFETY: the token proves the instruction.
+        F32x8(unsafe { _mm256_set1_ps(value) })
+    }
+
+    #[inline(always)]
+    fn load(self, line: &Line) -> F32x8 {
+        F32x8(cast::<_, [__m256; 2]>(*line)[0])
+    }
+
+    #[inline(always)]
+    fn vectors(self, lines: &mut [Line]) -> &mut [F32x8] {
+        // SAFETY: a line has the size of two vectors and more than their alignment, and any bits are valid for both.
+        unsafe { std::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), lines.len() * 2) }
+    }
+
+    #[inline(always)]
+    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        let (base, steps) = (bytemuck::cast_ref::<_, [[f32; 8]; 4]>(&block.base), cast(block.step));
+        let out = bytemuck::cast_mut::<_, [__m256; 4]>(out);
+        let halves = [(0, block.moving), ((block.moving & 15).count_ones() as usize, block.moving >> 4)];
+        for (half, (first, moving)) in halves.into_iter().enumerate() {
+            let (from, to) = (self.spread(from, first, moving), self.spread(to, first, moving));
+            // SAFETY: the token proves the instructions.
+            unsafe {
+                for (pair, keys) in
+                    [(half, _mm256_unpacklo_epi16(from, to)), (half + 2, _mm256_unpackhi_epi16(from, to))]
+                {
+                    let key = _mm256_cvtepi32_ps(_mm256_madd_epi16(keys, _mm256_set1_epi32(weights as i32)));
+                    let (a, b) = (pair as i32 * 2, pair as i32 * 2 + 1);
+                    let step = _mm256_permutevar8x32_ps(steps, _mm256_setr_epi32(a, a, a, a, b, b, b, b));
+                    out[pair] = F32x8(key).mul_add::<EXACT>(F32x8(step), F32x8(cast(base[pair]))).0;
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather(self, tiles: &[Tile; MAX_LANES], track: usize) -> [F32x8; 4] {
+        let mut pairs = [self.splat(0.0); 4];
+        for (lane, pair) in pairs.iter_mut().enumerate() {
+            // SAFETY: the token proves the instruction.
+            *pair = F32x8(unsafe { _mm256_set_m128(cast(tiles[lane + 4].0[track]), cast(tiles[lane].0[track])) });
+        }
+        self.transpose(pairs)
+    }
+
+    #[inline(always)]
+    fn scatter(self, vectors: [F32x8; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
+        for (lane, pair) in self.transpose(vectors).into_iter().enumerate() {
+            [tiles[lane].0[track], tiles[lane + 4].0[track]] = cast(pair.0);
+        }
+    }
+
+    #[inline(always)]
+    fn write<T: Pod>(self, [x, y, z]: [[F32x8; 4]; 3], rows: &mut Rows<'_, T>, at: usize) {
+        let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
+        for lane in (0..4).rev() {
+            let [[x0, x1], [y0, y1], [z0, z1]] = cast::<_, [[__m128; 2]; 3]>([x[lane].0, y[lane].0, z[lane].0]);
+            rows.write(lane + 4, at, cast([x1, y1, z1]));
+            rows.write(lane, at, cast([x0, y0, z0]));
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Sixteen lanes of AVX-512.
+
+use super::{Avx512, BLOCK, Block, Lanes, Line, MAX_LANES, Packed, Quad, Rows, Tile, Vector, lanes::operators};
+use bytemuck::{Pod, cast};
+use std::arch::x86_64::*;
+
+/// Only an [`Avx512`] token makes one.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct F32x16(__m512);
+
+operators!(F32x16: Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps);
+
+impl Vector for F32x16 {
+    #[inline(always)]
+    fn fused_add(self, b: F32x16, c: F32x16) -> F32x16 {
+        // SAFETY: the vector proves the instruction.
+        F32x16(unsafe { _mm512_fmadd_ps(self.0, b.0, c.0) })
+    }
+
+    #[inline(always)]
+    fn fused_sub_from(self, b: F32x16, c: F32x16) -> F32x16 {
+        // SAFETY: the vector proves the instruction.
+        F32x16(unsafe { _mm512_fnmadd_ps(self.0, b.0, c.0) })
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> F32x16 {
+        // SAFETY: the vector proves the instruction.
+        F32x16(unsafe { _mm512_sqrt_ps(self.0) })
+    }
+
+    #[inline(always)]
+    fn rough_recip_sqrt(self) -> F32x16 {
+        // SAFETY: the vector proves the instruction.
+        F32x16(unsafe { _mm512_rsqrt14_ps(self.0) })
+    }
+
+    #[inline(always)]
+    fn max(self, other: F32x16) -> F32x16 {
+        // SAFETY: the vector proves the instruction.
+        F32x16(unsafe { _mm512_max_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn negate_if_negative(self, test: F32x16) -> F32x16 {
+        // SAFETY: the vector proves the instructions.
+        unsafe {
+            let negative = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(test.0, _mm512_setzero_ps());
+            F32x16(_mm512_mask_xor_ps(self.0, negative, self.0, _mm512_set1_ps(-0.0)))
+        }
+    }
+}
+
+impl Avx512 {
+    /// Transposes the 4×4 matrix in each quarter of four vectors.
+    #[inline(always)]
+    fn transpose(self, [a, b, c, d]: [F32x16; 4]) -> [F32x16; 4] {
+        // SAFETY: the token proves the instructions.
+        unsafe {
+            let (ab_low, ab_high) = (_mm512_unpacklo_ps(a.0, b.0), _mm512_unpackhi_ps(a.0, b.0));
+            let (cd_low, cd_high) = (_mm512_unpacklo_ps(c.0, d.0), _mm512_unpackhi_ps(c.0, d.0));
+            [
+                F32x16(_mm512_shuffle_ps::<0x44>(ab_low, cd_low)),
+                F32x16(_mm512_shuffle_ps::<0xEE>(ab_low, cd_low)),
+                F32x16(_mm512_shuffle_ps::<0x44>(ab_high, cd_high)),
+                F32x16(_mm512_shuffle_ps::<0xEE>(ab_high, cd_high)),
+            ]
+        }
+    }
+}
+
+impl Lanes for Avx512 {
+    const COUNT: usize = 16;
+    type V = F32x16;
+
+    #[inline(always)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl")]
+        fn enabled<R>(kernel: impl FnOnce() -> R) -> R {
+            kernel()
+        }
+        // SAFETY: the token proves the features.
+        unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> F32x16 {
+        // SAFETY: the token proves the instruction.
+        F32x16(unsafe { _mm512_set1_ps(value) })
+    }
+
+    #[inline(always)]
+    fn load(self, line: &Line) -> F32x16 {
+        F32x16(cast(*line))
+    }
+
+    #[inline(always)]
+    fn vectors(self, lines: &mut [Line]) -> &mut [F32x16] {
+        // SAFETY: a line has the size and alignment of a vector, and any bits are valid for both.
+        unsafe { std::slice::from_raw_parts_mut(lines.as_mut_ptr().cast(), lines.len()) }
+    }
+
+    #[inline(always)]
+    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        let base = bytemuck::cast_ref::<_, [[f32; 16]; 2]>(&block.base);
+        let out = bytemuck::cast_mut::<_, [__m512; 2]>(out);
+        // SAFETY: the token proves the instructions, and an expanding load reads at most the eight keys it is given.
+        unsafe {
+            let from = _mm512_maskz_expandloadu_epi64(block.moving, from.as_ptr().cast());
+            let to = _mm512_maskz_expandloadu_epi64(block.moving, to.as_ptr().cast());
+            let steps = _mm512_castps256_ps512(cast(block.step));
+            for (half, keys) in [(0, _mm512_unpacklo_epi16(from, to)), (1, _mm512_unpackhi_epi16(from, to))] {
+                let key = _mm512_cvtepi32_ps(_mm512_madd_epi16(keys, _mm512_set1_epi32(weights as i32)));
+                let first = half as i32 * 4;
+                let step =
+                    _mm512_permutexvar_ps(cast([[first; 4], [first + 1; 4], [first + 2; 4], [first + 3; 4]]), steps);
+                out[half] = F32x16(key).mul_add::<EXACT>(F32x16(step), F32x16(cast(base[half]))).0;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn gather(self, tiles: &[Tile; MAX_LANES], track: usize) -> [F32x16; 4] {
+        let mut quads = [self.splat(0.0); 4];
+        for (lane, quads) in quads.iter_mut().enumerate() {
+            // SAFETY: the token proves the instructions.
+            unsafe {
+                let mut all = _mm512_castps128_ps512(cast(tiles[lane].0[track]));
+                all = _mm512_insertf32x4::<1>(all, cast(tiles[lane + 4].0[track]));
+                all = _mm512_insertf32x4::<2>(all, cast(tiles[lane + 8].0[track]));
+                *quads = F32x16(_mm512_insertf32x4::<3>(all, cast(tiles[lane + 12].0[track])));
+            }
+        }
+        self.transpose(quads)
+    }
+
+    #[inline(always)]
+    fn scatter(self, vectors: [F32x16; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
+        for (lane, quads) in self.transpose(vectors).into_iter().enumerate() {
+            for (quarter, quad) in cast::<_, [Quad; 4]>(quads.0).into_iter().enumerate() {
+                tiles[lane + quarter * 4].0[track] = quad;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write<T: Pod>(self, [x, y, z]: [[F32x16; 4]; 3], rows: &mut Rows<'_, T>, at: usize) {
+        const { assert!(size_of::<T>() == 48) };
+        let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
+        for lane in (0..4).rev() {
+            let (x, y, z) = (x[lane].0, y[lane].0, z[lane].0);
+            // SAFETY: the token proves the instructions. Each item is 48 bytes that `rows` may write, with any bits,
+            // and a masked store touches nothing past them.
+            unsafe {
+                let low = _mm512_permutex2var_pd(cast(x), _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), cast(y));
+                let high = _mm512_permutex2var_pd(cast(x), _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15), cast(y));
+                let (low, high) = (cast(low), cast(high));
+                for (quarter, matrix) in [
+                    (3, _mm512_shuffle_f32x4::<0b11_11_11_10>(high, z)),
+                    (2, _mm512_shuffle_f32x4::<0b10_10_01_00>(high, z)),
+                    (1, _mm512_shuffle_f32x4::<0b01_01_11_10>(low, z)),
+                    (0, _mm512_shuffle_f32x4::<0b00_00_01_00>(low, z)),
+                ] {
+                    _mm512_mask_storeu_ps(rows.item(lane + quarter * 4, at).cast(), 0x0FFF, matrix);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! The one trait that the pose kernels are written over.
+//!
+//! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so kernels use plain loops
+//! rather than closures, which the compiler may leave out of line.
+
+use super::{BLOCK, Block, Packed, Quad, Rows};
+use bytemuck::{Pod, Zeroable};
+use std::ops::{Add, Div, Mul, Sub};
+
+/// The lanes of the widest back end.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// A number for each lane, and room for one vector of any back end.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Line(pub [f32; MAX_LANES]);
+
+/// One block's tracks, expanded.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(crate) struct Tile(pub [Quad; BLOCK]);
+
+/// A vector of `f32`s. The operators and `sqrt` round as IEEE 754 says, so they give the same bits everywhere.
+pub(crate) trait Vector:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    /// `self * b + c`, in one instruction where there is one.
+    fn fused_add(self, b: Self, c: Self) -> Self;
+    /// `c - self * b`, in one instruction where there is one.
+    fn fused_sub_from(self, b: Self, c: Self) -> Self;
+    fn sqrt(self) -> Self;
+    /// `1 / sqrt(self)`, to 12 bits or more.
+    fn rough_recip_sqrt(self) -> Self;
+    /// The greater of the two, neither of which may be NaN.
+    fn max(self, other: Self) -> Self;
+    /// `-self` where `test < 0`.
+    fn negate_if_negative(self, test: Self) -> Self;
+
+    /// `self * b + c`. `EXACT` rounds twice, as every platform can.
+    #[inline(always)]
+    fn mul_add<const EXACT: bool>(self, b: Self, c: Self) -> Self {
+        if EXACT { self * b + c } else { self.fused_add(b, c) }
+    }
+
+    /// `c - self * b`. `EXACT` rounds twice, as every platform can.
+    #[inline(always)]
+    fn mul_sub_from<const EXACT: bool>(self, b: Self, c: Self) -> Self {
+        if EXACT { c - self * b } else { self.fused_sub_from(b, c) }
+    }
+}
+
+/// An instruction set's token. Only a token can make a vector, so a vector is a proof too.
+pub(crate) trait Lanes: Copy {
+    const COUNT: usize;
+    type V: Vector;
+
+    /// Runs `kernel`, which should be `#[inline(always)]`, with the token's instructions enabled.
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    fn splat(self, value: f32) -> Self::V;
+    /// The first numbers of a line.
+    fn load(self, line: &Line) -> Self::V;
+    /// Scratch memory as vectors, at least one for each line.
+    fn vectors(self, lines: &mut [Line]) -> &mut [Self::V];
+
+    /// [`Block::track`] for a whole block. `keys` start at the block's first moving track in each of two frames.
+    fn expand<const EXACT: bool>(self, block: &Block, keys: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile);
+    /// One track of each lane's tile, as x, y, z and w across the lanes.
+    fn gather(self, tiles: &[Tile; MAX_LANES], track: usize) -> [Self::V; 4];
+    /// The inverse of `gather`.
+    fn scatter(self, vectors: [Self::V; 4], tiles: &mut [Tile; MAX_LANES], track: usize);
+    /// Writes each lane's 3×4 matrix as item `at` of its row. `T` must be 48 bytes.
+    fn write<T: Pod>(self, matrix: [[Self::V; 4]; 3], rows: &mut Rows<'_, T>, at: usize);
+}
+
+/// Evaluates an expression that is generic over [`Lanes`] with the token inside a [`Token`](super::Token).
+macro_rules! with_lanes {
+    ($token:expr, $lanes:ident => $body:expr) => {
+        match $token {
+            $crate::simd::Token::Portable($lanes) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2($lanes) => $body,
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx512($lanes) => $body,
+        }
+    };
+}
+pub(crate) use with_lanes;
+
+/// Implements the arithmetic operators for a wrapper of an x86 vector.
+#[cfg(target_arch = "x86_64")]
+macro_rules! operators {
+    ($vector:ident: $($operator:ident $method:ident $intrinsic:ident),*) => {$(
+        impl std::ops::$operator for $vector {
+            type Output = $vector;
+
+            #[inline(always)]
+            fn $method(self, other: $vector) -> $vector {
+                // SAFETY: the vector was made by a token, so the CPU has the instruction.
+                $vector(unsafe { $intrinsic(self.0, other.0) })
+            }
+        }
+    )*};
+}
+#[cfg(target_arch = "x86_64")]
+pub(super) use operators;

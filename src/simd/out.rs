@@ -1,0 +1,182 @@
+//! The caller's output memory, which the kernels write and never read.
+//!
+//! Threads get disjoint parts of it by splitting, as with a slice. Within a part, rows are only checked to be in
+//! bounds: one thread writing the same bytes twice through raw pointers is harmless.
+
+use super::MAX_LANES;
+use bytemuck::Pod;
+use std::{fmt, marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
+
+/// Where a pose call writes. Slices, arrays and vectors of `T` convert into it; a vector is never resized.
+///
+/// For memory mapped from a GPU use [`Out::bytes`], [`Out::uninit`] or [`Out::from_raw`]. That memory needs no
+/// alignment, is never read, and gets each player's items in one rising run, which is what write-combining needs.
+pub struct Out<'a, T> {
+    /// Valid for writes of `len` items, and perhaps unaligned.
+    start: *mut T,
+    len: usize,
+    mapped: bool,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+// SAFETY: it stands for a `&mut [T]`.
+unsafe impl<T: Send> Send for Out<'_, T> {}
+
+impl<'a, T: Pod> Out<'a, T> {
+    /// As many whole items as fit in these bytes.
+    pub fn bytes(bytes: &'a mut [u8]) -> Out<'a, T> {
+        // SAFETY: the bytes are borrowed for `'a`, and a `Pod` item leaves every byte initialised.
+        unsafe { Out::from_raw(NonNull::from(bytes)) }
+    }
+
+    /// As many whole items as fit in these bytes, which need not be initialised.
+    pub fn uninit(bytes: &'a mut [MaybeUninit<u8>]) -> Out<'a, T> {
+        let len = bytes.len();
+        // SAFETY: the bytes are borrowed for `'a`.
+        unsafe { Out::from_raw(NonNull::slice_from_raw_parts(NonNull::from(bytes).cast(), len)) }
+    }
+
+    /// As many whole items as fit in these bytes, such as those behind wgpu's `WriteOnly<[u8]>`.
+    ///
+    /// # Safety
+    ///
+    /// For `'a`, the bytes must be valid for writes from any thread, and nothing else may read or write them.
+    pub unsafe fn from_raw(bytes: NonNull<[u8]>) -> Out<'a, T> {
+        let len = bytes.len().checked_div(size_of::<T>()).unwrap_or(0);
+        Out { start: bytes.as_ptr().cast(), len, mapped: true, borrow: PhantomData }
+    }
+}
+
+impl<'a, T> From<&'a mut [T]> for Out<'a, T> {
+    fn from(items: &'a mut [T]) -> Out<'a, T> {
+        Out { len: items.len(), start: items.as_mut_ptr(), mapped: false, borrow: PhantomData }
+    }
+}
+
+impl<'a, T, const N: usize> From<&'a mut [T; N]> for Out<'a, T> {
+    fn from(items: &'a mut [T; N]) -> Out<'a, T> {
+        items.as_mut_slice().into()
+    }
+}
+
+impl<'a, T> From<&'a mut Vec<T>> for Out<'a, T> {
+    fn from(items: &'a mut Vec<T>) -> Out<'a, T> {
+        items.as_mut_slice().into()
+    }
+}
+
+impl<T> fmt::Debug for Out<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Out").field("len", &self.len).finish_non_exhaustive()
+    }
+}
+
+impl<'a, T: Copy> Out<'a, T> {
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether it may be write-combined memory, where scattered stores are slow.
+    pub(crate) fn is_mapped(&self) -> bool {
+        self.mapped
+    }
+
+    pub(crate) fn split_at(self, middle: usize) -> (Out<'a, T>, Out<'a, T>) {
+        assert!(middle <= self.len);
+        (Out { len: middle, ..self }, Out { start: self.start.wrapping_add(middle), len: self.len - middle, ..self })
+    }
+
+    /// The start of `len` items from `offset`, which must be in bounds.
+    #[inline(always)]
+    fn run(&self, offset: usize, len: usize) -> *mut T {
+        assert!(offset <= self.len && len <= self.len - offset);
+        self.start.wrapping_add(offset)
+    }
+
+    #[inline(always)]
+    pub(crate) fn copy(&mut self, offset: usize, items: &[T]) {
+        let to = self.run(offset, items.len()).cast::<u8>();
+        // SAFETY: the run is in bounds, and `items` can't overlap memory that `self` has sole use of.
+        unsafe { to.copy_from_nonoverlapping(items.as_ptr().cast(), size_of_val(items)) }
+    }
+
+    /// A row of `len` items for each of up to [`MAX_LANES`] offsets. Lanes past the offsets share lane 0's row, so a
+    /// kernel can write all of its lanes with no test, as long as it writes lane 0 last.
+    #[inline]
+    pub(crate) fn rows(&mut self, mut offsets: impl Iterator<Item = usize>, len: usize) -> Rows<'_, T> {
+        let mut starts = [self.run(offsets.next().expect("a batch has a player"), len); MAX_LANES];
+        starts[1..].iter_mut().zip(offsets).for_each(|(start, offset)| *start = self.run(offset, len));
+        Rows { starts, len, borrow: PhantomData }
+    }
+
+    /// The rows at these offsets, to prefetch. Lanes past the offsets repeat the start of the output.
+    #[inline]
+    pub(crate) fn hints(&self, offsets: impl Iterator<Item = usize>) -> Hints<T> {
+        let mut starts = [self.start.cast_const(); MAX_LANES];
+        starts.iter_mut().zip(offsets).for_each(|(start, offset)| *start = start.wrapping_add(offset));
+        Hints(starts)
+    }
+}
+
+/// Where each lane of a batch writes.
+pub(crate) struct Rows<'a, T> {
+    /// Each valid for writes of `len` items, and perhaps unaligned.
+    starts: [*mut T; MAX_LANES],
+    len: usize,
+    borrow: PhantomData<&'a mut [T]>,
+}
+
+impl<T: Copy> Rows<'_, T> {
+    /// A pointer that is valid for one unaligned write.
+    #[inline(always)]
+    pub(super) fn item(&mut self, lane: usize, at: usize) -> *mut T {
+        assert!(at < self.len);
+        self.starts[lane].wrapping_add(at)
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, lane: usize, at: usize, item: T) {
+        // SAFETY: `item` checked the bounds.
+        unsafe { self.item(lane, at).write_unaligned(item) }
+    }
+
+    /// Asks for the end of item `at` of a row to be brought into the nearest cache.
+    #[inline(always)]
+    pub fn prefetch(&self, lane: usize, at: usize) {
+        hint::<true>(self.starts[lane].wrapping_add(at + 1).cast::<u8>().wrapping_sub(1));
+    }
+}
+
+/// Rows that will be written next. They are only ever prefetched, so they need not be valid.
+pub(crate) struct Hints<T>([*const T; MAX_LANES]);
+
+impl<T> Hints<T> {
+    /// Asks for item `at` of a row to be brought from memory into the second-level cache.
+    #[inline(always)]
+    pub fn prefetch(&self, lane: usize, at: usize) {
+        hint::<false>(self.0[lane].wrapping_add(at).cast());
+    }
+}
+
+/// Asks for `items` to be brought into the nearest cache.
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(items: &[T]) {
+    for offset in (0..size_of_val(items)).step_by(64) {
+        hint::<true>(items.as_ptr().cast::<u8>().wrapping_add(offset));
+    }
+}
+
+#[inline(always)]
+fn hint<const NEAREST: bool>(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it neither reads nor faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match NEAREST {
+            true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}

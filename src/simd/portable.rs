@@ -1,0 +1,90 @@
+//! Four lanes of whatever the build targets, through `wide`.
+
+use super::{BLOCK, Block, Lanes, Line, MAX_LANES, Packed, Portable, Rows, Tile, Vector};
+use bytemuck::Pod;
+use wide::f32x4;
+
+impl Vector for f32x4 {
+    #[inline(always)]
+    fn fused_add(self, b: f32x4, c: f32x4) -> f32x4 {
+        f32x4::mul_add(self, b, c)
+    }
+
+    #[inline(always)]
+    fn fused_sub_from(self, b: f32x4, c: f32x4) -> f32x4 {
+        self.mul_neg_add(b, c)
+    }
+
+    #[inline(always)]
+    fn sqrt(self) -> f32x4 {
+        f32x4::sqrt(self)
+    }
+
+    #[inline(always)]
+    fn rough_recip_sqrt(self) -> f32x4 {
+        self.recip_sqrt()
+    }
+
+    #[inline(always)]
+    fn max(self, other: f32x4) -> f32x4 {
+        self.fast_max(other)
+    }
+
+    #[inline(always)]
+    fn negate_if_negative(self, test: f32x4) -> f32x4 {
+        self ^ (test.simd_lt(f32x4::ZERO) & f32x4::splat(-0.0))
+    }
+}
+
+impl Lanes for Portable {
+    const COUNT: usize = 4;
+    type V = f32x4;
+
+    #[inline(never)]
+    fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> f32x4 {
+        f32x4::splat(value)
+    }
+
+    #[inline(always)]
+    fn load(self, Line([a, b, c, d, ..]): &Line) -> f32x4 {
+        f32x4::from_array([*a, *b, *c, *d])
+    }
+
+    #[inline(always)]
+    fn vectors(self, lines: &mut [Line]) -> &mut [f32x4] {
+        bytemuck::cast_slice_mut(lines)
+    }
+
+    #[inline(always)]
+    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        for (track, out) in out.0.iter_mut().enumerate() {
+            let place = usize::from(block.place[track]) % BLOCK;
+            *out = block.track(track, from[place], to[place], weights);
+        }
+    }
+
+    #[inline(always)]
+    fn gather(self, [a, b, c, d, ..]: &[Tile; MAX_LANES], track: usize) -> [f32x4; 4] {
+        f32x4::transpose([a.0[track].into(), b.0[track].into(), c.0[track].into(), d.0[track].into()])
+    }
+
+    #[inline(always)]
+    fn scatter(self, vectors: [f32x4; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
+        for (tile, quad) in tiles.iter_mut().zip(f32x4::transpose(vectors)) {
+            tile.0[track] = quad.to_array();
+        }
+    }
+
+    #[inline(always)]
+    fn write<T: Pod>(self, [x, y, z]: [[f32x4; 4]; 3], rows: &mut Rows<'_, T>, at: usize) {
+        let (x, y, z) = (f32x4::transpose(x), f32x4::transpose(y), f32x4::transpose(z));
+        for lane in (0..4).rev() {
+            rows.write(lane, at, bytemuck::cast([x[lane], y[lane], z[lane]]));
+        }
+    }
+}
