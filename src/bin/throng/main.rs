@@ -2,10 +2,16 @@
 
 mod check;
 mod codegen;
+mod inspect;
 mod open;
 mod pack;
+mod pose;
+mod render;
 mod report;
 mod set_class;
+mod simulate;
+mod trace;
+mod words;
 
 use clap::{Parser, Subcommand};
 use report::Outcome;
@@ -24,6 +30,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Simulate(simulate::Args),
+    Inspect(inspect::Args),
+    Trace(trace::Args),
+    Pose(pose::Args),
+    Render(render::Args),
     Check(check::Args),
     Pack(pack::Args),
     SetClass(set_class::Args),
@@ -32,6 +43,11 @@ enum Command {
 
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
+        Command::Simulate(args) => simulate::run(args, out),
+        Command::Inspect(args) => inspect::run(args, out),
+        Command::Trace(args) => trace::run(args, out),
+        Command::Pose(args) => pose::run(args, out),
+        Command::Render(args) => render::run(args, out),
         Command::Check(args) => check::run(args, out),
         Command::Pack(args) => pack::run(args, out),
         Command::SetClass(args) => set_class::run(args, out),

@@ -1,0 +1,180 @@
+//! `throng inspect`: what a model holds.
+
+use crate::{
+    open::ModelArgs,
+    report::Outcome,
+    words::{self, count, name, plain},
+};
+use serde_json::{Value, json};
+use std::io::Write;
+use throng::{ClipInfo, EventInfo, Model, Role, Skeleton, Ticks};
+
+/// Columns in a clip's timeline.
+const TIMELINE: usize = 41;
+/// Deeper joints are indented no further, so that a long chain doesn't fill the screen with spaces.
+const MAX_INDENT: usize = 24;
+
+/// Show a model's skeleton, clips, events, blends, layers and state machines
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    model: ModelArgs,
+    /// Write one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
+    let model = args.model.open()?;
+    if args.json {
+        return words::json_line(out, &model_json(&model));
+    }
+    let class = model.class().map_or("no class".into(), |class| format!("class {}", plain(class)));
+    writeln!(out, "Model {} ({class})", plain(model.name()))?;
+    skeleton(model.skeleton(), out)?;
+    clips(&model, out)?;
+    logic(&model, out)
+}
+
+fn skeleton(skeleton: &Skeleton, out: &mut dyn Write) -> Outcome {
+    let joints = skeleton.joints();
+    writeln!(out, "\nSkeleton: {}, {} at reduced detail", count(joints.len(), "joint"), skeleton.reduced_len())?;
+    // Joints are in the order of their detail levels, so a tree needs its own walk.
+    let (mut children, mut stack) = (vec![Vec::new(); joints.len()], Vec::new());
+    for (index, joint) in joints.iter().enumerate().rev() {
+        match joint.parent() {
+            Some(parent) => children[parent].push(index),
+            None => stack.push((index, 0)),
+        }
+    }
+    while let Some((index, depth)) = stack.pop() {
+        writeln!(out, "{index:5}  {}{}", "  ".repeat(MAX_INDENT.min(depth)), name(joints[index].name()))?;
+        stack.extend(children[index].iter().map(|&child| (child, depth + 1)));
+    }
+    let on = |item: &str, joint: usize| format!("{} on {}", name(item), name(joints[joint].name()));
+    let skins = skeleton.skins().iter();
+    list(out, "Skins", skins.map(|skin| format!("{}: {}", name(skin.name()), count(skin.joints().len(), "joint"))))?;
+    list(out, "Attachments", skeleton.attachments().iter().map(|item| on(item.name(), item.joint())))?;
+    list(out, "Morph targets", skeleton.morphs().iter().map(|item| on(item.name(), item.joint())))
+}
+
+fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
+    let optional = model.clips().filter(|clip| clip.role() == Role::Optional).count();
+    writeln!(out, "\nClips: {} required, {optional} optional", model.clips().len() - optional)?;
+    let width = model.clips().map(|clip| name(clip.name()).chars().count()).max().unwrap_or(0).min(40);
+    for clip in model.clips() {
+        let traits = [
+            (clip.is_placeholder(), ", placeholder"),
+            (clip.is_additive(), ", additive"),
+            (clip.has_root_motion(), ", root motion"),
+            (clip.can_mirror(), ", can mirror"),
+        ];
+        let traits: String = traits.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect();
+        let (seconds, role, mode) = (clip.length().seconds(), words::variant(clip.role()), words::mode(clip.mode()));
+        writeln!(out, "{:5}  {:width$}  {seconds:7.3} s  {role}, {mode}{traits}", clip.index(), name(clip.name()))?;
+        for event in in_order(&clip) {
+            writeln!(out, "       [{}] {}", timeline(&event, clip.length()), describe(&event))?;
+        }
+    }
+    Ok(())
+}
+
+/// A clip's events, as a forward play fires them.
+fn in_order<'a>(clip: &ClipInfo<'a>) -> Vec<EventInfo<'a>> {
+    let mut events: Vec<EventInfo> = clip.events().collect();
+    events.sort_by_key(EventInfo::time);
+    events
+}
+
+fn timeline(event: &EventInfo, length: Ticks) -> String {
+    let column =
+        |time: Ticks| (f64::from(time.0) / f64::from(length.0.max(1)) * (TIMELINE - 1) as f64).round() as usize;
+    let covered = column(event.time())..=column(event.until().unwrap_or(event.time()));
+    let mark = if event.until().is_some() { '=' } else { '*' };
+    (0..TIMELINE).map(|at| if covered.contains(&at) { mark } else { '.' }).collect()
+}
+
+fn describe(event: &EventInfo) -> String {
+    let mut text = format!("{:.3}", event.time().seconds());
+    text.extend(event.until().map(|until| format!(" to {:.3}", until.seconds())));
+    text += &format!("  {}", event.name());
+    text.extend((!event.track().is_empty()).then(|| format!(" on {}", event.track())));
+    text.extend(event.survives_fade().then_some(", survives fades"));
+    text.extend(event.raw_payloads().map(|payload| format!("  {payload}")));
+    plain(&text)
+}
+
+fn logic(model: &Model, out: &mut dyn Write) -> Outcome {
+    let joined = |owner: &str, parts: Vec<&str>| plain(&format!("{owner}: {}", parts.join(", ")));
+    let blends = model.blends().map(|blend| joined(blend.name(), blend.clips().map(|clip| clip.name()).collect()));
+    list(out, "Blends", blends)?;
+    list(out, "Layers", model.layers().map(|(layer, blend)| joined(layer, vec![&words::variant(blend)])))?;
+    list(out, "Parameters", model.params().map(|(param, default)| format!("{} = {default}", plain(param))))?;
+    list(out, "Triggers", model.triggers().map(plain))?;
+    list(out, "State machines", model.machines().map(|machine| joined(machine.name(), machine.states().collect())))
+}
+
+/// A heading and its lines, or nothing if there are none.
+fn list(out: &mut dyn Write, heading: &str, lines: impl Iterator<Item = String>) -> Outcome {
+    for (at, line) in lines.enumerate() {
+        if at == 0 {
+            writeln!(out, "\n{heading}")?;
+        }
+        writeln!(out, "       {line}")?;
+    }
+    Ok(())
+}
+
+fn model_json(model: &Model) -> Value {
+    let skeleton = model.skeleton();
+    let joints =
+        skeleton.joints().iter().map(|it| json!({"name": it.name(), "parent": it.parent(), "node": it.node()}));
+    let skins = skeleton.skins().iter().map(|skin| json!({"name": skin.name(), "joints": skin.joints()}));
+    let attachments = skeleton.attachments().iter().map(|it| json!({"name": it.name(), "joint": it.joint()}));
+    let morphs = skeleton.morphs().iter().map(|it| json!({"name": it.name(), "joint": it.joint()}));
+    let blends =
+        model.blends().map(|it| json!({"name": it.name(), "clips": array(it.clips().map(|clip| clip.name()))}));
+    let layers = model.layers().map(|(name, blend)| json!({"name": name, "blend": words::variant(blend)}));
+    json!({
+        "name": model.name(),
+        "class": model.class(),
+        "joints": array(joints),
+        "skins": array(skins),
+        "attachments": array(attachments),
+        "morphs": array(morphs),
+        "clips": array(model.clips().map(clip_json)),
+        "blends": array(blends),
+        "layers": array(layers),
+        "params": array(model.params().map(|(name, default)| json!({"name": name, "default": default}))),
+        "triggers": array(model.triggers()),
+        "machines": array(model.machines().map(|it| json!({"name": it.name(), "states": array(it.states())}))),
+    })
+}
+
+fn clip_json(clip: ClipInfo) -> Value {
+    let event_json = |event: EventInfo| {
+        json!({
+            "name": event.name(),
+            "time": event.time().seconds(),
+            "until": event.until().map(Ticks::seconds),
+            "track": event.track(),
+            "data": array(event.raw_payloads().map(|payload| payload.to_json())),
+        })
+    };
+    json!({
+        "index": clip.index(),
+        "name": clip.name(),
+        "role": words::variant(clip.role()),
+        "placeholder": clip.is_placeholder(),
+        "seconds": clip.length().seconds(),
+        "mode": words::mode(clip.mode()),
+        "additive": clip.is_additive(),
+        "root_motion": clip.has_root_motion(),
+        "can_mirror": clip.can_mirror(),
+        "events": array(in_order(&clip).into_iter().map(event_json)),
+    })
+}
+
+fn array(items: impl Iterator<Item = impl Into<Value>>) -> Value {
+    items.collect()
+}

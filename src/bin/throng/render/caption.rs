@@ -1,0 +1,47 @@
+//! The strip under a shot, which names its events.
+
+use super::{
+    canvas::{Canvas, FAINT, INK, LINE_HEIGHT},
+    set::Set,
+    stage::Stage,
+};
+use crate::words;
+use throng::{ClipInfo, Ticks};
+
+const MARGIN: usize = 8;
+pub const CLIP_HEIGHT: usize = 2 * LINE_HEIGHT + 20;
+pub const CROWD_HEIGHT: usize = LINE_HEIGHT + 8;
+
+/// A clip's timeline with its events and the playhead at `time`, then its name and what has just fired.
+pub fn clip(width: usize, set: &Set, stage: &Stage, clip: &ClipInfo, time: Ticks) -> Canvas {
+    let mut strip = Canvas::new(width, CLIP_HEIGHT);
+    let (span, length) = ((width - 2 * MARGIN) as f64, f64::from(clip.length().0.max(1)));
+    let x = |time: Ticks| MARGIN + (span * f64::from(time.0) / length) as usize;
+    strip.fill(MARGIN..width - MARGIN, 5..8, FAINT);
+    for event in clip.events() {
+        let columns = x(event.time()) - 2..x(event.until().unwrap_or(event.time())) + 2;
+        strip.fill(columns, 3..10, set.event_color(event.name()));
+    }
+    strip.fill(x(time) - 1..x(time) + 1, 0..13, INK);
+
+    strip.text(MARGIN, 15, &format!("{:.2} s  {}", time.seconds(), words::clip(clip)), INK);
+    let mut left = MARGIN;
+    for flash in stage.flashes.iter().take(8) {
+        left = strip.text(left, 15 + LINE_HEIGHT, &flash.label, set.event_color(&flash.name)) + MARGIN;
+    }
+    strip
+}
+
+/// The key to a crowd's rings.
+pub fn crowd(width: usize, set: &Set, clips: &[ClipInfo]) -> Canvas {
+    let mut strip = Canvas::new(width, CROWD_HEIGHT);
+    let (mut left, mut listed) = (MARGIN, Vec::new());
+    for event in clips.iter().flat_map(ClipInfo::events) {
+        if left < width && !listed.contains(&event.name()) {
+            listed.push(event.name());
+            strip.fill(left..left + 9, 7..16, set.event_color(event.name()));
+            left = strip.text(left + 14, 3, event.name(), INK) + 2 * MARGIN;
+        }
+    }
+    strip
+}

@@ -1,0 +1,229 @@
+//! `throng render`: a clip or a crowd as a contact sheet or a looping GIF, drawn on the CPU.
+//!
+//! A picture is a row of *shots*. A real crowd is stepped from one to the next, so it shows what a game would get.
+
+mod camera;
+mod canvas;
+mod caption;
+mod encode;
+mod raster;
+mod schedule;
+mod set;
+mod shape;
+mod stage;
+
+use crate::{
+    open::{ModelArgs, crowd_clips, spawn_showing},
+    report::{Failure, Outcome},
+    words,
+};
+use canvas::Canvas;
+use schedule::Schedule;
+use set::{LINGER, Set, View};
+use stage::{Actor, Stage};
+use std::{fs, io::Write, path::PathBuf};
+use throng::{ClipInfo, Crowd, Mode, Model, Play, Ticks, glam::Vec3};
+
+/// All shots are held in memory, for a GIF's palette.
+const MAX_PIXELS: usize = 200_000_000;
+const SHEET_WIDTH: usize = 1_400;
+const GIF_RATE: f64 = 25.0;
+
+/// Draw a clip or a crowd as a PNG contact sheet or a looping GIF, with no GPU
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    model: ModelArgs,
+    /// A .png for a contact sheet, or a .gif
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The clip; for a crowd, give it again for each clip to pick from [default: the first; for a crowd, all loops]
+    #[arg(long, value_name = "NAME")]
+    clip: Vec<String>,
+    /// The same, by index
+    #[arg(long, value_name = "I")]
+    index: Vec<usize>,
+    /// More than 1 draws a crowd
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    players: u32,
+    /// How long a crowd's picture lasts. Each player's speed is bent so that it loops in this time
+    #[arg(long, value_name = "S", default_value = "2", value_parser = within(0.1, 60.0))]
+    seconds: f32,
+    /// How many shots [default: 25 a second in a GIF; on a sheet 12 of a clip, or 1 of a crowd]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_500))]
+    frames: Option<u32>,
+    /// A shot's size in pixels, without its caption [default: 230x280 on a clip's sheet, 360x360 in its GIF, 900x400
+    /// for a crowd]
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    size: Option<[usize; 2]>,
+    /// Degrees round from the front (+Z) to look from
+    #[arg(long, value_name = "DEGREES", default_value = "55", allow_negative_numbers = true)]
+    #[arg(value_parser = within(-360.0, 360.0))]
+    turn: f32,
+    /// Degrees to look down by
+    #[arg(long, value_name = "DEGREES", default_value = "16", value_parser = within(0.0, 90.0))]
+    tilt: f32,
+    /// At 1 everything is in view
+    #[arg(long, value_name = "X", default_value = "1", value_parser = within(0.1, 100.0))]
+    zoom: f32,
+    /// Colours in a GIF; fewer make a smaller file
+    #[arg(long, value_name = "N", default_value_t = 128, value_parser = clap::value_parser!(u16).range(16..=256))]
+    colors: u16,
+    /// Picks a crowd's clips, phases and places
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    seed: u64,
+    /// Swap left and right
+    #[arg(long)]
+    mirror: bool,
+    /// Draw the bones, even if there is a mesh
+    #[arg(long)]
+    skeleton: bool,
+}
+
+fn within(least: f32, most: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|number| (least..=most).contains(number));
+        number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
+    }
+}
+
+fn parse_size(text: &str) -> Result<[usize; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|pixels| (32..=4096).contains(pixels));
+    let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or("it must be like 640x360, with each side from 32 to 4096")
+}
+
+pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
+    let is_named = |kind: &str| args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(kind));
+    let (is_gif, is_crowd) = (is_named("gif"), args.players > 1);
+    if !is_gif && !is_named("png") {
+        return Err(Failure::file(&args.output, "the picture's name must end in .png or .gif"));
+    }
+    let (model, meshes) = args.model.open_to_show(args.mirror)?;
+    let clips = clips(&args, &model)?;
+
+    let (period, loops) = match clips[0].mode() {
+        _ if is_crowd => (Ticks::from_seconds(args.seconds.into())?, true),
+        mode => (clips[0].length(), mode == Mode::Loop),
+    };
+    let (default_shots, default_size) = match (is_gif, is_crowd) {
+        (true, true) => ((period.seconds() * GIF_RATE).round() as u32, [900, 400]),
+        (true, false) => ((period.seconds() * GIF_RATE).round().min(500.0) as u32, [360, 360]),
+        (false, true) => (1, [900, 400]),
+        (false, false) => (period.0.min(12), [230, 280]),
+    };
+    let schedule = Schedule::new(period, loops, args.frames.unwrap_or(default_shots.max(1)));
+    let view = View { turn: args.turn, tilt: args.tilt, zoom: args.zoom, size: args.size.unwrap_or(default_size) };
+    if schedule.times.len() * view.size[0] * view.size[1] > MAX_PIXELS {
+        let shots = schedule.times.len();
+        return Err(Failure::Message(format!(
+            "{shots} shots of this size pass {MAX_PIXELS} pixels; lower --frames or --size"
+        )));
+    }
+
+    let meshes = if args.skeleton { &[] } else { &meshes[..] };
+    let crowd = Crowd::new(&model.clone().into());
+    let mut stage = Stage { model: &model, meshes, crowd, actors: Vec::new(), flashes: Vec::new() };
+    cast(&args, &mut stage, &clips, &schedule)?;
+    let shots = film(stage, &clips, &schedule, &view, if is_gif || is_crowd { LINGER } else { 0.0 }, args.seed)?;
+
+    let bytes = match is_gif {
+        true => {
+            let frames: Vec<_> = shots.into_iter().enumerate().map(|(at, shot)| (shot, schedule.delay(at))).collect();
+            encode::gif(&frames, args.colors.into()).map_err(|cause| Failure::file(&args.output, cause))?
+        }
+        false => encode::png(&sheet(&shots)).map_err(|cause| Failure::file(&args.output, cause))?,
+    };
+    fs::write(&args.output, &bytes).map_err(|cause| Failure::file(&args.output, cause))?;
+    let shots = words::count(schedule.times.len(), "shot");
+    Ok(writeln!(out, "{}: {shots}, {} KB", args.output.display(), bytes.len().div_ceil(1_000))?)
+}
+
+/// The clips to draw: at least one, and for a lone player no more.
+fn clips<'a>(args: &Args, model: &'a Model) -> Outcome<Vec<ClipInfo<'a>>> {
+    let chosen = args.clip.iter().map(|name| model.clip(name)).chain(args.index.iter().map(|&at| model.clip_at(at)));
+    let mut clips = chosen.map(|clip| model.clip_info(clip?)).collect::<Result<Vec<_>, _>>()?;
+    if clips.len() > 1 && args.players == 1 {
+        return Err(Failure::Message("one player shows one clip; add --players for a crowd of several".into()));
+    }
+    if clips.is_empty() {
+        clips = crowd_clips(model);
+        let is_loop = |clip: &ClipInfo| clip.mode() == Mode::Loop && clip.length() > Ticks(0);
+        if args.players == 1 {
+            clips.truncate(1);
+        } else if clips.iter().any(is_loop) {
+            clips.retain(is_loop);
+        }
+    }
+    if clips.is_empty() {
+        return Err(Failure::Message(format!("model {:?} has no clip to draw", model.name())));
+    }
+    Ok(clips)
+}
+
+/// Spawns the actors.
+fn cast(args: &Args, stage: &mut Stage, clips: &[ClipInfo], schedule: &Schedule) -> Outcome {
+    let mut random = fastrand::Rng::with_seed(args.seed);
+    for _ in 0..args.players {
+        let clip = &clips[random.u32(..clips.len() as u32) as usize];
+        let (mut play, mut heading) = (Play::once(clip.handle()), 0.0);
+        if schedule.loops {
+            play = play.mode(Mode::Loop);
+        }
+        if args.players > 1 {
+            let lap = clip.length().seconds() / schedule.period.seconds();
+            let speed = if lap > 0.0 { lap * lap.recip().round().max(1.0) } else { 1.0 };
+            (play, heading) = (play.phase(random.f32()).speed(speed.min(1_000.0) as f32), 0.7 * (random.f32() - 0.5));
+        }
+        let player = spawn_showing(&mut stage.crowd, stage.model, clip, play, args.mirror)?;
+        stage.actors.push(Actor { player, heading, travel: Vec3::ZERO });
+    }
+    Ok(())
+}
+
+/// Every shot, with its caption. An event shows for `linger` seconds.
+fn film(
+    mut stage: Stage,
+    clips: &[ClipInfo],
+    schedule: &Schedule,
+    view: &View,
+    linger: f64,
+    seed: u64,
+) -> Outcome<Vec<Canvas>> {
+    let steps = schedule.steps();
+    if schedule.loops {
+        // One lap goes unseen, so that what fires late in a lap shows at the start of the picture.
+        let (actors, last) = (stage.actors.clone(), schedule.times[steps.len() - 1].0.max(1));
+        let late = Ticks(schedule.period.0.saturating_sub(last));
+        stage.step(Ticks(schedule.period.0 - late.0), linger)?;
+        stage.step(late, linger)?;
+        stage.actors = actors;
+    }
+    let set = Set::new(stage.clone(), &steps, schedule.period, view, seed)?;
+    let [width, height] = view.size;
+    let mut shots = Vec::new();
+    for (&step, &time) in steps.iter().zip(&schedule.times) {
+        stage.step(step, linger)?;
+        let caption = match stage.actors.len() {
+            1 => caption::clip(width, &set, &stage, &clips[0], time),
+            _ => caption::crowd(width, &set, clips),
+        };
+        let mut shot = Canvas::new(width, height + caption.height);
+        shot.paste(0, 0, &set.shoot(&stage)?);
+        shot.paste(0, height, &caption);
+        shots.push(shot);
+    }
+    Ok(shots)
+}
+
+/// Shots of one size, in rows.
+fn sheet(shots: &[Canvas]) -> Canvas {
+    let (width, height) = (shots[0].width, shots[0].height);
+    let rows = shots.len().div_ceil((SHEET_WIDTH / width).max(1));
+    let columns = shots.len().div_ceil(rows);
+    let mut sheet = Canvas::new(columns * width, rows * height);
+    for (at, shot) in shots.iter().enumerate() {
+        sheet.paste(at % columns * width, at / columns * height, shot);
+    }
+    sheet
+}

@@ -1,0 +1,102 @@
+//! A posed character as triangles: its meshes, skinned, or else its bones.
+
+use super::camera::bounds;
+use std::borrow::Cow;
+use throng::{
+    Mat3x4, Skeleton,
+    author::{Binding, MeshSource},
+    glam::Vec3,
+};
+
+/// What the crowd gives for one player.
+pub struct Pose<'a> {
+    pub joints: &'a [Mat3x4],
+    pub palette: &'a [Mat3x4],
+    pub morphs: &'a [f32],
+}
+
+/// Triangles in model space.
+pub struct Part<'a> {
+    pub positions: Vec<Vec3>,
+    pub triangles: Cow<'a, [[u32; 3]]>,
+    pub paint: Paint,
+}
+
+pub enum Paint {
+    /// The player's own colour. Textures are never decoded, so most meshes have no other.
+    Player,
+    /// A prop, which must stand out from whoever holds it.
+    Prop,
+    /// The material's colour, linear.
+    Own([f32; 3]),
+}
+
+/// The character's parts in this pose. The meshes must be those that the skeleton was built from.
+pub fn parts<'a>(skeleton: &Skeleton, meshes: &'a [MeshSource], pose: &Pose) -> Vec<Part<'a>> {
+    match meshes.iter().all(|mesh| mesh.triangles.is_empty()) {
+        true => vec![bones(skeleton, pose.joints)],
+        false => meshes.iter().map(|mesh| posed(skeleton, mesh, pose)).collect(),
+    }
+}
+
+fn posed<'a>(skeleton: &Skeleton, mesh: &'a MeshSource, pose: &Pose) -> Part<'a> {
+    let mut positions = mesh.positions.clone();
+    for (morph, moves) in &mesh.morphs {
+        positions.iter_mut().zip(moves).for_each(|(position, by)| *position += by * pose.morphs[*morph]);
+    }
+    let mut paint = Paint::Player;
+    match mesh.binding {
+        Binding::Skin(skin) => {
+            let palette = &pose.palette[skeleton.palette_offset(skin)..];
+            for (vertex, position) in positions.iter_mut().enumerate() {
+                let pull =
+                    |&(joint, weight): &(u16, f32)| palette[usize::from(joint)].transform_point(*position) * weight;
+                *position = mesh.influences_of(vertex).iter().map(pull).sum();
+            }
+        }
+        Binding::Attachment(attachment) => {
+            let attachment = &skeleton.attachments()[attachment];
+            let matrix = pose.joints[attachment.joint()] * attachment.offset();
+            positions.iter_mut().for_each(|position| *position = matrix.transform_point(*position));
+            if !skeleton.skins().is_empty() {
+                paint = Paint::Prop;
+            }
+        }
+        _ => {}
+    }
+    let [red, green, blue, _] = mesh.color;
+    if red.min(green).min(blue) < 0.45 {
+        paint = Paint::Own([red, green, blue]);
+    }
+    Part { positions, triangles: Cow::Borrowed(&mesh.triangles), paint }
+}
+
+/// An octahedron from each joint's parent to it, and a small one on each joint.
+fn bones(skeleton: &Skeleton, joints: &[Mat3x4]) -> Part<'static> {
+    let [least, most] = bounds(joints.iter().map(Mat3x4::translation));
+    let size = Some(least.distance(most)).filter(|size| *size > 0.0).unwrap_or(1.0);
+    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    let mut octahedron = |from: Vec3, to: Vec3, waist: f32, radius: f32| {
+        let Some(along) = (to - from).try_normalize() else { return };
+        let (x, y) = along.any_orthonormal_pair();
+        let girdle = [x, y, -x, -y, x].map(|out| from.lerp(to, waist) + out * radius);
+        for edge in girdle.windows(2) {
+            // Faces share no vertices, so they are shaded flat.
+            for face in [[edge[1], edge[0], from], [edge[0], edge[1], to]] {
+                triangles.push([0, 1, 2].map(|corner| positions.len() as u32 + corner));
+                positions.extend(face);
+            }
+        }
+    };
+    for (joint, matrix) in skeleton.joints().iter().zip(joints) {
+        let (at, knob) = (matrix.translation(), 0.009 * size);
+        octahedron(at - Vec3::Y * knob, at + Vec3::Y * knob, 0.5, knob);
+        // A root that stands on the floor is a handle, and a bone from it would look like a third leg.
+        let on_floor = |parent: usize| joints[parent].translation().y.abs() < 1e-4 * size;
+        if let Some(parent) = joint.parent().filter(|&parent| !on_floor(parent) || joints.len() < 12) {
+            let from = joints[parent].translation();
+            octahedron(from, at, 0.2, (0.12 * from.distance(at)).min(0.02 * size));
+        }
+    }
+    Part { positions, triangles: Cow::Owned(triangles), paint: Paint::Player }
+}

@@ -1,0 +1,96 @@
+//! The characters in a picture: a real crowd, stepped from shot to shot, and the events that it has fired.
+
+use super::shape::{self, Part, Pose};
+use crate::report::Outcome;
+use throng::{
+    Crowd, EventInfo, EventQueue, Kind, Mat3x4, Model, Player, Ticks,
+    author::MeshSource,
+    glam::{Mat3, Vec3},
+};
+
+#[derive(Clone)]
+pub struct Stage<'a> {
+    pub model: &'a Model,
+    pub meshes: &'a [MeshSource],
+    pub crowd: Crowd,
+    /// By slot.
+    pub actors: Vec<Actor>,
+    /// Events and ranges that are showing, oldest first.
+    pub flashes: Vec<Flash>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Actor {
+    pub player: Player,
+    /// Radians about +Y.
+    pub heading: f32,
+    /// How far root motion has taken it.
+    pub travel: Vec3,
+}
+
+#[derive(Clone)]
+pub struct Flash {
+    pub actor: usize,
+    pub name: String,
+    /// The name, and its payloads' values.
+    pub label: String,
+    /// Seconds since it fired; `None` for a range that is still open.
+    pub age: Option<f64>,
+}
+
+impl Flash {
+    fn new(player: Player, event: &EventInfo, age: Option<f64>) -> Flash {
+        let mut label = event.name().to_owned();
+        for value in event.raw_payloads().flat_map(|payload| payload.fields().values()) {
+            label += &format!(" {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+        }
+        Flash { actor: player.slot(), name: event.name().into(), label, age }
+    }
+}
+
+impl<'a> Stage<'a> {
+    /// Steps the crowd. An event goes on showing until it is `linger` seconds old, and always in the next shot.
+    pub fn step(&mut self, time: Ticks, linger: f64) -> Outcome {
+        let (mut events, mut motion) = (EventQueue::new(), Vec::new());
+        self.crowd.step_with_motion(time, &mut events, &mut motion)?;
+
+        self.flashes.retain_mut(|flash| {
+            flash.age = flash.age.map(|age| age + time.seconds());
+            flash.age.is_some_and(|age| age < linger)
+        });
+        let mut open = Vec::new();
+        for actor in &mut self.actors {
+            motion[actor.player.slot()].apply(&mut actor.travel, &mut actor.heading);
+            open.extend(self.crowd.open_ranges(actor.player)?.map(|it| Flash::new(actor.player, &it.event, None)));
+        }
+        for event in &events {
+            let Some(info) = event.info() else { continue };
+            // A range that came and went between two shots shows like a point.
+            let began =
+                |other: throng::Event| other.kind() == Kind::Begin && other.event_index() == event.event_index();
+            let missed = event.kind() == Kind::End && events.of_player(event.player()).any(began);
+            if event.kind() == Kind::Event || missed {
+                self.flashes.push(Flash::new(event.player(), &info, Some(time.seconds() - event.tick().seconds())));
+            }
+        }
+        self.flashes.extend(open);
+        Ok(())
+    }
+
+    /// An actor as it stands now, turned to its heading.
+    pub fn parts(&self, actor: &Actor) -> Outcome<Vec<Part<'a>>> {
+        let skeleton = self.model.skeleton();
+        let mut joints = vec![Mat3x4::IDENTITY; skeleton.joints().len()];
+        let mut palette = vec![Mat3x4::IDENTITY; skeleton.palette_len()];
+        let mut morphs = vec![0.0; skeleton.morphs().len()];
+        self.crowd.model_matrices(actor.player, &mut joints)?;
+        self.crowd.skin(actor.player, &mut palette)?;
+        self.crowd.morph_weights(actor.player, &mut morphs)?;
+
+        let mut parts =
+            shape::parts(skeleton, self.meshes, &Pose { joints: &joints, palette: &palette, morphs: &morphs });
+        let turn = Mat3::from_rotation_y(actor.heading);
+        parts.iter_mut().flat_map(|part| &mut part.positions).for_each(|position| *position = turn * *position);
+        Ok(parts)
+    }
+}

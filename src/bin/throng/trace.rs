@@ -1,0 +1,107 @@
+//! `throng trace`: what one player fires, step by step.
+
+use crate::{
+    open::{ClipArgs, ModelArgs, spawn_showing},
+    report::{Failure, Outcome},
+    words,
+};
+use serde::Serialize;
+use std::io::Write;
+use throng::{Crowd, Event, EventQueue, Mode, Play, RawPayload, Ticks};
+
+/// Show what one player fires, step by step
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    clip: ClipArgs,
+    /// loop, once, ping-pong, or a number of laps [default: the clip's own]
+    #[arg(long, value_name = "M", value_parser = words::parse_mode)]
+    mode: Option<Mode>,
+    /// Negative plays backward
+    #[arg(long, value_name = "X", default_value_t = 1.0, allow_hyphen_values = true)]
+    speed: f32,
+    /// Where to start, in seconds [default: the start, or the end when playing backward]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    from: Option<f64>,
+    /// Swap left and right
+    #[arg(long)]
+    mirror: bool,
+    /// Each step's length, in seconds
+    #[arg(long, value_name = "A,B,...", required = true, value_delimiter = ',', allow_hyphen_values = true)]
+    steps: Vec<f64>,
+    /// Write a line of JSON for each record
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    step: usize,
+    kind: String,
+    name: Option<&'a str>,
+    /// In the clip.
+    time: Option<f64>,
+    /// From the step's start.
+    moment: f64,
+    backward: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    data: Vec<&'a RawPayload>,
+}
+
+pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
+    // A bad step is refused before anything is written, so that no output looks complete when it isn't.
+    for (step, &seconds) in args.steps.iter().enumerate() {
+        Ticks::from_seconds(seconds).map_err(|error| Failure::Message(format!("step {step} of --steps: {error}")))?;
+    }
+    let (model, _) = args.model.open_to_show(args.mirror)?;
+    let clip = args.clip.find(&model)?;
+    let play = Play::new(clip.handle()).mode(args.mode.unwrap_or(clip.mode())).speed(args.speed);
+    let play = args.from.into_iter().fold(play, |play, time| play.from(time));
+
+    let (mut crowd, mut events) = (Crowd::new(&model.clone().into()), EventQueue::new());
+    spawn_showing(&mut crowd, &model, &clip, play, args.mirror)?;
+    for (step, &seconds) in args.steps.iter().enumerate() {
+        crowd.step(seconds, &mut events)?;
+        if !args.json {
+            writeln!(out, "step {step}: {seconds} s")?;
+        }
+        for event in &events {
+            let line = Line::new(step, &event);
+            if args.json { words::json_line(out, &line) } else { line.write(out) }?;
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Line<'a> {
+    fn new(step: usize, event: &Event<'a>) -> Line<'a> {
+        Line {
+            step,
+            kind: words::variant(event.kind()),
+            name: event.name(),
+            time: event.time().map(Ticks::seconds),
+            moment: event.tick().seconds(),
+            backward: event.is_backward(),
+            reason: event.end_reason().map(words::variant),
+            count: event.count(),
+            data: event.info().into_iter().flat_map(|info| info.raw_payloads()).collect(),
+        }
+    }
+
+    fn write(&self, out: &mut dyn Write) -> Outcome {
+        let mut text = format!("  +{:.4}  {:8}", self.moment, self.kind);
+        text.extend(self.name.map(|name| format!(" {name}")));
+        text.extend(self.time.map(|time| format!(" at {time:.4}")));
+        text.extend(self.count.map(|count| format!(" {count}")));
+        text.extend(self.backward.then_some(", backward"));
+        text.extend(self.reason.iter().map(|reason| format!(", {reason}")));
+        text.extend(self.data.iter().map(|payload| format!("  {payload}")));
+        Ok(writeln!(out, "{}", words::plain(&text))?)
+    }
+}

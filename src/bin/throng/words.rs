@@ -1,0 +1,62 @@
+//! How the commands spell the library's values, for people and in JSON.
+
+use crate::report::Outcome;
+use std::{
+    fmt::Debug,
+    io::{self, Write},
+};
+use throng::{ClipInfo, Mode};
+
+/// A mode as a sidecar and `--mode` spell it.
+pub fn mode(mode: Mode) -> String {
+    match mode {
+        Mode::Once => "once".into(),
+        Mode::PingPong => "ping-pong".into(),
+        Mode::Laps(laps) => format!("{laps} laps"),
+        _ => "loop".into(),
+    }
+}
+
+/// Reads what [`mode`] writes, or a bare number of laps.
+pub fn parse_mode(text: &str) -> Result<Mode, String> {
+    let named = [Mode::Loop, Mode::Once, Mode::PingPong].into_iter().find(|&named| mode(named) == text);
+    let laps = text.trim_end_matches("laps").trim_end().parse().ok().filter(|&laps| laps > 0);
+    named.or(laps.map(Mode::Laps)).ok_or_else(|| "it must be loop, once, ping-pong, or a number of laps from 1".into())
+}
+
+/// Text from a file, with whatever would break a line or command a terminal escaped.
+pub fn plain(text: &str) -> String {
+    let shown = |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    text.chars().map(shown).collect()
+}
+
+/// A name from a file, which may be empty.
+pub fn name(name: &str) -> String {
+    if name.is_empty() { "(unnamed)".into() } else { plain(name) }
+}
+
+/// A clip's name, or its index if it has none.
+pub fn clip(clip: &ClipInfo) -> String {
+    if clip.name().is_empty() { format!("clip {}", clip.index()) } else { plain(clip.name()) }
+}
+
+/// A number with its noun, such as `1 clip` or `3 clips`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Writes a value as one line of JSON.
+pub fn json_line(out: &mut dyn Write, value: &impl serde::Serialize) -> Outcome {
+    serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
+/// The name of an enum's variant in snake case, which also serves for variants that the library has yet to gain.
+pub fn variant(value: impl Debug) -> String {
+    let mut text = String::new();
+    for letter in format!("{value:?}").chars() {
+        text.extend((letter.is_ascii_uppercase() && !text.is_empty()).then_some('_'));
+        text.push(letter.to_ascii_lowercase());
+    }
+    text
+}

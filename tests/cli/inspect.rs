@@ -1,0 +1,81 @@
+use crate::{Folder, items, table};
+use serde_json::json;
+
+#[test]
+fn clips_are_listed_with_the_required_first_and_the_disabled_left_out() {
+    let model = Folder::new().json("inspect puppet.gltf");
+    assert_eq!(model["class"], "Puppet");
+    let expected = json!([
+        [0, "Bow", "required", true, 0.0],
+        [1, "Wave", "required", false, 1.0],
+        [2, "Reach", "optional", false, 2.0],
+        [3, "Extra", "optional", false, 1.0],
+        [4, "", "optional", false, 2.0],
+    ]);
+    assert_eq!(table(items(&model["clips"]), &["index", "name", "role", "placeholder", "seconds"]), expected);
+}
+
+#[test]
+fn events_come_in_time_order_with_payloads_of_unregistered_types_too() {
+    let folder = Folder::new();
+    folder.run("pack puppet.gltf -o world.pack");
+    for file in ["puppet.gltf", "world.pack"] {
+        let model = folder.json(&format!("inspect {file}"));
+        let expected = json!([
+            ["Step", 0.25, "Feet", [{"type": "Footstep", "foot": "left"}]],
+            ["Late", 0.75, "", [{"type": "Hoof", "hoof": 0}]],
+        ]);
+        assert_eq!(table(items(&model["clips"][1]["events"]), &["name", "time", "track", "data"]), expected);
+        assert_eq!(model["clips"][2]["events"][0]["until"], 1.5);
+    }
+}
+
+#[test]
+fn people_get_a_tree_and_timelines() {
+    let text = Folder::new().run("inspect puppet.gltf");
+    for line in [
+        "Model puppet (class Puppet)",
+        "  Body\n",
+        "    Hand.L\n",
+        "Clips: 2 required, 3 optional",
+        "required, once, placeholder",
+        "[..........*..............................] 0.250  Step on Feet  Footstep { foot: \"left\" }",
+        "[..........=====================..........] 0.500 to 1.500  Grab",
+        "Hoof { hoof: 0 }",
+        "(unnamed)",
+    ] {
+        assert!(text.contains(line), "no {line:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn blends_layers_and_machines_are_listed() {
+    let folder = Folder::new();
+    let model = folder.json("inspect");
+    assert_eq!(model["class"], json!(null));
+    assert_eq!(model["blends"], json!([{"name": "Locomotion", "clips": ["Idle", "Walk", "Run"]}]));
+    assert_eq!(model["layers"][1], json!({"name": "UpperBody", "blend": "override"}));
+
+    folder.write("bare.anim.toml", "[[machine]]\nname = \"Mind\"\n[[machine.state]]\nname = \"Take\"\n");
+    assert_eq!(folder.json("inspect bare.gltf")["machines"], json!([{"name": "Mind", "states": ["Take"]}]));
+    assert!(folder.run("inspect bare.gltf").contains("State machines\n       Mind: Take\n"));
+}
+
+#[test]
+fn a_name_stays_text() {
+    let folder = Folder::new();
+    folder.write("bare.anim.toml", "[[clip]]\nname = \"a\\\"\\n\\u001b[2Jé\"\ntake = 0\n");
+    assert_eq!(folder.json("inspect bare.gltf")["clips"][0]["name"], "a\"\n\u{1b}[2Jé");
+    assert!(folder.run("inspect bare.gltf").contains("a\"\\n\\u{1b}[2Jé"));
+}
+
+#[test]
+fn a_pack_of_several_models_needs_one_chosen() {
+    let folder = Folder::new();
+    // A pack is known by its contents, whatever it is called.
+    folder.run("pack puppet.gltf bare.gltf -o world.pack");
+    std::fs::rename(folder.path("world.pack"), folder.path("world.glb")).unwrap();
+    assert_eq!(folder.json("inspect world.glb --model bare")["name"], "bare");
+    folder.refuses("inspect world.glb", "choose one of [\"bare\", \"puppet\"] with --model");
+    folder.refuses("inspect world.glb --model pupet", "did you mean \"puppet\"?");
+}
