@@ -61,22 +61,26 @@ fn a_mirrored_walk_puts_each_foot_where_the_other_was() {
 }
 
 #[test]
-fn a_mirrored_mesh_is_the_reflection_of_the_plain_one() {
-    for (file, clip) in [
-        (QUATERNIUS, "Sword_Attack"),
-        (GDQUEST, "fight_punch"),
-        ("fox/Fox.glb", "Run"),
-        ("meshopt-wolf/wolf.glb", "Gallop"),
+fn a_mirrored_joint_moves_its_mesh_as_the_reflection_of_its_partner() {
+    let reflect = Affine3A::from_scale(vec3(-1.0, 1.0, 1.0));
+    for (file, clip, [left, right]) in [
+        (KNIGHT, "Running_A", [".l", ".r"]),
+        (QUATERNIUS, "Sword_Attack", [".L", ".R"]),
+        (GDQUEST, "fight_punch", [".l", ".r"]),
     ] {
         let Some(source) = read(file) else { return };
-        let (size, (model, _)) = (oracle::size(&source), with_twin(source.clone(), clip));
-        let [plain, twin] = [pose(&model, clip, 0.3), mirrored(&model, clip, 0.3)].map(|posed| {
-            let world: Vec<_> = source.joints.iter().map(|joint| posed.matrix(&joint.name).as_daffine3()).collect();
-            oracle::vertices(&source, &world, &vec![0.0; source.morphs.len()])
-        });
-        for vertex in twin.iter().step_by(twin.len() / 200).map(|it| it.with_x(-it.x)) {
-            let nearest = plain.iter().map(|other| other.distance(vertex)).fold(f64::MAX, f64::min);
-            assert!(nearest < size / 100.0, "{file}: {nearest} off, in a size of {size}");
+        let model = with_twin(source, clip).0;
+        let (skeleton, plain, twin) = (model.skeleton(), pose(&model, clip, 0.3), mirrored(&model, clip, 0.3));
+        let skin = &skeleton.skins()[0];
+        let names: Vec<_> = skin.joints().iter().map(|joint| skeleton.joints()[usize::from(*joint)].name()).collect();
+        let skinning = |posed: &Posed, name: &str| {
+            posed.matrix(name) * skin.inverse_binds()[names.iter().position(|it| *it == name).unwrap()].to_affine()
+        };
+        for name in &names {
+            let swapped = |from, to| name.strip_suffix(from).map(|stem| format!("{stem}{to}"));
+            let partner = swapped(left, right).or(swapped(right, left)).unwrap_or(name.to_string());
+            let (found, expected) = (skinning(&twin, name), reflect * skinning(&plain, &partner) * reflect);
+            assert!(found.abs_diff_eq(expected, 0.01), "{file}, {name}: {found} is not {expected}");
         }
     }
 }

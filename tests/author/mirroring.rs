@@ -126,8 +126,12 @@ fn an_uneven_rest_pose_gives_way_to_the_pose_that_the_skin_was_bound_in() {
     let bones = named();
     let binds = bones.iter().map(|bone| bone.2.inverse().into()).collect();
     let mut source = rig(&bones).skin(SkinSource::new("skin", 0..10).inverse_binds(binds));
-    source.joints[3].rest.rotation *= Quat::from_rotation_y(1.2);
-    assert_skin_is_reflected(&build_warning(&flailing(source), &[]), &bones, Affine3A::from_scale(FLIP));
+    // A turned thumb moves no joint. The last stands the whole rig askew.
+    for (joint, turn) in [(5, 0.5), (3, 1.2), (0, 0.6)] {
+        let rest = &mut source.joints[joint].rest;
+        rest.rotation = Quat::from_rotation_y(turn) * rest.rotation;
+        assert_skin_is_reflected(&build_warning(&flailing(source.clone()), &[]), &bones, Affine3A::from_scale(FLIP));
+    }
 }
 
 #[test]

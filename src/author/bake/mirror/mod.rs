@@ -18,6 +18,10 @@ use crate::author::{
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use pairing::{Pairing, Stance};
 use plane::Plane;
+use std::collections::BTreeMap;
+
+/// A stance is uneven if joints miss their partners' reflections by this share of the model's size, on average.
+const UNEVEN: f64 = 0.002;
 
 /// From a joint's space to its partner's: a turn and a uniform scale, which is −1 between like sides.
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +64,7 @@ fn resigned(local: Local, signs: DVec3) -> Local {
 fn stances(source: &ModelSource, rig: &Rig) -> [Stance; 2] {
     let mut bound = rig.rest.joints.clone();
     for (skin, inverse_binds) in source.skins.iter().zip(rig.inverse_binds(source)) {
-        let of: std::collections::BTreeMap<_, _> = skin.joints.iter().copied().zip(inverse_binds).collect();
+        let of: BTreeMap<_, _> = skin.joints.iter().copied().zip(inverse_binds).collect();
         for (&joint, own) in &of {
             let local = rig.parents[joint].and_then(|parent| Local::decompose(*of.get(&parent)? * own.inverse()));
             bound[joint] = local.unwrap_or(bound[joint]);
@@ -102,7 +106,7 @@ fn guesses(rig: &Rig, places: &[DVec3], axis: Option<Axis>) -> Vec<Plane> {
     let fork = rig.trunk().find(|joint| rig.children(Some(*joint)).len() > 1).map_or(DVec3::ZERO, |it| places[it]);
     let points = [fork, DVec3::ZERO, places.iter().sum::<DVec3>() / places.len() as f64];
     let normals = axis.map_or(vec![Axis::X, Axis::Z], |axis| vec![axis]).into_iter().map(Axis::unit);
-    normals.flat_map(|normal| points.map(|point| Plane { normal, distance: point.dot(normal) })).collect()
+    normals.flat_map(|normal| points.map(|point| Plane { normal, point })).collect()
 }
 
 impl Reflection {
@@ -116,24 +120,25 @@ impl Reflection {
     ) -> Reflection {
         let (partners, stances) = (named_partners(source, rig, overrides), stances(source, rig));
         let (pairs, axis) = (swapped(&partners), source.mirror.axis);
-        let walk = |stance, mut plane: Plane, posed| {
-            // Clips are authored about the origin; a plane that just misses it shows only the stance's sway.
-            if plane.distance.abs() < size * if posed { 0.05 } else { 0.005 } {
-                plane.distance = 0.0;
-            }
+        let walk = |stance, plane, posed| {
             Pairing { rig, stance, plane, size, posed, partners: partners.clone(), links: vec![None; rig.len()] }.walk()
         };
-        let measured = stances.iter().filter_map(|stance| {
+        let [rest, bound] = stances.each_ref().map(|stance| {
             let places = stance.places();
-            let plane = Plane::between(rig, &places, &pairs, axis, size)?;
+            let plane = Plane::between(rig, &places, &pairs, size)?;
             Some((stance, plane, plane.asymmetry(&places, &pairs) / size))
         });
-        let pairing = match measured.reduce(|rest, bound| if rest.2 > 1e-3 && bound.2 < rest.2 { bound } else { rest })
-        {
-            Some((stance, plane, asymmetry)) => walk(stance, plane, asymmetry > 2e-3),
+        // The mesh was modelled in the bind pose, so that one counts unless the rest pose is clearly more even.
+        let chosen = bound.filter(|bound| rest.is_none_or(|rest| bound.2 < rest.2.max(UNEVEN))).or(rest);
+        let pairing = match chosen {
+            Some((stance, plane, asymmetry)) => {
+                let plane = plane.settled(axis, rest.is_some_and(|rest| rest.2 > UNEVEN), size);
+                walk(stance, plane, asymmetry > UNEVEN)
+            }
             None => {
                 let planes = guesses(rig, &stances[0].places(), axis);
-                let tried = planes.into_iter().rev().map(|plane| walk(&stances[0], plane, false));
+                let tried =
+                    planes.into_iter().rev().map(|plane| walk(&stances[0], plane.settled(None, false, size), false));
                 tried.max_by_key(Pairing::score).expect("there is always a plane to try")
             }
         };
@@ -203,7 +208,7 @@ fn morph_partners(source: &ModelSource, joints: &[Option<usize>]) -> Vec<usize> 
     for loosely in [false, true] {
         names::pair(&names, |morph| source.morphs[morph].joint.min(other_owner(morph)), loosely, &mut partners);
     }
-    let mut alike = std::collections::BTreeMap::<_, Vec<usize>>::new();
+    let mut alike = BTreeMap::<_, Vec<usize>>::new();
     for morph in (0..names.len()).filter(|morph| partners[*morph].is_none()) {
         alike.entry((source.morphs[morph].joint, names[morph])).or_default().push(morph);
     }

@@ -109,9 +109,11 @@ impl Pairing<'_> {
         }
 
         let mut normal = if self.posed { snapped(link.turn.xyz()) } else { link.turn.xyz() };
-        let widest = bones.iter().map(|(own, other)| own - other).max_by(|a, b| a.length().total_cmp(&b.length()));
-        if let Some(across) = widest.filter(|across| across.length() > shortest).map(DVec3::normalize) {
-            normal = if across.cross(normal).length() > CARELESS { across } else { normal };
+        let widest = bones.iter().max_by(|a, b| a.0.distance(a.1).total_cmp(&b.0.distance(b.1)));
+        if let Some((own, other)) = widest.filter(|(own, other)| own.distance(*other) > shortest) {
+            // Two limbs that start equally far from the joint give its plane exactly.
+            let (across, exact) = ((own - other).normalize(), (own.length() / other.length() - 1.0).abs() < 1e-4);
+            normal = if exact || across.cross(normal).length() > CARELESS { across } else { normal };
         } else if let [only] = self.rig.children(Some(joint))
             && let Some(bone) = offset(*only).try_normalize().filter(|bone| bone.abs().max_element() > 0.9998)
             && (CARELESS..0.7).contains(&bone.dot(normal).abs())

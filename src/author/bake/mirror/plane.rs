@@ -9,8 +9,8 @@ const NEAR_AXIS: f64 = 0.94;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plane {
     pub normal: DVec3,
-    /// From the origin, along the normal.
-    pub distance: f64,
+    /// Any point on it.
+    pub point: DVec3,
 }
 
 impl Axis {
@@ -26,22 +26,24 @@ pub(super) fn snapped(normal: DVec3) -> DVec3 {
 
 impl Plane {
     /// The plane between joints known to swap. `None` if they are all in the same places as their partners.
-    pub fn between(
-        rig: &Rig,
-        places: &[DVec3],
-        pairs: &[(usize, usize)],
-        axis: Option<Axis>,
-        size: f64,
-    ) -> Option<Plane> {
+    pub fn between(rig: &Rig, places: &[DVec3], pairs: &[(usize, usize)], size: f64) -> Option<Plane> {
         let apart: Vec<_> = pairs.iter().filter(|(a, b)| places[*a].distance(places[*b]) > size / 1e3).collect();
         // Where limbs start stays symmetric however they are posed.
         let starts: Vec<_> = apart.iter().copied().filter(|(a, b)| rig.parents[*a] == rig.parents[*b]).collect();
         let pairs = if starts.is_empty() { apart } else { starts };
         let across = pairs.iter().map(|(a, b)| places[*a] - places[*b]);
         let sum = across.fold(DVec3::ZERO, |sum, across| sum + across * sum.dot(across).signum());
-        let normal = axis.map_or(snapped(sum.try_normalize()?), Axis::unit);
-        let middles = pairs.iter().map(|(a, b)| places[*a].midpoint(places[*b]).dot(normal));
-        Some(Plane { normal, distance: middles.sum::<f64>() / pairs.len() as f64 })
+        let middles = pairs.iter().map(|(a, b)| places[*a].midpoint(places[*b]));
+        Some(Plane { normal: sum.try_normalize()?, point: middles.sum::<DVec3>() / pairs.len() as f64 })
+    }
+
+    /// The plane that clips were most likely authored about: one that just misses an axis, or the origin, shows only
+    /// how the rig stands. A rig that rests in a `posed` stance can stand well off both.
+    pub fn settled(self, axis: Option<Axis>, posed: bool, size: f64) -> Plane {
+        let nearest = DVec3::AXES[self.normal.abs().max_position()];
+        let normal = axis.map_or(if posed { nearest } else { snapped(self.normal) }, Axis::unit);
+        let near_origin = self.point.dot(normal).abs() < size * if posed { 0.1 } else { 0.005 };
+        Plane { normal, point: if near_origin { DVec3::ZERO } else { self.point } }
     }
 
     /// With a scale of −1, this turn is the reflection in a parallel plane through the origin.
@@ -51,7 +53,7 @@ impl Plane {
 
     /// Where the origin is reflected to.
     pub fn shift(&self) -> DVec3 {
-        self.normal * (2.0 * self.distance)
+        self.normal * (2.0 * self.point.dot(self.normal))
     }
 
     /// How far a joint's reflection is from its partner, on average.
