@@ -121,3 +121,10 @@ fn a_state_with_no_way_in_and_waiting_for_a_loop_to_finish_are_traps() {
     let waiting = machine.transition(Transition::new("idle", "gone").when(Condition::Finished));
     build_warning(&model_with(&["Idle"]).machine(waiting), &["goes round for ever"]);
 }
+
+#[test]
+fn a_misspelt_guard_is_a_trap() {
+    let machine = MachineSource::new("M").state(State::clip("idle", "Idle")).state(State::clip("kick", "Kick"));
+    let machine = machine.transition(Transition::from_any("kick").when(Condition::has_clip("Kcik")));
+    build_warning(&model_with(&["Idle", "Kick"]).machine(machine), &[r#"no clip "Kcik"; did you mean "Kick"?"#]);
+}

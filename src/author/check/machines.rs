@@ -130,6 +130,19 @@ impl Context<'_, '_> {
         let to = report.ok(origin, &subject, states.find(&source.to));
         let has = |name: &str| self.scope.clips.all(name).iter().any(|clip| self.clips[*clip].source.is_some());
         let open = !source.conditions.iter().any(|it| matches!(it, Condition::HasClip(name) if !has(name)));
+        // A misspelt guard would shut its transition without a word.
+        if let Some(Plays::Clip(played)) = to.map(|to| &machine.states[to].plays) {
+            let is_slip = |name: &str| name.len() < 64 && strsim::damerau_levenshtein(name, played) == 1;
+            for condition in source.conditions.iter().filter(|_| played.len() < 64 && has(played)) {
+                if let Condition::HasClip(name) = condition
+                    && !self.scope.clips.has(name)
+                    && is_slip(name)
+                {
+                    let fault = format!("it is left out, as the model has no clip {name:?}");
+                    report.warning(origin, format!("{subject}: {fault}; did you mean {played:?}?"));
+                }
+            }
+        }
         Some(Edge { source, from: from?, to: to?, open })
     }
 

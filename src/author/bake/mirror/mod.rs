@@ -62,15 +62,19 @@ fn resigned(local: Local, signs: DVec3) -> Local {
 
 /// The rest pose, and the pose that the skins were bound in.
 fn stances(source: &ModelSource, rig: &Rig) -> [Stance; 2] {
-    let mut bound = rig.rest.joints.clone();
+    let (mut bound, mut skinned) = (rig.rest.joints.clone(), vec![false; rig.len()]);
     for (skin, inverse_binds) in source.skins.iter().zip(rig.inverse_binds(source)) {
         let of: BTreeMap<_, _> = skin.joints.iter().copied().zip(inverse_binds).collect();
         for (&joint, own) in &of {
             let local = rig.parents[joint].and_then(|parent| Local::decompose(*of.get(&parent)? * own.inverse()));
-            bound[joint] = local.unwrap_or(bound[joint]);
+            (bound[joint], skinned[joint]) = (local.unwrap_or(bound[joint]), true);
         }
     }
-    [&rig.rest.joints, &bound].map(|joints| Stance::new(rig, joints.iter().map(|it| resigned(*it, it.scale)).collect()))
+    let is_top = |joint: usize| skinned[joint] && rig.parents[joint].is_none_or(|parent| !skinned[parent]);
+    [&rig.rest.joints, &bound].map(|joints| {
+        let joints = joints.iter().map(|it| resigned(*it, it.scale)).collect();
+        Stance::new(rig, joints, (0..rig.len()).map(is_top).collect())
+    })
 }
 
 /// The partners that overrides and names give, and the joints that must then be on the centre line.
@@ -120,8 +124,9 @@ impl Reflection {
     ) -> Reflection {
         let (partners, stances) = (named_partners(source, rig, overrides), stances(source, rig));
         let (pairs, axis) = (swapped(&partners), source.mirror.axis);
-        let walk = |stance, plane, posed| {
-            Pairing { rig, stance, plane, size, posed, partners: partners.clone(), links: vec![None; rig.len()] }.walk()
+        let walk = |stance, plane, posed, own_plane| {
+            let (partners, links) = (partners.clone(), vec![None; rig.len()]);
+            Pairing { rig, stance, plane, size, posed, own_plane, partners, links }.walk()
         };
         let [rest, bound] = stances.each_ref().map(|stance| {
             let places = stance.places();
@@ -131,14 +136,16 @@ impl Reflection {
         // The mesh was modelled in the bind pose, so that one counts unless the rest pose is clearly more even.
         let chosen = bound.filter(|bound| rest.is_none_or(|rest| bound.2 < rest.2.max(UNEVEN))).or(rest);
         let pairing = match chosen {
-            Some((stance, plane, asymmetry)) => {
-                let plane = plane.settled(axis, rest.is_some_and(|rest| rest.2 > UNEVEN), size);
-                walk(stance, plane, asymmetry > UNEVEN)
+            Some((stance, own, asymmetry)) => {
+                let plane = own.settled(axis, rest.is_some_and(|rest| rest.2 > UNEVEN), size);
+                walk(stance, plane, asymmetry > UNEVEN, (asymmetry <= UNEVEN).then_some(own))
             }
             None => {
                 let planes = guesses(rig, &stances[0].places(), axis);
-                let tried =
-                    planes.into_iter().rev().map(|plane| walk(&stances[0], plane.settled(None, false, size), false));
+                let tried = planes
+                    .into_iter()
+                    .rev()
+                    .map(|plane| walk(&stances[0], plane.settled(None, false, size), false, None));
                 tried.max_by_key(Pairing::score).expect("there is always a plane to try")
             }
         };

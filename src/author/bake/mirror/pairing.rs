@@ -23,17 +23,19 @@ pub(super) struct Stance {
     pub world: Vec<DAffine3>,
     /// The middle of each subtree's joints, in its parent's space.
     centres: Vec<DVec3>,
+    /// Whether each joint is the top of a skin, which a bind pose doesn't place.
+    skin_tops: Vec<bool>,
 }
 
 impl Stance {
-    pub fn new(rig: &Rig, joints: Vec<Local>) -> Stance {
+    pub fn new(rig: &Rig, joints: Vec<Local>, skin_tops: Vec<bool>) -> Stance {
         let (world, mut centres) = (rig.world(&joints), vec![DVec3::ZERO; rig.len()]);
         for &joint in rig.order.iter().rev() {
             centres[joint] = joints[joint].matrix().transform_point3(centres[joint] / rig.descendants[joint] as f64);
             let sum = centres[joint] * rig.descendants[joint] as f64;
             rig.parents[joint].into_iter().for_each(|parent| centres[parent] += sum);
         }
-        Stance { joints, world, centres }
+        Stance { joints, world, centres, skin_tops }
     }
 
     pub fn places(&self) -> Vec<DVec3> {
@@ -48,6 +50,8 @@ pub(super) struct Pairing<'a> {
     pub size: f64,
     /// Whether the stance is known to be uneven.
     pub posed: bool,
+    /// If it is even: the plane that it is even about, which is not `plane` if the rest pose stands it askew.
+    pub own_plane: Option<Plane>,
     pub partners: Vec<Option<usize>>,
     pub links: Vec<Option<Link>>,
 }
@@ -76,8 +80,10 @@ impl Pairing<'_> {
 
     /// The link under which the partner's stance gives this joint's.
     fn inherited(&self, joint: usize, partner: usize, top: Link) -> Link {
+        let askew = self.own_plane.filter(|_| joint == partner && self.stance.skin_tops[joint]);
+        let top = askew.map_or(top, |plane| Link { turn: plane.half_turn(), ..top });
         let above = match (self.rig.parents[joint], self.rig.parents[partner]) {
-            (Some(own), Some(other)) if self.partners[own] == Some(other) => self.links[own],
+            (Some(own), Some(other)) if askew.is_none() && self.partners[own] == Some(other) => self.links[own],
             _ => None,
         };
         // Each side's rotation and volume: relative to the parents if they are partners too, and else to the model.
