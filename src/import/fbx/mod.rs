@@ -43,16 +43,23 @@ fn load(bytes: &[u8]) -> Result<ufbx::SceneRoot, String> {
     ufbx::load_memory(bytes, options).map_err(|error| match error.type_ {
         ufbx::ErrorType::TruncatedFile => "the file is cut short".into(),
         ufbx::ErrorType::NodeDepthLimit => {
-            format!("the nodes form a cycle, or are nested past the limit of {} levels", limits::NODE_DEPTH.most)
+            format!("the nodes are nested past the limit of {} levels", limits::NODE_DEPTH.most)
         }
         ufbx::ErrorType::MemoryLimit => {
             format!("the file asks for more memory than the limit of {} bytes", limits::FBX_MEMORY)
         }
+        _ if error.description.starts_with("Cyclic") => "the nodes form a cycle".into(),
         _ => format!("this is not an FBX file, or it is damaged or cut short ({})", error.description),
     })
 }
 
 fn convert(scene: &ufbx::Scene, source: &mut ModelSource) -> Result<(), String> {
+    // A file that ends after its objects still parses, as a heap of parts that belong to nothing.
+    let mut parts =
+        scene.bones.iter().map(|it| &it.element).chain(scene.meshes.iter().map(|it| &it.element)).peekable();
+    if parts.peek().is_some() && parts.all(|part| part.instances.is_empty()) {
+        return Err("the file is cut short or damaged: none of its bones and meshes is connected to a node".into());
+    }
     let tree = Tree::new(nodes(scene)?, source)?;
     let rotation = quat(scene.metadata.root_rotation);
     source.conversion = Conversion { unit_meters: scene.settings.unit_meters as f32, rotation };
@@ -75,7 +82,9 @@ fn nodes(scene: &ufbx::Scene) -> Result<Vec<Node>, String> {
 
 fn node(node: &ufbx::Node) -> Result<Node, String> {
     let purpose = match &node.mesh {
-        _ if node.bone.is_some() || node.is_scale_helper => Purpose::Joint,
+        _ if node.bone.is_some() => Purpose::Joint,
+        // A scale helper and its siblings can move with no curves of their own.
+        _ if node.parent.as_ref().is_some_and(|parent| parent.scale_helper.is_some()) => Purpose::Joint,
         Some(mesh) if !mesh.blend_deformers.is_empty() => Purpose::Joint,
         Some(mesh) if mesh::needs_own_joint(mesh) => Purpose::Rigid,
         None if !node.is_root && node.camera.is_none() && node.light.is_none() => Purpose::Marker,
