@@ -1,0 +1,54 @@
+//! Thousands of characters in one instanced draw, skinned in the vertex shader.
+//!
+//! The recipe is in `scene.rs` (the crowd), `renderer.rs` (the buffers) and `shader.wgsl`. The rest shows its result.
+
+mod camera;
+mod mesh;
+mod renderer;
+mod scene;
+mod screenshot;
+#[cfg(test)]
+mod tests;
+mod window;
+
+use clap::Parser;
+use std::{path::PathBuf, process::ExitCode};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Draws a crowd. Drag to orbit, scroll to zoom, and press Escape to quit.
+#[derive(Parser)]
+struct Args {
+    /// A glTF, GLB or FBX file [default: the built-in character]
+    model: Option<PathBuf>,
+    /// How many characters there are
+    #[arg(long, default_value_t = 2_500, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    players: u32,
+    /// How many of them, the nearest to the camera, are posed live; the rest use the baked table
+    #[arg(long, default_value_t = 250)]
+    near: usize,
+    /// The clip that they all play [default: any, at random]
+    #[arg(long)]
+    clip: Option<String>,
+    /// Writes one frame to this PNG file, with no window
+    #[arg(long, value_name = "FILE")]
+    screenshot: Option<PathBuf>,
+}
+
+fn run(args: Args) -> Result<()> {
+    let source = match args.model {
+        Some(path) => throng::import::read(path)?,
+        None => throng::author::builtin::source(),
+    };
+    let scene = scene::Scene::new(source, args.players as usize, args.near, args.clip.as_deref())?;
+    match args.screenshot {
+        Some(path) => screenshot::save(scene, &path),
+        None => window::run(scene),
+    }
+}
+
+fn main() -> ExitCode {
+    run(Args::parse())
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,109 @@
+//! The crowd, and what the GPU needs to know of it each frame.
+//!
+//! The shader sees one long list of palettes: the baked table's frames, then one for each near character. A far
+//! character points at two baked frames, and a near one at its own palette.
+
+use crate::{
+    Result,
+    mesh::{self, Vertex},
+};
+use bytemuck::{Pod, Zeroable};
+use throng::{
+    BakedPose, BakedTable, Crowd, EventQueue, Library, Mat3x4, Play, Player, Transform,
+    author::ModelSource,
+    glam::{Quat, Vec3},
+};
+
+/// Metres between characters. Every model is scaled to fit.
+const SPACING: f32 = 2.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Instance {
+    /// From model space to world space.
+    pub placement: Mat3x4,
+    pose: BakedPose,
+    tint: Vec3,
+}
+
+pub struct Scene {
+    pub vertices: Vec<Vertex>,
+    pub indices: Vec<u32>,
+    pub table: BakedTable,
+    pub crowd: Crowd,
+    /// The near ones first.
+    pub characters: Vec<(Player, Instance)>,
+    pub near: usize,
+    /// The same, split as `throng` and the GPU take them.
+    pub players: Vec<Player>,
+    pub instances: Vec<Instance>,
+    far_poses: Vec<BakedPose>,
+    events: EventQueue,
+}
+
+impl Scene {
+    pub fn new(mut source: ModelSource, count: usize, near: usize, clip: Option<&str>) -> Result<Scene> {
+        if source.meshes.is_empty() {
+            mesh::add_bones(&mut source);
+        }
+        mesh::skin_attachments(&mut source);
+        let model = source.build()?;
+        let (vertices, indices) = mesh::merge(&source.meshes, model.skeleton());
+        let table = BakedTable::new(&model, 30.0)?;
+        let clips = match clip {
+            Some(name) => vec![model.clip(name)?],
+            None => model.clips().filter(|clip| !clip.is_additive()).map(|clip| clip.handle()).collect(),
+        };
+        if indices.is_empty() || clips.is_empty() {
+            return Err(format!("model {:?} has no triangles to draw, or no clips to play", model.name()).into());
+        }
+
+        // The table's first frame is the rest pose.
+        let at_rest = vertices.iter().map(|it| table.matrices()[it.joints[0] as usize].transform_point(it.position));
+        let (low, high) = at_rest.fold((Vec3::MAX, Vec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
+        let scale = 0.9 * SPACING / (high - low).max_element().max(1e-6);
+
+        let mut crowd = Crowd::new(&Library::from(model));
+        let (mut characters, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
+        let side = (count as f32).sqrt().ceil() as usize;
+        for index in 0..count {
+            let play = Play::looping(clips[random.usize(..clips.len())]).phase(random.f32());
+            let [x, z] = [index % side, index / side].map(|place| (place as f32 - (side - 1) as f32 / 2.0) * SPACING);
+            let placement = Transform {
+                translation: Vec3::new(x + random.f32() - 0.5, -low.y * scale, z + random.f32() - 0.5),
+                rotation: Quat::from_rotation_y(random.f32() * 2.0 - 1.0),
+                scale: Vec3::splat(scale),
+            };
+            let tint = Vec3::from([(); 3].map(|()| 0.3 + 0.7 * random.f32()));
+            let instance = Instance { placement: placement.into(), pose: BakedPose::default(), tint };
+            characters.push((crowd.spawn(play.speed(0.8 + 0.4 * random.f32()))?, instance));
+        }
+        let near = near.min(count);
+        let (players, instances, far_poses) = (Vec::new(), Vec::new(), vec![BakedPose::default(); count - near]);
+        let events = EventQueue::new();
+        Ok(Scene { vertices, indices, table, crowd, characters, near, players, instances, far_poses, events })
+    }
+
+    /// Steps the crowd, picks the characters nearest to `eye`, and points each instance at its palettes.
+    pub fn update(&mut self, seconds: f32, eye: Vec3) -> Result<()> {
+        self.crowd.step(seconds, &mut self.events)?;
+        if self.near < self.characters.len() {
+            let distance = |it: &Instance| it.placement.translation().distance_squared(eye);
+            self.characters.select_nth_unstable_by(self.near, |a, b| distance(&a.1).total_cmp(&distance(&b.1)));
+        }
+        self.players.clear();
+        self.players.extend(self.characters.iter().map(|(player, _)| player));
+        self.crowd.baked(&self.players[self.near..], &self.table, &mut self.far_poses)?;
+
+        let live = |index| BakedPose { frames: [(self.table.frames() + index) as u32; 2], fraction: 0.0 };
+        let poses = (0..self.near).map(live).chain(self.far_poses.iter().copied());
+        self.instances.clear();
+        self.instances.extend(self.characters.iter().zip(poses).map(|(&(_, it), pose)| Instance { pose, ..it }));
+        Ok(())
+    }
+
+    /// A camera distance that shows the crowd well.
+    pub fn view_distance(&self) -> f32 {
+        ((self.characters.len() as f32).sqrt() * SPACING).clamp(4.0, 16.0)
+    }
+}
