@@ -66,8 +66,8 @@ impl ModelSource {
 
     /// Adds one of another model's takes, and gives its index here.
     ///
-    /// Channels are matched to joints and morph targets by name. Those that match none are left out, and the build warns
-    /// of them by name. A joint with no channel stays at this model's rest.
+    /// Channels are matched to joints and morph targets by name. Those that match none are left out, and the build
+    /// warns of them by name. A joint with no channel stays at this model's rest.
     pub fn add_take_from(&mut self, other: &ModelSource, take: impl Into<Ref>) -> Result<usize> {
         let take = other.take_index(take)?;
         self.adopt(other, take..take + 1);

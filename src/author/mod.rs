@@ -6,7 +6,8 @@
 //! ```
 //! use throng::author::{ClipSource, EventSource, JointSource, ModelSource};
 //!
-//! let walk = ClipSource::still("Walk", 1.0).event(EventSource::at("Left", 0.25)).event(EventSource::at("Right", 0.75));
+//! let walk = ClipSource::still("Walk", 1.0);
+//! let walk = walk.event(EventSource::at("Left", 0.25)).event(EventSource::at("Right", 0.75));
 //! let model = ModelSource::new("walker").joint(JointSource::new("root")).clip(walk).build()?;
 //! assert_eq!(model.clip_info(model.clip("Walk")?)?.events().len(), 2);
 //! # Ok::<(), throng::Error>(())

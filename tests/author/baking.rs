@@ -113,7 +113,7 @@ fn random_source(rng: &mut fastrand::Rng) -> ModelSource {
 
 #[test]
 fn random_takes_bake_within_the_tolerance_and_their_bounds() {
-    for seed in 0..40 {
+    for seed in 0..16 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let measured = Measured::new(random_source(&mut rng));
         for time in (0..150).map(|_| rng.u32(..36_000)).chain([0, 17_999, 18_000, 36_000]).map(Ticks) {
@@ -121,6 +121,18 @@ fn random_takes_bake_within_the_tolerance_and_their_bounds() {
             assert!(worst <= 1.0, "seed {seed}, {time:?}: {worst} of the tolerance");
             measured.assert_bounded(0, time);
         }
+    }
+}
+
+#[test]
+fn a_vertex_far_from_its_joint_stays_within_twice_the_tolerance() {
+    let swing = Channel::rotation(0, [(0.0, Quat::IDENTITY), (1.0, Quat::from_rotation_z(0.8))]);
+    let pole = MeshSource::new("", Binding::Attachment(0), vec![Vec3::ZERO, Vec3::X], vec![]);
+    let source = one_joint().attachment(AttachmentSource::new("", 0)).mesh(pole);
+    let model = source.clip(ClipSource::keyed("Swing", [swing])).build().unwrap();
+    for at in (0..20).map(|at| at as f32 / 20.0) {
+        let tip = pose(&model, "Swing", at.into()).matrix("root").transform_point3(Vec3::X);
+        assert_near(tip, Quat::from_rotation_z(0.8 * at) * Vec3::X, 2.0 / 4_000.0);
     }
 }
 

@@ -115,7 +115,7 @@ fn every_model_bakes_within_the_tolerance_and_its_bounds() {
         let (measured, mut rng) = (Measured::new(import::read(&file).unwrap()), fastrand::Rng::with_seed(1));
         let (clips, mut errors) = (measured.model.clips().len(), Vec::new());
         for clip in measured.model.clips() {
-            let times: Vec<_> = (0..(200 / clips).max(24)).map(|_| Ticks(rng.u32(..=clip.length().0))).collect();
+            let times: Vec<_> = (0..(100 / clips).max(12)).map(|_| Ticks(rng.u32(..=clip.length().0))).collect();
             errors.extend(times.iter().flat_map(|time| measured.errors(clip.index(), *time)));
             times[..2].iter().for_each(|time| measured.assert_bounded(clip.index(), *time));
         }

@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::f32::consts::FRAC_PI_2;
 
-/// A centimetre, Z-up rig whose hips start off the origin, swerve, bob and turn by `turn`, with an IK target beside them.
+/// A centimetre, Z-up rig whose hips start off the origin, swerve, rise and turn, with an IK target beside them.
 fn swerving(turn: f32) -> ModelSource {
     let upright = Quat::from_rotation_x(-FRAC_PI_2);
     let keys = || (0..=8).map(|key| (f64::from(key) / 8.0, key as f32 / 8.0));

@@ -11,9 +11,7 @@ pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull) -> Vec<boo
     let world = rig.world(&rig.rest.joints);
     let from_parent = |joint: usize| Some(world[joint].translation.distance(world[rig.parents[joint]?].translation));
     let mut shows: Vec<_> = hull.boxes.iter().map(|extent| !extent.is_empty()).collect();
-    let furthest = |joint: usize| hull.boxes[joint].least.abs().max(hull.boxes[joint].most.abs()).length();
-    let own_reach = |joint: usize| if shows[joint] { furthest(joint) * stretch(&world[joint].matrix3) } else { 0.0 };
-    let mut reach: Vec<_> = (0..rig.len()).map(own_reach).collect();
+    let mut reach: Vec<_> = (0..rig.len()).map(|joint| hull.reach(joint) * stretch(&world[joint].matrix3)).collect();
     for &joint in rig.order.iter().rev() {
         if let Some((parent, length)) = rig.parents[joint].zip(from_parent(joint)) {
             reach[parent] = reach[parent].max(length + reach[joint]);

@@ -2,7 +2,7 @@
 //!
 //! Error is measured where it shows, in model space, with the root motion put back.
 
-use super::{curves::Side, root::Travel};
+use super::{curves::Side, hull::Hull, root::Travel};
 use crate::author::{
     Tolerance,
     check::rig::Rig,
@@ -37,12 +37,13 @@ pub(super) struct Accuracy {
     pub morph: f64,
     /// In model space.
     pub shell: f64,
-    /// The same length in each joint's own space.
+    /// How far from each joint error is measured, in its own space.
     pub shells: Vec<f64>,
 }
 
 impl Accuracy {
-    pub fn new(tolerance: &Tolerance, rig: &Rig, size: f64) -> Accuracy {
+    pub fn new(tolerance: &Tolerance, rig: &Rig, hull: &Hull) -> Accuracy {
+        let size = hull.size;
         let shell = f64::from(tolerance.shell) * size;
         // A joint that rests at scale 0 is hidden until a clip shows it, at about its parent's scale.
         let mut scales = vec![1.0; rig.len()];
@@ -50,7 +51,8 @@ impl Accuracy {
             let own = Some(rig.rest.joints[joint].scale.abs().max_element()).filter(|scale| *scale > 1e-9);
             scales[joint] = rig.parents[joint].map_or(1.0, |parent| scales[parent]) * own.unwrap_or(1.0);
         }
-        let shells = scales.iter().map(|scale| shell / scale).collect();
+        // A long bone's mesh reaches far past the shell. Half its reach keeps every vertex within twice the tolerance.
+        let shells = (0..rig.len()).map(|joint| (shell / scales[joint]).max(hull.reach(joint) / 2.0)).collect();
         Accuracy { distance: f64::from(tolerance.distance) * size, morph: tolerance.morph.into(), shell, shells }
     }
 }

@@ -71,6 +71,12 @@ impl Hull {
         Hull { size, boxes, swell }
     }
 
+    /// How far from a joint, in its own space, the vertices that follow it can be.
+    pub fn reach(&self, joint: usize) -> f64 {
+        let extent = &self.boxes[joint];
+        if extent.is_empty() { 0.0 } else { extent.least.abs().max(extent.most.abs()).length() }
+    }
+
     pub fn has_mesh(&self) -> bool {
         self.boxes.iter().any(|extent| !extent.is_empty())
     }

@@ -74,7 +74,7 @@ pub(super) fn bake(
     let baker = Baker {
         source,
         rig,
-        accuracy: Accuracy::new(&source.tolerance, rig, hull.size),
+        accuracy: Accuracy::new(&source.tolerance, rig, &hull),
         allowance: Allowance::new(rig),
         reflection,
         root_joint: choices.root_joint.unwrap_or_else(|| root::find_joint(source, rig, hull.size, &entries)),

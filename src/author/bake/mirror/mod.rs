@@ -2,8 +2,8 @@
 //!
 //! A joint's mirrored model-space matrix is `M · G · C`: its partner's matrix `G`, reflected by `M`, after a fixed
 //! [`Link`] `C` from its own axes to its partner's. The links take up whatever roll the two sides' bones were given.
-//! Where parents are partners too, the `M`s cancel and the local transform is `C_parent⁻¹ · L · C`, so a channel that
-//! doesn't move stays exactly constant.
+//! Where parents are partners too, the `M`s cancel and the local transform is `C_parent⁻¹ · L · C`, so a channel
+//! that doesn't move stays exactly constant.
 
 mod names;
 mod pairing;
