@@ -76,7 +76,7 @@ pub fn run(players: u64) -> throng::Result<(Audio, Gameplay)> {
     let mut audio = Audio::default();
     let mut game = Gameplay { people, walk, attack, die, hit: library.event("Hit")?, random, punches: 0, replaced: 0 };
     let mut events = EventQueue::new();
-    let in_view = game.people.len().min(1_000);
+    let in_view = game.people.len() / 100;
     let mut matrices = vec![Mat3x4::IDENTITY; in_view * model.skeleton().palette_len()];
     for _ in 0..600 {
         crowd.step(1.0 / 60.0, &mut events)?;

@@ -147,7 +147,8 @@ fn loops_have_no_jump_and_no_foot_sinks() {
         for pair in follow(clip, false, 3).windows(2) {
             let points = |it: &Sample| [it.heels, it.balls, it.hands, [it.hips, it.head]].concat();
             let fastest = points(&pair[0]).iter().zip(points(&pair[1])).map(|(a, b)| a.distance(b)).fold(0.0, f32::max);
-            assert!(fastest * (RATE as f32) < 10.0, "{clip} has a joint at {} m/s", fastest * RATE as f32);
+            // A boxer's fist is about the fastest that a joint goes.
+            assert!(fastest * (RATE as f32) < 12.0, "{clip} has a joint at {} m/s", fastest * RATE as f32);
             assert!(points(&pair[1]).iter().all(|point| point.y > -SLACK), "{clip} goes under the ground");
         }
     }

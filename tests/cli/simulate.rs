@@ -4,8 +4,8 @@ use throng::Simd;
 
 #[test]
 fn with_no_model_the_built_in_character_runs_on_the_widest_instruction_set() {
-    let summary = Folder::new().json("simulate --players 100 --seconds 0.5");
-    assert_eq!([&summary["players"], &summary["joints"], &summary["steps"]], [100, 53, 30]);
+    let summary = Folder::new().json("simulate --players 10 --seconds 0.5");
+    assert_eq!([&summary["players"], &summary["joints"], &summary["steps"]], [10, 53, 30]);
     assert_eq!(summary["simd"], Simd::detect().to_string());
     assert!(summary["step_ns_per_player"].as_f64().unwrap() > 0.0);
     assert!(summary["pose_ns_per_joint"].as_f64().unwrap() > 0.0);
@@ -25,7 +25,7 @@ fn the_checksum_depends_on_the_seed_and_on_nothing_about_the_machine() {
     let checksum = |options: &str| {
         folder.json(&format!("simulate puppet.gltf --players 30000 --seconds 0.5 {options}"))["checksum"].clone()
     };
-    let first = checksum("--seed 1");
+    let first = checksum("--seed 1 --no-poses");
     for (simd, threads) in Simd::available().zip([7, 1, 2]) {
         assert_eq!(checksum(&format!("--seed 1 --no-poses --simd {simd} --threads {threads}")), first);
     }

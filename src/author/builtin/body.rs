@@ -88,8 +88,8 @@ impl Body {
             [Limb::Shoulder, Limb::UpperArm, Limb::Forearm, Limb::Hand].map(|limb| side.joint(limb));
         let ring = |x, y, width, depth, joints| (side.point([x, y, 0.0]), [width, depth], joints);
         let rings = [
-            ring(0.175, 1.475, 0.035, 0.035, [shoulder; 2]),
-            ring(0.193, 1.44, 0.056, 0.058, [shoulder, upper]),
+            ring(0.155, 1.468, 0.045, 0.04, [shoulder; 2]),
+            ring(0.186, 1.435, 0.06, 0.06, [shoulder, upper]),
             ring(0.2, 1.36, 0.05, 0.055, [upper; 2]),
             ring(0.2, 1.19, 0.038, 0.042, [upper; 2]),
             ring(0.2, 1.14, 0.037, 0.042, [upper, fore]),

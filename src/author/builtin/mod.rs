@@ -12,8 +12,8 @@
 //! | `Die` | 1.6 | once | | |
 //!
 //! Footsteps are on the track `Feet` and carry a [`Footstep`]; `Hit` is on `Gameplay`. The blend
-//! `Locomotion` goes from `Idle` through `Walk` to `Run` by the parameter `speed`, in metres a second. The layer
-//! `UpperBody` overrides the spine and all above it.
+//! `Locomotion` goes from `Idle` through `Walk` to `Run` by the parameter `speed`, with each clip at its own speed
+//! in metres a second. The layer `UpperBody` overrides the spine and all above it.
 
 mod acts;
 mod body;

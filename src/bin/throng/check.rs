@@ -3,6 +3,7 @@
 use crate::{
     open::SchemaArg,
     report::{Failure, Outcome, print_problems},
+    words::count,
 };
 use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};
@@ -53,11 +54,6 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     };
     // A closed pipe must not turn broken content into a success.
     if errors > 0 { Err(Failure::Reported) } else { printed }
-}
-
-/// As in "1 model" and "2 models".
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Prints a content command's own `fields`, with the `ok` and `problems` that they all have.

@@ -1,8 +1,9 @@
 //! `throng codegen`: the classes' clip indices as Rust constants.
 
 use crate::{
-    check::{count, or_json, print_json},
+    check::{or_json, print_json},
     report::Outcome,
+    words::count,
 };
 use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};

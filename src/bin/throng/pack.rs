@@ -1,8 +1,9 @@
 //! `throng pack`: builds a world's models into one pack, and says what it had to rebuild.
 
 use crate::{
-    check::{WorldArgs, count, or_json, print_json},
+    check::{WorldArgs, or_json, print_json},
     report::{Outcome, print_problems},
+    words::count,
 };
 use serde_json::{Value, json};
 use std::{

@@ -5,6 +5,7 @@ use crate::{
     report::{Failure, Outcome},
     words::{self, count},
 };
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::{collections::BTreeSet, hint::black_box, io::Write, time::Instant};
@@ -30,8 +31,9 @@ pub struct Args {
     /// How many threads [default: one for each core]
     #[arg(long, value_name = "T", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// portable, avx2 or avx512 [default: the widest that the CPU has]
+    /// The instruction set [default: the widest that the CPU has]
     #[arg(long, value_name = "SET")]
+    #[arg(value_parser = PossibleValuesParser::new(["portable", "avx2", "avx512"]).try_map(|name| name.parse::<Simd>()))]
     simd: Option<Simd>,
     /// Picks each player's clip, phase and speed
     #[arg(long, value_name = "K", default_value_t = 0)]

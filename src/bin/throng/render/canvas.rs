@@ -9,6 +9,7 @@ pub type Color = [u8; 3];
 pub const PAPER: Color = [246, 244, 239];
 pub const INK: Color = [52, 56, 66];
 pub const FAINT: Color = [205, 202, 195];
+pub const EVENT_COLORS: [Color; 5] = [[226, 104, 44], [200, 36, 96], [40, 140, 80], [120, 80, 200], [20, 130, 170]];
 
 pub const LETTER_WIDTH: usize = get_raster_width(FontWeight::Regular, RasterHeight::Size16);
 pub const LINE_HEIGHT: usize = RasterHeight::Size16.val();

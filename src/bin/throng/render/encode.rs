@@ -1,6 +1,6 @@
 //! Pictures as PNG and GIF bytes.
 
-use super::canvas::{Canvas, Color, PAPER};
+use super::canvas::{Canvas, Color, EVENT_COLORS, INK, PAPER};
 use color_quant::NeuQuant;
 use std::collections::HashMap;
 
@@ -16,17 +16,18 @@ pub fn png(canvas: &Canvas) -> Result<Vec<u8>, png::EncodingError> {
 
 /// A looping GIF of frames of one size, each with how long it shows in hundredths of a second.
 ///
-/// All frames share one palette, so that nothing flickers. It has few colours, and the background exactly, so that the
-/// file is small.
+/// All frames share one palette, so that nothing flickers. However few its colours, it has the background's, the text's
+/// and the events' exactly.
 pub fn gif(frames: &[(Canvas, u16)], colors: usize) -> Result<Vec<u8>, gif::EncodingError> {
+    let exact = [&[PAPER, INK][..], &EVENT_COLORS].concat();
     let drawn = || frames.iter().flat_map(|(canvas, _)| &canvas.pixels).filter(|&&pixel| pixel != PAPER);
     let sparsely = drawn().step_by(drawn().count() / 200_000 + 1);
     let examples: Vec<u8> = sparsely.chain([&PAPER]).flat_map(|&[r, g, b]| [r, g, b, 255]).collect();
-    let quantizer = NeuQuant::new(1, colors - 1, &examples);
-    let palette = [&PAPER[..], &quantizer.color_map_rgb()].concat();
-    let mut known = HashMap::from([(PAPER, 0)]);
+    let quantizer = NeuQuant::new(1, colors - exact.len(), &examples);
+    let palette = [exact.as_flattened(), &quantizer.color_map_rgb()].concat();
+    let mut known: HashMap<Color, u8> = exact.iter().copied().zip(0..).collect();
     let mut index_of = |pixel @ &[r, g, b]: &Color| {
-        *known.entry(*pixel).or_insert_with(|| 1 + quantizer.index_of(&[r, g, b, 255]) as u8)
+        *known.entry(*pixel).or_insert_with(|| (exact.len() + quantizer.index_of(&[r, g, b, 255])) as u8)
     };
 
     let (width, height) = frames.first().map_or((0, 0), |(canvas, _)| (canvas.width as u16, canvas.height as u16));

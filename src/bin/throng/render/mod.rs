@@ -19,7 +19,7 @@ use crate::{
 };
 use canvas::Canvas;
 use schedule::Schedule;
-use set::{LINGER, Set, View};
+use set::{Set, View};
 use stage::{Actor, Stage};
 use std::{fs, io::Write, path::PathBuf};
 use throng::{ClipInfo, Crowd, Mode, Model, Play, Ticks, glam::Vec3};
@@ -61,7 +61,7 @@ pub struct Args {
     #[arg(value_parser = within(-360.0, 360.0))]
     turn: f32,
     /// Degrees to look down by
-    #[arg(long, value_name = "DEGREES", default_value = "16", value_parser = within(0.0, 90.0))]
+    #[arg(long, value_name = "DEGREES", default_value = "14", value_parser = within(0.0, 90.0))]
     tilt: f32,
     /// At 1 everything is in view
     #[arg(long, value_name = "X", default_value = "1", value_parser = within(0.1, 100.0))]
@@ -123,9 +123,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
 
     let meshes = if args.skeleton { &[] } else { &meshes[..] };
     let crowd = Crowd::new(&model.clone().into());
-    let mut stage = Stage { model: &model, meshes, crowd, actors: Vec::new(), flashes: Vec::new() };
+    let fading = is_gif || is_crowd;
+    let mut stage = Stage { model: &model, meshes, crowd, actors: Vec::new(), flashes: Vec::new(), fading };
     cast(&args, &mut stage, &clips, &schedule)?;
-    let shots = film(stage, &clips, &schedule, &view, if is_gif || is_crowd { LINGER } else { 0.0 }, args.seed)?;
+    let shots = film(stage, &clips, &schedule, &view, args.seed)?;
 
     let bytes = match is_gif {
         true => {
@@ -181,29 +182,18 @@ fn cast(args: &Args, stage: &mut Stage, clips: &[ClipInfo], schedule: &Schedule)
     Ok(())
 }
 
-/// Every shot, with its caption. An event shows for `linger` seconds.
-fn film(
-    mut stage: Stage,
-    clips: &[ClipInfo],
-    schedule: &Schedule,
-    view: &View,
-    linger: f64,
-    seed: u64,
-) -> Outcome<Vec<Canvas>> {
+/// Every shot, with its caption.
+fn film(mut stage: Stage, clips: &[ClipInfo], schedule: &Schedule, view: &View, seed: u64) -> Outcome<Vec<Canvas>> {
     let steps = schedule.steps();
-    if schedule.loops {
-        // One lap goes unseen, so that what fires late in a lap shows at the start of the picture.
-        let (actors, last) = (stage.actors.clone(), schedule.times[steps.len() - 1].0.max(1));
-        let late = Ticks(schedule.period.0.saturating_sub(last));
-        stage.step(Ticks(schedule.period.0 - late.0), linger)?;
-        stage.step(late, linger)?;
-        stage.actors = actors;
-    }
-    let set = Set::new(stage.clone(), &steps, schedule.period, view, seed)?;
+    let actors = stage.actors.clone();
+    stage.step(schedule.lead_in())?;
+    stage.actors = actors;
+
+    let set = Set::new(stage.clone(), &steps, view, seed)?;
     let [width, height] = view.size;
     let mut shots = Vec::new();
     for (&step, &time) in steps.iter().zip(&schedule.times) {
-        stage.step(step, linger)?;
+        stage.step(step)?;
         let caption = match stage.actors.len() {
             1 => caption::clip(width, &set, &stage, &clips[0], time),
             _ => caption::crowd(width, &set, clips),

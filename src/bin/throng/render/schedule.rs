@@ -17,10 +17,18 @@ impl Schedule {
         Schedule { period, loops, times }
     }
 
-    /// The step before each shot. The first is a tick, because an event at the very start fires only once time moves.
+    /// The time to play before the first step. A loop plays one lap unseen, as far as its last shot, so that the first
+    /// shot follows from that one like any other.
+    pub fn lead_in(&self) -> Ticks {
+        self.times.last().copied().filter(|_| self.loops).unwrap_or_default()
+    }
+
+    /// The step before each shot. The first is at least a tick, because an event at the very start fires only once time
+    /// moves.
     pub fn steps(&self) -> Vec<Ticks> {
-        let times = self.times.iter().map(|time| time.0.max(1));
-        times.scan(0, |last, time| Some(Ticks(time - std::mem::replace(last, time)))).collect()
+        let first = if self.loops { self.period.0 - self.lead_in().0 } else { 0 };
+        let rest = self.times.windows(2).map(|pair| pair[1].0 - pair[0].0);
+        [first.max(1)].into_iter().chain(rest).map(Ticks).collect()
     }
 
     /// How long a GIF shows a shot, in hundredths of a second. Browsers slow down anything under 2.

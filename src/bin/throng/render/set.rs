@@ -2,10 +2,10 @@
 
 use super::{
     camera::{Camera, bounds},
-    canvas::{Canvas, Color, FAINT, PAPER, mix},
+    canvas::{Canvas, Color, EVENT_COLORS, FAINT, PAPER, mix},
     raster::Raster,
     shape::Paint,
-    stage::Stage,
+    stage::{LINGER, Stage},
 };
 use crate::report::Outcome;
 use throng::{
@@ -15,9 +15,8 @@ use throng::{
 
 const PLAYER_COLORS: [Color; 3] = [[96, 148, 214], [226, 170, 98], [112, 182, 164]];
 const PROP_COLOR: Color = [196, 198, 206];
-const EVENT_COLORS: [Color; 5] = [[226, 104, 44], [200, 36, 96], [40, 140, 80], [120, 80, 200], [20, 130, 170]];
-/// How long a point event's ring spreads, in seconds.
-pub const LINGER: f64 = 0.2;
+/// The outer radius of an event's ring, as a share of an actor's size.
+const RING: f32 = 0.24;
 
 /// Where the camera is, in degrees, and how large a shot is, in pixels.
 pub struct View {
@@ -42,11 +41,11 @@ pub struct Set {
 }
 
 impl Set {
-    /// Rehearses `steps` to find out how much room the actors need. `period` is the time after which they repeat.
-    pub fn new(mut stage: Stage, steps: &[Ticks], period: Ticks, view: &View, seed: u64) -> Outcome<Set> {
+    /// Rehearses `steps` to find out how much room the actors need.
+    pub fn new(mut stage: Stage, steps: &[Ticks], view: &View, seed: u64) -> Outcome<Set> {
         let mut outline = Outline::default();
         for &step in steps {
-            stage.step(step, 0.0)?;
+            stage.step(step)?;
             for actor in &stage.actors {
                 stage.parts(actor)?.iter().flat_map(|part| &part.positions).for_each(|&point| outline.add(point));
             }
@@ -59,7 +58,8 @@ impl Set {
 
         let spacing = (0.7 * (most - least).xz().max_element()).max(0.6 * scale);
         let places = places(stage.actors.len(), spacing, view, seed);
-        let own = || outline.points().chain([middle]);
+        let rim = [Vec3::X, Vec3::Z, Vec3::NEG_X, Vec3::NEG_Z].map(|out| middle + out * RING * scale);
+        let own = || outline.points().chain(rim);
         let points: Vec<Vec3> = places.iter().flat_map(|&place| own().map(move |point| place + point)).collect();
         let size = Vec2::from_array(view.size.map(|pixels| pixels as f32));
         let camera = Camera::framing(&points, view.turn, view.tilt, view.zoom, size);
@@ -67,8 +67,7 @@ impl Set {
         let mut tile = None;
         if let [actor] = stage.actors[..] {
             // A whole number of pairs of tiles in a lap, so that a looping picture has no jump.
-            let rehearsed: f64 = steps.iter().map(|step| step.seconds()).sum();
-            let lap = actor.travel.xz().abs().max_element() * (period.seconds() / rehearsed) as f32;
+            let lap = actor.travel.xz().abs().max_element();
             let pairs = (2.5 * lap / scale).round();
             tile = Some(if pairs >= 1.0 { lap / pairs / 2.0 } else { scale / 5.0 });
         }
@@ -97,10 +96,10 @@ impl Set {
         }
         for flash in &stage.flashes {
             let (radius, width) = match flash.age.map(|age| (age / LINGER).min(0.8) as f32) {
-                Some(spread) => (0.12 + 0.12 * spread, 0.028 * (1.0 - spread)),
-                None => (0.24, 0.04),
+                Some(spread) => (RING * (0.6 + 0.5 * spread), 0.028 * (1.0 - spread)),
+                None => (RING, 0.04),
             };
-            let radii = [radius * self.scale, (radius + width) * self.scale];
+            let radii = [(radius - width) * self.scale, radius * self.scale];
             raster.ring(self.places[flash.actor] + self.middle, radii, self.event_color(&flash.name));
         }
         for (index, (actor, &place)) in stage.actors.iter().zip(&self.places).enumerate() {

@@ -91,10 +91,9 @@ fn bones(skeleton: &Skeleton, joints: &[Mat3x4]) -> Part<'static> {
     for (joint, matrix) in skeleton.joints().iter().zip(joints) {
         let (at, knob) = (matrix.translation(), 0.009 * size);
         octahedron(at - Vec3::Y * knob, at + Vec3::Y * knob, 0.5, knob);
-        // A root that stands on the floor is a handle, and a bone from it would look like a third leg.
-        let on_floor = |parent: usize| joints[parent].translation().y.abs() < 1e-4 * size;
-        if let Some(parent) = joint.parent().filter(|&parent| !on_floor(parent) || joints.len() < 12) {
-            let from = joints[parent].translation();
+        // A long bone from the floor only ties a body to its root handle, and would look like a third leg.
+        let is_tie = |from: &Vec3| joints.len() > 12 && from.y.abs() < 0.03 * size && from.distance(at) > 0.2 * size;
+        if let Some(from) = joint.parent().map(|parent| joints[parent].translation()).filter(|from| !is_tie(from)) {
             octahedron(from, at, 0.2, (0.12 * from.distance(at)).min(0.02 * size));
         }
     }

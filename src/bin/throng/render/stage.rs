@@ -3,10 +3,13 @@
 use super::shape::{self, Part, Pose};
 use crate::report::Outcome;
 use throng::{
-    Crowd, EventInfo, EventQueue, Kind, Mat3x4, Model, Player, Ticks,
+    Crowd, Event, EventInfo, EventQueue, Kind, Mat3x4, Model, Player, Ticks,
     author::MeshSource,
     glam::{Mat3, Vec3},
 };
+
+/// How long a fading event shows, in seconds.
+pub const LINGER: f64 = 0.2;
 
 #[derive(Clone)]
 pub struct Stage<'a> {
@@ -17,6 +20,8 @@ pub struct Stage<'a> {
     pub actors: Vec<Actor>,
     /// Events and ranges that are showing, oldest first.
     pub flashes: Vec<Flash>,
+    /// Whether an event shows for [`LINGER`]. If not, it shows in the one shot that follows it.
+    pub fading: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -49,14 +54,14 @@ impl Flash {
 }
 
 impl<'a> Stage<'a> {
-    /// Steps the crowd. An event goes on showing until it is `linger` seconds old, and always in the next shot.
-    pub fn step(&mut self, time: Ticks, linger: f64) -> Outcome {
+    /// Steps the crowd, and notes which events show now.
+    pub fn step(&mut self, time: Ticks) -> Outcome {
         let (mut events, mut motion) = (EventQueue::new(), Vec::new());
         self.crowd.step_with_motion(time, &mut events, &mut motion)?;
 
         self.flashes.retain_mut(|flash| {
             flash.age = flash.age.map(|age| age + time.seconds());
-            flash.age.is_some_and(|age| age < linger)
+            flash.age.is_some_and(|age| self.fading && age < LINGER)
         });
         let mut open = Vec::new();
         for actor in &mut self.actors {
@@ -66,11 +71,11 @@ impl<'a> Stage<'a> {
         for event in &events {
             let Some(info) = event.info() else { continue };
             // A range that came and went between two shots shows like a point.
-            let began =
-                |other: throng::Event| other.kind() == Kind::Begin && other.event_index() == event.event_index();
+            let began = |other: Event| other.kind() == Kind::Begin && other.event_index() == event.event_index();
             let missed = event.kind() == Kind::End && events.of_player(event.player()).any(began);
-            if event.kind() == Kind::Event || missed {
-                self.flashes.push(Flash::new(event.player(), &info, Some(time.seconds() - event.tick().seconds())));
+            let age = time.seconds() - event.tick().seconds();
+            if (event.kind() == Kind::Event || missed) && (age < LINGER || !self.fading) {
+                self.flashes.push(Flash::new(event.player(), &info, Some(age)));
             }
         }
         self.flashes.extend(open);
