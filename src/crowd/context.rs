@@ -34,6 +34,8 @@ pub(super) enum Voicing {
     All,
     /// Those marked to survive a fade-out, and no other record.
     Survivors,
+    /// None, but it reports its finish.
+    Hushed,
     Silent,
 }
 

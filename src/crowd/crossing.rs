@@ -116,7 +116,7 @@ impl Context<'_> {
                 self.fire(Kind::End, from, index as u16, flags(head, head.reversed, EndReason::Finished), tick);
             }
         }
-        if from.voicing == Voicing::All {
+        if matches!(from.voicing, Voicing::All | Voicing::Hushed) {
             self.report(Kind::Finished, head.clip, 0, flags(head, head.reversed, EndReason::Completed), tick);
         }
     }

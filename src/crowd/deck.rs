@@ -116,7 +116,7 @@ impl Deck {
     pub fn reweigh(&mut self, cx: &mut Context<'_>) {
         let before = self.core.voice.sounding(Voicing::All);
         if self.core.voice.reweigh(cx.model, cx.params) {
-            if self.core.voice.hushed != (before.voicing == Voicing::Silent) {
+            if self.core.voice.hushed != (before.voicing == Voicing::Hushed) {
                 cx.change_ranges(before, self.core.voice.sounding(Voicing::All), EndReason::Switch);
             }
             self.retime(cx.model);

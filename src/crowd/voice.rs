@@ -63,7 +63,8 @@ impl Voice {
     }
 
     pub fn sounding(&self, voicing: Voicing) -> Sounding {
-        Sounding { head: self.head, voicing: if self.hushed { Voicing::Silent } else { voicing } }
+        let hushed = if voicing == Voicing::All { Voicing::Hushed } else { Voicing::Silent };
+        Sounding { head: self.head, voicing: if self.hushed { hushed } else { voicing } }
     }
 
     #[inline]
