@@ -126,7 +126,8 @@ impl Context<'_> {
     fn fold(&mut self, from: &Sounding, reach: i64, rate: u32, finishes: bool, tick_at: impl Fn(i64) -> u32) -> i64 {
         let (head, period) = (&from.head, from.head.period());
         // The finish has to be walked to, and a machine has to see what fires on the last tick.
-        let kept = if self.patterns.is_empty() { i64::from(finishes) } else { period.min(rate.into()).max(1) };
+        let last_tick = if rate == 0 { period } else { period.min(rate.into()) };
+        let kept = if self.patterns.is_empty() { i64::from(finishes) } else { last_tick };
         if reach - kept < period {
             return 0;
         }
