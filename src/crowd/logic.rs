@@ -160,7 +160,9 @@ fn until_event(voice: &Voice, pattern: &Pattern, model: &Tables) -> u64 {
 
 fn until_laps(voice: &Voice, laps: u32) -> u64 {
     let head = &voice.head;
-    if head.laps_done().unsigned_abs() >= laps.into() {
+    // A new leader can take over a lap behind the old one, which is no travel the other way.
+    let behind = voice.is_blend() && head.lap.signum() == -head.sign();
+    if laps == 0 || (!behind && head.laps_done().unsigned_abs() >= laps.into()) {
         return 0;
     } else if head.is_finished() || head.length == 0 {
         return NEVER;
