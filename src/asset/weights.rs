@@ -113,15 +113,18 @@ impl Mesh {
             }
             Shape::Plane { params, points } => {
                 let at = DVec2::from(params.map(|index| param(index).into()));
-                self.in_plane(|member| DVec2::from(points[member].map(f64::from)) - at)
+                self.in_plane(at, |member| DVec2::from(points[member].map(f64::from)))
             }
         }
     }
 
-    /// `point` gives each member's position relative to the player's.
-    fn in_plane(&self, point: impl Fn(usize) -> DVec2) -> Weights {
+    /// `at` may be so far off that all of the points round to one offset from it.
+    fn in_plane(&self, at: DVec2, point: impl Fn(usize) -> DVec2) -> Weights {
         for &[a, b, c] in &self.triangles {
-            let (pa, pb, pc) = (point(a), point(b), point(c));
+            let (pa, pb, pc) = (point(a) - at, point(b) - at, point(c) - at);
+            if pa.min(pb).min(pc).max_element() > 0.0 || pa.max(pb).max(pc).min_element() < 0.0 {
+                continue;
+            }
             let areas = [pb.perp_dot(pc), pc.perp_dot(pa), pa.perp_dot(pb)];
             let total: f64 = areas.iter().sum();
             if total != 0.0 && areas.iter().all(|area| area / total >= 0.0) {
@@ -130,8 +133,10 @@ impl Mesh {
         }
         let nearest_on = |edge: &[usize]| {
             let (from, along) = (point(edge[0]), point(edge[1]) - point(edge[0]));
-            let t = (-from.dot(along) / along.length_squared()).clamp(0.0, 1.0);
-            ((from + along * t).length_squared(), [(edge[0], 1.0 - t), (edge[1], t)])
+            let t = ((at - from).dot(along) / along.length_squared()).clamp(0.0, 1.0);
+            let nearest = from + along * t;
+            // The squared distance, less the square of `at`, which would swamp it.
+            (nearest.dot(nearest - 2.0 * at), [(edge[0], 1.0 - t), (edge[1], t)])
         };
         match self.outline.windows(2).map(nearest_on).min_by(|a, b| a.0.total_cmp(&b.0)) {
             Some((_, mut ends)) => Weights::normalised(&mut ends),
