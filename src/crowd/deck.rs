@@ -174,7 +174,7 @@ impl Deck {
                 return folding.end(self, cx);
             }
             let span = self.next_change(cx.model, cx.params).min((ticks - cx.tick).into()) as u32;
-            if let Some(travel) = travel.as_deref_mut() {
+            if let Some(travel) = travel.as_deref_mut().filter(|_| !folding.has_travelled(cx.tick)) {
                 *travel = travel.then(self.travel_over(span, cx.model));
             }
             self.tail.outgoing.iter_mut().for_each(|outgoing| outgoing.voice.linger(span, cx));
@@ -203,7 +203,6 @@ impl Deck {
     /// Starts the queued clip or takes a transition, if one is due on this tick of a step of `ticks`.
     fn react<'a>(&mut self, ticks: u32, folding: &mut Folding<'a>, cx: &mut Context<'a>, travel: Option<&mut Travel>) {
         if let Some(cue) = self.tail.queued.filter(|_| self.core.voice.head.is_finished()) {
-            folding.end(self, cx);
             return self.play(&cue, cx);
         }
         self.note_matches(cx);
