@@ -9,11 +9,12 @@ use xxhash_rust::xxh3::xxh3_64;
 /// The longest pattern that can be matched. An unmarked clip of one tick must still divide into that many beats.
 const MAX_PATTERN: usize = 1_000;
 
-/// A sync marker: when, in fine units within `[0, length)`, and which of its model's keys.
+/// A sync marker: when, in fine units within `[0, length)`, which of its model's keys, and which of its clip's events.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Beat {
     pub time: i64,
     pub key: u8,
+    pub event: u16,
 }
 
 /// A place in a gait: so far through the segment that starts at a beat.

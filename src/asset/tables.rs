@@ -203,11 +203,16 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
     Ok(clips)
 }
 
-/// A clip's sync markers, as times and keys.
-fn sync_markers<'a>(clip: &'a ClipData, tables: &'a ClipTables, side: usize) -> impl Iterator<Item = (i64, u64)> + 'a {
+/// A clip's sync markers, as times, keys and indices of events.
+fn sync_markers<'a>(
+    clip: &'a ClipData,
+    tables: &'a ClipTables,
+    side: usize,
+) -> impl Iterator<Item = (i64, u64, u16)> + 'a {
     let usable = clip.length.0 > 0 && (side == 0 || clip.mirrored.is_some());
-    let points = clip.events.iter().zip(&tables.events).filter(move |(event, _)| usable && event.until.is_none());
-    points.filter_map(move |(event, tables)| {
+    let points =
+        clip.events.iter().zip(&tables.events).zip(0..).filter(move |((event, _), _)| usable && event.until.is_none());
+    points.filter_map(move |((event, tables), index)| {
         let payloads = &tables.payloads[side];
         let declared = payloads.iter().find(|payload| payload.declares_sync_key());
         let key = match &clip.sync_track {
@@ -217,20 +222,20 @@ fn sync_markers<'a>(clip: &'a ClipData, tables: &'a ClipTables, side: usize) -> 
                 declared.or(payloads.first()).map_or_else(|| hash_names([&*event.name]), LoadedPayload::sync_key)
             }
         };
-        Some((event.time.fine() % clip.length.fine(), key))
+        Some((event.time.fine() % clip.length.fine(), key, index))
     })
 }
 
 fn add_gaits(data: &ModelData, clips: &mut [ClipTables]) {
     let both_sides = |(clip, tables)| [0, 1].into_iter().flat_map(move |side| sync_markers(clip, tables, side));
-    let mut keys: Vec<u64> = data.clips.iter().zip(&*clips).flat_map(both_sides).map(|(_, key)| key).collect();
+    let mut keys: Vec<u64> = data.clips.iter().zip(&*clips).flat_map(both_sides).map(|(_, key, _)| key).collect();
     keys.sort_unstable();
     keys.dedup();
     keys.truncate(u64::BITS as usize);
     let mut key_sets = Vec::new();
     for (clip, tables) in data.clips.iter().zip(&mut *clips) {
         for side in [0, 1] {
-            let beat = |(time, key)| Some(Beat { time, key: keys.binary_search(&key).ok()? as u8 });
+            let beat = |(time, key, event)| Some(Beat { time, key: keys.binary_search(&key).ok()? as u8, event });
             let gait = Gait::new(sync_markers(clip, tables, side).filter_map(beat).collect());
             if gait.keys != 0 && key_sets.len() < MAX_KEY_SETS && !key_sets.contains(&gait.keys) {
                 key_sets.push(gait.keys);

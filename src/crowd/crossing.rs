@@ -107,6 +107,17 @@ impl Context<'_> {
         }
     }
 
+    /// Fires the sync markers that a playhead stands on.
+    pub(super) fn fire_sync_markers(&mut self, from: &Sounding) {
+        let head = &from.head;
+        let flags = flags(head, head.is_backward(), EndReason::Completed);
+        for beat in &head.gait(self.model).beats {
+            if from.voicing == Voicing::All && beat.time == head.time() % head.end() {
+                self.fire(Kind::Event, from, beat.event, flags, self.tick);
+            }
+        }
+    }
+
     /// `arrived` is false for a playhead that stood at its end already, where no range is open.
     fn finish(&mut self, from: &Sounding, arrived: bool, tick: u32) {
         let (head, clip) = (&from.head, self.model.clip(from.head.clip).0);

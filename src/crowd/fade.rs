@@ -127,8 +127,7 @@ impl Tail {
 
 /// The cycles by which two playheads line up, if they go by markers and not by phase.
 fn matched<'a>(model: &'a Tables, a: &Playhead, b: &Playhead) -> Option<(&'a Cycle, &'a Cycle)> {
-    let gait = |head: &Playhead| &model.clip(head.clip).1.gaits[usize::from(head.mirrored)];
-    if a.ping_pong || b.ping_pong { None } else { gait(a).matched(gait(b)) }
+    if a.ping_pong || b.ping_pong { None } else { a.gait(model).matched(b.gait(model)) }
 }
 
 /// How far `follower` goes while `leader` goes `distance`.
@@ -155,8 +154,9 @@ impl Voice {
             Some((ours, theirs)) => ours.place(theirs.phase(0, other.time()), head.reversed).1,
             None => (other.phase() * head.end() as f64) as i64,
         });
-        // If the other stands on a marker, it has fired it.
-        if other.stage != Stage::Fresh {
+        // If the other stands on a marker, it has fired it. One with no markers can't have fired this one's.
+        let brings_markers = other.gait(model).keys == 0 && head.gait(model).keys != 0;
+        if other.stage != Stage::Fresh && !brings_markers {
             head.stage = Stage::Placed;
         }
         true

@@ -6,7 +6,7 @@
 use super::play::MAX_LAPS;
 use crate::{
     Mode,
-    asset::{ring::Course, tables::Tables},
+    asset::{ring::Course, sync::Gait, tables::Tables},
     time::FINE,
 };
 use serde::{Deserialize, Serialize};
@@ -82,6 +82,11 @@ impl Playhead {
             1 => Mode::Once,
             laps => Mode::Laps(laps),
         }
+    }
+
+    /// The sync markers of its clip, on the side that it plays.
+    pub fn gait<'a>(&self, model: &'a Tables) -> &'a Gait {
+        &model.clip(self.clip).1.gaits[usize::from(self.mirrored)]
     }
 
     /// The clip's length in fine units.

@@ -147,7 +147,7 @@ impl Voice {
             let side = usize::from(self.head.mirrored);
             let (data, tables) = model.clip(model.clips_of(&self.source)[heaviest]);
             let unseen = || self.weights.iter().all(|(member, _)| member != usize::from(self.leader));
-            let steps = || model.clip(self.head.clip).1.gaits[side].keys != 0;
+            let steps = || self.head.gait(model).keys != 0;
             let shows_pose = data.length.0 == 0 && self.head.length > 0;
             self.hushed = shows_pose || (tables.gaits[side].keys == 0 && steps() && unseen());
         }
@@ -223,7 +223,8 @@ impl Voice {
         self.travel(handover.map_or(distance, |(at, _)| at), self.rate, Voicing::All, cx);
         cx.tick += ticks;
         let Some((at, heir)) = handover else { return false };
-        // The old leader has fired the shared marker. The new one stands on its own, and leaving it fires nothing.
+        // The old leader has fired the shared marker, if it has any. The new one stands on its own, and leaving it fires
+        // nothing.
         let (before, pace) = (self.sounding(Voicing::All), self.natural_rate(cx.model));
         let head = self.member(cx.model, &self.head, heir);
         if head.has_lap(head.lap) {
@@ -231,6 +232,9 @@ impl Voice {
         }
         self.settle(cx.model);
         cx.change_ranges(before, self.sounding(Voicing::All), EndReason::Switch);
+        if before.head.gait(cx.model).keys == 0 {
+            cx.fire_sync_markers(&self.sounding(Voicing::All));
+        }
         let rest = (distance - at) as f64 * self.natural_rate(cx.model) / pace;
         self.jump((rest as i64).min(MAX_SYNCED_RATE.into()), cx);
         true
