@@ -339,7 +339,9 @@ fn advance_to_goes_round_a_loop_and_turns_with_a_ping_pong() {
 #[test]
 fn advance_to_finishes_a_one_shot_but_cannot_go_back() {
     let (mut stage, player) = Stage::solo(quarters(), |a| Play::once(a).from(0.5));
-    assert!(matches!(stage.crowd.advance_to(player, 0.25), Err(Error::Invalid(_))));
+    for behind in [0.25, 0.0] {
+        assert!(matches!(stage.crowd.advance_to(player, behind), Err(Error::Invalid(_))));
+    }
     stage.crowd.advance_to(player, 1.0).unwrap();
     assert_eq!(stage.step(1.0), "late, end, Finished A");
 }

@@ -1,4 +1,14 @@
 //! The crowd: clocks, events, ranges, fades, blends, machines and root motion.
 
+mod bad_input;
+mod blends;
 mod clocks;
+mod fades;
+mod long_steps;
+mod machines;
+mod models;
+mod motion;
+mod queue;
+mod random;
+mod ranges;
 mod support;

@@ -1,0 +1,164 @@
+//! What a crowd asks of the allocator. This is a binary of its own because it replaces the allocator.
+
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
+};
+use throng::{
+    Crowd, EventQueue, Footstep, Kind, Library, Listening, Mode, Model, Play, Player, RootMotion, Snapshot, Ticks,
+    author::{
+        BlendSource, Channel, ClipSource, Condition, EventSource, JointSource, LayerSource, MachineSource, ModelSource,
+        RootMotionSource, State, Transition,
+    },
+    glam::Vec3,
+};
+
+thread_local! {
+    /// This thread's allocations so far, and the bytes that it holds.
+    static USED: Cell<(u64, isize)> = const { Cell::new((0, 0)) };
+}
+
+struct Counting;
+
+// SAFETY: it passes every call on to the system's allocator, and its own counting never allocates.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        USED.with(|used| used.update(|(calls, bytes)| (calls + 1, bytes + layout.size() as isize)));
+        // SAFETY: the caller's promises are the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        USED.with(|used| used.update(|(calls, bytes)| (calls, bytes - layout.size() as isize)));
+        // SAFETY: likewise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn model() -> Model {
+    let gait = |name, seconds: f64| {
+        ClipSource::keyed(name, [Channel::translation("Root", [(0.0, Vec3::ZERO), (seconds, Vec3::Z)])])
+            .event(EventSource::at("Step", 0.0).payload(Footstep::LEFT))
+            .event(EventSource::at("Step", seconds / 2.0).payload(Footstep::RIGHT))
+    };
+    let hit = ClipSource::still("Hit", 0.3).mode(Mode::Once).event(EventSource::at("Window", 0.1).until(0.2));
+    let machine = MachineSource::new("Soldier")
+        .state(State::blend("Move", "Move"))
+        .state(State::clip("Hit", "Hit"))
+        .transition(Transition::new("Move", "Hit").when(Condition::trigger("hit")).fade(0.1))
+        .transition(Transition::new("Hit", "Move").when(Condition::Finished).fade(0.1));
+    let source = ModelSource::new("soldier")
+        .joint(JointSource::new("Root"))
+        .root_motion(RootMotionSource::ground().joint("Root"))
+        .clip(gait("Walk", 1.0))
+        .clip(gait("Run", 0.5))
+        .clip(hit)
+        .layer(LayerSource::new("Arms"))
+        .param("speed")
+        .trigger("hit")
+        .blend(BlendSource::line("Move", "speed", [("Walk", 0.0), ("Run", 1.0)]))
+        .machine(machine);
+    source.build().unwrap()
+}
+
+struct Game {
+    model: Model,
+    crowd: Crowd,
+    players: Vec<Player>,
+    queue: EventQueue,
+    motion: Vec<RootMotion>,
+    footsteps: usize,
+}
+
+impl Game {
+    fn new(play: impl Fn(&Model) -> Play) -> Game {
+        let model = model();
+        let mut crowd = Crowd::new(&Library::from(model.clone()));
+        crowd.set_serial(true);
+        let players = crowd.spawn_many((0..150).map(|index| play(&model).phase(index as f32 / 150.0))).unwrap();
+        Game { model, crowd, players, queue: EventQueue::new(), motion: Vec::new(), footsteps: 0 }
+    }
+
+    /// Warms up on frames that each give `commands` a thirtieth of the players, and checks that more allocate nothing.
+    fn assert_settles(mut self, mut commands: impl FnMut(&mut Game, usize, usize)) {
+        let mut run = |game: &mut Game, frames: std::ops::Range<usize>| {
+            for frame in frames {
+                (frame % 30..game.players.len()).step_by(30).for_each(|index| commands(game, index, frame / 30));
+                game.crowd.step_with_motion(Ticks(600), &mut game.queue, &mut game.motion).unwrap();
+                game.footsteps += game.queue.of::<Footstep>().count();
+            }
+        };
+        run(&mut self, 0..240);
+        let (before, footsteps) = (USED.get().0, self.footsteps);
+        run(&mut self, 240..480);
+        assert_eq!(USED.get().0 - before, 0);
+        assert!(self.footsteps > footsteps + 500);
+    }
+}
+
+fn walking(model: &Model) -> Play {
+    Play::new(model.clip("Walk").unwrap())
+}
+
+#[test]
+fn a_frame_of_plain_players_allocates_nothing() {
+    Game::new(walking).assert_settles(|game, index, turn| {
+        game.crowd.set_speed(game.players[index], [0.8, 1.2][turn % 2]).unwrap();
+        assert!(game.crowd.playback(game.players[index]).unwrap().clip().is_some());
+    });
+}
+
+#[test]
+fn a_frame_with_fades_and_layers_allocates_nothing() {
+    Game::new(walking).assert_settles(|Game { model, crowd, players, .. }, index, turn| {
+        let (next, arms) = (model.clip_at(turn % 2).unwrap(), (players[index], model.layer("Arms").unwrap()));
+        crowd.play(players[index], Play::new(next).fade(0.7).synced()).unwrap();
+        crowd.play(arms, Play::new(model.clip("Hit").unwrap()).fade(0.05)).unwrap();
+        crowd.queue(arms, Play::nothing().fade(0.05)).unwrap();
+    });
+}
+
+#[test]
+fn a_frame_with_players_coming_and_going_allocates_nothing() {
+    let mut game = Game::new(walking);
+    let listener = game.crowd.listener(&Listening::everything().mute_kind(Kind::Looped)).unwrap();
+    game.assert_settles(|Game { model, crowd, players, .. }, index, turn| {
+        crowd.despawn(players[index]).unwrap();
+        let play = [walking(model), Play::new(model.machine("Soldier").unwrap())][turn % 2];
+        players[index] = crowd.spawn(play).unwrap();
+        crowd.set_listener(players[index], listener).unwrap();
+    });
+}
+
+#[test]
+fn a_frame_with_machines_and_snapshots_allocates_nothing() {
+    let mut snapshot = Snapshot::new();
+    let game = Game::new(|model| Play::new(model.machine("Soldier").unwrap()));
+    game.assert_settles(|Game { model, crowd, players, .. }, index, turn| {
+        crowd.set_param(players[index], model.param("speed").unwrap(), [0.2, 0.9][turn % 2]).unwrap();
+        if turn % 2 == index % 2 {
+            crowd.trigger(players[index], model.trigger("hit").unwrap()).unwrap();
+        }
+        if index < 30 {
+            crowd.save(&mut snapshot);
+            crowd.restore(&snapshot).unwrap();
+        }
+    });
+}
+
+#[test]
+fn a_plain_player_costs_at_most_64_bytes() {
+    const PLAYERS: usize = 100_000;
+    let model =
+        ModelSource::new("m").joint(JointSource::new("Root")).clip(ClipSource::still("A", 1.0)).build().unwrap();
+    let (mut crowd, clip) = (Crowd::new(&Library::from(model.clone())), model.clip("A").unwrap());
+    let before = USED.get().1;
+    crowd.spawn_many((0..PLAYERS).map(|_| clip)).unwrap();
+    crowd.step(0.5, &mut EventQueue::new()).unwrap();
+    let each = (USED.get().1 - before) as f64 / PLAYERS as f64;
+    println!("{each:.1} bytes for each player");
+    assert!((32.0..=64.0).contains(&each), "{each}");
+}

@@ -1,0 +1,213 @@
+//! Steps of hours and days: what doesn't fit the budget is counted, and the state is still exact.
+
+use crate::support::{Stage, clip, moving, range, source};
+use throng::{
+    Kind, Listener, Listening, Mode, Pattern, Play, Player, Ticks,
+    author::{BlendSource, ClipSource, Condition, MachineSource, State, Transition},
+    glam::Vec3,
+};
+
+const HOUR: f64 = 3_600.0;
+
+fn busy() -> ClipSource {
+    clip("A", 1.0, &[("e", 0.5)]).event(range("r", 0.2, 0.6))
+}
+
+fn count(stage: &Stage, kind: Kind) -> u64 {
+    stage.queue.of_kind(kind).map(|event| u64::from(event.count().unwrap_or(1))).sum()
+}
+
+#[test]
+fn laps_past_the_budget_fold_into_a_count() {
+    let (mut stage, player) = Stage::solo(busy(), |a| Play::looping(a).from(0.3));
+    stage.queue.set_limit(8);
+    assert_eq!(stage.step(HOUR + 0.25), "Begin r, FoldedLaps 3599, e, End r, Looped, Begin r, e");
+    assert_eq!((stage.playback(player).laps(), stage.playback(player).time()), (3_600, 0.55));
+    assert_eq!(stage.step(0.1), "End r");
+}
+
+#[test]
+fn what_fits_the_budget_is_not_folded() {
+    for (limit, folded) in [(400, 0), (399, 1)] {
+        let (mut stage, _) = Stage::solo(busy(), Play::looping);
+        stage.queue.set_limit(limit);
+        stage.step(100.0);
+        assert_eq!((count(&stage, Kind::FoldedLaps), count(&stage, Kind::Looped)), (folded, 100 - folded));
+    }
+}
+
+#[test]
+fn players_share_the_limit_evenly_and_every_lap_is_accounted_for() {
+    let mut stage = Stage::of([busy()]);
+    let players =
+        stage.crowd.spawn_many((1..=50).map(|speed| Play::new(stage.model.clip("A").unwrap()).speed(speed as f32)));
+    stage.queue.set_limit(1_000);
+    for _ in 0..2 {
+        stage.step(24.0 * HOUR);
+        for (&player, speed) in players.as_ref().unwrap().iter().zip(1..) {
+            let of = |kind| stage.queue.of_player(player).filter(move |event| event.kind() == kind);
+            let folded: u32 = of(Kind::FoldedLaps).map(|event| event.count().unwrap()).sum();
+            assert_eq!(folded as usize + of(Kind::Looped).count(), 86_400 * speed);
+            assert_eq!(of(Kind::Begin).count(), of(Kind::End).count());
+            assert!((12..=20).contains(&stage.queue.of_player(player).count()));
+        }
+    }
+}
+
+#[test]
+fn more_laps_than_32_bits_hold_are_all_counted() {
+    let (mut stage, player) = Stage::solo(clip("A", Ticks(1).seconds(), &[]), |a| Play::looping(a).speed(-1_000.0));
+    stage.queue.set_limit(4);
+    stage.step(Ticks::MAX);
+    let laps = u64::from(Ticks::MAX.0) * 1_000;
+    assert_eq!(count(&stage, Kind::FoldedLaps) + count(&stage, Kind::Looped), laps);
+    assert_eq!(stage.playback(player).laps(), -(laps as i64));
+}
+
+#[test]
+fn the_finish_is_never_folded() {
+    let whole = busy().event(range("all", 0.0, 1.0));
+    let (mut stage, _) = Stage::solo(whole, |a| Play::new(a).mode(Mode::Laps(1_000)));
+    stage.queue.set_limit(0);
+    assert_eq!(stage.step(HOUR), "Begin all, FoldedLaps 999, Begin r, e, End r, End all (Finished), Finished A");
+    assert_eq!(stage.ticks().last(), Some(&36_000_000));
+}
+
+/// A player of three states that take turns, each after `condition`.
+fn cycle(condition: Condition, fade: f64) -> (Stage, Player) {
+    let machine = [("X", "Y"), ("Y", "Z"), ("Z", "X")].iter().fold(MachineSource::new("M"), |machine, &(from, to)| {
+        let transition = Transition::new(from, to).when(condition.clone()).fade(fade);
+        machine.state(State::clip(from, "A").mode(Mode::Once)).transition(transition)
+    });
+    let clip = moving("A", 1.0, Vec3::Z, 0.1).event(range("r", 0.0, 0.6));
+    let mut stage = Stage::new(source([clip]).param("x").machine(machine));
+    let player = stage.spawn(stage.model.machine("M").unwrap());
+    stage.step(0.0);
+    (stage, player)
+}
+
+#[test]
+fn transitions_past_the_budget_fold_and_the_queue_ends_in_the_true_state() {
+    let (mut stage, player) = cycle(Condition::Finished, 0.25);
+    stage.queue.set_limit(5);
+    assert_eq!(
+        stage.step(23.0 * HOUR + 2.5),
+        "Begin r, End r, Finished A, Exited X, Entered Y, Begin r, End r, Finished A, Exited Y, \
+         FoldedTransitions 82801, Entered Z, Begin r"
+    );
+    assert_eq!((stage.playback(player).state(), stage.playback(player).time()), (Some("Z"), 0.5));
+    assert_eq!(stage.step(0.25), "End r");
+}
+
+#[test]
+fn a_cycle_of_instant_transitions_cannot_hang_a_step() {
+    for fade in [0.0, 0.3] {
+        let (mut stage, player) = cycle(Condition::below("x", 1.0), fade);
+        stage.queue.set_limit(100);
+        stage.step(Ticks(Ticks::MAX.0 - 1));
+        assert_eq!(
+            count(&stage, Kind::FoldedTransitions) + count(&stage, Kind::Entered) - 1,
+            u64::from(Ticks::MAX.0 - 1)
+        );
+        assert_eq!(count(&stage, Kind::Begin), count(&stage, Kind::End));
+        assert_eq!(stage.playback(player).state(), Some("Z"));
+    }
+}
+
+#[test]
+fn a_cycle_that_is_not_heard_never_spends_its_budget_and_still_cannot_hang() {
+    for listening in [Listening::nothing(), Listening::nothing().hear_kind(Kind::Finished)] {
+        let (mut stage, player) = cycle(Condition::below("x", 1.0), 0.0);
+        let listener = stage.crowd.listener(&listening).unwrap();
+        stage.crowd.set_listener(player, listener).unwrap();
+        assert_eq!(stage.step(Ticks(Ticks::MAX.0 - 1)), "");
+        assert_eq!(stage.playback(player).state(), Some("Z"));
+    }
+}
+
+#[test]
+fn folding_and_muting_leave_the_state_and_root_motion_bit_for_bit() {
+    for condition in [Condition::Finished, Condition::Played(0.013)] {
+        let outcomes = [(usize::MAX, Listener::EVERYTHING), (300, Listener::EVERYTHING), (9, Listener::NOTHING)];
+        let [whole, folded, muted] = outcomes.map(|(limit, listener)| {
+            let (mut stage, player) = cycle(condition.clone(), 0.01);
+            stage.queue.set_limit(limit);
+            stage.crowd.set_listener(player, listener).unwrap();
+            (stage.motion(player, 200.4), stage.crowd.checksum())
+        });
+        assert_eq!((folded, muted), (whole, whole));
+        let (mut stage, player) = cycle(condition, 0.01);
+        let turn: f32 = (0..2_004).map(|_| stage.motion(player, 0.1).turn).sum();
+        assert!((whole.0.turn - turn).abs() < 0.02, "{} against {turn}", whole.0.turn);
+        assert_eq!(stage.crowd.checksum(), whole.1);
+    }
+}
+
+#[test]
+fn a_cycle_that_goes_nowhere_rounds_alike_whether_or_not_it_is_heard() {
+    let machine = MachineSource::new("M")
+        .state(State::clip("Out", "A").mode(Mode::Once))
+        .state(State::clip("Back", "A").mode(Mode::Once).speed(-1.0))
+        .transition(Transition::new("Out", "Back").when(Condition::Finished))
+        .transition(Transition::new("Back", "Out").when(Condition::Finished));
+    // All that is left of its travel is rounding, so any other way of adding it up shows.
+    for turn in [0.3, 0.7, 1.1] {
+        let clip = moving("A", 1.0, Vec3::new(0.3, 0.0, 1.7), turn);
+        let [heard, muted] = [Listener::EVERYTHING, Listener::NOTHING].map(|listener| {
+            let mut stage = Stage::new(source([clip.clone()]).machine(machine.clone()));
+            let player = stage.spawn(stage.model.machine("M").unwrap());
+            stage.crowd.set_listener(player, listener).unwrap();
+            stage.motion(player, 200.0)
+        });
+        assert_eq!(heard, muted);
+        assert!(heard.translation.length() < 1e-6);
+    }
+}
+
+#[test]
+fn a_muted_machine_sees_the_events_that_a_new_leader_laps_within_a_tick() {
+    let tick = Ticks(1).seconds();
+    let clips = [clip("A", 10.0 * tick, &[]), clip("B", 10.0 * tick, &[("b", 9.0 * tick)])];
+    let machine = MachineSource::new("M")
+        .state(State::blend("Move", "Move").speed(101.0))
+        .state(State::empty("Done"))
+        .transition(Transition::new("Move", "Done").when(Condition::event(Pattern::any().named("b"))));
+    let blend = BlendSource::line("Move", "x", [("A", 0.0), ("B", 1.0)]);
+    let mut stage = Stage::new(source(clips).param("x").blend(blend).machine(machine));
+    let players = stage.crowd.spawn_many([stage.model.machine("M").unwrap(); 2]).unwrap();
+    stage.crowd.set_listener(players[1], Listener::NOTHING).unwrap();
+    stage.step(Ticks(1));
+    stage.crowd.set_params(stage.model.param("x").unwrap(), &players, &[1.0, 1.0]).unwrap();
+    stage.step(Ticks(1));
+    assert!(players.iter().all(|&player| stage.playback(player).state() == Some("Done")));
+}
+
+#[test]
+fn nothing_is_lost_when_the_crowds_tick_passes_32_bits() {
+    let machine = MachineSource::new("M")
+        .state(State::clip("X", "A").speed(0.0))
+        .state(State::empty("Y"))
+        .transition(Transition::new("X", "Y").when(Condition::Played(24.0 * HOUR)));
+    let mut stage = Stage::new(source([busy()]).machine(machine));
+    let (a, wrap) = (stage.clip("A"), 1u64 << 32);
+    // Enough players of each sort to fill the scan's vectors. Those that wait have deadlines that come round.
+    let plays = [Play::once(a), Play::new(a).speed(0.0), Play::nothing().model(&stage.model), Play::new(a)];
+    let waiting = stage.crowd.spawn_many(plays.repeat(10)).unwrap();
+    stage.step(2.0);
+    waiting[3..].iter().step_by(4).for_each(|&player| stage.crowd.pause(player).unwrap());
+    assert_eq!(stage.step(Ticks((wrap - 72_000) as u32 - Ticks::MAX.0)), "");
+    stage.spawn(stage.model.machine("M").unwrap());
+    assert_eq!(stage.step(24.0 * HOUR - 1.0), "Entered X");
+    assert_eq!(stage.crowd.elapsed_ticks(), wrap - 36_000);
+
+    let running = stage.spawn(a);
+    let lap = "Begin r, e, End r, Looped";
+    assert_eq!(
+        stage.steps(240, Ticks(600)),
+        format!("Begin r, e, End r, Interrupted A, Exited X, Entered Y, Looped, {lap}, {lap}, {lap}")
+    );
+    stage.crowd.despawn(running).unwrap();
+    assert_eq!(stage.steps(3, Ticks::MAX), "");
+    stage.crowd.resume(waiting[3]).unwrap();
+    assert_eq!((stage.step(1.0), stage.ticks()), (lap.into(), vec![7_200, 18_000, 21_600, 36_000]));
+}

@@ -1,0 +1,75 @@
+//! Several models in one crowd, coming and going.
+
+use crate::support::{clip, describe, range, source};
+use throng::{
+    ClipIndex, Crowd, Error, EventQueue, Library, Listening, Model, Play,
+    author::{ClassSource, ClipSource},
+};
+
+fn model(name: &str, clips: impl IntoIterator<Item = ClipSource>) -> Model {
+    let mut source = source(clips).class(ClassSource::new("Soldier", ["Idle", "Fire"]));
+    source.name = name.to_owned();
+    source.build().unwrap()
+}
+
+/// Two models of one class, which list their clips in different orders.
+fn soldiers() -> [Model; 2] {
+    [
+        model("archer", [clip("Fire", 1.0, &[("arrow", 0.5)]).event(range("draw", 0.1, 0.5)), clip("Idle", 1.0, &[])]),
+        model("gunner", [clip("Idle", 1.0, &[]), clip("Wave", 1.0, &[]), clip("Fire", 1.0, &[("bullet", 0.25)])]),
+    ]
+}
+
+fn step(crowd: &mut Crowd, seconds: f64) -> Vec<String> {
+    let mut queue = EventQueue::new();
+    crowd.step(seconds, &mut queue).unwrap();
+    queue.iter().map(describe).collect()
+}
+
+const FIRE: ClipIndex = ClipIndex::new(1);
+
+#[test]
+fn a_class_index_plays_the_same_clip_of_every_model() {
+    let (mut crowd, mut queue) = (Crowd::new(&Library::new()), EventQueue::new());
+    for model in &soldiers() {
+        crowd.add_model(model).unwrap();
+        let player = crowd.spawn(Play::new(ClipIndex::new(0)).model(model)).unwrap();
+        crowd.play(player, FIRE).unwrap();
+        assert_eq!(crowd.playback(player).unwrap().clip(), model.clip("Fire").ok());
+    }
+    crowd.step(0.5, &mut queue).unwrap();
+    assert_eq!(queue.of_clip(FIRE).map(describe).collect::<Vec<_>>(), ["Begin draw", "arrow", "End draw", "bullet"]);
+    assert_eq!(queue.of_clip(crowd.model("gunner").unwrap().clip("Fire").unwrap()).count(), 1);
+}
+
+#[test]
+fn removing_a_model_leaves_the_other_players_running_and_its_records_readable() {
+    let [archer, gunner] = soldiers();
+    let mut crowd = Crowd::new(&Library::from(archer.clone()));
+    crowd.add_model(&gunner).unwrap();
+    let players = crowd.spawn_many([&archer, &gunner].map(|model| Play::new(FIRE).model(model))).unwrap();
+    assert_eq!(step(&mut crowd, 0.2), ["Begin draw"]);
+
+    assert!(matches!(crowd.remove_model(&archer), Err(Error::Invalid(_))), "it has a player");
+    crowd.despawn(players[0]).unwrap();
+    crowd.remove_model(&archer).unwrap();
+    assert_eq!(step(&mut crowd, 1.0), ["End draw (Despawn)", "bullet", "Looped"]);
+    assert_eq!(crowd.spawn(archer.clip("Fire").unwrap()), Err(Error::StaleHandle { what: "clip" }));
+    assert!(matches!(crowd.remove_model(&archer), Err(Error::StaleHandle { .. })));
+
+    crowd.add_model(&archer).unwrap();
+    crowd.spawn(archer.clip("Fire").unwrap()).unwrap();
+    assert_eq!(step(&mut crowd, 0.2), ["Begin draw", "bullet"]);
+    assert!(matches!(crowd.add_model(&archer), Err(Error::Invalid(_))), "it is there already");
+}
+
+#[test]
+fn a_listener_serves_models_that_are_added_later() {
+    let [archer, gunner] = soldiers();
+    let mut crowd = Crowd::new(&Library::from(archer));
+    let listener = crowd.listener(&Listening::everything().mute_kind(throng::Kind::Looped)).unwrap();
+    crowd.add_model(&gunner).unwrap();
+    let player = crowd.spawn(gunner.clip("Fire").unwrap()).unwrap();
+    crowd.set_listener(player, listener).unwrap();
+    assert_eq!(step(&mut crowd, 2.0), ["bullet", "bullet"]);
+}

@@ -1,0 +1,143 @@
+//! Seeded properties: random models and commands, checked against a slow reference and against other ways of stepping.
+//!
+//! `THRONG_SEEDS=100` runs a hundred times as many seeds.
+
+mod footfalls;
+mod reference;
+mod run;
+mod script;
+mod world;
+
+use run::{Frame, Hearing, Setup, run};
+use script::Script;
+use throng::{Kind, Simd};
+use world::World;
+
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("THRONG_SEEDS").map_or(1, |times| times.parse().expect("THRONG_SEEDS is a number"))
+}
+
+fn pools() -> [rayon::ThreadPool; 3] {
+    [1, 2, 7].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
+}
+
+/// Names the first round that differs, and the first record in it.
+fn assert_same(found: &[Frame], expected: &[Frame], what: &str) {
+    assert_eq!(found.len(), expected.len());
+    for (round, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert_eq!(found.refused, expected.refused, "{what}, round {round}");
+        for at in 0..found.lines.len().max(expected.lines.len()) {
+            assert_eq!(found.lines.get(at), expected.lines.get(at), "{what}, round {round}, record {at}");
+        }
+        for (found, expected) in found.views.iter().zip(&expected.views) {
+            assert_eq!(found, expected, "{what}, round {round}");
+        }
+        assert_eq!(found, expected, "{what}, round {round}");
+    }
+}
+
+fn edited(mut frames: Vec<Frame>, edit: impl FnMut(&mut Frame)) -> Vec<Frame> {
+    frames.iter_mut().for_each(edit);
+    frames
+}
+
+fn check_against_reference(seed: u64, setups: impl Fn(&World, &Script) -> Vec<Vec<Frame>>) -> Vec<Frame> {
+    let world = World::simple(seed);
+    let (script, expected) = reference::run(&world, Script::random(&world, seed));
+    for (index, frames) in setups(&world, &script).into_iter().enumerate() {
+        let frames = edited(frames, |frame| (frame.players, frame.motion, frame.checksum) = Default::default());
+        assert_same(&frames, &expected, &format!("seed {seed}, setup {index}"));
+    }
+    expected
+}
+
+#[test]
+fn every_back_end_does_what_the_reference_does() {
+    let (mut kinds, mut rounds) = (std::collections::HashSet::new(), 0);
+    for seed in seeds(150) {
+        let on = |world: &World, script: &Script, simd| run(world, script, Setup { simd, ..Setup::plain() });
+        let frames = check_against_reference(seed, |world, script| {
+            Simd::available().map(|simd| on(world, script, simd)).collect()
+        });
+        rounds += frames.len() as u64;
+        kinds.extend(frames.iter().flat_map(|frame| &frame.lines).map(|line| (line.kind, line.reason)));
+    }
+    assert!(rounds > 20 * seeds(150).end, "the reference gave up early: {rounds} rounds");
+    assert_eq!(kinds.len(), 8 + 7, "the scripts reach each kind of record, and each reason for an End: {kinds:?}");
+}
+
+#[test]
+fn every_thread_count_does_what_the_reference_does() {
+    let pools = pools();
+    for (seed, simd) in seeds(3).zip(Simd::available().collect::<Vec<_>>().into_iter().cycle()) {
+        let setup = Setup { simd, spread: true, ..Setup::plain() };
+        check_against_reference(seed, |world, script| {
+            pools.iter().map(|pool| pool.install(|| run(world, script, setup))).collect()
+        });
+    }
+}
+
+/// Calls `check` with each seed's name, its frames when run plainly, and a way to run it otherwise.
+fn for_rich_seeds(count: u64, check: impl Fn(&str, Vec<Frame>, &dyn Fn(Setup) -> Vec<Frame>)) {
+    for seed in seeds(count) {
+        let world = World::rich(seed);
+        let script = Script::random(&world, seed);
+        check(&format!("seed {seed}"), run(&world, &script, Setup::plain()), &|setup| run(&world, &script, setup));
+    }
+}
+
+#[test]
+fn splitting_steps_changes_nothing() {
+    for_rich_seeds(40, |seed, whole, run| {
+        let without_motion = |frames| edited(frames, |frame| frame.motion.clear());
+        let split = run(Setup { split: true, motion: false, simd: Simd::Portable, ..Setup::plain() });
+        assert_same(&without_motion(split), &without_motion(whole), seed);
+    });
+}
+
+#[test]
+fn threads_and_back_ends_give_the_same_bits() {
+    let pools = pools();
+    for seed in seeds(2) {
+        let world = World::rich(seed);
+        let script = Script::random(&world, seed);
+        let on = |simd| run(&world, &script, Setup { simd, spread: true, ..Setup::plain() });
+        let expected = pools[0].install(|| on(Simd::Portable));
+        for (pool, simd) in pools[1..].iter().cycle().zip(Simd::available().chain([Simd::detect()])) {
+            let what = format!("seed {seed}, {simd}, {} threads", pool.current_num_threads());
+            assert_same(&pool.install(|| on(simd)), &expected, &what);
+        }
+    }
+}
+
+#[test]
+fn muting_changes_only_the_queue() {
+    for_rich_seeds(25, |seed, heard, run| {
+        let with = |hearing| run(Setup { hearing, ..Setup::plain() });
+        let silent = edited(heard.clone(), |frame| frame.lines.clear());
+        // A new player's machine enters its first state before the player can be muted.
+        let after_spawn = |frame: &mut Frame| frame.lines.retain(|line| (line.kind, line.tick) != (Kind::Entered, 0));
+        assert_same(&edited(with(Hearing::Nothing), after_spawn), &silent, seed);
+        assert_same(&edited(with(Hearing::Changing), |frame| frame.lines.clear()), &silent, seed);
+        let some = edited(heard, |frame| frame.lines.retain(|line| line.kind != Kind::Looped && !line.is_audio));
+        assert_same(&with(Hearing::NoAudioOrLoops), &some, seed);
+    });
+}
+
+#[test]
+fn a_small_budget_changes_only_the_queue() {
+    for_rich_seeds(25, |seed, whole, run| {
+        let without_lines = |frames| edited(frames, |frame| frame.lines.clear());
+        let whole = without_lines(whole);
+        for limit in [0, 1_000] {
+            assert_same(&without_lines(run(Setup { limit, ..Setup::plain() })), &whole, seed);
+        }
+    });
+}
+
+#[test]
+fn a_restored_crowd_goes_on_as_if_nothing_had_happened() {
+    for_rich_seeds(30, |seed, straight, run| {
+        assert_same(&run(Setup { snapshots: true, ..Setup::plain() }), &straight, seed);
+    });
+}

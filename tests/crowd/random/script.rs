@@ -1,0 +1,168 @@
+//! Random commands and steps. They are made blind, so some get refused, and that is part of the outcome.
+
+use super::world::{CLIPS, LAYERS, ONE, What, World, pick};
+use fastrand::Rng;
+use throng::{Crowd, Easing, Mode, Play, Player, Result, Ticks};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cue {
+    pub what: What,
+    pub mode: Mode,
+    pub rate: i64,
+    pub from: Option<u32>,
+    pub fade: u32,
+    pub easing: Easing,
+    pub synced: bool,
+    pub mirrored: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Action {
+    /// Adds the next player.
+    Spawn(Cue),
+    Despawn,
+    Play(Cue),
+    Queue(Cue),
+    Pause(bool),
+    Speed(i64),
+    Seek(u32),
+    AdvanceTo(u32),
+    Param(&'static str, f32),
+    Trigger(bool),
+    Weight(f32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Command {
+    /// The player, counted in order of spawning. It is also the player's tag.
+    pub who: usize,
+    pub layer: usize,
+    pub action: Action,
+}
+
+/// Rounds, each of some commands and then a step.
+pub struct Script(pub Vec<(Vec<Command>, u32)>);
+
+impl Cue {
+    pub const NOTHING: Cue = Cue {
+        what: What::Nothing,
+        mode: Mode::Once,
+        rate: ONE,
+        from: None,
+        fade: 0,
+        easing: Easing::Linear,
+        synced: false,
+        mirrored: false,
+    };
+
+    fn random(world: &World, rng: &mut Rng, layer: usize) -> Cue {
+        let style = world.style;
+        let what =
+            if layer < world.machines.len() && rng.u8(..4) == 0 { What::Machine(layer) } else { style.what(rng) };
+        let from = match what {
+            What::Clip(clip @ ..CLIPS) => {
+                let length = world.clips[clip].length;
+                [None, None, Some(0), Some(length), Some(rng.u32(..=length / style.grain) * style.grain)]
+                    [rng.usize(..5)]
+            }
+            What::Clip(_) | What::Blend(_) => rng.bool().then(|| rng.u32(..=style.grain)),
+            _ => None,
+        };
+        Cue {
+            what,
+            mode: style.mode(rng),
+            rate: style.rate(rng),
+            from,
+            fade: style.fade(rng),
+            easing: if style.rich { pick(rng, &[Easing::Linear, Easing::In, Easing::Smooth]) } else { Easing::Linear },
+            synced: style.rich && rng.bool(),
+            mirrored: style.rich && rng.bool() && matches!(what, What::Clip(_) | What::Blend(_)),
+        }
+    }
+
+    fn play(self, world: &World) -> Play {
+        let model = &world.model;
+        let play = match self.what {
+            What::Nothing => Play::nothing().model(model),
+            What::Clip(clip) => Play::new(model.clip_at(clip).unwrap()).mode(self.mode),
+            What::Blend(blend) => Play::new(model.blend(&blend.to_string()).unwrap()).mode(self.mode),
+            What::Machine(machine) => Play::new(model.machine(&machine.to_string()).unwrap()),
+        };
+        let play = play.speed(speed(self.rate)).fade(Ticks(self.fade)).easing(self.easing);
+        let play = self.from.map_or(play, |from| play.from(Ticks(from)));
+        let play = if self.synced { play.synced() } else { play };
+        if self.mirrored { play.mirrored() } else { play }
+    }
+}
+
+fn speed(rate: i64) -> f32 {
+    (rate as f64 / ONE as f64) as f32
+}
+
+impl Action {
+    fn random(world: &World, rng: &mut Rng, layer: usize) -> Action {
+        let (style, value) = (world.style, pick(rng, &[0.0, 0.25, 0.4, 0.5, 0.7, 1.0]));
+        let time = rng.u32(..24).min(rng.u32(..24)) * style.grain;
+        match rng.u8(..28) {
+            0 => Action::Despawn,
+            1..7 => Action::Play(Cue::random(world, rng, layer)),
+            7..10 => Action::Queue(Cue::random(world, rng, layer)),
+            10..13 => Action::Pause(rng.u8(..3) == 0),
+            13..17 => Action::Speed(style.rate(rng)),
+            17..19 => Action::Seek(time),
+            19..21 => Action::AdvanceTo(time),
+            21..25 => Action::Param(pick(rng, &["x", "x", "y"]), value),
+            25..27 => Action::Trigger(rng.u8(..4) > 0),
+            _ => Action::Weight(value),
+        }
+    }
+}
+
+impl Script {
+    pub fn random(world: &World, seed: u64) -> Script {
+        let (rng, span) = (&mut Rng::with_seed(!seed), world.style.span);
+        let (mut live, mut spawned) = (Vec::new(), 0);
+        let round = |_| {
+            let mut commands = Vec::new();
+            while live.len() < 6 {
+                commands.push(Command { who: spawned, layer: 0, action: Action::Spawn(Cue::random(world, rng, 0)) });
+                live.push(spawned);
+                spawned += 1;
+            }
+            for _ in 0..rng.u8(..10) {
+                let who = if live.is_empty() || rng.u8(..30) == 0 { rng.usize(..spawned) } else { pick(rng, &live) };
+                let layer = if rng.u8(..3) > 0 { 0 } else { rng.usize(1..LAYERS.len()) };
+                let action = Action::random(world, rng, layer);
+                live.retain(|&other| other != who || !matches!(action, Action::Despawn));
+                commands.push(Command { who, layer, action });
+            }
+            (commands, [0, 1, rng.u32(..span / 4), rng.u32(..span / 4), rng.u32(..span), span][rng.usize(..6)])
+        };
+        Script((0..30).map(round).collect())
+    }
+}
+
+impl Command {
+    pub fn apply(self, world: &World, crowd: &mut Crowd, players: &mut Vec<Player>) -> Result<()> {
+        if let Action::Spawn(cue) = self.action {
+            players.push(crowd.spawn(cue.play(world).tag(self.who as u64)).unwrap());
+        }
+        let (player, go) = (players[self.who], world.model.trigger("go")?);
+        let target = (player, world.layer(self.layer));
+        match self.action {
+            Action::Spawn(_) => Ok(()),
+            Action::Despawn => crowd.despawn(player),
+            Action::Play(cue) => crowd.play(target, cue.play(world)),
+            Action::Queue(cue) => crowd.queue(target, cue.play(world)),
+            Action::Pause(true) => crowd.pause(player),
+            Action::Pause(false) => crowd.resume(player),
+            Action::Speed(rate) => crowd.set_speed(target, speed(rate)),
+            Action::Seek(time) => crowd.seek(target, Ticks(time)),
+            Action::AdvanceTo(time) => crowd.advance_to(target, Ticks(time)),
+            Action::Param(name, value) => crowd.set_param(player, world.model.param(name)?, value),
+            Action::Trigger(true) => crowd.trigger(player, go),
+            Action::Trigger(false) => crowd.reset_trigger(player, go),
+            Action::Weight(weight) => crowd.set_layer_weight(target, weight),
+        }
+    }
+}
