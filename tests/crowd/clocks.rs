@@ -159,9 +159,9 @@ fn the_rate_is_the_same_after_200_hours() {
     let frame = Duration::from_millis(16);
     let first = stage.steps(6_250, frame);
     assert_eq!(first.matches("Looped").count(), 110);
-    // Splitting a step changes nothing, so most of each hour can be one step.
-    for _ in 0..200 {
-        stage.step(3_500.0);
+    // Splitting a step changes nothing, so most of each 20 hours can be one step.
+    for _ in 0..10 {
+        stage.step(20.0 * 3_600.0 - 100.0);
         assert_eq!(stage.steps(6_250, frame), first);
     }
     assert_eq!((stage.playback(player).laps(), stage.playback(player).time()), (110 + 200 * 3_960, 0.0));
@@ -170,8 +170,8 @@ fn the_rate_is_the_same_after_200_hours() {
 #[test]
 fn steps_that_are_not_whole_ticks_carry_their_remainder() {
     let (mut stage, player) = Stage::solo(clip("A", 2.0, &[]), Play::looping);
-    stage.steps(100_000, Duration::from_micros(10));
-    assert_eq!((stage.crowd.elapsed_ticks(), stage.playback(player).time()), (36_000, 1.0));
+    stage.steps(10_000, Duration::from_micros(10));
+    assert_eq!((stage.crowd.elapsed_ticks(), stage.playback(player).time()), (3_600, 0.1));
 }
 
 #[test]

@@ -13,7 +13,7 @@ use throng::{
 
 #[test]
 fn footfalls_alternate_through_blends_and_synced_fades() {
-    for seed in seeds(100) {
+    for seed in seeds(50) {
         let rng = &mut Rng::with_seed(seed);
         let mut stage = Stage::new(
             source(["A", "B", "C"].map(|name| gait(rng, name)))

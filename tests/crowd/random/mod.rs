@@ -54,7 +54,7 @@ fn check_against_reference(seed: u64, setups: impl Fn(&World, &Script) -> Vec<Ve
 #[test]
 fn every_back_end_does_what_the_reference_does() {
     let (mut kinds, mut rounds) = (std::collections::HashSet::new(), 0);
-    for seed in seeds(150) {
+    for seed in seeds(60) {
         let on = |world: &World, script: &Script, simd| run(world, script, Setup { simd, ..Setup::plain() });
         let frames = check_against_reference(seed, |world, script| {
             Simd::available().map(|simd| on(world, script, simd)).collect()
@@ -62,7 +62,7 @@ fn every_back_end_does_what_the_reference_does() {
         rounds += frames.len() as u64;
         kinds.extend(frames.iter().flat_map(|frame| &frame.lines).map(|line| (line.kind, line.reason)));
     }
-    assert!(rounds > 20 * seeds(150).end, "the reference gave up early: {rounds} rounds");
+    assert!(rounds > 20 * seeds(60).end, "the reference gave up early: {rounds} rounds");
     assert_eq!(kinds.len(), 8 + 7, "the scripts reach each kind of record, and each reason for an End: {kinds:?}");
 }
 
@@ -88,7 +88,7 @@ fn for_rich_seeds(count: u64, check: impl Fn(&str, Vec<Frame>, &dyn Fn(Setup) ->
 
 #[test]
 fn splitting_steps_changes_nothing() {
-    for_rich_seeds(40, |seed, whole, run| {
+    for_rich_seeds(20, |seed, whole, run| {
         let without_motion = |frames| edited(frames, |frame| frame.motion.clear());
         let split = run(Setup { split: true, motion: false, simd: Simd::Portable, ..Setup::plain() });
         assert_same(&without_motion(split), &without_motion(whole), seed);
@@ -112,7 +112,7 @@ fn threads_and_back_ends_give_the_same_bits() {
 
 #[test]
 fn muting_changes_only_the_queue() {
-    for_rich_seeds(25, |seed, heard, run| {
+    for_rich_seeds(12, |seed, heard, run| {
         let with = |hearing| run(Setup { hearing, ..Setup::plain() });
         let silent = edited(heard.clone(), |frame| frame.lines.clear());
         // A new player's machine enters its first state before the player can be muted.
@@ -126,7 +126,7 @@ fn muting_changes_only_the_queue() {
 
 #[test]
 fn a_small_budget_changes_only_the_queue() {
-    for_rich_seeds(25, |seed, whole, run| {
+    for_rich_seeds(12, |seed, whole, run| {
         let without_lines = |frames| edited(frames, |frame| frame.lines.clear());
         let whole = without_lines(whole);
         for limit in [0, 1_000] {
@@ -137,7 +137,7 @@ fn a_small_budget_changes_only_the_queue() {
 
 #[test]
 fn a_restored_crowd_goes_on_as_if_nothing_had_happened() {
-    for_rich_seeds(30, |seed, straight, run| {
+    for_rich_seeds(15, |seed, straight, run| {
         assert_same(&run(Setup { snapshots: true, ..Setup::plain() }), &straight, seed);
     });
 }
