@@ -57,7 +57,8 @@ impl Classes {
 
     pub(super) fn with_logic(&self, name: &str) -> Result<&(ClassSource, Logic)> {
         let names = self.iter().map(|class| class.name.as_str());
-        let found = self.classes.iter().find(|(class, _)| class.name == name);
+        let composed = text::composed(name);
+        let found = self.classes.iter().find(|(class, _)| class.name == composed);
         found.ok_or_else(|| Error::not_found(self.path.display().to_string(), "class", name, names))
     }
 
@@ -92,7 +93,7 @@ fn class(node: Node) -> Option<(ClassSource, Logic)> {
     if required.len() > MAX_ITEMS {
         return node.error(format!("class {:?} lists {} clips; the limit is {MAX_ITEMS}", node.key, required.len()));
     }
-    Some((ClassSource::new(node.key, required).origin(node.origin()), Logic::read(&table)))
+    Some((ClassSource::new(text::composed(node.key), required).origin(node.origin()), Logic::read(&table)))
 }
 
 /// Whether this file is named like a `classes.toml`.

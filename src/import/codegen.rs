@@ -104,7 +104,8 @@ fn module_name(name: &str) -> String {
 
 /// The words of a name, joined by underscores. `FireAt2Hands`, `HTTPGet` and `fire-at` split where a reader would.
 fn words(name: &str) -> String {
-    let letters: Vec<char> = name.nfc().collect();
+    // Ligatures and full-width letters become plain ones, since rustc warns of them.
+    let letters: Vec<char> = name.nfkc().collect();
     let mut spaced = String::new();
     for (place, &letter) in letters.iter().enumerate() {
         let before = place.checked_sub(1).map_or(' ', |place| letters[place]);

@@ -96,7 +96,9 @@ impl Loader<'_> {
         let hash = stamp::hash_file(path).unwrap_or_default();
         let is_fbx = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("fbx"));
         let read = if is_fbx { fbx::read(path) } else { gltf::read(path) };
-        let Imported { source, files } = self.report_at(read, &Origin::new(path))?;
+        let Imported { mut source, files } = self.report_at(read, &Origin::new(path))?;
+        source.name = super::model_name(path);
+        source.takes.iter_mut().for_each(|take| take.name = text::composed(&take.name));
         let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, stamp::hash_file(file)));
         self.stamp.files.extend(buffers);
         Some((source, hash))
@@ -106,6 +108,10 @@ impl Loader<'_> {
         let path = self.report(sidecar::find(self.path, self.folders))??;
         let bytes = self.report(text::read(&path))?;
         self.stamp.sidecar = Some(stamp::hash(&bytes));
+        if bytes.is_empty() {
+            self.problems
+                .push(Problem::warning(&Origin::new(&path), "this sidecar is empty; was its export cut short?"));
+        }
         Some(Sidecar::parse(&path, &bytes, &mut self.problems))
     }
 

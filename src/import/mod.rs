@@ -68,7 +68,7 @@ pub fn is_pack_file(path: impl AsRef<Path>) -> bool {
 }
 
 fn model_name(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    text::composed(&path.file_stem().unwrap_or_default().to_string_lossy())
 }
 
 fn has_errors(problems: &[Problem]) -> bool {

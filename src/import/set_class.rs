@@ -7,7 +7,7 @@ use super::{
     disk::{self, Folders},
     has_errors,
     load::load,
-    sidecar::{self, Sidecar, TOML_SUFFIX, xna},
+    sidecar::{self, Clip, Sidecar, TOML_SUFFIX, xna},
     text::{self, Text},
     toml::{Node, TomlFile, quote},
 };
@@ -58,11 +58,11 @@ pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
 
     let text = as_toml(found.as_deref(), &path)?;
     let mut problems = Vec::new();
-    let previous = Sidecar::parse(&path, text.text.as_bytes(), &mut problems).class.map(|(name, _)| name);
+    let Sidecar { class: previous, clips, .. } = Sidecar::parse(&path, text.text.as_bytes(), &mut problems);
     if has_errors(&problems) {
         return Err(Error::Content(problems));
     }
-    let (edited, disabled) = edit(&text, &source, new)?;
+    let (edited, disabled) = edit(&text, &clips, &source, new)?;
     disk::replace(&path, &text.encode(&edited))?;
     if let Some(xml) = &converted {
         std::fs::remove_file(xml).map_err(|cause| {
@@ -73,7 +73,7 @@ pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
     }
 
     let warnings = warnings(model, &path, &disabled, class);
-    Ok(ClassChange { sidecar: path, converted, previous, disabled, warnings })
+    Ok(ClassChange { sidecar: path, converted, previous: previous.map(|(name, _)| name), disabled, warnings })
 }
 
 fn model_file(path: &Path, folders: &Folders) -> Result<PathBuf, Problem> {
@@ -105,8 +105,13 @@ fn as_toml(found: Option<&Path>, path: &Path) -> Result<Text> {
     Ok(Text::decode(path, definition.to_toml().replace('\n', xml.newline()).as_bytes(), None)?)
 }
 
-/// The sidecar's new text, and the clips that it disables.
-fn edit(text: &Text, source: &ModelSource, new: &ClassSource) -> Result<(String, Vec<String>), Problem> {
+/// The sidecar's new text, and the clips that it disables. `clips` are the text's own, as they are written.
+fn edit(
+    text: &Text,
+    clips: &[Clip],
+    source: &ModelSource,
+    new: &ClassSource,
+) -> Result<(String, Vec<String>), Problem> {
     let file = TomlFile::parse(text)?;
     let mut editor = Editor { text, splices: Vec::new() };
     editor.set_class(file.root(), &new.name);
@@ -115,7 +120,7 @@ fn edit(text: &Text, source: &ModelSource, new: &ClassSource) -> Result<(String,
     let list = entry(file.root(), "clip");
     let mut disabled = Vec::new();
     // The sidecar has no errors, so each of its tables gave one clip.
-    for (table, clip) in list.map(Node::items).unwrap_or_default().into_iter().zip(&source.clips) {
+    for (table, Clip { source: clip, .. }) in list.map(Node::items).unwrap_or_default().into_iter().zip(clips) {
         let required = clip.role.map_or(was_listed(&clip.name), |role| role == Role::Required);
         match new.required.contains(&clip.name) {
             false if required => {

@@ -4,6 +4,7 @@ use super::disk;
 use crate::{Origin, Problem};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use std::path::Path;
+use unicode_normalization::UnicodeNormalization;
 
 /// The largest sidecar or `classes.toml`, in bytes.
 const MAX_BYTES: usize = 16 << 20;
@@ -75,6 +76,11 @@ impl Text {
 fn line_starts(text: &str) -> Vec<usize> {
     let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
     ends.map(|(at, _)| at + 1).collect()
+}
+
+/// A name in Unicode's composed form, which is how it is typed in code. One pasted from a macOS file name is not.
+pub(super) fn composed(name: &str) -> String {
+    name.nfc().collect()
 }
 
 /// Adds a problem to those of one file, unless it has too many already.

@@ -166,8 +166,9 @@ impl<'a> Node<'a> {
         self.value().and_then(Value::as_str).or_else(|| self.expected("text in quotes"))
     }
 
+    /// Text that names something, composed so that names which look alike are alike.
     pub fn string(self) -> Option<String> {
-        self.text().map(str::to_owned)
+        self.text().map(text::composed)
     }
 
     /// A name that the user gives to something.
@@ -179,7 +180,7 @@ impl<'a> Node<'a> {
         if name.trim() != name {
             self.report(|origin| Problem::warning(origin, format!("the name {name:?} starts or ends with a space")));
         }
-        Some(name.to_owned())
+        Some(text::composed(name))
     }
 
     /// Text, with the place where it was written.
@@ -213,7 +214,7 @@ impl<'a> Node<'a> {
         count.filter(|&count| count >= least).or_else(|| self.expected(&format!("a whole number, {least} or more")))
     }
 
-    /// A take or a joint.
+    /// A take or a joint. Its name stays as it is written, as joints' names do, since renderers bind meshes by them.
     pub fn reference(self) -> Option<Ref> {
         match self.value() {
             Some(Value::String(name)) => Some(Ref::Name(name.value().clone())),

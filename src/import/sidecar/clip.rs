@@ -36,7 +36,7 @@ pub(super) fn clip(node: Node) -> Option<Clip> {
     let table = node.table("a clip", CLIP_KEYS)?;
     table.one_of(&["fps", "frame_count"]);
     let source = ClipSource {
-        take: table.read("take", Node::reference).map_or(TakeRef::Auto, TakeRef::Shared),
+        take: table.read("take", take).unwrap_or_default(),
         cut: table.one_of(&["frames", "seconds"]).and_then(cut).unwrap_or_default(),
         fps: table.read("fps", Node::positive),
         frame_count: table.read("frame_count", |count| count.count(1)),
@@ -54,6 +54,14 @@ pub(super) fn clip(node: Node) -> Option<Clip> {
     };
     let file = table.read("file", Node::located);
     Some(Clip { source: ClipSource { name: table.need("name", Node::name)?, ..source }, file })
+}
+
+fn take(node: Node) -> Option<TakeRef> {
+    if node.value().is_some_and(Value::is_str) {
+        node.string().map(TakeRef::from)
+    } else {
+        node.reference().map(TakeRef::from)
+    }
 }
 
 fn cut(node: Node) -> Option<Cut> {

@@ -120,7 +120,7 @@ fn members<'a, T>(
 
 fn weight(node: Node) -> Option<BlendWeight> {
     match node.value() {
-        Some(Value::String(param)) => Some(BlendWeight::Param(param.value().clone())),
+        Some(Value::String(_)) => node.string().map(BlendWeight::Param),
         _ => node.float().map(BlendWeight::Fixed),
     }
 }

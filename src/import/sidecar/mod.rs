@@ -86,7 +86,7 @@ pub(super) fn is_xna(sidecar: &Path) -> bool {
 fn stem_before(path: &Path, suffix: &str) -> Option<String> {
     let name = disk::file_name(path);
     let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
-    end.eq_ignore_ascii_case(suffix).then(|| stem.to_owned())
+    end.eq_ignore_ascii_case(suffix).then(|| super::text::composed(stem))
 }
 
 /// The name of the model that this file is a sidecar for, if it is named like a sidecar.

@@ -121,7 +121,7 @@ impl Reader<'_> {
         }
         // A comment or a CDATA section can split the text.
         let text: String = node.children().filter(Node::is_text).filter_map(|part| part.text()).collect();
-        Some(text.trim().to_owned())
+        Some(text::composed(text.trim()))
     }
 
     fn name(&mut self, node: Option<Node>) -> Option<String> {

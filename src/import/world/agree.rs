@@ -53,7 +53,7 @@ pub(super) fn tables(members: &[Member], named: &[Classes], job: Job, folders: &
         }
         if lists.is_empty() && unlisted.insert((&model.path, class)) {
             let message = format!(
-                "no classes.toml lists class {class:?}, so its models can't be checked against it; name one beside the pack"
+                "no classes.toml lists class {class:?}, so its models go unchecked; add one to the paths"
             );
             problems.push(Problem::warning(&origin, message));
         }
