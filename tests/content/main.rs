@@ -1,0 +1,18 @@
+//! The content pipeline, from files on disk to a running crowd, through the `throng` command where it has one.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod check;
+mod classes;
+mod codegen;
+mod cutting;
+mod hooves;
+mod in_a_crowd;
+mod messages;
+mod other_files;
+mod pack;
+mod project;
+mod rebuild;
+mod saved_forms;
+mod set_class;

@@ -1,0 +1,128 @@
+//! `throng pack` rebuilds what has changed, and only that.
+
+use crate::project::*;
+
+const PACK: &str = "pack content -o world.pack";
+
+/// A packed world: the soldier has a class and a clip from another file, and the cow has no sidecar.
+fn packed() -> Project {
+    let project = Project::new();
+    project.write("content/classes.toml", CLASSES);
+    project.model("content/army/soldier.gltf", &[("Idle", 2.0), ("Walk", 1.0)]);
+    project.write("content/army/soldier.anim.toml", "class = 'Soldier'\ntakes_from = '../shared/reload.gltf'\n");
+    project.animations("content/shared/reload.gltf", JOINTS, &[("Reload", 3.0)]);
+    project.model("content/cow.gltf", &[("Fire", 4.0)]);
+    assert_mentions(&project.succeeds(PACK).out, &["built cow\nbuilt soldier\n", "wrote world.pack: 2 models"]);
+    project
+}
+
+/// Packs again, and checks that only `model` is rebuilt, why, and that the result is what a clean build gives.
+#[track_caller]
+fn assert_rebuilds(project: &Project, model: &str, reason: &str, clips: &[&str]) {
+    let report = project.succeeds(&format!("{PACK} --json")).json();
+    for packed in report["models"].as_array().unwrap() {
+        assert_eq!(packed["action"], if packed["name"] == model { "rebuilt" } else { "kept" }, "{report}");
+        if packed["name"] == model {
+            assert_mentions(packed["reason"].as_str().unwrap(), &[reason]);
+        }
+    }
+    assert_eq!(outline(throng::open(project.path("world.pack")).unwrap().model(model).unwrap()), clips);
+    project.succeeds("pack content -o clean.pack");
+    assert!(project.bytes("world.pack") == project.bytes("clean.pack"));
+    project.remove("clean.pack");
+}
+
+#[test]
+fn files_saved_again_unchanged_rebuild_nothing() {
+    let project = packed();
+    let written = || project.path("world.pack").metadata().unwrap().modified().unwrap();
+    let before = written();
+    project.model("content/cow.gltf", &[("Fire", 4.0)]);
+    project.write("content/classes.toml", CLASSES);
+    let out = project.succeeds(PACK).out;
+    assert!(out.contains("world.pack is up to date") && !out.contains("built"), "{out}");
+    assert_eq!(written(), before);
+}
+
+#[test]
+fn a_changed_model_is_rebuilt_even_with_its_old_size_and_date() {
+    let project = packed();
+    let date = project.path("content/cow.gltf").metadata().unwrap().modified().unwrap();
+    project.write("content/cow.gltf", project.text("content/cow.gltf").replace("Fire", "Chew"));
+    std::fs::File::options().write(true).open(project.path("content/cow.gltf")).unwrap().set_modified(date).unwrap();
+    assert_rebuilds(&project, "cow", "cow.gltf changed", &["Chew 4"]);
+}
+
+#[test]
+fn a_changed_buffer_rebuilds_its_model() {
+    let project = packed();
+    project.model("content/cow.gltf", &[("Fire", 5.0)]);
+    assert_rebuilds(&project, "cow", "cow.bin changed", &["Fire 5"]);
+}
+
+#[test]
+fn a_changed_clip_file_or_its_buffer_rebuilds_the_model_that_draws_on_it() {
+    let project = packed();
+    project.animations("content/shared/reload.gltf", JOINTS, &[("Load", 3.0)]);
+    assert_rebuilds(&project, "soldier", "reload.gltf changed", &["Idle 2", "Walk 1", "Load 3"]);
+    project.animations("content/shared/reload.gltf", JOINTS, &[("Load", 6.0)]);
+    assert_rebuilds(&project, "soldier", "reload.bin changed", &["Idle 2", "Walk 1", "Load 6"]);
+}
+
+#[test]
+fn a_sidecar_that_appears_changes_or_goes_rebuilds_its_model() {
+    let project = packed();
+    project.write("content/cow.anim.toml", "clip.name = 'Moo'");
+    assert_rebuilds(&project, "cow", "cow.anim.toml is new", &["Moo 4"]);
+    project.write("content/cow.anim.toml", "clip.name = 'Low'");
+    assert_rebuilds(&project, "cow", "cow.anim.toml changed", &["Low 4"]);
+    project.remove("content/cow.anim.toml");
+    assert_rebuilds(&project, "cow", "its sidecar is gone", &["Fire 4"]);
+    project.write("content/Cow_anims.xml", XNA);
+    assert_rebuilds(&project, "cow", "Cow_anims.xml is new", &XNA_CLIPS[2..]);
+    project.write("content/cow.anim.toml", "");
+    assert_mentions(&project.fails(PACK), &["two sidecars"]);
+}
+
+#[test]
+fn changed_classes_rebuild_the_models_that_have_a_class() {
+    let project = packed();
+    project.write("content/classes.toml", "[Soldier]\nrequired = ['Walk', 'Idle']");
+    assert_rebuilds(&project, "soldier", "classes.toml", &["Walk 1", "Idle 2", "Reload 3"]);
+    project.remove("content/classes.toml");
+    assert_mentions(&project.fails(PACK), &["needs a classes.toml"]);
+}
+
+#[test]
+fn nearer_classes_that_appear_or_go_rebuild_the_models_under_them() {
+    let project = packed();
+    project.write("content/army/classes.toml", "[Soldier]\nrequired = ['Reload']");
+    assert_rebuilds(&project, "soldier", "army", &["Reload 3", "Idle 2", "Walk 1"]);
+    project.remove("content/army/classes.toml");
+    assert_rebuilds(&project, "soldier", "classes.toml", &["Idle 2", "Walk 1", "Reload 3"]);
+}
+
+#[test]
+fn models_that_come_and_go_leave_the_others_alone() {
+    let project = packed();
+    project.remove("content/cow.gltf");
+    project.model("content/pig.gltf", &[("Dig", 1.0)]);
+    assert_mentions(&project.succeeds(PACK).out, &["built pig\nremoved cow\n", "2 models, 1 unchanged"]);
+    assert!(throng::open(project.path("world.pack")).unwrap().model("cow").is_err());
+}
+
+#[test]
+fn a_deleted_buffer_is_an_error_although_the_model_is_packed() {
+    let project = packed();
+    project.remove("content/cow.bin");
+    assert_mentions(&project.fails(PACK), &["cow.bin"]);
+}
+
+#[test]
+fn a_damaged_old_pack_is_built_afresh() {
+    let project = packed();
+    let whole = project.bytes("world.pack");
+    project.write("world.pack", &whole[..whole.len() / 2]);
+    assert_mentions(&project.succeeds(PACK).out, &["built cow\nbuilt soldier\n"]);
+    assert!(project.bytes("world.pack") == whole);
+}
