@@ -82,6 +82,19 @@ fn a_synced_fade_starts_on_the_same_foot_and_takes_up_the_new_pace() {
 }
 
 #[test]
+fn a_synced_fade_from_the_very_instant_of_a_footfall_fires_it_once() {
+    for (wait, expected) in [(0.0, "Interrupted Walk, L"), (0.5, "L, R, Interrupted Walk")] {
+        let run = with_feet(clip("Run", 1.0, &[]), Footstep::RIGHT, &[0.1, 0.6]);
+        let mut stage = Stage::of([with_feet(clip("Walk", 1.0, &[]), Footstep::LEFT, &[0.0, 0.5]), run]);
+        let player = stage.spawn(stage.clip("Walk"));
+        stage.queue = throng::EventQueue::accumulating();
+        stage.step(wait);
+        stage.crowd.play(player, Play::new(stage.clip("Run")).fade(0.2).synced()).unwrap();
+        assert_eq!(stage.step(0.3), expected);
+    }
+}
+
+#[test]
 fn a_synced_fade_without_markers_keeps_the_phase() {
     let mut stage = Stage::of([clip("A", 1.0, &[]), clip("B", 3.0, &[])]);
     let player = stage.spawn(stage.clip("A"));

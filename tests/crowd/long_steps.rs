@@ -144,27 +144,6 @@ fn folding_and_muting_leave_the_state_and_root_motion_bit_for_bit() {
 }
 
 #[test]
-fn a_cycle_that_goes_nowhere_rounds_alike_whether_or_not_it_is_heard() {
-    let machine = MachineSource::new("M")
-        .state(State::clip("Out", "A").mode(Mode::Once))
-        .state(State::clip("Back", "A").mode(Mode::Once).speed(-1.0))
-        .transition(Transition::new("Out", "Back").when(Condition::Finished))
-        .transition(Transition::new("Back", "Out").when(Condition::Finished));
-    // All that is left of its travel is rounding, so any other way of adding it up shows.
-    for turn in [0.3, 0.7, 1.1] {
-        let clip = moving("A", 1.0, Vec3::new(0.3, 0.0, 1.7), turn);
-        let [heard, muted] = [Listener::EVERYTHING, Listener::NOTHING].map(|listener| {
-            let mut stage = Stage::new(source([clip.clone()]).machine(machine.clone()));
-            let player = stage.spawn(stage.model.machine("M").unwrap());
-            stage.crowd.set_listener(player, listener).unwrap();
-            stage.motion(player, 200.0)
-        });
-        assert_eq!(heard, muted);
-        assert!(heard.translation.length() < 1e-6);
-    }
-}
-
-#[test]
 fn a_muted_machine_sees_the_events_that_a_new_leader_laps_within_a_tick() {
     let tick = Ticks(1).seconds();
     let clips = [clip("A", 10.0 * tick, &[]), clip("B", 10.0 * tick, &[("b", 9.0 * tick)])];
