@@ -1,7 +1,7 @@
 //! The joint hierarchy, and what a renderer needs to bind meshes to it.
 
 use super::{
-    keys::{Tracks, in_range},
+    keys::{Rest, in_range},
     transform::{Mat3x4, Transform},
     walk::{Product, Walk},
 };
@@ -26,7 +26,7 @@ pub struct Skeleton {
     morphs: Vec<Morph>,
     conversion: Conversion,
     #[serde(skip)]
-    rest: OnceLock<Tracks>,
+    rest: OnceLock<Rest>,
     #[serde(skip)]
     walks: [[OnceLock<Walk>; 2]; 2],
 }
@@ -141,8 +141,8 @@ impl Skeleton {
 
     /// The rest pose, as the kernels read it.
     #[inline]
-    pub(crate) fn rest(&self) -> &Tracks {
-        self.rest.get_or_init(|| Tracks::rest(self))
+    pub(crate) fn rest(&self) -> &Rest {
+        self.rest.get_or_init(|| Rest::new(self))
     }
 
     /// How to compute a product's matrices, with all joints moving or only the reduced set.

@@ -1,9 +1,13 @@
 //! A skeleton compiled into the steps that compute some of its matrices.
 //!
 //! A step composes one joint with its parent. Matrices live in numbered slots, and a slot is used again once its
-//! joint's last child is done, so that a whole batch's working set stays in the first-level cache.
+//! joint's last child is done, so that a whole batch's working set stays in the first-level cache. A subtree that stays
+//! still, such as a hand's fingers, is multiplied out beforehand, and costs one product for each matrix written.
 
-use super::{skeleton::Skeleton, transform::Mat3x4};
+use super::{
+    skeleton::Skeleton,
+    transform::{Mat3x4, Transform},
+};
 use crate::simd::BLOCK;
 use glam::Vec3;
 use std::ops::Range;
@@ -24,127 +28,197 @@ pub(crate) enum Product {
 pub(crate) struct Walk {
     pub groups: Vec<Group>,
     pub steps: Vec<Step>,
-    pub outputs: Vec<Output>,
-    /// Where the matrices go that no moving joint affects, and what they are.
-    pub fixed: Vec<(u32, Mat3x4)>,
+    /// The matrices that no moving joint affects.
+    pub fixed: Vec<Output>,
     pub slots: usize,
 }
 
 /// The steps for one block's worth of joints.
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
-    pub first_joint: usize,
+    pub block: usize,
     /// A bit for each of the joints that has a step.
     pub joints: u8,
     pub steps: Range<usize>,
 }
 
+/// Computes a joint, writes a matrix that follows from one, or both.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
-    /// The joint's place in its group.
-    pub track: u8,
+    /// The joint's place in its group, unless an earlier step has already left it in `slot`.
+    pub track: Option<u8>,
     /// Whether the rest scale has to be applied.
     pub scaled: bool,
     pub parent: u16,
     pub slot: u16,
-    pub outputs: Range<u32>,
+    pub output: Option<Output>,
 }
 
-/// A matrix to write: a step's model-space matrix, times `then` if there is one.
+/// Item `at` of a player's output is the joint's model-space matrix times `then`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Output {
     pub at: u32,
-    /// Where a slightly later output goes, to prefetch.
-    pub soon: u32,
-    pub then: Option<Mat3x4>,
+    pub then: Mat3x4,
+}
+
+/// Working memory for compiling walks, which allocates nothing once it has met a skeleton as large.
+#[derive(Default)]
+pub(crate) struct Compiler {
+    joints: Vec<Node>,
+    /// Each joint's outputs, as a list through their second halves.
+    outputs: Vec<(Output, Option<u32>)>,
+    free: Vec<u16>,
+    chain: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Node {
+    /// It or a descendant moves.
+    moves: bool,
+    /// The nearest joint at or above it that `moves`, and the matrix from there down to it.
+    anchor: Option<u16>,
+    offset: Mat3x4,
+    first_output: Option<u32>,
+    /// Its children that have steps still to come.
+    children: u16,
+    slot: u16,
+}
+
+impl Compiler {
+    /// Makes sure that compiling any of this skeleton's walks into `walk` allocates nothing.
+    pub fn reserve(&mut self, walk: &mut Walk, skeleton: &Skeleton) {
+        let (joints, outputs) = (skeleton.joints().len(), skeleton.palette_len().max(skeleton.joints().len()));
+        fn empty<T>(list: &mut Vec<T>, room: usize) {
+            list.clear();
+            list.reserve(room);
+        }
+        empty(&mut self.joints, joints);
+        empty(&mut self.outputs, outputs);
+        empty(&mut self.free, joints);
+        empty(&mut walk.groups, joints.div_ceil(BLOCK));
+        empty(&mut walk.steps, joints + outputs);
+        empty(&mut walk.fixed, outputs);
+        walk.slots = 1;
+    }
+
+    /// Makes `walk` write a product. `still` gives the local transform of each joint that doesn't move; with `reduced`,
+    /// the joints outside the reduced set are at rest whatever it says.
+    pub fn compile(
+        &mut self,
+        walk: &mut Walk,
+        skeleton: &Skeleton,
+        (product, reduced): (Product, bool),
+        still: impl Fn(usize) -> Option<Transform>,
+    ) {
+        self.reserve(walk, skeleton);
+        let (joints, nodes) = (skeleton.joints(), &mut self.joints);
+        let animated = if reduced { skeleton.reduced_len() } else { joints.len() };
+        nodes.resize(joints.len(), Node::default());
+        for (index, joint) in joints.iter().enumerate().rev() {
+            let local = if index >= animated {
+                Some(joint.rest)
+            } else if nodes[index].moves {
+                None
+            } else {
+                still(index)
+            };
+            match local {
+                Some(local) => nodes[index].offset = local.into(),
+                None => [Some(index), joint.parent()].into_iter().flatten().for_each(|up| nodes[up].moves = true),
+            }
+        }
+        for (index, joint) in joints.iter().enumerate() {
+            if nodes[index].moves {
+                nodes[index].anchor = Some(index as u16);
+            } else if let Some(parent) = joint.parent() {
+                (nodes[index].anchor, nodes[index].offset) =
+                    (nodes[parent].anchor, nodes[parent].offset * nodes[index].offset);
+            }
+        }
+
+        // Backward, so that each joint's list comes out in the order of the output.
+        let mut at = if product == Product::Palette { skeleton.palette_len() } else { joints.len() } as u32;
+        let mut want = |joint: usize, bind: &Mat3x4| {
+            let Node { moves, anchor, offset, .. } = nodes[joint];
+            at -= 1;
+            let output = Output { at, then: if moves { *bind } else { offset * *bind } };
+            let Some(anchor) = anchor else { return walk.fixed.push(output) };
+            let next = nodes[usize::from(anchor)].first_output.replace(self.outputs.len() as u32);
+            self.outputs.push((output, next));
+        };
+        match product {
+            Product::Joints => (0..joints.len()).rev().for_each(|joint| want(joint, &Mat3x4::IDENTITY)),
+            Product::Palette => {
+                let entries = skeleton.skins().iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
+                entries.rev().for_each(|(joint, bind)| want(usize::from(*joint), bind));
+            }
+        }
+        self.add_steps(walk, skeleton);
+    }
+
+    /// Gives a step and a slot to each joint that an output depends on.
+    fn add_steps(&mut self, walk: &mut Walk, skeleton: &Skeleton) {
+        let (joints, nodes, free) = (skeleton.joints(), &mut self.joints, &mut self.free);
+        let needed = |node: &Node| node.children > 0 || node.first_output.is_some();
+        for (index, joint) in joints.iter().enumerate().rev() {
+            if let Some(parent) = joint.parent().filter(|_| needed(&nodes[index])) {
+                nodes[parent].children += 1;
+            }
+        }
+        for (index, joint) in joints.iter().enumerate() {
+            if !needed(&nodes[index]) {
+                continue;
+            }
+            let parent = joint.parent().map_or(ORIGIN, |parent| {
+                let parent = &mut nodes[parent];
+                parent.children -= 1;
+                free.extend((parent.children == 0).then_some(parent.slot));
+                parent.slot
+            });
+            let node = &mut nodes[index];
+            node.slot = free.pop().unwrap_or(walk.slots as u16);
+            free.extend((node.children == 0).then_some(node.slot));
+            let entry = |link: Option<u32>| link.map(|link| &self.outputs[link as usize]);
+            let outputs = std::iter::successors(entry(node.first_output), |(_, next)| entry(*next));
+            // Exporters leave scales a few ulps from 1.
+            let scaled = !joint.rest.scale.abs_diff_eq(Vec3::ONE, 2e-6);
+            walk.push(index, scaled, parent, node.slot, outputs.map(|(output, _)| *output));
+        }
+    }
+
+    /// Makes `walk` go down to one joint, and write that joint's model-space matrix.
+    pub fn compile_chain(&mut self, walk: &mut Walk, skeleton: &Skeleton, joint: usize) {
+        self.reserve(walk, skeleton);
+        self.chain.clear();
+        self.chain.reserve(skeleton.joints().len());
+        self.chain.extend(std::iter::successors(Some(joint), |joint| skeleton.joints()[*joint].parent()));
+        for (depth, link) in self.chain.iter().rev().copied().enumerate() {
+            let output = (link == joint).then_some(Output { at: 0, then: Mat3x4::IDENTITY });
+            let scaled = skeleton.joints()[link].rest.scale != Vec3::ONE;
+            walk.push(link, scaled, if depth == 0 { ORIGIN } else { 1 }, 1, output.into_iter());
+        }
+    }
 }
 
 impl Walk {
+    /// The walk for players whose joints may all move.
     pub fn new(skeleton: &Skeleton, product: Product, reduced: bool) -> Walk {
-        let joints = skeleton.joints();
-        let moving = if reduced { skeleton.reduced_len() } else { joints.len() };
-
-        // Each joint as its nearest moving ancestor (or itself), and the rest transforms from there down.
-        let mut anchors: Vec<(Option<usize>, Option<Mat3x4>)> = (0..moving).map(|joint| (Some(joint), None)).collect();
-        for joint in &joints[moving..] {
-            let (anchor, offset) = joint.parent().map_or((None, None), |parent| anchors[parent]);
-            anchors.push((anchor, chain(offset, Some(joint.rest.into()))));
-        }
-
-        let wanted: Vec<(usize, Option<Mat3x4>)> = match product {
-            Product::Joints => (0..joints.len()).map(|joint| (joint, None)).collect(),
-            Product::Palette => {
-                let entries = skeleton.skins().iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
-                entries.map(|(joint, bind)| (usize::from(*joint), Some(*bind))).collect()
-            }
-        };
-        let mut walk = Walk { slots: 1, ..Walk::default() };
-        let mut outputs = vec![Vec::new(); moving];
-        for (at, (joint, bind)) in (0..).zip(wanted) {
-            match (anchors[joint].0, chain(anchors[joint].1, bind)) {
-                (Some(anchor), then) => outputs[anchor].push(Output { at, soon: at, then }),
-                (None, then) => walk.fixed.push((at, then.unwrap_or_default())),
-            }
-        }
-
-        // Helpers that no output depends on get no step.
-        let mut children = vec![0; moving];
-        for joint in (0..moving).rev() {
-            if let Some(parent) = joints[joint].parent().filter(|_| children[joint] > 0 || !outputs[joint].is_empty()) {
-                children[parent] += 1;
-            }
-        }
-        let (mut slots, mut free) = (vec![ORIGIN; moving], Vec::new());
-        for joint in 0..moving {
-            if children[joint] == 0 && outputs[joint].is_empty() {
-                continue;
-            }
-            let parent = joints[joint].parent();
-            if let Some(parent) = parent {
-                children[parent] -= 1;
-                free.extend((children[parent] == 0).then_some(slots[parent]));
-            }
-            slots[joint] = free.pop().unwrap_or(walk.slots as u16);
-            free.extend((children[joint] == 0).then_some(slots[joint]));
-            // Exporters leave scales an ulp or two from 1.
-            let scaled = !joints[joint].rest.scale.abs_diff_eq(Vec3::ONE, 5e-7);
-            walk.push(joint, scaled, parent.map_or(ORIGIN, |parent| slots[parent]), slots[joint], &outputs[joint]);
-        }
-        for later in 2..walk.outputs.len() {
-            walk.outputs[later - 2].soon = walk.outputs[later].at;
-        }
-        walk
+        let mut walk = Walk::default();
+        Compiler::default().compile(&mut walk, skeleton, (product, reduced), |_| None);
+        // A clone has no spare capacity.
+        walk.clone()
     }
 
-    /// Makes this the walk down to one joint, which writes that joint's model-space matrix.
-    pub fn set_chain(&mut self, skeleton: &Skeleton, joint: usize, scratch: &mut Vec<usize>) {
-        scratch.clear();
-        scratch.extend(std::iter::successors(Some(joint), |joint| skeleton.joints()[*joint].parent()));
-        self.groups.clear();
-        self.steps.clear();
-        self.outputs.clear();
-        for (depth, link) in scratch.iter().rev().copied().enumerate() {
-            let outputs = &[Output { at: 0, soon: 0, then: None }][..usize::from(link == joint)];
-            let scaled = skeleton.joints()[link].rest.scale != Vec3::ONE;
-            self.push(link, scaled, if depth == 0 { ORIGIN } else { 1 }, 1, outputs);
+    fn push(&mut self, joint: usize, scaled: bool, parent: u16, slot: u16, mut outputs: impl Iterator<Item = Output>) {
+        let (block, track, first) = (joint / BLOCK, (joint % BLOCK) as u8, self.steps.len());
+        let step = Step { track: Some(track), scaled, parent, slot, output: outputs.next() };
+        self.steps.push(step.clone());
+        self.steps.extend(outputs.map(|output| Step { track: None, output: Some(output), ..step }));
+        let end = self.steps.len();
+        match self.groups.last_mut().filter(|group| group.block == block) {
+            Some(group) => (group.joints, group.steps.end) = (group.joints | 1 << track, end),
+            None => self.groups.push(Group { block, joints: 1 << track, steps: first..end }),
         }
-        self.slots = 2;
-    }
-
-    fn push(&mut self, joint: usize, scaled: bool, parent: u16, slot: u16, outputs: &[Output]) {
-        let (first_joint, track, step) = (joint - joint % BLOCK, (joint % BLOCK) as u8, self.steps.len());
-        match self.groups.last_mut().filter(|group| group.first_joint == first_joint) {
-            Some(group) => (group.joints, group.steps.end) = (group.joints | 1 << track, step + 1),
-            None => self.groups.push(Group { first_joint, joints: 1 << track, steps: step..step + 1 }),
-        }
-        let first = self.outputs.len() as u32;
-        self.outputs.extend(outputs);
-        self.steps.push(Step { track, scaled, parent, slot, outputs: first..self.outputs.len() as u32 });
         self.slots = self.slots.max(usize::from(slot) + 1);
     }
-}
-
-/// The product of two matrices, where `None` is the identity.
-fn chain(left: Option<Mat3x4>, right: Option<Mat3x4>) -> Option<Mat3x4> {
-    left.zip(right).map(|(left, right)| left * right).or(left).or(right)
 }

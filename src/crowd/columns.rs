@@ -206,6 +206,31 @@ impl Columns {
         head.lap = clock.laps.wrapping_mul(head.sign());
     }
 
+    /// A shortcut for most plain players: the clip, whether it is mirrored, and its time `ahead` ticks from `now`, if it
+    /// runs forward and reaches no stop before then.
+    #[inline(always)]
+    pub fn cruising(&self, index: usize, now: u64, ahead: u32, stops: &[Stop]) -> Option<(u16, bool, i64)> {
+        let (info, clock) = (&self.infos[index], &self.clocks[index]);
+        let ticks = self.due[index].wrapping_sub(now as u32);
+        let forward = info.flags & (Info::HAS_CLIP | Info::PING_PONG | Info::REVERSED) == Info::HAS_CLIP;
+        (info.is_plain() && forward && clock.rate != 0 && ahead < ticks).then(|| {
+            let time = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at - i64::from(clock.left(ticks - ahead));
+            (info.clip, info.is(Info::MIRRORED), time)
+        })
+    }
+
+    /// A shortcut for most other players: the voice and where its playhead is `now`, if it runs and is all there is.
+    #[inline]
+    pub fn lone_voice(&self, index: usize, now: u64, stops: &[Stop]) -> Option<(&Voice, Playhead)> {
+        let info = &self.infos[index];
+        let node = self.nodes.get(info.node).filter(|node| node.tail == Link::NONE && node.next == Link::NONE)?;
+        (self.clocks[index].rate != 0 && !info.is(Info::DIRTY)).then(|| {
+            let mut head = node.core.voice.head;
+            self.read_clock(index, now, stops, &mut head);
+            (&node.core.voice, head)
+        })
+    }
+
     /// The playhead and speed of a plain player, unless it plays nothing.
     #[inline(always)]
     pub fn plain_head(&self, index: usize, now: u64, catalog: &Catalog) -> Option<(Playhead, u32)> {

@@ -2,7 +2,7 @@
 
 use super::{
     Crowd, Detail, Player,
-    columns::Info,
+    columns::{Columns, Info},
     context::Context,
     deck::{Deck, Decks},
     fade::MAX_OUTGOING,
@@ -112,6 +112,14 @@ impl Crowd {
     pub(crate) fn plain(&self, slot: u32, ahead: Ticks) -> Option<Sample> {
         let (block, index) = split(slot);
         let columns = &self.state.blocks[block].columns;
+        match columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops) {
+            Some((clip, mirrored, time)) => Some(Sample { clip: Some(clip), mirrored, time, weight: 1.0 }),
+            None => self.any_plain(columns, index, ahead),
+        }
+    }
+
+    #[inline]
+    fn any_plain(&self, columns: &Columns, index: usize, ahead: Ticks) -> Option<Sample> {
         let info = &columns.infos[index];
         info.is_plain().then(|| {
             let ticks = if info.is(Info::PAUSED) { 0 } else { i64::from(ahead.0) };
@@ -122,14 +130,27 @@ impl Crowd {
 
     /// Fills `mix` with what a live player would show after a step of `ahead`.
     pub(crate) fn mix(&self, slot: u32, ahead: Ticks, mix: &mut Mix) {
+        let (block, index) = split(slot);
+        let columns = &self.state.blocks[block].columns;
+        mix.layers.clear();
+        mix.samples.clear();
+        let lone = columns.lone_voice(index, self.state.now, &self.catalog.stops).filter(|_| ahead.0 == 0);
+        let Some((voice, head)) = lone else { return self.mix_decks(slot, ahead, mix) };
+        let model = self.model_at(columns.infos[index].model).tables();
+        voice.for_each_member(|member, share| {
+            mix.samples.push(Sample::of(&voice.member(model, &head, member), share as f32));
+        });
+        mix.layers.push(MixLayer { layer: 0, weight: 1.0, samples: 0..mix.samples.len() });
+    }
+
+    #[inline(never)]
+    fn mix_decks(&self, slot: u32, ahead: Ticks, mix: &mut Mix) {
         let ((block, index), mut decks, mut unheard) = (split(slot), Decks::new(), Vec::new());
         let block = &self.state.blocks[block];
         let (info, clock) = (&block.columns.infos[index], &block.columns.clocks[index]);
         block.columns.load(index, self.state.now, &self.catalog, &mut decks);
         let mut cx = Context::new(self.catalog.entry(info.model), slot, clock, info, block.params(index), &mut unheard);
         cx.hearing = Hearing::Nothing;
-        mix.layers.clear();
-        mix.samples.clear();
         for deck in &mut decks {
             if ahead.0 > 0 && !info.is(Info::PAUSED) {
                 deck.advance(ahead.0, &mut cx, None);

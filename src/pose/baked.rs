@@ -1,21 +1,25 @@
 //! The baked detail level: a model's palettes are computed once, and a player is just a place among them.
 
 use super::{
-    batch::Batch,
-    jobs::{self, Run, Size},
+    batch::{Batch, Players},
+    jobs::{self, Home, Run, Size, with_scratch},
     refuse_pacing,
 };
 use crate::{
-    Crowd, Error, Mat3x4, Model, Out, Result, Transform,
+    Crowd, Error, Mat3x4, Model, Out, Result, Ticks, Transform,
     asset::keys::Keys,
     crowd::mix::{Mix, Sample},
 };
 use bytemuck::{Pod, Zeroable};
 use glam::Affine3A;
-use std::fmt;
+use std::{cell::Cell, fmt};
 
 /// The most matrices in a table: 3 GiB, which is more than a GPU can bind.
 const MAX_MATRICES: u64 = 1 << 26;
+
+/// A baked player costs less than listing it as a job does, so a list no longer than this is done in one pass, on the
+/// calling thread.
+const MAX_DIRECT: usize = 1 << 17;
 
 /// A player's place in a [`BakedTable`]. Its palette is the two frames' palettes, mixed by `fraction`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
@@ -44,7 +48,8 @@ pub struct BakedTable {
 struct Strip {
     first: u32,
     gaps: u32,
-    gaps_per_fine: f32,
+    /// Times 2⁶⁴, rounded up.
+    gaps_per_fine: u64,
 }
 
 impl BakedTable {
@@ -61,7 +66,7 @@ impl BakedTable {
             let mut strip = Strip::default();
             for motion in [Some(&clip.motion), clip.mirrored.as_ref()] {
                 if let Some(motion) = motion.filter(|_| !clip.additive) {
-                    let gaps_per_fine = (gaps / length.max(1) as f64) as f32;
+                    let gaps_per_fine = ((gaps as u128) << 64).div_ceil(length.max(1) as u128) as u64;
                     strip = Strip { first: frames as u32, gaps: gaps as u32, gaps_per_fine };
                     sources.push((&motion.keys, length, strip.gaps));
                     frames += u64::from(strip.gaps) + 1;
@@ -117,12 +122,30 @@ impl BakedTable {
     }
 
     #[inline(always)]
+    fn pose(&self, crowd: &Crowd, slot: u32, ahead: Ticks) -> BakedPose {
+        match crowd.plain(slot, ahead) {
+            Some(sample) => self.place(&sample),
+            None => self.place_heaviest(crowd, slot, ahead),
+        }
+    }
+
+    /// The place of the first of the base layer's heaviest samples.
+    #[inline(never)]
+    fn place_heaviest(&self, crowd: &Crowd, slot: u32, ahead: Ticks) -> BakedPose {
+        let mut mix = Mix::default();
+        crowd.mix(slot, ahead, &mut mix);
+        let heaviest = mix.samples_of(&mix.layers[0]).iter().min_by(|a, b| b.weight.total_cmp(&a.weight));
+        heaviest.map(|sample| self.place(sample)).unwrap_or_default()
+    }
+
+    #[inline(always)]
     fn place(&self, sample: &Sample) -> BakedPose {
         let Some(clip) = sample.clip else { return BakedPose::default() };
         let Strip { first, gaps, gaps_per_fine } = self.strips[usize::from(clip) * 2 + usize::from(sample.mirrored)];
-        let at = sample.time as f32 * gaps_per_fine;
-        let frame = (at as u32).min(gaps);
-        BakedPose { frames: [first + frame, first + (frame + 1).min(gaps)], fraction: at - frame as f32 }
+        // In fixed point, with 32 bits of frames and 32 of fraction.
+        let at = ((u128::from(sample.time as u64) * u128::from(gaps_per_fine)) >> 32) as u64;
+        let (frame, fraction) = (((at >> 32) as u32).min(gaps), (at as u32 >> 8) as f32 / (1 << 24) as f32);
+        BakedPose { frames: [first + frame, first + (frame + 1).min(gaps)], fraction }
     }
 }
 
@@ -152,24 +175,30 @@ impl Baker<'_> {
     }
 }
 
-pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, out: Out<'_, BakedPose>) -> Result<usize> {
+thread_local!(static SCRATCH: Home<Vec<BakedPose>> = const { Cell::new(None) });
+
+pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out: Out<'_, BakedPose>) -> Result<usize> {
     refuse_pacing(&batch, "baked poses")?;
+    if let (Players::Listed(players), None) = (&batch.players, batch.offsets)
+        && players.len() <= out.len().min(MAX_DIRECT)
+    {
+        let ahead = batch.ticks_ahead()?;
+        return with_scratch(&SCRATCH, |poses| {
+            poses.resize(poses.len().max(players.len()), BakedPose::default());
+            let mut checked = None;
+            for (player, pose) in players.iter().zip(&mut *poses) {
+                let model = crowd.model_index(*player)?;
+                if checked.replace(model) != Some(model) {
+                    table.check(crowd.model_at(model))?;
+                }
+                *pose = table.pose(crowd, player.slot, ahead);
+            }
+            out.copy(0, &poses[..players.len()]);
+            Ok(players.len())
+        });
+    }
     let size_of = |model: &Model| table.check(model).map(|()| Size { len: 1, cost: 1 });
     jobs::run(crowd, batch, out, &size_of, &|Run { ahead, jobs, out, origin, .. }| {
-        for job in jobs {
-            let pose = match crowd.plain(job.slot, ahead) {
-                Some(sample) => table.place(&sample),
-                None => heaviest(crowd, job.slot, ahead).map(|sample| table.place(&sample)).unwrap_or_default(),
-            };
-            out.copy((job.offset - origin) as usize, &[pose]);
-        }
+        jobs.iter().for_each(|job| out.copy((job.offset - origin) as usize, &[table.pose(crowd, job.slot, ahead)]));
     })
-}
-
-/// The first of the base layer's heaviest samples.
-#[inline(never)]
-fn heaviest(crowd: &Crowd, slot: u32, ahead: crate::Ticks) -> Option<Sample> {
-    let mut mix = Mix::default();
-    crowd.mix(slot, ahead, &mut mix);
-    mix.samples_of(&mix.layers[0]).iter().copied().min_by(|a, b| b.weight.total_cmp(&a.weight))
 }

@@ -11,7 +11,7 @@ use crate::{Error, Model, Player, Result, Skeleton, Span, Ticks};
 #[must_use]
 pub struct Batch<'a> {
     pub(super) players: Players<'a>,
-    pub(super) ahead: Span,
+    ahead: Span,
     pub(super) offsets: Option<&'a [u32]>,
     pub(super) pacer: Option<&'a mut Pacer>,
 }
@@ -26,6 +26,10 @@ pub(super) enum Players<'a> {
 impl<'a> Batch<'a> {
     fn new(players: Players<'a>) -> Batch<'a> {
         Batch { players, ahead: Ticks(0).into(), offsets: None, pacer: None }
+    }
+
+    pub(super) fn ticks_ahead(&self) -> Result<Ticks> {
+        self.ahead.ticks("the time ahead")
     }
 
     /// Every player, in the order of [`Crowd::players`](crate::Crowd::players).

@@ -11,23 +11,23 @@ use crate::{
     LayerBlend,
     asset::{
         data::LayerData,
-        keys::{Kind, Tracks},
+        keys::{Kind, Rest},
     },
-    simd::{BLOCK, Lanes, Line, MAX_LANES, Tile, Vector},
+    simd::{BLOCK, Lanes, Line, MAX_LANES, Quad, Tile, Upcoming, Vector},
 };
 
 /// Keeps a division by a squared length finite. Only a lane whose result is unused or meaningless gets this low.
-pub(super) const TINY: f32 = 1e-30;
+const TINY: f32 = 1e-30;
 
 /// One block across the lanes: x, y, z and w of each track.
 pub(super) type Across<V> = [[V; 4]; BLOCK];
 
 /// The kernel's working memory, and its result.
 pub(super) struct Pose {
-    /// An [`Across`] for each [`Kind`], and one for the layer being mixed.
+    /// Four of [`Across`].
     lines: [Line; 4 * 4 * BLOCK],
     /// A lane that has no tap in a round keeps an earlier tap's values, which are finite.
-    pub tiles: [Tile; MAX_LANES],
+    tiles: [Tile; MAX_LANES],
 }
 
 impl Default for Pose {
@@ -37,7 +37,8 @@ impl Default for Pose {
 }
 
 impl Pose {
-    /// The rotations, translations and scales, and the tiles. Only the tracks that [`Mixer::mix`] named hold anything.
+    /// The rotations, translations and scales, then a block whose x is 2 over each rotation's squared length; and the
+    /// tiles. Only the tracks that [`Mixer::mix`] named hold anything.
     #[inline(always)]
     pub fn parts<L: Lanes>(&mut self, lanes: L) -> (&mut [Across<L::V>; 4], &mut [Tile; MAX_LANES]) {
         let blocks = lanes.vectors(&mut self.lines).as_chunks_mut().0.as_chunks_mut().0;
@@ -45,64 +46,115 @@ impl Pose {
     }
 }
 
-/// The indices of a byte's set bits.
-pub(super) struct Bits(pub u8);
+/// The pairs of tracks in which either has its bit set.
+struct Pairs(u32);
 
-impl Iterator for Bits {
+impl Pairs {
+    #[inline(always)]
+    fn of(tracks: u8) -> Pairs {
+        Pairs(u32::from(tracks | tracks >> 1) & 0x55)
+    }
+}
+
+impl Iterator for Pairs {
     type Item = usize;
 
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
-        let bit = (self.0 != 0).then_some(self.0.trailing_zeros() as usize % BLOCK);
+        let pair = (self.0 != 0).then_some(self.0.trailing_zeros() as usize % BLOCK / 2);
         self.0 &= self.0.wrapping_sub(1);
-        bit
+        pair
     }
 }
 
 /// All that a vector's worth of players are posed from.
 #[derive(Clone, Copy)]
 pub(super) struct Mixer<'a> {
-    pub rest: &'a Tracks,
+    pub rest: &'a Rest,
     pub layers: &'a [LayerData],
     pub taps: &'a [Tap<'a>],
     pub schedule: &'a Schedule,
 }
 
-impl Mixer<'_> {
-    /// Mixes the `joints` (a bit each) of the group that starts at `first_joint`. Returns, for each [`Kind`], those
-    /// that it made: all of their rotations, but only the translations and scales that may differ from rest.
-    #[inline(never)]
+impl<'a> Mixer<'a> {
+    /// The rest rotations, translations and scales of a block of joints.
+    #[inline(always)]
+    pub fn rest_of(&self, block: usize) -> [&'a [Quad; BLOCK]; 3] {
+        [Kind::Rotation, Kind::Translation, Kind::Scale].map(|kind| &self.rest.neutral(kind, block, false).base)
+    }
+
+    /// Mixes these `joints` (a bit each) of a block. Returns those that it made: all of their rotations, but only the
+    /// translations and scales that may differ from rest.
+    #[inline(always)]
     pub fn mix<L: Lanes, const EXACT: bool>(
         &self,
         lanes: L,
-        first_joint: usize,
+        block: usize,
         joints: u8,
         pose: &mut Pose,
+        next: &mut Upcoming,
     ) -> [u8; 3] {
-        let live = |kind: Kind| joints & self.schedule.live(kind.block_of(first_joint));
-        let made = [joints, live(Kind::Translation), live(Kind::Scale)];
+        let [moved, resized] = self.schedule.live.of(block).map(|live| live & joints);
+        for (kind, tracks) in [(Kind::Translation, moved), (Kind::Scale, resized)] {
+            if tracks != 0 {
+                self.mix_kind::<L, EXACT, false>(lanes, kind, block, tracks, pose, next);
+            }
+        }
+        // Last, because the other kinds mix their layers where this leaves its divisions.
+        self.mix_kind::<L, EXACT, true>(lanes, Kind::Rotation, block, joints, pose, next);
+        [joints, moved, resized]
+    }
+
+    #[inline(always)]
+    fn mix_kind<L: Lanes, const EXACT: bool, const ROTATION: bool>(
+        &self,
+        lanes: L,
+        kind: Kind,
+        block: usize,
+        tracks: u8,
+        pose: &mut Pose,
+        next: &mut Upcoming,
+    ) {
         lanes.enter(
             #[inline(always)]
             move || {
-                let ([local @ .., layer], tiles) = pose.parts(lanes);
-                for (index, local) in local.iter_mut().enumerate() {
-                    let (kind, tracks) = (Kind::ALL[index], made[index]);
-                    if tracks == 0 {
-                        continue;
+                let ([rotations, translations, scales, spare], tiles) = pose.parts(lanes);
+                let (kind, local) = match kind {
+                    _ if ROTATION => (Kind::Rotation, rotations),
+                    Kind::Translation => (Kind::Translation, translations),
+                    _ => (Kind::Scale, scales),
+                };
+                // An exact lane has to take the same steps whether or not its neighbours blend.
+                let plain = !EXACT && self.schedule.rounds.is_empty();
+                if plain {
+                    self.expand::<L, EXACT>(lanes, self.taps, (kind, block, false), tiles, next);
+                }
+                for round in &self.schedule.rounds {
+                    self.round::<L, EXACT>(lanes, round, (kind, block, tracks), [local, spare], tiles, next);
+                }
+                for pair in Pairs::of(tracks) {
+                    next.prefetch(L::COUNT / 4);
+                    let (first, second) = (pair * 2, pair * 2 + 1);
+                    if plain {
+                        [local[first], local[second]] = lanes.gather(tiles, pair);
                     }
-                    if self.schedule.rounds.is_empty() {
-                        self.expand::<L, EXACT>(lanes, self.taps, kind.block_of(first_joint), false, tiles);
-                        for track in Bits(tracks) {
-                            local[track] = lanes.gather(tiles, track);
-                        }
-                    }
-                    for round in &self.schedule.rounds {
-                        self.round::<L, EXACT>(lanes, round, kind, first_joint, tracks, [local, layer], tiles);
+                    // Divisions are slow to finish, so they all start here, before anything waits for one.
+                    if ROTATION {
+                        let (a, b) = (
+                            dot::<_, EXACT>(local[first], local[first]),
+                            dot::<_, EXACT>(local[second], local[second]),
+                        );
+                        let two = lanes.splat(2.0);
+                        (spare[first][0], spare[second][0]) = if EXACT {
+                            (two / a, two / b)
+                        } else {
+                            let both = two / (a * b);
+                            (both * b, both * a)
+                        };
                     }
                 }
             },
         );
-        made
     }
 
     #[inline(always)]
@@ -110,69 +162,103 @@ impl Mixer<'_> {
         &self,
         lanes: L,
         taps: &[Tap<'_>],
-        index: usize,
-        additive: bool,
+        (kind, index, additive): (Kind, usize, bool),
         tiles: &mut [Tile; MAX_LANES],
+        next: &mut Upcoming,
     ) {
-        let neutral = self.rest.neutral(index, additive);
-        for Tap { cursor, lane, .. } in taps {
-            let (block, tile) = (cursor.block(index, neutral), &mut tiles[usize::from(*lane) % MAX_LANES]);
-            match cursor.packed(block) {
-                Some(keys) => lanes.expand::<EXACT>(block, keys, cursor.weights, tile),
-                None => cursor.tracks(index, neutral, &mut tile.0),
+        let (neutral, mut all_packed) = (self.rest.neutral(kind, index, additive), true);
+        let mut later = taps;
+        while let Some(first) = later.first() {
+            let same;
+            (same, later) = later.split_at(later.len().min(first.run as usize));
+            let block = first.cursor.block(kind, index, neutral);
+            let (table, start) = (lanes.table(block), block.first);
+            for Tap { cursor, lane, .. } in same {
+                if !EXACT {
+                    next.prefetch(1);
+                }
+                let (weights, tile) = (cursor.weights, &mut tiles[*lane as usize % MAX_LANES]);
+                match cursor.packed(start) {
+                    Some(keys) => lanes.expand::<EXACT>(&table, keys, weights, tile),
+                    None => all_packed = false,
+                }
             }
+        }
+        if !all_packed {
+            self.expand_full(taps, kind, index, tiles);
+        }
+    }
+
+    /// Expands the taps of clips that have full-size keys.
+    #[cold]
+    fn expand_full(&self, taps: &[Tap<'_>], kind: Kind, block: usize, tiles: &mut [Tile; MAX_LANES]) {
+        for Tap { cursor, lane, .. } in taps.iter().filter(|tap| !tap.cursor.is_packed()) {
+            tiles[*lane as usize].0 = std::array::from_fn(|track| cursor.track(self.rest, kind, block * BLOCK + track));
         }
     }
 
     /// Adds one round's taps to their layer, and if they are its last, the layer to the pose.
     #[inline(always)]
-    #[expect(clippy::too_many_arguments, reason = "it is inlined, and a struct of them would be built for each round")]
     fn round<L: Lanes, const EXACT: bool>(
         &self,
         lanes: L,
         round: &Round,
-        kind: Kind,
-        first_joint: usize,
-        mut tracks: u8,
+        (kind, block, mut tracks): (Kind, usize, u8),
         [local, upper]: [&mut Across<L::V>; 2],
         tiles: &mut [Tile; MAX_LANES],
+        next: &mut Upcoming,
     ) {
-        let layer = &self.layers[round.layer];
-        let (additive, mask) =
-            (layer.blend == LayerBlend::Additive, layer.mask.as_ref().map(|mask| &mask[first_joint..]));
-        if let Some(mask) = mask {
-            for track in Bits(tracks) {
-                tracks &= !(u8::from(mask[track] == 0.0) << track);
-            }
+        let (mut additive, mut mask) = (false, [1.0; BLOCK]);
+        if round.layer > 0 {
+            (additive, mask) = self.layer(round.layer, block, &mut tracks);
             if tracks == 0 {
                 return;
             }
         }
-        self.expand::<L, EXACT>(lanes, &self.taps[round.taps.clone()], kind.block_of(first_joint), additive, tiles);
+        self.expand::<L, EXACT>(lanes, &self.taps[round.taps.clone()], (kind, block, additive), tiles, next);
 
-        let sum = if round.layer == 0 { &mut *local } else { &mut *upper };
+        let sums = if round.layer == 0 { &mut *local } else { &mut *upper };
         let (weight, share) = (lanes.load(&round.weight), lanes.load(&round.share));
-        for track in Bits(tracks) {
-            let (value, sum) = (lanes.gather(tiles, track), &mut sum[track]);
-            match (kind, round.opens) {
-                (Kind::Rotation, true) => *sum = scaled(value, over_length::<L, EXACT>(lanes, weight, value)),
-                (Kind::Rotation, false) => {
-                    // The near side of the sum so far, not of the first tap, whose weight may be about to vanish.
-                    let weight = over_length::<L, EXACT>(lanes, weight, value);
-                    *sum = scaled_add::<_, EXACT>(value, weight.negate_if_negative(dot::<_, EXACT>(*sum, value)), *sum);
+        // The weight over the length of a key that is nearly of unit length, to first order: (3 - length²) / 2.
+        let (half, three_halves) = (weight * lanes.splat(0.5), weight * lanes.splat(1.5));
+        for pair in Pairs::of(tracks) {
+            let values = lanes.gather(tiles, pair);
+            for (track, value) in [(pair * 2, values[0]), (pair * 2 + 1, values[1])] {
+                let sum = &mut sums[track];
+                if kind == Kind::Rotation {
+                    let weight = dot::<_, EXACT>(value, value).mul_sub_from::<EXACT>(half, three_halves);
+                    *sum = match round.opens {
+                        true => scaled(value, weight),
+                        // The near side of the sum so far, not of the first tap, whose weight may be about to vanish.
+                        false => {
+                            scaled_add::<_, EXACT>(value, weight.negate_if_negative(dot::<_, EXACT>(*sum, value)), *sum)
+                        }
+                    };
+                } else if round.opens {
+                    *sum = value;
+                } else {
+                    move_toward::<_, EXACT>(sum, value, share);
                 }
-                (_, true) => *sum = value,
-                (_, false) => move_toward::<_, EXACT>(sum, value, share),
             }
         }
 
         if round.layer > 0 && round.closes {
             let weight = lanes.load(&self.schedule.layer_weights[round.layer]);
-            for track in Bits(tracks) {
-                let weight = weight * lanes.splat(mask.map_or(1.0, |mask| mask[track]));
+            for track in (0..BLOCK).filter(|track| tracks >> track & 1 != 0) {
+                let weight = weight * lanes.splat(mask[track]);
                 apply_layer::<L, EXACT>(lanes, kind, additive, &mut local[track], upper[track], weight);
             }
         }
+    }
+
+    /// Whether a layer is additive, and its mask for a block. Takes the joints that it masks out of `tracks`.
+    fn layer(&self, layer: usize, block: usize, tracks: &mut u8) -> (bool, [f32; BLOCK]) {
+        let (LayerData { blend, mask, .. }, mut weights) = (&self.layers[layer], [1.0; BLOCK]);
+        for (track, weight) in mask.iter().flat_map(|mask| mask[block * BLOCK..].iter().take(BLOCK)).enumerate() {
+            weights[track] = *weight;
+            *tracks &= !(u8::from(*weight == 0.0) << track);
+        }
+        (*blend == LayerBlend::Additive, weights)
     }
 }
 
@@ -208,7 +294,7 @@ fn apply_layer<L: Lanes, const EXACT: bool>(
         }
         (_, false) => move_toward::<_, EXACT>(under, over, weight),
         (Kind::Translation, true) => *under = scaled_add::<_, EXACT>(over, weight, *under),
-        (Kind::Scale, true) => {
+        (_, true) => {
             for axis in 0..3 {
                 under[axis] = under[axis] * (over[axis] - one).mul_add::<EXACT>(weight, one);
             }
@@ -217,7 +303,7 @@ fn apply_layer<L: Lanes, const EXACT: bool>(
 }
 
 #[inline(always)]
-pub(super) fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
+fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
     a[3].mul_add::<EXACT>(b[3], a[2].mul_add::<EXACT>(b[2], a[1].mul_add::<EXACT>(b[1], a[0] * b[0])))
 }
 
@@ -243,12 +329,6 @@ fn move_toward<V: Vector, const EXACT: bool>(from: &mut [V; 4], to: [V; 4], shar
 
 /// `value` divided by the length of `rotation`.
 #[inline(always)]
-pub(super) fn over_length<L: Lanes, const EXACT: bool>(lanes: L, value: L::V, rotation: [L::V; 4]) -> L::V {
-    let squared = dot::<_, EXACT>(rotation, rotation).max(lanes.splat(TINY));
-    if EXACT {
-        return value / squared.sqrt();
-    }
-    // One step of Newton's method doubles the estimate's bits.
-    let rough = squared.rough_recip_sqrt();
-    (squared * rough).fused_sub_from(rough, lanes.splat(3.0)) * (rough * (value * lanes.splat(0.5)))
+fn over_length<L: Lanes, const EXACT: bool>(lanes: L, value: L::V, rotation: [L::V; 4]) -> L::V {
+    value / dot::<_, EXACT>(rotation, rotation).max(lanes.splat(TINY)).sqrt()
 }

@@ -4,14 +4,11 @@
 //! goes straight to its place, and the next batch's memory is fetched a little with each joint, which keeps memory busy
 //! all through the arithmetic.
 
-use super::blend::{Bits, Mixer, Pose, TINY, dot, over_length, scaled};
+use super::blend::{Mixer, Pose, scaled};
 use crate::{
     Mat3x4, Transform,
-    asset::{
-        keys::Kind,
-        walk::{Group, ORIGIN, Walk},
-    },
-    simd::{BLOCK, Hints, Lanes, Line, MAX_LANES, Quad, Rows, Tile, Vector},
+    asset::walk::{ORIGIN, Output, Step, Walk},
+    simd::{BLOCK, Lanes, Line, MAX_LANES, Quad, Rows, Tile, Upcoming, Vector},
 };
 use glam::{Quat, Vec3};
 
@@ -23,7 +20,7 @@ pub(super) struct Target<'a, T> {
     pub rows: Rows<'a, T>,
     /// The lanes that hold a player.
     pub players: usize,
-    pub next: Hints<T>,
+    pub next: Upcoming,
 }
 
 /// Writes the matrices of `walk`. `slots` is scratch memory.
@@ -44,69 +41,62 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
         || slots[usize::from(ORIGIN)] = splat(lanes, &Mat3x4::IDENTITY),
     );
     for group in &walk.groups {
-        let made = mixer.mix::<L, EXACT>(lanes, group.first_joint, group.joints, pose);
+        let made = mixer.mix::<L, EXACT>(lanes, group.block, group.joints, pose, &mut target.next);
+        let (steps, rest) = (&walk.steps[group.steps.clone()], mixer.rest_of(group.block));
         lanes.enter(
             #[inline(always)]
-            || walk_group::<L, EXACT>(lanes, mixer, (walk, group), made, pose, slots, target),
+            || take_steps::<L, EXACT>(lanes, steps, rest, made, pose, slots, target),
         );
     }
-    for &(at, matrix) in &walk.fixed {
-        (0..target.players).for_each(|lane| target.rows.write(lane, at as usize, matrix));
+    for &Output { at, then } in &walk.fixed {
+        (0..target.players).for_each(|lane| target.rows.column(at as usize).write(lane, then));
     }
 }
 
 #[inline(always)]
-fn walk_group<L: Lanes, const EXACT: bool>(
+fn take_steps<L: Lanes, const EXACT: bool>(
     lanes: L,
-    mixer: &Mixer<'_>,
-    (walk, group): (&Walk, &Group),
+    steps: &[Step],
+    [_, rest_translations, rest_scales]: [&[Quad; BLOCK]; 3],
     [_, moved, resized]: [u8; 3],
     pose: &mut Pose,
     slots: &mut [Matrix<L::V>],
     Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
 ) {
     let ([rotations, translations, scales, factors], _) = pose.parts(lanes);
-    let rest = |kind: Kind| &mixer.rest.blocks()[kind.block_of(group.first_joint)].base;
-    let (rest_translations, rest_scales) = (rest(Kind::Translation), rest(Kind::Scale));
-
-    // Divisions are slow to finish, so they all start before anything waits for one.
-    for track in Bits(group.joints) {
-        let squared = dot::<_, EXACT>(rotations[track], rotations[track]);
-        factors[track][0] = lanes.splat(2.0) / squared.max(lanes.splat(TINY));
-    }
-
-    for step in &walk.steps[group.steps.clone()] {
-        let track = usize::from(step.track) % BLOCK;
-        let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track][0]);
-        if resized >> track & 1 != 0 {
-            scale_columns(&mut local, scales[track]);
-        } else if step.scaled {
-            scale_columns(&mut local, splat_quad(lanes, &rest_scales[track]));
-        }
-        [local[0][3], local[1][3], local[2][3], _] = match moved >> track & 1 {
-            0 => splat_quad(lanes, &rest_translations[track]),
-            _ => translations[track],
+    for step in steps {
+        // A step writes 3/4 of a line for each lane. These two and the mixer's prefetches add up to a little more.
+        next.prefetch(L::COUNT * 5 / 16);
+        let model = if let Some(track) = step.track {
+            let track = usize::from(track) % BLOCK;
+            let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track][0]);
+            if resized >> track & 1 != 0 {
+                scale_columns(&mut local, scales[track]);
+            } else if step.scaled {
+                scale_columns(&mut local, splat_quad(lanes, &rest_scales[track]));
+            }
+            [local[0][3], local[1][3], local[2][3], _] = match moved >> track & 1 {
+                0 => splat_quad(lanes, &rest_translations[track]),
+                _ => translations[track],
+            };
+            let model = compose::<_, EXACT>(&slots[usize::from(step.parent)], &local);
+            slots[usize::from(step.slot)] = model;
+            model
+        } else {
+            slots[usize::from(step.slot)]
         };
-        let model = compose::<_, EXACT>(&slots[usize::from(step.parent)], &local);
-        slots[usize::from(step.slot)] = model;
 
-        for output in &walk.outputs[step.outputs.start as usize..step.outputs.end as usize] {
-            let mut matrix = slots[usize::from(step.slot)];
-            if let Some(then) = &output.then {
-                matrix = compose::<_, EXACT>(&matrix, &splat(lanes, then));
+        let Some(output) = &step.output else { continue };
+        next.prefetch((L::COUNT * 5).div_ceil(16));
+        let column = rows.column(output.at as usize);
+        let mut matrix = compose::<_, EXACT>(&model, &splat(lanes, &output.then));
+        if EXACT {
+            // Adding 0 makes −0 into 0. A zero's sign is the one thing that other lanes can affect.
+            for value in matrix.as_flattened_mut() {
+                *value = *value + lanes.splat(0.0);
             }
-            if EXACT {
-                // Adding 0 makes −0 into 0. A zero's sign is the one thing that other lanes can affect.
-                for value in matrix.as_flattened_mut() {
-                    *value = *value + lanes.splat(0.0);
-                }
-            }
-            for lane in 0..L::COUNT {
-                next.prefetch(lane, output.at as usize);
-                rows.prefetch(lane, output.soon as usize);
-            }
-            lanes.write(matrix, rows, output.at as usize);
         }
+        lanes.write(matrix, column);
     }
 }
 
@@ -166,30 +156,26 @@ pub(super) fn locals<L: Lanes>(
     let tiles = &mut [Tile::default(); MAX_LANES];
     for first_joint in (0..joints).step_by(BLOCK) {
         let wanted = ((1u16 << moving.saturating_sub(first_joint).min(BLOCK)) - 1) as u8;
-        let made = mixer.mix::<L, false>(lanes, first_joint, wanted, pose);
-        let rest = Kind::ALL.map(|kind| &mixer.rest.blocks()[kind.block_of(first_joint)].base);
+        let made = mixer.mix::<L, false>(lanes, first_joint / BLOCK, wanted, pose, &mut target.next);
+        let rest = mixer.rest_of(first_joint / BLOCK);
         lanes.enter(
             #[inline(always)]
             || {
                 let (local, _) = pose.parts(lanes);
                 for track in 0..BLOCK.min(joints - first_joint) {
                     for kind in 0..3 {
-                        let value = match made[kind] >> track & 1 {
-                            0 => splat_quad(lanes, &rest[kind][track]),
+                        let value = match (made[kind] >> track & 1, kind) {
+                            (0, _) => splat_quad(lanes, &rest[kind][track]),
+                            (_, 0) => scaled(local[0][track], (local[3][track][0] * lanes.splat(0.5)).sqrt()),
                             _ => local[kind][track],
                         };
-                        let unit = if kind == 0 {
-                            scaled(value, over_length::<L, false>(lanes, lanes.splat(1.0), value))
-                        } else {
-                            value
-                        };
-                        lanes.scatter(unit, tiles, kind);
+                        lanes.scatter(value, tiles, kind);
                     }
+                    target.next.prefetch(L::COUNT / 2);
                     for (lane, tile) in tiles.iter().enumerate().take(target.players) {
                         let (translation, scale) = (Vec3::from_slice(&tile.0[1]), Vec3::from_slice(&tile.0[2]));
                         let transform = Transform { translation, rotation: Quat::from_array(tile.0[0]), scale };
-                        target.next.prefetch(lane, first_joint + track);
-                        target.rows.write(lane, first_joint + track, transform);
+                        target.rows.column(first_joint + track).write(lane, transform);
                     }
                 }
             },

@@ -65,13 +65,13 @@ struct Lists {
     sizes: Vec<Option<Size>>,
 }
 
-thread_local!(static LISTS: Cell<Option<Box<Lists>>> = const { Cell::new(None) });
+thread_local!(static LISTS: Home<Lists> = const { Cell::new(None) });
+
+/// Where a thread keeps scratch memory between calls.
+pub(super) type Home<S> = Cell<Option<Box<S>>>;
 
 /// Lends out a thread's scratch memory. A thread that waits in rayon may start a second call, which gets a new one.
-pub(super) fn with_scratch<S: Default, R>(
-    home: &'static LocalKey<Cell<Option<Box<S>>>>,
-    work: impl FnOnce(&mut S) -> R,
-) -> R {
+pub(super) fn with_scratch<S: Default, R>(home: &'static LocalKey<Home<S>>, work: impl FnOnce(&mut S) -> R) -> R {
     let mut scratch = home.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let result = work(&mut scratch);
     // Fails only while the thread is ending, and then there is no next call to keep it for.
@@ -164,7 +164,7 @@ pub(super) fn run<T: Copy + Send>(
     size_of: &dyn Fn(&Model) -> Result<Size>,
     pose: &(dyn Fn(Run<'_, '_, T>) + Sync),
 ) -> Result<usize> {
-    let ahead = batch.ahead.ticks("the time ahead")?;
+    let ahead = batch.ticks_ahead()?;
     with_scratch(&LISTS, |Lists { jobs, sizes }| {
         jobs.clear();
         let totals = list(crowd, &batch, sizes, size_of, |job| {

@@ -1,8 +1,9 @@
 //! Batch sampling, blending, the hierarchy and outputs.
 //!
-//! A call first turns its players into checked `jobs`, so that an error writes nothing. Each thread then takes players
-//! of one model a vector's width at a time: `taps` finds the clips that they play, `blend` expands and mixes those
-//! eight joints at a time, and `hierarchy` composes the joints, with one player in each lane, and writes them out.
+//! A call first turns its players into checked `jobs`, so that an error writes nothing. Each thread puts its players
+//! of one model in `order` of clip, and takes them a vector's width at a time: `taps` finds the frames that they need,
+//! `blend` expands and mixes those eight joints at a time, and `hierarchy` composes the joints, with one player in each
+//! lane, and writes them out.
 
 mod baked;
 mod batch;
@@ -10,6 +11,7 @@ mod blend;
 mod hierarchy;
 mod jobs;
 mod morph;
+mod order;
 mod outputs;
 mod pacer;
 mod taps;

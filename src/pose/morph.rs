@@ -3,13 +3,13 @@
 
 use super::{
     batch::{Batch, PoseKind},
-    jobs::{self, Run, Size, with_scratch},
-    taps::keys_of,
+    jobs::{self, Home, Run, Size, with_scratch},
+    taps::Source,
 };
 use crate::{
     Crowd, LayerBlend, Model, Out, Result,
+    asset::keys::Kind,
     crowd::mix::{Mix, Sample},
-    simd::BLOCK,
 };
 use std::cell::Cell;
 use wide::f32x4;
@@ -21,7 +21,7 @@ struct Scratch {
     layer: Vec<f32x4>,
 }
 
-thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+thread_local!(static SCRATCH: Home<Scratch> = const { Cell::new(None) });
 
 pub(super) fn weights(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, f32>) -> Result<usize> {
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Morphs, model)), &|run| {
@@ -35,12 +35,12 @@ fn write(run: Run<'_, '_, f32>, Scratch { mix, pose, layer }: &mut Scratch) {
     layer.resize(pose.len(), f32x4::ZERO);
     for job in run.jobs {
         run.crowd.mix(job.slot, run.ahead, mix);
-        sum(model, mix.samples_of(&mix.layers[0]), false, pose);
+        sum(model, mix.samples_of(&mix.layers[0]), pose);
         let weights: &mut [f32] = &mut bytemuck::cast_slice_mut(pose)[..morphs.len()];
         for upper in &mix.layers[1..] {
             let data = &model.data().layers[usize::from(upper.layer)];
             let additive = data.blend == LayerBlend::Additive;
-            sum(model, mix.samples_of(upper), additive, layer);
+            sum(model, mix.samples_of(upper), layer);
             for ((under, over), morph) in weights.iter_mut().zip(bytemuck::cast_slice::<_, f32>(layer)).zip(morphs) {
                 let share = upper.weight * data.mask.as_ref().map_or(1.0, |mask| mask[morph.joint()]);
                 *under += share * if additive { *over } else { over - *under };
@@ -51,14 +51,13 @@ fn write(run: Run<'_, '_, f32>, Scratch { mix, pose, layer }: &mut Scratch) {
 }
 
 /// The weighted sum of one layer's samples.
-fn sum(model: &Model, samples: &[Sample], additive: bool, out: &mut [f32x4]) {
+fn sum(model: &Model, samples: &[Sample], out: &mut [f32x4]) {
     let rest = model.skeleton().rest();
     out.fill(f32x4::ZERO);
     for sample in samples {
-        let cursor = keys_of(model, sample).at(sample.time);
+        let cursor = Source::of(sample).keys(model).at(sample.time);
         for (track, sum) in out.iter_mut().enumerate() {
-            let block = rest.first_morph_block() + track / BLOCK;
-            *sum += f32x4::from(cursor.track(block, track % BLOCK, rest.neutral(block, additive))) * sample.weight;
+            *sum += f32x4::from(cursor.track(rest, Kind::Morphs, track)) * sample.weight;
         }
     }
 }

@@ -3,7 +3,7 @@
 //! A *tap* is one moment of one clip for one lane. A *round* holds the n-th tap of one layer of every lane that has so
 //! many. Only taps cost anything to expand; a lane that sits a round out has a weight of 0 in it.
 
-use super::jobs::Job;
+use super::order::Entry;
 use crate::{
     Crowd, Model, Ticks,
     asset::{
@@ -11,7 +11,7 @@ use crate::{
         keys::{Cursor, Keys, Live},
     },
     crowd::mix::{MAX_SAMPLES, Mix, Sample},
-    simd::Line,
+    simd::{Line, MAX_LANES},
 };
 use arrayvec::ArrayVec;
 use std::ops::Range;
@@ -23,11 +23,9 @@ pub(super) type Taps<'a> = ArrayVec<Tap<'a>, MAX_TAPS>;
 
 pub(super) struct Tap<'a> {
     pub cursor: Cursor<'a>,
-    pub lane: u8,
-    /// The layer in the high byte, and the tap's rank in that layer in the low one.
-    round: u16,
-    weight: f32,
-    share: f32,
+    pub lane: u32,
+    /// How many taps, from this one on, read the same keys.
+    pub run: u32,
 }
 
 pub(super) struct Round {
@@ -46,118 +44,133 @@ pub(super) struct Schedule {
     /// Empty if every lane plays one clip and no more.
     pub rounds: Vec<Round>,
     pub layer_weights: [Line; MAX_LAYERS],
-    /// For each block, the tracks that any tap moves from the neutral pose.
-    live: Vec<Live>,
-    /// The taps past each lane's first, before they are put in order.
-    later: Vec<Later>,
+    /// The tracks that any tap moves from the neutral pose.
+    pub live: Live,
+    /// Each lane's first sample, and then all the others.
+    picks: Vec<Pick>,
+    later: Vec<Pick>,
     mix: Mix,
 }
 
-struct Later {
+/// A tap, before its keys are looked up.
+#[derive(Clone, Copy)]
+struct Pick {
+    source: Source,
+    time: i64,
+    weight: f32,
+    /// The layer in the high byte, and the tap's rank in that layer in the low one.
     round: u16,
     lane: u8,
-    sample: Sample,
     share: f32,
 }
 
-/// The keys that a sample reads.
-#[inline(always)]
-pub(super) fn keys_of<'a>(model: &'a Model, sample: &Sample) -> &'a Keys {
-    let Some(clip) = sample.clip else { return model.skeleton().rest().keys() };
-    let clip = &model.data().clips[usize::from(clip)];
-    &clip.mirrored.as_ref().filter(|_| sample.mirrored).unwrap_or(&clip.motion).keys
+/// Which of a model's keys a sample reads: twice the clip's index, plus 1 for its twin.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Source(pub u32);
+
+impl Source {
+    const REST: Source = Source(u32::MAX - 1);
+    /// Stands for several.
+    pub const MIXED: Source = Source(u32::MAX);
+
+    #[inline(always)]
+    pub fn of(sample: &Sample) -> Source {
+        sample.clip.map_or(Source::REST, |clip| Source(u32::from(clip) * 2 + u32::from(sample.mirrored)))
+    }
+
+    #[inline(always)]
+    pub fn keys(self, model: &Model) -> &Keys {
+        match model.data().clips.get(self.0 as usize / 2) {
+            Some(clip) => &clip.mirrored.as_ref().filter(|_| self.0 % 2 == 1).unwrap_or(&clip.motion).keys,
+            None => model.skeleton().rest().keys(),
+        }
+    }
 }
 
 impl Schedule {
-    #[inline(always)]
-    pub fn live(&self, block: usize) -> u8 {
-        self.live.as_flattened()[block]
-    }
-
-    /// Gives lanes to as many of `jobs` as there is room for, which is at least one, and returns how many.
+    /// Gives lanes to as many of `players` as there is room for, which is at least one, and returns how many.
     pub fn fill<'a>(
         &mut self,
         crowd: &Crowd,
         model: &'a Model,
-        jobs: &[Job],
+        players: &[Entry],
         ahead: Ticks,
         taps: &mut Taps<'a>,
     ) -> usize {
-        taps.clear();
+        self.picks.clear();
         self.rounds.clear();
-        self.later.clear();
-        self.live.clear();
-        self.live.resize(model.skeleton().rest().keys().live().len(), Live::default());
-        self.layer_weights = Default::default();
-
-        for (lane, job) in (0..).zip(jobs) {
-            let first = match crowd.plain(job.slot, ahead) {
-                Some(sample) => Some(sample),
-                None => self.unmix(crowd, job.slot, ahead, lane),
-            };
-            let Some(sample) = first.filter(|_| taps.len() + self.later.len() < MAX_TAPS) else {
-                self.later.retain(|later| later.lane != lane);
+        for (lane, player) in (0..).zip(players) {
+            let before = self.later.len();
+            match player.source {
+                Source::MIXED => self.unmix(crowd, player.place as u32, ahead, lane),
+                source => self.picks.push(Pick { source, time: player.place, weight: 1.0, share: 1.0, round: 0, lane }),
+            }
+            if self.picks.len() + self.later.len() > MAX_TAPS {
+                self.picks.pop();
+                self.later.truncate(before);
                 break;
-            };
-            taps.push(tap(model, &mut self.live, &Later { round: 0, lane, sample, share: 1.0 }));
+            }
         }
-        let lanes = taps.len();
+        let lanes = self.picks.len();
         if !self.later.is_empty() {
-            self.later.sort_unstable_by_key(|later| later.round);
-            taps.extend(self.later.iter().map(|later| tap(model, &mut self.live, later)));
-            self.make_rounds(taps);
+            self.later.sort_unstable_by_key(|pick| pick.round);
+            self.picks.append(&mut self.later);
+            self.ensure_rounds();
+        }
+
+        taps.clear();
+        self.live = Live::default();
+        for same in self.picks.chunk_by(|a, b| a.source == b.source) {
+            let keys = same[0].source.keys(model);
+            self.live.merge(keys.live());
+            for (pick, run) in same.iter().zip((1..same.len() as u32 + 1).rev()) {
+                let cursor = keys.at(pick.time);
+                cursor.prefetch();
+                taps.push(Tap { cursor, lane: pick.lane.into(), run });
+            }
         }
         lanes
     }
 
-    /// Returns a player's first sample, and queues the others.
-    fn unmix(&mut self, crowd: &Crowd, slot: u32, ahead: Ticks, lane: u8) -> Option<Sample> {
+    /// Picks a player's first sample, and queues the others.
+    #[inline(never)]
+    fn unmix(&mut self, crowd: &Crowd, slot: u32, ahead: Ticks, lane: u8) {
+        if self.later.is_empty() {
+            self.layer_weights = Default::default();
+        }
         crowd.mix(slot, ahead, &mut self.mix);
-        let mut first = None;
-        for layer in self.mix.layers.iter().filter(|layer| layer.weight > 0.0) {
+        for layer in &self.mix.layers {
             self.layer_weights[usize::from(layer.layer)].0[usize::from(lane)] = layer.weight;
-            let samples = self.mix.samples_of(layer).iter().filter(|sample| sample.weight > 0.0);
             let mut total = 0.0;
-            for (round, &sample) in (u16::from(layer.layer) << 8..).zip(samples) {
-                total += sample.weight;
-                match round {
-                    0 => first = Some(sample),
-                    _ => self.later.push(Later { round, lane, sample, share: sample.weight / total }),
-                }
+            for (round, sample) in (u16::from(layer.layer) << 8..).zip(self.mix.samples_of(layer)) {
+                let Sample { time, weight, .. } = *sample;
+                total += weight;
+                let pick = Pick {
+                    source: Source::of(sample),
+                    time,
+                    weight,
+                    share: weight / total.max(f32::MIN_POSITIVE),
+                    round,
+                    lane,
+                };
+                if round == 0 { self.picks.push(pick) } else { self.later.push(pick) }
             }
         }
-        first
     }
 
-    /// One round for plain players, for a kernel whose result may not depend on who shares a vector.
-    pub fn ensure_rounds(&mut self, taps: &Taps<'_>) {
-        if self.rounds.is_empty() {
-            self.make_rounds(taps);
-        }
-    }
-
-    fn make_rounds(&mut self, taps: &Taps<'_>) {
-        let mut start = 0;
-        for same in taps.chunk_by(|a, b| a.round == b.round) {
+    /// Makes the rounds, which plain players need only in a kernel whose result may not depend on their neighbours.
+    pub fn ensure_rounds(&mut self) {
+        let mut start = self.rounds.last().map_or(0, |round| round.taps.end);
+        for same in self.picks[start..].chunk_by(|a, b| a.round == b.round) {
             let (mut weight, mut share) = (Line::default(), Line::default());
-            for tap in same {
-                (weight.0[usize::from(tap.lane)], share.0[usize::from(tap.lane)]) = (tap.weight, tap.share);
+            for pick in same {
+                let lane = usize::from(pick.lane) % MAX_LANES;
+                (weight.0[lane], share.0[lane]) = (pick.weight, pick.share);
             }
             let ([layer, rank], end) = (same[0].round.to_be_bytes(), start + same.len());
-            let closes = taps.get(end).is_none_or(|next| next.round >> 8 != u16::from(layer));
+            let closes = self.picks.get(end).is_none_or(|next| next.round >> 8 != u16::from(layer));
             self.rounds.push(Round { taps: start..end, layer: layer.into(), opens: rank == 0, closes, weight, share });
             start = end;
         }
     }
-}
-
-#[inline(always)]
-fn tap<'a>(model: &'a Model, live: &mut [Live], &Later { round, lane, ref sample, share }: &Later) -> Tap<'a> {
-    let keys = keys_of(model, sample);
-    for (all, own) in live.iter_mut().zip(keys.live()) {
-        *all = std::array::from_fn(|block| all[block] | own[block]);
-    }
-    let cursor = keys.at(sample.time);
-    cursor.prefetch();
-    Tap { cursor, lane, round, weight: sample.weight, share }
 }

@@ -1,6 +1,6 @@
 //! Eight lanes of AVX2.
 
-use super::{Avx2, BLOCK, Block, Lanes, Line, MAX_LANES, Packed, Rows, Tile, Vector, lanes::operators};
+use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Tile, Vector, lanes::operators};
 use bytemuck::{Pod, cast};
 use std::arch::x86_64::*;
 
@@ -31,12 +31,6 @@ impl Vector for F32x8 {
     }
 
     #[inline(always)]
-    fn rough_recip_sqrt(self) -> F32x8 {
-        // SAFETY: the vector proves the instruction.
-        F32x8(unsafe { _mm256_rsqrt_ps(self.0) })
-    }
-
-    #[inline(always)]
     fn max(self, other: F32x8) -> F32x8 {
         // SAFETY: the vector proves the instruction.
         F32x8(unsafe { _mm256_max_ps(self.0, other.0) })
@@ -64,6 +58,13 @@ static SPREAD: [[u32; 8]; 16] = {
     table
 };
 
+pub(crate) struct Table {
+    /// For each half of the slots, where its keys start, and how to spread them.
+    halves: [(usize, __m256i); 2],
+    base: [__m256; 4],
+    step: [__m256; 4],
+}
+
 impl Avx2 {
     /// Transposes the 4×4 matrix in each half of four vectors.
     #[inline(always)]
@@ -83,16 +84,17 @@ impl Avx2 {
 
     /// The keys of four slots, whose moving ones start at `first`. A constant slot gets some other slot's key.
     #[inline(always)]
-    fn spread(self, keys: &[Packed; BLOCK], first: usize, moving: u8) -> __m256i {
+    fn spread(self, keys: &[Packed; BLOCK], (first, order): (usize, __m256i)) -> __m256i {
         let window: [Packed; 4] = [keys[first], keys[first + 1], keys[first + 2], keys[first + 3]];
         // SAFETY: the token proves the instruction.
-        unsafe { _mm256_permutevar8x32_epi32(cast(window), cast(SPREAD[usize::from(moving & 15)])) }
+        unsafe { _mm256_permutevar8x32_epi32(cast(window), order) }
     }
 }
 
 impl Lanes for Avx2 {
     const COUNT: usize = 8;
     type V = F32x8;
+    type Table<'a> = Table;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -122,34 +124,46 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
-        let (base, steps) = (bytemuck::cast_ref::<_, [[f32; 8]; 4]>(&block.base), cast(block.step));
-        let out = bytemuck::cast_mut::<_, [__m256; 4]>(out);
-        let halves = [(0, block.moving), ((block.moving & 15).count_ones() as usize, block.moving >> 4)];
-        for (half, (first, moving)) in halves.into_iter().enumerate() {
-            let (from, to) = (self.spread(from, first, moving), self.spread(to, first, moving));
-            // SAFETY: the token proves the instructions.
-            unsafe {
-                for (pair, keys) in
-                    [(half, _mm256_unpacklo_epi16(from, to)), (half + 2, _mm256_unpackhi_epi16(from, to))]
-                {
-                    let key = _mm256_cvtepi32_ps(_mm256_madd_epi16(keys, _mm256_set1_epi32(weights as i32)));
-                    let (a, b) = (pair as i32 * 2, pair as i32 * 2 + 1);
-                    let step = _mm256_permutevar8x32_ps(steps, _mm256_setr_epi32(a, a, a, a, b, b, b, b));
-                    out[pair] = F32x8(key).mul_add::<EXACT>(F32x8(step), F32x8(cast(base[pair]))).0;
-                }
-            }
+    fn table(self, block: &Block) -> Table {
+        let (low, high) = (usize::from(block.moving & 15), usize::from(block.moving >> 4));
+        let mut step = [self.splat(0.0).0; 4];
+        for (pair, step) in (0..).zip(&mut step) {
+            // SAFETY: the token proves the instruction.
+            *step = unsafe { _mm256_permutevar8x32_ps(cast(block.step), cast([[pair * 2; 4], [pair * 2 + 1; 4]])) };
         }
+        let halves = [(0, cast(SPREAD[low])), (low.count_ones() as usize, cast(SPREAD[high]))];
+        Table { halves, base: cast(block.base), step }
     }
 
     #[inline(always)]
-    fn gather(self, tiles: &[Tile; MAX_LANES], track: usize) -> [F32x8; 4] {
-        let mut pairs = [self.splat(0.0); 4];
-        for (lane, pair) in pairs.iter_mut().enumerate() {
-            // SAFETY: the token proves the instruction.
-            *pair = F32x8(unsafe { _mm256_set_m128(cast(tiles[lane + 4].0[track]), cast(tiles[lane].0[track])) });
+    fn expand<const EXACT: bool>(self, table: &Table, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        let mut pairs = table.base;
+        for half in 0..2 {
+            let (from, to) = (self.spread(from, table.halves[half]), self.spread(to, table.halves[half]));
+            // SAFETY: the token proves the instructions.
+            unsafe {
+                let weights = _mm256_set1_epi32(weights as i32);
+                for (pair, keys) in
+                    [(half, _mm256_unpacklo_epi16(from, to)), (half + 2, _mm256_unpackhi_epi16(from, to))]
+                {
+                    let key = F32x8(_mm256_cvtepi32_ps(_mm256_madd_epi16(keys, weights)));
+                    pairs[pair] = key.mul_add::<EXACT>(F32x8(table.step[pair]), F32x8(pairs[pair])).0;
+                }
+            }
         }
-        self.transpose(pairs)
+        *out = cast(pairs);
+    }
+
+    #[inline(always)]
+    fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[F32x8; 4]; 2] {
+        let mut tracks = [[self.splat(0.0); 4]; 2];
+        for (track, quads) in (pair * 2..).zip(&mut tracks) {
+            for (lane, quads) in quads.iter_mut().enumerate() {
+                // SAFETY: the token proves the instruction.
+                *quads = F32x8(unsafe { _mm256_set_m128(cast(tiles[lane + 4].0[track]), cast(tiles[lane].0[track])) });
+            }
+        }
+        [self.transpose(tracks[0]), self.transpose(tracks[1])]
     }
 
     #[inline(always)]
@@ -160,12 +174,12 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn write<T: Pod>(self, [x, y, z]: [[F32x8; 4]; 3], rows: &mut Rows<'_, T>, at: usize) {
+    fn write<T: Pod>(self, [x, y, z]: [[F32x8; 4]; 3], mut column: Column<'_, T>) {
         let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
         for lane in (0..4).rev() {
             let [[x0, x1], [y0, y1], [z0, z1]] = cast::<_, [[__m128; 2]; 3]>([x[lane].0, y[lane].0, z[lane].0]);
-            rows.write(lane + 4, at, cast([x1, y1, z1]));
-            rows.write(lane, at, cast([x0, y0, z0]));
+            column.write(lane + 4, cast([x1, y1, z1]));
+            column.write(lane, cast([x0, y0, z0]));
         }
     }
 }

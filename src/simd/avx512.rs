@@ -1,6 +1,6 @@
 //! Sixteen lanes of AVX-512.
 
-use super::{Avx512, BLOCK, Block, Lanes, Line, MAX_LANES, Packed, Quad, Rows, Tile, Vector, lanes::operators};
+use super::{Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Quad, Tile, Vector, lanes::operators};
 use bytemuck::{Pod, cast};
 use std::arch::x86_64::*;
 
@@ -31,12 +31,6 @@ impl Vector for F32x16 {
     }
 
     #[inline(always)]
-    fn rough_recip_sqrt(self) -> F32x16 {
-        // SAFETY: the vector proves the instruction.
-        F32x16(unsafe { _mm512_rsqrt14_ps(self.0) })
-    }
-
-    #[inline(always)]
     fn max(self, other: F32x16) -> F32x16 {
         // SAFETY: the vector proves the instruction.
         F32x16(unsafe { _mm512_max_ps(self.0, other.0) })
@@ -50,6 +44,12 @@ impl Vector for F32x16 {
             F32x16(_mm512_mask_xor_ps(self.0, negative, self.0, _mm512_set1_ps(-0.0)))
         }
     }
+}
+
+pub(crate) struct Table {
+    moving: u8,
+    base: [F32x16; 2],
+    step: [F32x16; 2],
 }
 
 impl Avx512 {
@@ -73,6 +73,7 @@ impl Avx512 {
 impl Lanes for Avx512 {
     const COUNT: usize = 16;
     type V = F32x16;
+    type Table<'a> = Table;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -102,37 +103,49 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
-        let base = bytemuck::cast_ref::<_, [[f32; 16]; 2]>(&block.base);
-        let out = bytemuck::cast_mut::<_, [__m512; 2]>(out);
-        // SAFETY: the token proves the instructions, and an expanding load reads at most the eight keys it is given.
-        unsafe {
-            let from = _mm512_maskz_expandloadu_epi64(block.moving, from.as_ptr().cast());
-            let to = _mm512_maskz_expandloadu_epi64(block.moving, to.as_ptr().cast());
+    fn table(self, block: &Block) -> Table {
+        let [low, high] = cast(block.base);
+        // SAFETY: the token proves the instructions.
+        let step = unsafe {
             let steps = _mm512_castps256_ps512(cast(block.step));
-            for (half, keys) in [(0, _mm512_unpacklo_epi16(from, to)), (1, _mm512_unpackhi_epi16(from, to))] {
-                let key = _mm512_cvtepi32_ps(_mm512_madd_epi16(keys, _mm512_set1_epi32(weights as i32)));
-                let first = half as i32 * 4;
-                let step =
-                    _mm512_permutexvar_ps(cast([[first; 4], [first + 1; 4], [first + 2; 4], [first + 3; 4]]), steps);
-                out[half] = F32x16(key).mul_add::<EXACT>(F32x16(step), F32x16(cast(base[half]))).0;
-            }
-        }
+            [
+                F32x16(_mm512_permutexvar_ps(cast([[0; 4], [1; 4], [2; 4], [3; 4]]), steps)),
+                F32x16(_mm512_permutexvar_ps(cast([[4; 4], [5; 4], [6; 4], [7; 4]]), steps)),
+            ]
+        };
+        Table { moving: block.moving, base: [F32x16(low), F32x16(high)], step }
     }
 
     #[inline(always)]
-    fn gather(self, tiles: &[Tile; MAX_LANES], track: usize) -> [F32x16; 4] {
-        let mut quads = [self.splat(0.0); 4];
-        for (lane, quads) in quads.iter_mut().enumerate() {
+    fn expand<const EXACT: bool>(self, table: &Table, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        // SAFETY: the token proves the instructions, and an expanding load reads at most the eight keys it is given.
+        let [low, high] = unsafe {
+            let from = _mm512_maskz_expandloadu_epi64(table.moving, from.as_ptr().cast());
+            let to = _mm512_maskz_expandloadu_epi64(table.moving, to.as_ptr().cast());
+            let weights = _mm512_set1_epi32(weights as i32);
+            [
+                F32x16(_mm512_cvtepi32_ps(_mm512_madd_epi16(_mm512_unpacklo_epi16(from, to), weights))),
+                F32x16(_mm512_cvtepi32_ps(_mm512_madd_epi16(_mm512_unpackhi_epi16(from, to), weights))),
+            ]
+        };
+        let Table { base, step, .. } = table;
+        *out = cast([low.mul_add::<EXACT>(step[0], base[0]).0, high.mul_add::<EXACT>(step[1], base[1]).0]);
+    }
+
+    #[inline(always)]
+    fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[F32x16; 4]; 2] {
+        let (pairs, mut tracks) = (bytemuck::cast_ref::<_, [[__m256; 4]; MAX_LANES]>(tiles), [[self.splat(0.0); 4]; 2]);
+        for lane in 0..4 {
             // SAFETY: the token proves the instructions.
             unsafe {
-                let mut all = _mm512_castps128_ps512(cast(tiles[lane].0[track]));
-                all = _mm512_insertf32x4::<1>(all, cast(tiles[lane + 4].0[track]));
-                all = _mm512_insertf32x4::<2>(all, cast(tiles[lane + 8].0[track]));
-                *quads = F32x16(_mm512_insertf32x4::<3>(all, cast(tiles[lane + 12].0[track])));
+                let low = _mm512_insertf32x8::<1>(_mm512_castps256_ps512(pairs[lane][pair]), pairs[lane + 4][pair]);
+                let high =
+                    _mm512_insertf32x8::<1>(_mm512_castps256_ps512(pairs[lane + 8][pair]), pairs[lane + 12][pair]);
+                tracks[0][lane] = F32x16(_mm512_shuffle_f32x4::<0b10_00_10_00>(low, high));
+                tracks[1][lane] = F32x16(_mm512_shuffle_f32x4::<0b11_01_11_01>(low, high));
             }
         }
-        self.transpose(quads)
+        [self.transpose(tracks[0]), self.transpose(tracks[1])]
     }
 
     #[inline(always)]
@@ -145,12 +158,12 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn write<T: Pod>(self, [x, y, z]: [[F32x16; 4]; 3], rows: &mut Rows<'_, T>, at: usize) {
+    fn write<T: Pod>(self, [x, y, z]: [[F32x16; 4]; 3], mut column: Column<'_, T>) {
         const { assert!(size_of::<T>() == 48) };
         let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
         for lane in (0..4).rev() {
             let (x, y, z) = (x[lane].0, y[lane].0, z[lane].0);
-            // SAFETY: the token proves the instructions. Each item is 48 bytes that `rows` may write, with any bits,
+            // SAFETY: the token proves the instructions. Each item is 48 bytes that `column` may write, with any bits,
             // and a masked store touches nothing past them.
             unsafe {
                 let low = _mm512_permutex2var_pd(cast(x), _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), cast(y));
@@ -162,7 +175,7 @@ impl Lanes for Avx512 {
                     (1, _mm512_shuffle_f32x4::<0b01_01_11_10>(low, z)),
                     (0, _mm512_shuffle_f32x4::<0b00_00_01_00>(low, z)),
                 ] {
-                    _mm512_mask_storeu_ps(rows.item(lane + quarter * 4, at).cast(), 0x0FFF, matrix);
+                    _mm512_mask_storeu_ps(column.item(lane + quarter * 4).cast(), 0x0FFF, matrix);
                 }
             }
         }

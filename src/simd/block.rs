@@ -20,6 +20,14 @@ pub(crate) const SLOT_TRACKS: [usize; BLOCK] = [0, 4, 1, 5, 2, 6, 3, 7];
 /// What the two frames' weights add up to. It is negative because an `i16` holds −2¹⁵ but not 2¹⁵.
 pub(crate) const WEIGHT_ONE: i32 = -32_768;
 
+/// The weights of two frames, `fraction` of the way from the first to the second, as two `i16`s in a word.
+#[inline(always)]
+pub(crate) fn weights_at(fraction: f32) -> u32 {
+    // Adding 2²³ rounds to a whole number, and leaves it in the low bits.
+    let second = (fraction * -WEIGHT_ONE as f32 + 8_388_608.0).to_bits() & 0xFFFF;
+    second.wrapping_neg() << 16 | second.wrapping_add_signed(WEIGHT_ONE) & 0xFFFF
+}
+
 /// Three cache lines.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
@@ -51,8 +59,8 @@ impl Block {
         Block { base, step: [0.0; BLOCK], place: [0; BLOCK], first: 0, moving: 0 }
     }
 
-    /// One track between the keys `from` and `to`, which a constant track ignores. `weights` holds the two frames'
-    /// weights as `i16`s, the first frame's in the low half. Every platform gives the same bits.
+    /// One track between the keys `from` and `to`, which a constant track ignores, by [`weights_at`]. Every platform
+    /// gives the same bits.
     #[inline(always)]
     pub fn track(&self, track: usize, from: Packed, to: Packed, weights: u32) -> Quad {
         let widen = |key: Packed| bytemuck::cast::<_, i16x8>([key, [0; 4]]);

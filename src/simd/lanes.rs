@@ -3,7 +3,7 @@
 //! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so kernels use plain loops
 //! rather than closures, which the compiler may leave out of line.
 
-use super::{BLOCK, Block, Packed, Quad, Rows};
+use super::{BLOCK, Block, Column, Packed, Quad};
 use bytemuck::{Pod, Zeroable};
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -29,8 +29,6 @@ pub(crate) trait Vector:
     /// `c - self * b`, in one instruction where there is one.
     fn fused_sub_from(self, b: Self, c: Self) -> Self;
     fn sqrt(self) -> Self;
-    /// `1 / sqrt(self)`, to 12 bits or more.
-    fn rough_recip_sqrt(self) -> Self;
     /// The greater of the two, neither of which may be NaN.
     fn max(self, other: Self) -> Self;
     /// `-self` where `test < 0`.
@@ -53,6 +51,8 @@ pub(crate) trait Vector:
 pub(crate) trait Lanes: Copy {
     const COUNT: usize;
     type V: Vector;
+    /// What `expand` needs of a block, in registers.
+    type Table<'a>;
 
     /// Runs `kernel`, which should be `#[inline(always)]`, with the token's instructions enabled.
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
@@ -63,14 +63,21 @@ pub(crate) trait Lanes: Copy {
     /// Scratch memory as vectors, at least one for each line.
     fn vectors(self, lines: &mut [Line]) -> &mut [Self::V];
 
+    fn table(self, block: &Block) -> Self::Table<'_>;
     /// [`Block::track`] for a whole block. `keys` start at the block's first moving track in each of two frames.
-    fn expand<const EXACT: bool>(self, block: &Block, keys: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile);
-    /// One track of each lane's tile, as x, y, z and w across the lanes.
-    fn gather(self, tiles: &[Tile; MAX_LANES], track: usize) -> [Self::V; 4];
-    /// The inverse of `gather`.
+    fn expand<const EXACT: bool>(
+        self,
+        table: &Self::Table<'_>,
+        keys: [&[Packed; BLOCK]; 2],
+        weights: u32,
+        out: &mut Tile,
+    );
+    /// Tracks `2 * pair` and `2 * pair + 1` of each lane's tile, each as x, y, z and w across the lanes.
+    fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[Self::V; 4]; 2];
+    /// The inverse of `gather`, for one track.
     fn scatter(self, vectors: [Self::V; 4], tiles: &mut [Tile; MAX_LANES], track: usize);
-    /// Writes each lane's 3×4 matrix as item `at` of its row. `T` must be 48 bytes.
-    fn write<T: Pod>(self, matrix: [[Self::V; 4]; 3], rows: &mut Rows<'_, T>, at: usize);
+    /// Writes each lane's 3×4 matrix as its item of `column`. `T` must be 48 bytes.
+    fn write<T: Pod>(self, matrix: [[Self::V; 4]; 3], column: Column<'_, T>);
 }
 
 /// Evaluates an expression that is generic over [`Lanes`] with the token inside a [`Token`](super::Token).

@@ -13,10 +13,10 @@ mod out;
 mod portable;
 mod scan;
 
-pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE};
+pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
 pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
 pub use out::Out;
-pub(crate) use out::{Hints, Rows, prefetch_all};
+pub(crate) use out::{Column, Rows, Upcoming};
 pub(crate) use scan::{Hits, SCAN_LEN, prefetch};
 
 use crate::Error;

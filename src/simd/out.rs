@@ -109,12 +109,14 @@ impl<'a, T: Copy> Out<'a, T> {
         Rows { starts, len, borrow: PhantomData }
     }
 
-    /// The rows at these offsets, to prefetch. Lanes past the offsets repeat the start of the output.
+    /// The rows of `len` items at these offsets, to prefetch.
     #[inline]
-    pub(crate) fn hints(&self, offsets: impl Iterator<Item = usize>) -> Hints<T> {
-        let mut starts = [self.start.cast_const(); MAX_LANES];
-        starts.iter_mut().zip(offsets).for_each(|(start, offset)| *start = start.wrapping_add(offset));
-        Hints(starts)
+    pub(crate) fn upcoming(&self, offsets: impl Iterator<Item = usize>, len: usize) -> Upcoming {
+        // Lanes past the offsets repeat the start of the output, which does no harm.
+        let mut starts = [self.start.cast_const().cast::<u8>(); MAX_LANES];
+        starts.iter_mut().zip(offsets).for_each(|(start, offset)| *start = self.start.wrapping_add(offset).cast());
+        let bytes = len * size_of::<T>();
+        Upcoming { starts, bytes, lane: 0, at: starts[0], end: starts[0].wrapping_add(bytes) }
     }
 }
 
@@ -126,48 +128,66 @@ pub(crate) struct Rows<'a, T> {
     borrow: PhantomData<&'a mut [T]>,
 }
 
-impl<T: Copy> Rows<'_, T> {
-    /// A pointer that is valid for one unaligned write.
+impl<T> Rows<'_, T> {
+    /// Item `at` of every row.
     #[inline(always)]
-    pub(super) fn item(&mut self, lane: usize, at: usize) -> *mut T {
+    pub fn column(&mut self, at: usize) -> Column<'_, T> {
         assert!(at < self.len);
-        self.starts[lane].wrapping_add(at)
-    }
-
-    #[inline(always)]
-    pub fn write(&mut self, lane: usize, at: usize, item: T) {
-        // SAFETY: `item` checked the bounds.
-        unsafe { self.item(lane, at).write_unaligned(item) }
-    }
-
-    /// Asks for the end of item `at` of a row to be brought into the nearest cache.
-    #[inline(always)]
-    pub fn prefetch(&self, lane: usize, at: usize) {
-        hint::<true>(self.starts[lane].wrapping_add(at + 1).cast::<u8>().wrapping_sub(1));
+        Column { starts: &self.starts, at }
     }
 }
 
-/// Rows that will be written next. They are only ever prefetched, so they need not be valid.
-pub(crate) struct Hints<T>([*const T; MAX_LANES]);
+/// One item, known to be in bounds, of each lane's row.
+pub(crate) struct Column<'a, T> {
+    starts: &'a [*mut T; MAX_LANES],
+    at: usize,
+}
 
-impl<T> Hints<T> {
-    /// Asks for item `at` of a row to be brought from memory into the second-level cache.
+impl<T: Copy> Column<'_, T> {
+    /// A pointer that is valid for one unaligned write. Rows are mostly written in order, so this also asks for the
+    /// item after next to be brought into the nearest cache: a store that missed it would stall all later ones.
     #[inline(always)]
-    pub fn prefetch(&self, lane: usize, at: usize) {
-        hint::<false>(self.0[lane].wrapping_add(at).cast());
+    pub(super) fn item(&mut self, lane: usize) -> *mut T {
+        let item = self.starts[lane].wrapping_add(self.at);
+        hint::<true>(item.cast::<u8>().wrapping_add(3 * size_of::<T>() - 1));
+        item
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, lane: usize, item: T) {
+        // SAFETY: that is what `item` is valid for.
+        unsafe { self.item(lane).write_unaligned(item) }
     }
 }
 
-/// Asks for `items` to be brought into the nearest cache.
+/// The rows that will be written next. They are only ever prefetched, so they need not be valid.
+pub(crate) struct Upcoming {
+    starts: [*const u8; MAX_LANES],
+    bytes: usize,
+    /// How far the prefetching has got, and where that row ends.
+    lane: usize,
+    at: *const u8,
+    end: *const u8,
+}
+
+impl Upcoming {
+    /// Asks for the next few cache lines to be brought from memory into the second-level cache.
+    #[inline(always)]
+    pub fn prefetch(&mut self, lines: usize) {
+        for line in 0..lines {
+            hint::<false>(self.at.wrapping_add(line * 64));
+        }
+        self.at = self.at.wrapping_add(lines * 64);
+        if self.at >= self.end {
+            std::hint::cold_path();
+            self.lane = (self.lane + 1) % MAX_LANES;
+            (self.at, self.end) = (self.starts[self.lane], self.starts[self.lane].wrapping_add(self.bytes));
+        }
+    }
+}
+
 #[inline(always)]
-pub(crate) fn prefetch_all<T>(items: &[T]) {
-    for offset in (0..size_of_val(items)).step_by(64) {
-        hint::<true>(items.as_ptr().cast::<u8>().wrapping_add(offset));
-    }
-}
-
-#[inline(always)]
-fn hint<const NEAREST: bool>(address: *const u8) {
+pub(super) fn hint<const NEAREST: bool>(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 CPU has the instruction, and it neither reads nor faults, whatever the address.
     unsafe {

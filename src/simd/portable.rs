@@ -1,6 +1,6 @@
 //! Four lanes of whatever the build targets, through `wide`.
 
-use super::{BLOCK, Block, Lanes, Line, MAX_LANES, Packed, Portable, Rows, Tile, Vector};
+use super::{BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Portable, Tile, Vector};
 use bytemuck::Pod;
 use wide::f32x4;
 
@@ -21,11 +21,6 @@ impl Vector for f32x4 {
     }
 
     #[inline(always)]
-    fn rough_recip_sqrt(self) -> f32x4 {
-        self.recip_sqrt()
-    }
-
-    #[inline(always)]
     fn max(self, other: f32x4) -> f32x4 {
         self.fast_max(other)
     }
@@ -39,6 +34,7 @@ impl Vector for f32x4 {
 impl Lanes for Portable {
     const COUNT: usize = 4;
     type V = f32x4;
+    type Table<'a> = &'a Block;
 
     #[inline(never)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -61,7 +57,18 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+    fn table(self, block: &Block) -> &Block {
+        block
+    }
+
+    #[inline(always)]
+    fn expand<const EXACT: bool>(
+        self,
+        block: &&Block,
+        [from, to]: [&[Packed; BLOCK]; 2],
+        weights: u32,
+        out: &mut Tile,
+    ) {
         for (track, out) in out.0.iter_mut().enumerate() {
             let place = usize::from(block.place[track]) % BLOCK;
             *out = block.track(track, from[place], to[place], weights);
@@ -69,8 +76,9 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn gather(self, [a, b, c, d, ..]: &[Tile; MAX_LANES], track: usize) -> [f32x4; 4] {
-        f32x4::transpose([a.0[track].into(), b.0[track].into(), c.0[track].into(), d.0[track].into()])
+    fn gather(self, [a, b, c, d, ..]: &[Tile; MAX_LANES], pair: usize) -> [[f32x4; 4]; 2] {
+        let across = |at: usize| f32x4::transpose([a.0[at].into(), b.0[at].into(), c.0[at].into(), d.0[at].into()]);
+        [across(pair * 2), across(pair * 2 + 1)]
     }
 
     #[inline(always)]
@@ -81,10 +89,10 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn write<T: Pod>(self, [x, y, z]: [[f32x4; 4]; 3], rows: &mut Rows<'_, T>, at: usize) {
+    fn write<T: Pod>(self, [x, y, z]: [[f32x4; 4]; 3], mut column: Column<'_, T>) {
         let (x, y, z) = (f32x4::transpose(x), f32x4::transpose(y), f32x4::transpose(z));
         for lane in (0..4).rev() {
-            rows.write(lane, at, bytemuck::cast([x[lane], y[lane], z[lane]]));
+            column.write(lane, bytemuck::cast([x[lane], y[lane], z[lane]]));
         }
     }
 }

@@ -140,14 +140,7 @@ mod x86 {
 /// Asks for the cache line of `items[index]`, where the platform has a way to.
 #[inline(always)]
 pub(crate) fn prefetch<T>(items: &[T], index: usize) {
-    let address = items.as_ptr().wrapping_add(index);
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has the instruction, and it never faults, whatever the address.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
+    super::out::hint::<true>(items.as_ptr().wrapping_add(index).cast());
 }
 
 #[cfg(test)]

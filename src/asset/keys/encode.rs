@@ -1,8 +1,8 @@
 //! Turns whole frames into [`Keys`], as small as an error budget allows.
 
 use super::{
-    Frames, Keys, Kind,
-    stored::{Parts, StoredBlock},
+    Keys, Kind, Live,
+    stored::{Frames, Parts, StoredBlock},
 };
 use crate::{
     asset::{skeleton::Skeleton, transform::Transform},
@@ -27,6 +27,19 @@ pub(crate) struct JointBudget {
     pub translation: f32,
     /// The length of the difference between two scales.
     pub scale: f32,
+}
+
+impl Budget {
+    /// How long the difference between two values of a track may be.
+    fn of(&self, kind: Kind, track: usize) -> f32 {
+        match kind {
+            // A quaternion moves by half the angle.
+            Kind::Rotation => self.joints[track].rotation * 0.5,
+            Kind::Translation => self.joints[track].translation,
+            Kind::Scale => self.joints[track].scale,
+            Kind::Morphs => self.morph,
+        }
+    }
 }
 
 /// A track that moves by more than its budget.
@@ -103,52 +116,45 @@ impl Keys {
         let (joint_count, morph_count, rest) = (skeleton.joints().len(), skeleton.morphs().len(), skeleton.rest());
         assert!(joints.len() == times.len() * joint_count && morphs.len() == times.len() * morph_count);
         super::stored::check_times(times)?;
-        let wild = |transform: &Transform| Kind::ALL.iter().any(|kind| !super::in_range(&kind.of(transform)));
-        if joints.iter().any(wild) || !super::in_range(morphs) {
-            return Err("a key is NaN or too large".into());
-        }
-
-        // The values and the budget of one track, unless it is past the last joint or morph target.
-        let source = |block: usize, track: usize, neutral: Vec4| match rest.kind(block) {
-            Some(kind) => {
-                let joint = Some(block / 3 * BLOCK + track).filter(|joint| *joint < joint_count)?;
-                let frames = joints.chunks_exact(joint_count);
-                let mut values: Vec<_> = frames.map(|frame| Vec4::from(kind.of(&frame[joint]))).collect();
-                let JointBudget { rotation, translation, scale } = budget.joints[joint];
-                if kind == Kind::Rotation {
-                    align_signs(&mut values, neutral);
-                }
-                // A quaternion moves by half the angle.
-                Some((values, [rotation * 0.5, translation, scale][kind as usize]))
-            }
-            None => {
-                let first = ((block - rest.first_morph_block()) * BLOCK + track) * 4;
-                let quad = |frame: &[f32]| std::array::from_fn(|i| frame.get(first + i).copied().unwrap_or(0.0)).into();
-                (first < morph_count).then(|| (morphs.chunks_exact(morph_count).map(quad).collect(), budget.morph))
-            }
+        let poses = || {
+            let pose =
+                |frame| (&joints[frame * joint_count..][..joint_count], &morphs[frame * morph_count..][..morph_count]);
+            (0..times.len()).map(pose)
         };
 
-        let (mut live, mut blocks, mut moving, mut packs) = (Vec::new(), Vec::new(), Vec::new(), true);
-        for block in 0..rest.blocks().len() {
-            let mut stored = StoredBlock { base: rest.neutral(block, additive).base, step: [0.0; BLOCK] };
-            let mut differs = 0;
-            for track in SLOT_TRACKS {
-                let neutral = stored.base[track].into();
-                let Some((values, budget)) = source(block, track, neutral) else { continue };
-                match Track::new(values, neutral, budget) {
-                    Track::Neutral => continue,
-                    Track::Constant(value) => stored.base[track] = value.into(),
-                    Track::Moving(values) => {
-                        stored.base[track] = values.middle.into();
-                        stored.step[track] = values.unit / WEIGHT_ONE as f32;
-                        packs &= values.packed_error(times) <= budget;
-                        moving.push(values);
+        let (mut live, mut blocks, mut moving, mut packs) =
+            (Live::default(), [const { Vec::new() }; 4], Vec::new(), true);
+        for (kind, row) in Kind::ALL.into_iter().zip(&mut blocks) {
+            let (tracks, mut kept) = (kind.tracks(skeleton), 0);
+            for block in 0..tracks.div_ceil(BLOCK) {
+                let mut stored = StoredBlock { base: rest.neutral(kind, block, additive).base, step: [0.0; BLOCK] };
+                for place in SLOT_TRACKS.into_iter().filter(|place| block * BLOCK + place < tracks) {
+                    let (track, neutral) = (block * BLOCK + place, stored.base[place].into());
+                    let mut values: Vec<Vec4> =
+                        poses().map(|(joints, morphs)| kind.of(track, joints, morphs).into()).collect();
+                    if !super::in_range(bytemuck::cast_slice(&values)) {
+                        return Err("a key is NaN or too large".into());
                     }
+                    if kind == Kind::Rotation {
+                        align_signs(&mut values, neutral);
+                    }
+                    let budget = budget.of(kind, track);
+                    match Track::new(values, neutral, budget) {
+                        Track::Neutral => continue,
+                        Track::Constant(value) => stored.base[place] = value.into(),
+                        Track::Moving(values) => {
+                            stored.base[place] = values.middle.into();
+                            stored.step[place] = values.unit / WEIGHT_ONE as f32;
+                            packs &= values.packed_error(times) <= budget;
+                            moving.push(values);
+                        }
+                    }
+                    live.insert(kind, track);
+                    kept = block + 1;
                 }
-                differs |= 1 << track;
+                row.push(stored);
             }
-            live.push(differs);
-            blocks.extend((differs != 0).then_some(stored));
+            row.truncate(kept);
         }
 
         let keys = (0..times.len()).flat_map(|frame| moving.iter().map(move |track| (track, frame)));
@@ -156,6 +162,6 @@ impl Keys {
             true => Frames::Packed(keys.map(|(track, frame)| track.key(frame)).collect()),
             false => Frames::Full(keys.map(|(track, frame)| Quad::from(track.values[frame])).collect()),
         };
-        Keys::assemble(Parts { additive, times, live, blocks: &blocks, frames })
+        Keys::assemble(Parts { additive, times, live, blocks, frames })
     }
 }

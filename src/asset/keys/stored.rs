@@ -1,8 +1,9 @@
 //! Keys as a pack holds them. Reading checks that they hold together, so no [`Keys`] is ever inconsistent.
 
-use super::{ABSENT, Frames, Keys, Live, in_range, timeline::Timeline};
+use super::{Keys, Live, in_range, timeline::Timeline};
 use crate::{
     Ticks,
+    asset::skeleton::{MAX_JOINTS, MAX_MORPHS},
     simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE},
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -12,9 +13,8 @@ use std::fmt;
 struct Stored {
     additive: bool,
     times: Vec<u32>,
-    live: Vec<u8>,
-    /// One for each entry of `live` that is not 0.
-    blocks: Vec<StoredBlock>,
+    live: Live,
+    blocks: [Vec<StoredBlock>; 4],
     packed: bool,
     /// Little-endian `i16`s if `packed`, or else `f32`s.
     frames: Bytes,
@@ -26,12 +26,17 @@ pub(super) struct StoredBlock {
     pub step: [f32; BLOCK],
 }
 
-/// What [`Keys`] are derived from. The frames have no padding yet.
+pub(super) enum Frames {
+    Packed(Vec<Packed>),
+    Full(Vec<Quad>),
+}
+
+/// What [`Keys`] are derived from.
 pub(super) struct Parts<'a> {
     pub additive: bool,
     pub times: &'a [u32],
-    pub live: Vec<u8>,
-    pub blocks: &'a [StoredBlock],
+    pub live: Live,
+    pub blocks: [Vec<StoredBlock>; 4],
     pub frames: Frames,
 }
 
@@ -43,63 +48,59 @@ pub(super) fn check_times(times: &[u32]) -> Result<(), String> {
 }
 
 impl Keys {
-    pub(super) fn assemble(Parts { additive, times, live, blocks, mut frames }: Parts<'_>) -> Result<Keys, String> {
+    pub(super) fn assemble(Parts { additive, times, live, blocks, frames }: Parts<'_>) -> Result<Keys, String> {
         check_times(times)?;
-        if live.len() >= usize::from(ABSENT) || live.iter().filter(|tracks| **tracks != 0).count() != blocks.len() {
-            return Err("the keys' blocks don't match their table".into());
+        if blocks.iter().any(|row| row.len() > MAX_JOINTS.max(MAX_MORPHS)) {
+            return Err("the keys have more tracks than any skeleton".into());
         }
-        let mut places = 0..;
-        let index = live.iter().map(|tracks| if *tracks == 0 { ABSENT } else { places.next().unwrap_or(ABSENT) });
-        let index = index.collect();
-
         let mut stride = 0;
-        let mut place = |stored: &StoredBlock| {
+        let mut place = |stored: StoredBlock| {
             let block = Block::new(stored.base, stored.step, stride);
             stride += block.moving.count_ones();
             block
         };
-        let blocks: Vec<_> = blocks.iter().map(&mut place).collect();
-        let reach = |step: f32| step * WEIGHT_ONE as f32 * f32::from(i16::MAX) * 0.5;
-        let mut tame =
-            blocks.iter().all(|block| in_range(block.base.as_flattened()) && in_range(&block.step.map(reach)));
+        let blocks: [Box<[Block]>; 4] = blocks.map(|row| row.into_iter().map(&mut place).collect());
 
-        let count = match &mut frames {
-            Frames::Packed(keys) => {
-                keys.reserve_exact(BLOCK);
+        let (count, packed, full) = match frames {
+            Frames::Packed(mut keys) => {
                 keys.extend([[0; 4]; BLOCK]);
-                keys.shrink_to_fit();
-                keys.len() - BLOCK
+                (keys.len() - BLOCK, keys, Vec::new())
             }
-            Frames::Full(keys) => {
-                tame &= in_range(keys.as_flattened());
-                keys.shrink_to_fit();
-                keys.len()
-            }
+            Frames::Full(keys) => (keys.len(), Vec::new(), keys),
         };
         if count as u64 != u64::from(stride) * times.len() as u64 {
             return Err("the keys' frames don't match their times".into());
         }
-        if !tame {
+        let reach = |step: f32| step * WEIGHT_ONE as f32 * f32::from(i16::MAX) * 0.5;
+        let tame = |block: &Block| in_range(block.base.as_flattened()) && in_range(&block.step.map(reach));
+        if !blocks.iter().flatten().all(tame) || !in_range(full.as_flattened()) {
             return Err("a key is NaN or too large".into());
         }
-        let live = live.chunks(size_of::<Live>());
-        let live = live.map(|some| std::array::from_fn(|block| some.get(block).copied().unwrap_or(0))).collect();
-        Ok(Keys { additive, timeline: Timeline::new(times), live, index, blocks, stride: stride as usize, frames })
+        Ok(Keys {
+            additive,
+            timeline: Timeline::new(times),
+            live,
+            blocks,
+            stride,
+            packed: packed.into(),
+            full: full.into(),
+        })
     }
 }
 
 impl Serialize for Keys {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let frames = match &self.frames {
-            Frames::Packed(keys) => keys[..keys.len() - BLOCK].iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
-            Frames::Full(keys) => keys.iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
+        let frames = match self.packed.split_last_chunk::<BLOCK>() {
+            Some((keys, _padding)) => keys.iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
+            None => self.full.iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
         };
+        let store = |block: &Block| StoredBlock { base: block.base, step: block.step };
         let stored = Stored {
             additive: self.additive,
             times: self.times().to_vec(),
-            live: self.live.as_flattened()[..self.index.len()].to_vec(),
-            blocks: self.blocks.iter().map(|block| StoredBlock { base: block.base, step: block.step }).collect(),
-            packed: matches!(self.frames, Frames::Packed(_)),
+            live: self.live,
+            blocks: self.blocks.each_ref().map(|row| row.iter().map(store).collect()),
+            packed: !self.packed.is_empty(),
             frames: Bytes(frames),
         };
         stored.serialize(serializer)
@@ -116,7 +117,7 @@ impl<'de> Deserialize<'de> for Keys {
             true => Frames::Packed(quads(&bytes, i16::from_le_bytes)),
             false => Frames::Full(quads(&bytes, f32::from_le_bytes)),
         };
-        Keys::assemble(Parts { additive, times: &times, live, blocks: &blocks, frames }).map_err(de::Error::custom)
+        Keys::assemble(Parts { additive, times: &times, live, blocks, frames }).map_err(de::Error::custom)
     }
 }
 

@@ -5,9 +5,9 @@ use crate::time::FINE;
 #[derive(Clone, Debug)]
 pub(super) struct Timeline {
     /// The frames' times in ticks, then `u32::MAX` twice, so that a search needs no test for the end.
-    times: Vec<u32>,
+    times: Box<[u32]>,
     /// For each run of `1 << shift` ticks, the last frame at or before its start, or frame 0.
-    buckets: Vec<u32>,
+    buckets: Box<[u32]>,
     shift: u32,
     /// The first and last frames' times, in fine units.
     first: i64,
@@ -22,7 +22,7 @@ impl Timeline {
         let shift = (last / times.len() as u32).max(1).ilog2();
         let frame_at = |bucket: u32| times.partition_point(|time| *time <= bucket << shift).saturating_sub(1) as u32;
         Timeline {
-            times: [times, &[u32::MAX; 2]].concat(),
+            times: [times, &[u32::MAX; 2]].concat().into(),
             buckets: (0..=last >> shift).map(frame_at).collect(),
             shift,
             first: i64::from(first) * FINE,
@@ -49,16 +49,19 @@ impl Timeline {
         }
         let tick = (time as u64 / FINE as u64) as u32;
         let mut frame = self.buckets[(tick >> self.shift) as usize] as usize;
-        frame += usize::from(self.times[frame + 1] <= tick);
-        if self.times[frame + 1] <= tick {
+        let near = &self.times[frame..frame + 3];
+        let later = usize::from(near[1] <= tick);
+        let (mut from, mut to) = (near[later], near[later + 1]);
+        frame += later;
+        if to <= tick {
             frame = self.search(frame, tick);
+            (from, to) = (self.times[frame], self.times[frame + 1]);
         }
-        let (from, to) = (i64::from(self.times[frame]) * FINE, i64::from(self.times[frame + 1]) * FINE);
-        (frame, frame + 1, (time - from) as f32 / (to - from) as f32)
+        (frame, frame + 1, (time - i64::from(from) * FINE) as f32 / (i64::from(to - from) * FINE) as f32)
     }
 
     /// The last frame at or before `tick`, where several frames after `frame` share its bucket.
-    #[inline(never)]
+    #[cold]
     fn search(&self, frame: usize, tick: u32) -> usize {
         let next_bucket = self.buckets.get((tick >> self.shift) as usize + 1);
         let end = next_bucket.map_or(self.times.len() - 1, |frame| *frame as usize);

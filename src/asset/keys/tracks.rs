@@ -1,4 +1,4 @@
-//! Which block of a pose holds what, and the neutral poses in that form.
+//! What tracks hold, and the neutral poses as blocks of them.
 
 use super::Keys;
 use crate::{
@@ -6,33 +6,39 @@ use crate::{
     simd::{BLOCK, Block, Quad},
 };
 
-/// What a joint's track holds.
+/// What a track holds. Track `n` of the first three kinds is joint `n`'s; a track of morph weights holds four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
     Rotation,
     Translation,
     Scale,
+    Morphs,
 }
 
 impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Rotation, Kind::Translation, Kind::Scale];
+    pub const ALL: [Kind; 4] = [Kind::Rotation, Kind::Translation, Kind::Scale, Kind::Morphs];
 
-    /// The block that holds this track of `joint`, at `joint % BLOCK`.
-    #[inline(always)]
-    pub fn block_of(self, joint: usize) -> usize {
-        joint / BLOCK * 3 + self as usize
+    /// How many tracks of this kind a pose has.
+    pub(super) fn tracks(self, skeleton: &Skeleton) -> usize {
+        match self {
+            Kind::Morphs => skeleton.morphs().len().div_ceil(4),
+            _ => skeleton.joints().len(),
+        }
     }
 
-    pub fn of(self, transform: &Transform) -> Quad {
+    /// One track of a pose. Past the pose's end it is no change.
+    pub(super) fn of(self, track: usize, joints: &[Transform], morphs: &[f32]) -> Quad {
+        let joint = joints.get(track).unwrap_or(&Transform::IDENTITY);
         match self {
-            Kind::Rotation => transform.rotation.to_array(),
-            Kind::Translation => transform.translation.extend(0.0).to_array(),
-            Kind::Scale => transform.scale.extend(0.0).to_array(),
+            Kind::Rotation => joint.rotation.to_array(),
+            Kind::Translation => joint.translation.extend(0.0).to_array(),
+            Kind::Scale => joint.scale.extend(0.0).to_array(),
+            Kind::Morphs => std::array::from_fn(|i| morphs.get(track * 4 + i).copied().unwrap_or(0.0)),
         }
     }
 }
 
-/// The blocks of an additive clip that changes nothing: one for each [`Kind`], then one for morph weights.
+/// For each [`Kind`], the block of an additive clip that changes nothing.
 static NO_CHANGE: [Block; 4] = [
     Block::constant([[0.0, 0.0, 0.0, 1.0]; BLOCK]),
     Block::constant([[0.0; 4]; BLOCK]),
@@ -42,55 +48,55 @@ static NO_CHANGE: [Block; 4] = [
 
 /// A skeleton's rest pose, in blocks.
 #[derive(Clone, Debug)]
-pub(crate) struct Tracks {
-    blocks: Vec<Block>,
-    first_morph_block: usize,
-    still: Keys,
+pub(crate) struct Rest {
+    blocks: [Vec<Block>; 4],
+    keys: Keys,
 }
 
-impl Tracks {
-    pub fn rest(skeleton: &Skeleton) -> Tracks {
-        let mut blocks = Vec::new();
-        for joints in skeleton.joints().chunks(BLOCK) {
-            let rest = |track: usize| joints.get(track).map_or(Transform::IDENTITY, |joint| joint.rest);
-            blocks.extend(Kind::ALL.map(|kind| Block::constant(std::array::from_fn(|track| kind.of(&rest(track))))));
-        }
-        let first_morph_block = blocks.len();
-        for morphs in skeleton.morphs().chunks(BLOCK * 4) {
-            let weights: [f32; BLOCK * 4] = std::array::from_fn(|i| morphs.get(i).map_or(0.0, |morph| morph.default));
-            blocks.push(Block::constant(bytemuck::cast(weights)));
-        }
-        Tracks { still: Keys::still(blocks.len()), blocks, first_morph_block }
+impl Rest {
+    pub fn new(skeleton: &Skeleton) -> Rest {
+        let joints: Vec<_> = skeleton.joints().iter().map(|joint| joint.rest).collect();
+        let morphs: Vec<_> = skeleton.morphs().iter().map(|morph| morph.default).collect();
+        let blocks = Kind::ALL.map(|kind| {
+            let block = |first| Block::constant(std::array::from_fn(|track| kind.of(first + track, &joints, &morphs)));
+            (0..kind.tracks(skeleton)).step_by(BLOCK).map(block).collect()
+        });
+        Rest { blocks, keys: Keys::still() }
     }
 
     /// The rest pose as a clip's keys.
     #[inline(always)]
     pub fn keys(&self) -> &Keys {
-        &self.still
-    }
-
-    #[inline(always)]
-    pub fn blocks(&self) -> &[Block] {
-        &self.blocks
-    }
-
-    #[inline(always)]
-    pub fn first_morph_block(&self) -> usize {
-        self.first_morph_block
-    }
-
-    /// What a block holds; `None` is morph weights.
-    #[inline(always)]
-    pub fn kind(&self, block: usize) -> Option<Kind> {
-        (block < self.first_morph_block).then(|| Kind::ALL[block % 3])
+        &self.keys
     }
 
     /// What stands in for a block that a clip doesn't store.
     #[inline(always)]
-    pub fn neutral(&self, block: usize, additive: bool) -> &Block {
-        match additive {
-            true => &NO_CHANGE[self.kind(block).map_or(3, |kind| kind as usize)],
-            false => &self.blocks[block],
+    pub fn neutral(&self, kind: Kind, block: usize, additive: bool) -> &Block {
+        if additive { &NO_CHANGE[kind as usize] } else { &self.blocks[kind as usize][block] }
+    }
+}
+
+/// The joints whose translation or scale a clip ever moves from the neutral pose. Joints 128 apart share a bit, which
+/// at worst has the kernels do needless work.
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Live([u128; 2]);
+
+impl Live {
+    pub(super) fn insert(&mut self, kind: Kind, track: usize) {
+        if let Kind::Translation | Kind::Scale = kind {
+            self.0[kind as usize - 1] |= 1 << (track % 128);
         }
+    }
+
+    #[inline(always)]
+    pub fn merge(&mut self, other: &Live) {
+        self.0 = [self.0[0] | other.0[0], self.0[1] | other.0[1]];
+    }
+
+    /// A bit for each of a block's joints: for their translations, and for their scales.
+    #[inline(always)]
+    pub fn of(&self, block: usize) -> [u8; 2] {
+        self.0.map(|joints| joints.to_le_bytes()[block % 16])
     }
 }

@@ -1,0 +1,14 @@
+//! Poses, sockets and detail levels, against a plain model that works on one joint at a time with glam.
+
+mod allocation;
+mod batches;
+#[cfg(feature = "import")]
+#[path = "../common/mod.rs"]
+mod common;
+mod detail;
+mod keys;
+mod mixing;
+mod plain;
+mod rig;
+mod scene;
+mod sockets;
