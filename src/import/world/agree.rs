@@ -52,9 +52,8 @@ pub(super) fn tables(members: &[Member], named: &[Classes], job: Job, folders: &
             continue;
         }
         if lists.is_empty() && unlisted.insert((&model.path, class)) {
-            let message = format!(
-                "no classes.toml lists class {class:?}, so its models go unchecked; add one to the paths"
-            );
+            let message =
+                format!("no classes.toml lists class {class:?}, so its models go unchecked; add one to the paths");
             problems.push(Problem::warning(&origin, message));
         }
         let (first, expected) = first_of_class.entry(class).or_insert_with(|| (model, table.clone()));
