@@ -19,6 +19,8 @@ pub(super) const JOINTS: Limit = Limit { most: 16_384, what: "joints" };
 pub(super) const PALETTE: Limit = Limit { most: 1 << 18, what: "joints over all skins" };
 pub(super) const MORPHS: Limit = Limit { most: 16_384, what: "morph targets" };
 pub(super) const KEYS: Limit = Limit { most: 50_000_000, what: "keys" };
+/// What a channel counts for besides its keys, since even one with a single key takes memory.
+pub(super) const KEYS_PER_CHANNEL: usize = 10;
 pub(super) const MESHES: Limit = Limit { most: 250_000, what: "meshes" };
 /// Each morph target, and each four joints that a vertex can follow, count a mesh's vertices again.
 pub(super) const VERTICES: Limit = Limit { most: 50_000_000, what: "vertices" };

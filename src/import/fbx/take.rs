@@ -178,7 +178,8 @@ impl<'a> Sampler<'a> {
         }
         let frame = |seconds: f64| ((seconds.clamp(start, end) - start) * rate).ceil() as usize;
         let frames = frame(from)..frame(to);
-        keys.spend(frames.len() * if let Target::Joint(..) = target { 3 } else { 1 })?;
+        let channels = if let Target::Joint(..) = target { 3 } else { 1 };
+        keys.spend((frames.len() + limits::KEYS_PER_CHANNEL) * channels)?;
         Ok(Some(Job { target, curves: moving, frames }))
     }
 

@@ -99,7 +99,7 @@ fn channels(
     };
     let (count, width) = (buffers.accessor(sampler.input)?.count.0, targets.len());
     let values = count.saturating_mul(values_per_key * width);
-    keys.spend(values)?;
+    keys.spend(values.saturating_add(limits::KEYS_PER_CHANNEL * width))?;
     let times: Vec<_> = buffers.floats(sampler.input, count)?.into_iter().map(|[time]| f64::from(time)).collect();
     if times.is_empty() {
         return Err("it has no keys".into());
