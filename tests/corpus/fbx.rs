@@ -155,8 +155,9 @@ fn a_blend_shape_is_a_morph_target_weighted_from_zero_to_one() {
 
 #[test]
 fn a_byte_order_mark_crlf_and_a_capital_extension_change_nothing() {
-    let text = format!("\u{feff}{}", slide().0.text().replace('\n', "\r\n").replace("Model::a", "Model::Hüfte"));
-    assert_near(with_file("model.FBX", text, Rig::open).position("Hüfte", 0.5), [5.0, 0.0, 0.0]);
+    let text = format!("\u{feff}{}", slide().0.text().replace('\n', "\r\n").replace("Model::a", "Model::Hüfte;{"));
+    let text = text + "; a comment with a \" and a {";
+    assert_near(with_file("model.FBX", text, Rig::open).position("Hüfte;{", 0.5), [5.0, 0.0, 0.0]);
 }
 
 #[test]

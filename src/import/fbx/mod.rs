@@ -40,7 +40,7 @@ fn load(bytes: &[u8]) -> Result<ufbx::SceneRoot, String> {
         ..Default::default()
     };
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    ufbx::load_memory(bytes, options).map_err(|error| match error.type_ {
+    let loaded = ufbx::load_memory(bytes, options).map_err(|error| match error.type_ {
         ufbx::ErrorType::TruncatedFile => "the file is cut short".into(),
         ufbx::ErrorType::NodeDepthLimit => {
             format!("the nodes are nested past the limit of {} levels", limits::NODE_DEPTH.most)
@@ -50,7 +50,28 @@ fn load(bytes: &[u8]) -> Result<ufbx::SceneRoot, String> {
         }
         _ if error.description.starts_with("Cyclic") => "the nodes form a cycle".into(),
         _ => format!("this is not an FBX file, or it is damaged or cut short ({})", error.description),
-    })
+    });
+    match loaded? {
+        scene if scene.metadata.ascii && !closes_its_blocks(bytes) => Err("the file is cut short".into()),
+        scene => Ok(scene),
+    }
+}
+
+/// Whether ASCII FBX closes every `{`. `ufbx` takes the end of the file for the end of an outermost block, so a file cut
+/// among its connections would silently lose bones and curves.
+fn closes_its_blocks(text: &[u8]) -> bool {
+    let (mut open, mut skip_to) = (0usize, None);
+    for &byte in text {
+        match (skip_to, byte) {
+            (Some(end), _) => skip_to = skip_to.filter(|_| byte != end),
+            (None, b'"') => skip_to = Some(b'"'),
+            (None, b';') => skip_to = Some(b'\n'),
+            (None, b'{') => open += 1,
+            (None, b'}') => open = open.saturating_sub(1),
+            _ => {}
+        }
+    }
+    open == 0
 }
 
 fn convert(scene: &ufbx::Scene, source: &mut ModelSource) -> Result<(), String> {
