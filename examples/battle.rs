@@ -11,7 +11,7 @@ use throng::{
     glam::Vec3,
 };
 
-pub const FRAMES: u32 = 900;
+pub(crate) const FRAMES: u32 = 900;
 const REACH: f32 = 1.0;
 
 fn soldier_model() -> throng::Result<Model> {
@@ -29,12 +29,12 @@ fn soldier_model() -> throng::Result<Model> {
 }
 
 /// Columns by soldier. A soldier's index is its player's tag, and its foe is `index ^ 1`.
-pub struct Armies {
+pub(crate) struct Armies {
     players: Vec<Player>,
-    pub positions: Vec<Vec3>,
+    pub(crate) positions: Vec<Vec3>,
     headings: Vec<f32>,
     speeds: Vec<f32>,
-    pub health: Vec<u8>,
+    pub(crate) health: Vec<u8>,
     random: fastrand::Rng,
     speed: Param,
     attack: Trigger,
@@ -121,14 +121,14 @@ impl View {
     }
 }
 
-pub struct Report {
-    pub armies: Armies,
-    pub footsteps: usize,
+pub(crate) struct Report {
+    pub(crate) armies: Armies,
+    pub(crate) footsteps: usize,
     /// Each stage's name, and its seconds over all frames.
-    pub stages: [(&'static str, f64); 7],
+    pub(crate) stages: [(&'static str, f64); 7],
 }
 
-pub fn run(soldiers: usize) -> throng::Result<Report> {
+pub(crate) fn run(soldiers: usize) -> throng::Result<Report> {
     let model = soldier_model()?;
     let table = BakedTable::new(&model, 30.0)?;
     let mut crowd = Crowd::new(&model.clone().into());

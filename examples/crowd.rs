@@ -7,9 +7,9 @@ use throng::{Clip, Crowd, EventId, EventQueue, Foot, Footstep, Kind, Mat3x4, Pla
 
 /// Stands in for a mixer.
 #[derive(Default)]
-pub struct Audio {
-    pub left_steps: u64,
-    pub right_steps: u64,
+pub(crate) struct Audio {
+    pub(crate) left_steps: u64,
+    pub(crate) right_steps: u64,
 }
 
 impl Audio {
@@ -23,7 +23,7 @@ impl Audio {
     }
 }
 
-pub struct Gameplay {
+pub(crate) struct Gameplay {
     /// By tag.
     people: Vec<Player>,
     walk: Clip,
@@ -31,8 +31,8 @@ pub struct Gameplay {
     die: Clip,
     hit: EventId,
     random: fastrand::Rng,
-    pub punches: u64,
-    pub replaced: u64,
+    pub(crate) punches: u64,
+    pub(crate) replaced: u64,
 }
 
 impl Gameplay {
@@ -63,7 +63,7 @@ impl Gameplay {
 }
 
 /// Runs ten seconds.
-pub fn run(players: u64) -> throng::Result<(Audio, Gameplay)> {
+pub(crate) fn run(players: u64) -> throng::Result<(Audio, Gameplay)> {
     let model = builtin::model();
     let library = model.clone().into();
     let (walk, attack, die) = (model.clip("Walk")?, model.clip("Attack")?, model.clip("Die")?);

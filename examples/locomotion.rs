@@ -15,7 +15,7 @@ use throng::{
 };
 
 /// Builds the model with a blend space called `Gait`, from `walk` to `run` by the parameter `pace`.
-pub fn with_gait(mut source: ModelSource, [walk, run]: [&str; 2], sync: bool) -> throng::Result<Model> {
+pub(crate) fn with_gait(mut source: ModelSource, [walk, run]: [&str; 2], sync: bool) -> throng::Result<Model> {
     if !sync {
         // A track with no events leaves a clip with no markers.
         source.clips.iter_mut().for_each(|clip| clip.sync_track = Some("Nothing".into()));
@@ -25,7 +25,7 @@ pub fn with_gait(mut source: ModelSource, [walk, run]: [&str; 2], sync: bool) ->
 }
 
 /// Speeds one player up from a walk to a run in six seconds. Gives a line for each half second.
-pub fn run(model: &Model) -> throng::Result<Vec<String>> {
+pub(crate) fn run(model: &Model) -> throng::Result<Vec<String>> {
     let mut crowd = Crowd::new(&model.clone().into());
     let (player, pace) = (crowd.spawn(model.blend("Gait")?)?, model.param("pace")?);
     let (mut events, mut motion, mut lines) = (EventQueue::accumulating(), Vec::new(), Vec::new());

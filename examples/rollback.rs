@@ -51,7 +51,7 @@ impl Game {
 }
 
 /// Gives how many frames were replayed.
-pub fn run(players: usize) -> Result<u64, Box<dyn Error>> {
+pub(crate) fn run(players: usize) -> Result<u64, Box<dyn Error>> {
     let model = builtin::model();
     let (mut crowd, walk) = (Crowd::new(&model.clone().into()), model.clip("Walk")?);
     crowd.spawn_many((0..players).map(|at| Play::looping(walk).phase(at as f32 / players as f32)))?;
