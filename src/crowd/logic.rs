@@ -119,6 +119,10 @@ impl Logic {
 
     /// Ticks until a transition may hold, if the rates stay as they are: at least 1, and never too many.
     pub fn next_transition(self, core: &Core, model: &Tables, params: Params<'_>) -> u64 {
+        // What commands fired before the state's first tick counts on that tick, and must be forgotten there.
+        if self.matched != 0 {
+            return 1;
+        }
         let latest = |transition: &TransitionData| {
             let mut waits = transition.conditions.iter().map(|&test| self.wait(test, core, model, params));
             waits.try_fold(1, |latest, wait| (wait != NEVER).then(|| wait.max(latest)))
@@ -135,7 +139,6 @@ impl Logic {
             Test::Param(param, compare, with) => when(compare.holds(params.get(param), with)),
             Test::Trigger(trigger) => when(self.triggers >> trigger & 1 == 1),
             Test::Played(time) => u64::from(time.0).saturating_sub(core.age),
-            Test::Event(pattern) if self.matched >> pattern & 1 == 1 => 1,
             Test::Event(pattern) => until_event(voice, &self.patterns(model)[usize::from(pattern)], model),
             Test::Finished if voice.head.is_finished() => 0,
             Test::Finished => voice.head.to_finish().map_or(NEVER, |distance| ticks_to(distance, voice.rate)),

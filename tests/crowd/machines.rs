@@ -80,6 +80,14 @@ fn an_event_condition_holds_on_the_tick_that_a_match_fires() {
 }
 
 #[test]
+fn an_event_that_a_command_fires_in_a_new_state_is_not_kept_for_later() {
+    let window = Condition::event(Pattern::any().named("window"));
+    let (mut stage, player) = machine(looping(), to_b([window, Condition::Played(0.01)]));
+    stage.crowd.seek(player, 0.45).unwrap();
+    assert_eq!(stage.step(0.1), "Begin window, End window");
+}
+
+#[test]
 fn a_transition_can_ask_for_an_optional_clip() {
     assert_eq!(leaves_at(looping(), &[Condition::has_clip("B"), Condition::Laps(1)]), Some(1.0));
     assert_eq!(leaves_at(looping(), &[Condition::has_clip("Dance"), Condition::Laps(1)]), None);
