@@ -69,7 +69,13 @@ fn duration(what: &str, ticks: Ticks) -> Check {
 }
 
 fn mode(mode: Mode) -> Check {
-    ensure!(mode != Mode::Laps(0), "it plays 0 laps");
+    if let Mode::Laps(laps) = mode {
+        ensure!(
+            (1..=i32::MAX as u32).contains(&laps),
+            "it plays {laps} laps; the count must be from 1 to {}",
+            i32::MAX
+        );
+    }
     Ok(())
 }
 

@@ -1,0 +1,6 @@
+//! The pack file: what survives it, and what is refused.
+
+mod damage;
+mod fixture;
+mod nonsense;
+mod round_trip;
