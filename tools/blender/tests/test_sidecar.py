@@ -1,0 +1,194 @@
+"""An existing sidecar loses nothing that the panel doesn't edit."""
+
+import shutil
+
+import bpy
+from studio import Studio, make_action
+
+WRITTEN = '''\
+# Zoë, as the programmers left her.
+class   = 'Soldier'   # see classes.toml
+fps = 24
+
+# The gait.
+[[clip]]
+name = "Walk"
+take = "Take"
+frames = [ 1, 25 ]    # one cycle
+sync_track = "Feet"
+
+[[clip.event]]
+name = "Step"
+time = 0.51
+track = "Feet"
+data = [
+  { type = "Hoof", foot = 0x1 },  # near side
+  { type = "Mystery", text = """
+[[clip]]
+# not a comment""" },
+]
+
+[[param]]
+name = "Speed"
+
+# Keep this short.
+[[clip]]
+name = "Fire"
+take = "Take"
+seconds = [1.25, 1.75]
+mode = "once"
+event = { name = "Shot", frame = 33 }
+
+# ---- Borrowed ----
+
+[[clip]]
+name = "Reload"
+file = "library.glb"
+frames = [1, 13]
+
+[[blend]]
+name = "Move"
+params = "Speed"
+clips = [{ clip = "Walk", at = 1.4 }]
+'''
+
+
+class Existing(Studio):
+    def setUp(self) -> None:
+        super().setUp()
+        bpy.ops.throng.export()
+        shutil.move(self.model, self.model.with_name("library.glb"))
+        self.start(WRITTEN)
+
+    def start(self, text: str) -> None:
+        self.original = text
+        self.sidecar.write_bytes(text.encode())
+        bpy.ops.throng.read_sidecar()
+
+    def assert_exports(self, *changes: tuple[str, str]) -> None:
+        """The file is the original, byte for byte, but for these replacements."""
+        expected = self.original
+        for old, new in changes:
+            self.assertEqual(expected.count(old), 1, old)
+            expected = expected.replace(old, new)
+        for _ in range(2):
+            self.export()
+            self.assertEqual(self.text(), expected)
+
+    def test_reading_shows_its_clips_and_makes_markers(self) -> None:
+        shown = [
+            (clip.name, clip.role, clip.mode, clip.is_foreign or (clip.first, clip.last))
+            for clip in self.settings.clips
+        ]
+        expected = [("Walk", "REQUIRED", "LOOP", (1, 25)), ("Fire", "REQUIRED", "ONCE", (30, 42))]
+        self.assertEqual(
+            (self.settings.class_name, shown), ("Soldier", [*expected, ("Reload", "OPTIONAL", "LOOP", True)])
+        )
+        bpy.ops.throng.read_sidecar()
+        markers = [(marker.name, marker.frame) for marker in bpy.context.scene.timeline_markers]
+        self.assertEqual(markers, [("Step", 13), ("Shot", 33)])
+
+    def test_with_no_edit_not_a_byte_changes(self) -> None:
+        self.assert_exports()
+
+    def test_a_bom_and_crlf_are_kept(self) -> None:
+        self.start("\ufeff" + WRITTEN.replace("\n", "\r\n"))
+        self.settings.clips["Walk"].mode = "PING_PONG"
+        self.assert_exports(('sync_track = "Feet"\r\n', 'sync_track = "Feet"\r\nmode = "ping-pong"\r\n'))
+
+    def test_an_edit_changes_its_own_value_only(self) -> None:
+        self.select("Walk", "Step")
+        self.field("foot").whole = 3
+        self.settings.clips["Walk"].last = 26
+        bpy.context.scene.timeline_markers["Shot"].frame = 35
+        self.assert_exports(
+            ("0x1", "3"),
+            ("[ 1, 25 ]", "[1, 26]"),
+            ("frame = 33", "frame = 35"),
+            ("time = 0.51\n", ""),
+            ("},\n]\n", "},\n]\nframe = 13.24\n"),
+        )
+
+    def test_new_events_and_clips_go_beside_their_like(self) -> None:
+        self.mark("Dust", 20)
+        self.mark("Smoke", 40)
+        self.cut("Nod", 50, 60)
+        self.assert_exports(
+            ("\n[[param]]", '\n[[clip.event]]\nname = "Dust"\nframe = 20\n\n[[param]]'),
+            ('{ name = "Shot", frame = 33 }', '[{ name = "Shot", frame = 33 }, { name = "Smoke", frame = 40 }]'),
+            ("\n[[blend]]", '\n[[clip]]\nname = "Nod"\ntake = "Take"\nframes = [50, 60]\n\n[[blend]]'),
+        )
+
+    def test_removing_a_clip_takes_its_own_comment_and_no_other(self) -> None:
+        for _ in range(2):
+            self.settings.clip_index = 1
+            bpy.ops.throng.remove_clip()
+        self.assert_exports(
+            (WRITTEN[WRITTEN.index("\n# Keep this") : WRITTEN.index("\n# ----")], ""),
+            (WRITTEN[WRITTEN.index('\n[[clip]]\nname = "Reload"') : WRITTEN.index("\n[[blend]]")], ""),
+        )
+
+    def test_two_clips_can_trade_names_and_keep_their_own_keys(self) -> None:
+        self.settings.clips[0].required_name, self.settings.clips[1].required_name = "Fire", "Walk"
+        self.assert_exports(
+            ('gait.\n[[clip]]\nname = "Walk"', 'gait.\n[[clip]]\nname = "Fire"'),
+            ('short.\n[[clip]]\nname = "Fire"', 'short.\n[[clip]]\nname = "Walk"'),
+        )
+
+    def test_a_rename_that_a_blend_will_miss_is_warned_of(self) -> None:
+        self.settings.clips[0].name, self.settings.clips[0].role = "Stroll", "OPTIONAL"
+        bpy.ops.throng.export()
+        self.assertIn('A blend or machine in the sidecar still names "Walk"', self.settings.notes)
+
+    def test_edits_that_others_made_since_are_kept_and_then_shown(self) -> None:
+        self.original = WRITTEN.replace("0x1", "2").replace(
+            'mode = "once"\nevent = { name = "Shot", frame = 33 }\n', ""
+        )
+        self.original += '\n[[clip]]\nname = "Nod"\nframes = [50, 60]\nevent = [{ name = "Yes", frame = 55 }]\n'
+        self.sidecar.write_text(self.original)
+        self.select("Walk", "Step").survives_fade = True
+        self.assert_exports(("},\n]\n", "},\n]\nsurvives_fade = true\n"))
+        self.assertEqual([marker.name for marker in bpy.context.scene.timeline_markers], ["Step", "Yes"])
+        self.assertEqual([clip.mode for clip in self.settings.clips], ["LOOP"] * 4)
+
+    def test_a_scene_that_never_read_the_sidecar_only_adds_to_it(self) -> None:
+        self.settings.clips.clear()
+        bpy.context.scene.timeline_markers.clear()
+        self.settings.last_path = self.settings.class_name = ""
+        self.assert_refused('gives the class "Soldier"')
+        bpy.ops.throng.set_class(name="Soldier")
+        self.cut("Fire", 30, 42, "REQUIRED")
+        self.mark("Shot", 33)
+        self.assert_exports()
+
+    def test_a_new_frame_rate_leaves_another_file_s_frames_at_theirs(self) -> None:
+        bpy.context.scene.render.fps = 30
+        self.export()
+        self.assertEqual(
+            self.clips(), [("Walk", "required", 0.8), ("Fire", "required", 0.4), ("Reload", "optional", 0.5)]
+        )
+        self.assertEqual(self.fired("Walk", 1, 24, fps=30), [(13.24, "event", "Step")])
+
+    def test_other_ways_of_writing_tables_can_be_edited(self) -> None:
+        make_action(self.rig, "Hop", 1, 13)
+        for text in (
+            'clip = [{ name = "Hop", event = [{ name = "Up", frame = 2, data = { type = "Hoof", foot = 1 } }] }]',
+            'clip = { name = "Hop", event = { name = "Up", frame = 2, data = { type = "Hoof", foot = 1 } } }',
+            '[clip]\nname = "Hop"\n[clip.event]\nname = "Up"\nframe = 2\n[clip.event.data]\ntype = "Hoof"\nfoot = 1',
+            '[[ "clip" ]]\nname = "Hop"\nevent.name = "Up"\nevent.frame = 2\nevent.data = [{type="Hoof", foot=1}]',
+        ):
+            with self.subTest(text):
+                self.start(text)
+                self.select("Hop", "Up").length = 3
+                self.field("foot").whole = 2
+                bpy.ops.throng.add_payload(name="LeftFoot")
+                bpy.ops.throng.add_event()
+                self.settings.clips["Hop"].name = "Jump"
+                self.cut("Land", 10, 13)
+                self.export()
+                self.assertEqual(
+                    self.fired("Jump", 0, 9), [(1, "event", "Event"), (2, "begin", "Up"), (5, "end", "Up")]
+                )
+                data = self.written()["clip"][0]["event"][0]["data"]
+                self.assertEqual(data, [{"type": "Hoof", "foot": 2}, {"type": "LeftFoot"}])
+                self.assertIn(("Land", "optional", 0.125), self.clips())
