@@ -7,6 +7,8 @@ mod error;
 mod event;
 #[cfg(feature = "import")]
 pub mod import;
+#[cfg(feature = "lua")]
+pub mod lua;
 mod open;
 mod pose;
 mod simd;

@@ -1,0 +1,96 @@
+//! Lua 5.4 bindings, for a host to add to its own [`mlua::Lua`].
+//!
+//! The host keeps its crowd and steps it. It [lends](lend) the crowd and the queue to Lua for as long as a script runs,
+//! so no lock stands between them and the rest of the game.
+//!
+//! ```
+//! use throng::{Crowd, EventQueue, Library, lua::mlua::Lua};
+//!
+//! let model = throng::author::builtin::source().build()?;
+//! let (mut crowd, events) = (Crowd::new(&Library::from(model.clone())), EventQueue::new());
+//! let player = crowd.spawn(model.clip("Idle")?)?;
+//!
+//! let lua = Lua::new();
+//! lua.globals().set("throng", throng::lua::module(&lua)?)?;
+//! let script = lua.load("throng.crossfade(..., 'Walk', 0.2)");
+//! throng::lua::lend(&lua, &mut crowd, &events, || script.call::<()>(player))?;
+//! assert_eq!(crowd.playback(player)?.clip(), model.find_clip("Walk"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod arguments;
+mod commands;
+mod events;
+
+pub use mlua;
+
+use crate::{Crowd, Error, EventQueue, Player};
+use mlua::{AnyUserData, FromLua, IntoLua, Lua, Table, Value};
+
+/// Where Lua's registry holds what the host has lent.
+const CROWD: &str = "throng.crowd";
+const QUEUE: &str = "throng.queue";
+
+/// The table of functions that scripts call. The host gives it a name, usually the global `throng`.
+pub fn module(lua: &Lua) -> mlua::Result<Table> {
+    let module = lua.create_table()?;
+    commands::add_to(&module, lua)?;
+    events::add_to(&module, lua)?;
+    Ok(module)
+}
+
+/// Runs `scripts`, during which the [`module`]'s functions command `crowd` and read `events`. At any other time they
+/// raise an error.
+pub fn lend<R>(
+    lua: &Lua,
+    crowd: &mut Crowd,
+    events: &EventQueue,
+    scripts: impl FnOnce() -> mlua::Result<R>,
+) -> mlua::Result<R> {
+    let outer: [Value; 2] = [lua.named_registry_value(CROWD)?, lua.named_registry_value(QUEUE)?];
+    let result = lua.scope(|scope| {
+        lua.set_named_registry_value(CROWD, scope.create_any_userdata_ref_mut(crowd)?)?;
+        lua.set_named_registry_value(QUEUE, scope.create_any_userdata_ref(events)?)?;
+        scripts()
+    });
+    [CROWD, QUEUE].into_iter().zip(outer).try_for_each(|(key, value)| lua.set_named_registry_value(key, value))?;
+    result
+}
+
+fn lent(lua: &Lua, key: &str) -> mlua::Result<AnyUserData> {
+    let lent: Option<AnyUserData> = lua.named_registry_value(key)?;
+    lent.ok_or_else(|| {
+        mlua::Error::runtime("there is no crowd just now: the host must run this inside throng::lua::lend")
+    })
+}
+
+fn with_crowd<R>(lua: &Lua, then: impl FnOnce(&mut Crowd) -> mlua::Result<R>) -> mlua::Result<R> {
+    lent(lua, CROWD)?.borrow_mut_scoped(then)?
+}
+
+fn with_queue<R>(lua: &Lua, then: impl FnOnce(&EventQueue) -> mlua::Result<R>) -> mlua::Result<R> {
+    lent(lua, QUEUE)?.borrow_scoped(then)?
+}
+
+/// The error keeps its type, so the host can get it back with [`mlua::Error::downcast_ref`].
+impl From<Error> for mlua::Error {
+    fn from(error: Error) -> mlua::Error {
+        mlua::Error::external(error)
+    }
+}
+
+/// In Lua a player is an integer, so it compares with `==` and can be a table's key.
+impl IntoLua for Player {
+    fn into_lua(self, _: &Lua) -> mlua::Result<Value> {
+        Ok(Value::Integer(self.to_bits().cast_signed()))
+    }
+}
+
+impl FromLua for Player {
+    fn from_lua(value: Value, _: &Lua) -> mlua::Result<Player> {
+        match value {
+            Value::Integer(bits) => Ok(Player::from_bits(bits.cast_unsigned())),
+            other => Err(arguments::expected("a player", &other)),
+        }
+    }
+}
