@@ -91,8 +91,11 @@ fn bones(skeleton: &Skeleton, joints: &[Mat3x4]) -> Part<'static> {
     for (joint, matrix) in skeleton.joints().iter().zip(joints) {
         let (at, knob) = (matrix.translation(), 0.009 * size);
         octahedron(at - Vec3::Y * knob, at + Vec3::Y * knob, 0.5, knob);
-        // A long bone from the floor only ties a body to its root handle, and would look like a third leg.
-        let is_tie = |from: &Vec3| joints.len() > 12 && from.y.abs() < 0.03 * size && from.distance(at) > 0.2 * size;
+        // A bone that is longer than any shin and ends near the floor only ties a body to a handle, such as its root.
+        // It would look like a third leg.
+        let is_tie = |from: &Vec3| {
+            joints.len() > 12 && from.y.abs().min(at.y.abs()) < 0.1 * size && from.distance(at) > 0.3 * size
+        };
         if let Some(from) = joint.parent().map(|parent| joints[parent].translation()).filter(|from| !is_tie(from)) {
             octahedron(from, at, 0.2, (0.12 * from.distance(at)).min(0.02 * size));
         }
