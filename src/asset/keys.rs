@@ -17,6 +17,7 @@ use super::{skeleton::Skeleton, transform::Transform};
 use crate::simd::{BLOCK, Block, Packed, Quad, prefetch, weights_at};
 use glam::{Quat, Vec4};
 use timeline::Timeline;
+use wide::f32x4;
 
 /// Larger numbers are refused, so that the kernels can scale any key's square by 0 and get 0.
 const MAX_VALUE: f32 = 1e18;
@@ -36,7 +37,8 @@ pub(crate) struct Keys {
     stride: u32,
     /// The frames in 16 bits, and then a block's worth of zeros, so that a kernel can load a whole block from anywhere.
     packed: Box<[Packed]>,
-    /// In place of `packed`, the values themselves, for a clip that 16 bits can't keep within its budget.
+    /// In place of `packed`, the values themselves, with the same padding, for a clip that 16 bits can't keep within
+    /// its budget. Its moving tracks have a base of 0 and a step of 1.
     full: Box<[Quad]>,
 }
 
@@ -173,12 +175,29 @@ impl<'a> Cursor<'a> {
         let place = usize::from(block.place[track]);
         match self.packed(block.first) {
             Some([from, to]) => block.track(track, from[place], to[place], self.weights),
-            None if block.step[track] == 0.0 => block.base[track],
-            None => {
-                let at = self.from + block.first as usize + place;
-                let (from, to) = (self.keys.full[at], self.keys.full[at + self.gap as usize]);
-                std::array::from_fn(|i| from[i] * (1.0 - self.fraction) + to[i] * self.fraction)
-            }
+            None => self.full_track(block, track, self.full(block)),
         }
+    }
+
+    /// Every track of a block of a clip that has full-size keys.
+    #[inline]
+    pub fn full_tracks(&self, block: &Block, out: &mut [Quad; BLOCK]) {
+        let keys = self.full(block);
+        for (track, out) in out.iter_mut().enumerate() {
+            *out = self.full_track(block, track, keys);
+        }
+    }
+
+    #[inline(always)]
+    fn full(&self, block: &Block) -> [&'a [Quad]; 2] {
+        let first = self.from + block.first as usize;
+        [&self.keys.full[first..][..BLOCK], &self.keys.full[first + self.gap as usize..][..BLOCK]]
+    }
+
+    #[inline(always)]
+    fn full_track(&self, block: &Block, track: usize, [from, to]: [&[Quad]; 2]) -> Quad {
+        let place = usize::from(block.place[track]) % BLOCK;
+        let key = f32x4::from(from[place]) * (1.0 - self.fraction) + f32x4::from(to[place]) * self.fraction;
+        (key * block.step[track] + f32x4::from(block.base[track])).to_array()
     }
 }

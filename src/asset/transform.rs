@@ -31,6 +31,7 @@ impl Transform {
     }
 
     /// The same placement as a matrix.
+    #[inline]
     pub fn to_affine(self) -> Affine3A {
         Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }
@@ -43,6 +44,7 @@ impl Default for Transform {
 }
 
 impl From<Transform> for Affine3A {
+    #[inline]
     fn from(transform: Transform) -> Affine3A {
         transform.to_affine()
     }
@@ -63,26 +65,31 @@ impl Mat3x4 {
     pub const IDENTITY: Mat3x4 = Mat3x4 { rows: [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]] };
 
     /// Where the matrix puts the origin.
+    #[inline]
     pub fn translation(&self) -> Vec3 {
         self.rows.map(|row| row[3]).into()
     }
 
     /// Where the matrix puts a point.
+    #[inline]
     pub fn transform_point(&self, point: Vec3) -> Vec3 {
         self.transform_vector(point) + self.translation()
     }
 
     /// Where the matrix puts a direction, which it doesn't move.
+    #[inline]
     pub fn transform_vector(&self, vector: Vec3) -> Vec3 {
         self.rows.map(|[x, y, z, _]| Vec3::new(x, y, z).dot(vector)).into()
     }
 
     /// The same matrix as `glam` keeps it.
+    #[inline]
     pub fn to_affine(self) -> Affine3A {
         Affine3A::from_mat4(self.into())
     }
 
     /// The twelve numbers, row after row.
+    #[inline]
     pub fn to_array(self) -> [f32; 12] {
         bytemuck::cast(self)
     }
@@ -98,6 +105,7 @@ impl Mul for Mat3x4 {
     type Output = Mat3x4;
 
     /// The matrix that applies `right`, then `self`. Every platform gives the same bits.
+    #[inline]
     fn mul(self, right: Mat3x4) -> Mat3x4 {
         let [a, b, c] = right.rows;
         let row =
@@ -107,6 +115,7 @@ impl Mul for Mat3x4 {
 }
 
 impl From<Affine3A> for Mat3x4 {
+    #[inline]
     fn from(affine: Affine3A) -> Mat3x4 {
         let [x, y, z, _] = Mat4::from(affine).transpose().to_cols_array_2d();
         Mat3x4 { rows: [x, y, z] }
@@ -114,18 +123,21 @@ impl From<Affine3A> for Mat3x4 {
 }
 
 impl From<Transform> for Mat3x4 {
+    #[inline]
     fn from(transform: Transform) -> Mat3x4 {
         transform.to_affine().into()
     }
 }
 
 impl From<Mat3x4> for Affine3A {
+    #[inline]
     fn from(matrix: Mat3x4) -> Affine3A {
         matrix.to_affine()
     }
 }
 
 impl From<Mat3x4> for Mat4 {
+    #[inline]
     fn from(matrix: Mat3x4) -> Mat4 {
         let [x, y, z] = matrix.rows.map(Vec4::from);
         Mat4::from_cols(x, y, z, Vec4::W).transpose()

@@ -13,7 +13,7 @@ use crate::{
         data::LayerData,
         keys::{Kind, Rest},
     },
-    simd::{BLOCK, Lanes, Line, MAX_LANES, Quad, Tile, Upcoming, Vector},
+    simd::{BLOCK, Block, Lanes, Line, MAX_LANES, Quad, Tile, Upcoming, Vector},
 };
 
 /// Keeps a division by a squared length finite. Only a lane whose result is unused or meaningless gets this low.
@@ -133,7 +133,7 @@ impl<'a> Mixer<'a> {
                     self.round::<L, EXACT>(lanes, round, (kind, block, tracks), [local, spare], tiles, next);
                 }
                 for pair in Pairs::of(tracks) {
-                    next.prefetch(L::COUNT / 4);
+                    next.prefetch::<EXACT>(L::COUNT / 4);
                     let (first, second) = (pair * 2, pair * 2 + 1);
                     if plain {
                         [local[first], local[second]] = lanes.gather(tiles, pair);
@@ -174,9 +174,7 @@ impl<'a> Mixer<'a> {
             let block = first.cursor.block(kind, index, neutral);
             let (table, start) = (lanes.table(block), block.first);
             for Tap { cursor, lane, .. } in same {
-                if !EXACT {
-                    next.prefetch(1);
-                }
+                next.prefetch::<EXACT>(1);
                 let (weights, tile) = (cursor.weights, &mut tiles[*lane as usize % MAX_LANES]);
                 match cursor.packed(start) {
                     Some(keys) => lanes.expand::<EXACT>(&table, keys, weights, tile),
@@ -185,15 +183,7 @@ impl<'a> Mixer<'a> {
             }
         }
         if !all_packed {
-            self.expand_full(taps, kind, index, tiles);
-        }
-    }
-
-    /// Expands the taps of clips that have full-size keys.
-    #[cold]
-    fn expand_full(&self, taps: &[Tap<'_>], kind: Kind, block: usize, tiles: &mut [Tile; MAX_LANES]) {
-        for Tap { cursor, lane, .. } in taps.iter().filter(|tap| !tap.cursor.is_packed()) {
-            tiles[*lane as usize].0 = std::array::from_fn(|track| cursor.track(self.rest, kind, block * BLOCK + track));
+            expand_full(taps, kind, index, neutral, tiles);
         }
     }
 
@@ -259,6 +249,14 @@ impl<'a> Mixer<'a> {
             *tracks &= !(u8::from(*weight == 0.0) << track);
         }
         (*blend == LayerBlend::Additive, weights)
+    }
+}
+
+/// Expands the taps of clips that have full-size keys.
+#[inline(never)]
+fn expand_full(taps: &[Tap<'_>], kind: Kind, index: usize, neutral: &Block, tiles: &mut [Tile; MAX_LANES]) {
+    for Tap { cursor, lane, .. } in taps.iter().filter(|tap| !tap.cursor.is_packed()) {
+        cursor.full_tracks(cursor.block(kind, index, neutral), &mut tiles[*lane as usize].0);
     }
 }
 

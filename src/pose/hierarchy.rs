@@ -66,7 +66,7 @@ fn take_steps<L: Lanes, const EXACT: bool>(
     let ([rotations, translations, scales, factors], _) = pose.parts(lanes);
     for step in steps {
         // A step writes 3/4 of a line for each lane. These two and the mixer's prefetches add up to a little more.
-        next.prefetch(L::COUNT * 5 / 16);
+        next.prefetch::<EXACT>(L::COUNT * 5 / 16);
         let model = if let Some(track) = step.track {
             let track = usize::from(track) % BLOCK;
             let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track][0]);
@@ -87,7 +87,7 @@ fn take_steps<L: Lanes, const EXACT: bool>(
         };
 
         let Some(output) = &step.output else { continue };
-        next.prefetch((L::COUNT * 5).div_ceil(16));
+        next.prefetch::<EXACT>((L::COUNT * 5).div_ceil(16));
         let column = rows.column(output.at as usize);
         let mut matrix = compose::<_, EXACT>(&model, &splat(lanes, &output.then));
         if EXACT {
@@ -171,7 +171,7 @@ pub(super) fn locals<L: Lanes>(
                         };
                         lanes.scatter(value, tiles, kind);
                     }
-                    target.next.prefetch(L::COUNT / 2);
+                    target.next.prefetch::<false>(L::COUNT / 2);
                     for (lane, tile) in tiles.iter().enumerate().take(target.players) {
                         let (translation, scale) = (Vec3::from_slice(&tile.0[1]), Vec3::from_slice(&tile.0[2]));
                         let transform = Transform { translation, rotation: Quat::from_array(tile.0[0]), scale };

@@ -175,6 +175,11 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn write<T: Pod>(self, [x, y, z]: [[F32x8; 4]; 3], mut column: Column<'_, T>) {
+        if column.single {
+            let rows = [self.transpose(x)[0].0, self.transpose(y)[0].0, self.transpose(z)[0].0];
+            let [[x, _], [y, _], [z, _]] = cast::<_, [[__m128; 2]; 3]>(rows);
+            return column.write(0, cast([x, y, z]));
+        }
         let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
         for lane in (0..4).rev() {
             let [[x0, x1], [y0, y1], [z0, z1]] = cast::<_, [[__m128; 2]; 3]>([x[lane].0, y[lane].0, z[lane].0]);

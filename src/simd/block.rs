@@ -64,7 +64,7 @@ impl Block {
     #[inline(always)]
     pub fn track(&self, track: usize, from: Packed, to: Packed, weights: u32) -> Quad {
         let widen = |key: Packed| bytemuck::cast::<_, i16x8>([key, [0; 4]]);
-        let weights = bytemuck::cast::<_, i16x8>([weights.to_le(); 4]);
+        let weights = bytemuck::cast::<_, i16x8>([[weights as u16, (weights >> 16) as u16]; 4]);
         let key = widen(from).interleave_low(widen(to)).dot(weights).round_float();
         (key * f32x4::splat(self.step[track]) + f32x4::from(self.base[track])).to_array()
     }

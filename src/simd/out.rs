@@ -106,7 +106,7 @@ impl<'a, T: Copy> Out<'a, T> {
     pub(crate) fn rows(&mut self, mut offsets: impl Iterator<Item = usize>, len: usize) -> Rows<'_, T> {
         let mut starts = [self.run(offsets.next().expect("a batch has a player"), len); MAX_LANES];
         starts[1..].iter_mut().zip(offsets).for_each(|(start, offset)| *start = self.run(offset, len));
-        Rows { starts, len, borrow: PhantomData }
+        Rows { single: starts[1] == starts[0], starts, len, borrow: PhantomData }
     }
 
     /// The rows of `len` items at these offsets, to prefetch.
@@ -125,6 +125,7 @@ pub(crate) struct Rows<'a, T> {
     /// Each valid for writes of `len` items, and perhaps unaligned.
     starts: [*mut T; MAX_LANES],
     len: usize,
+    single: bool,
     borrow: PhantomData<&'a mut [T]>,
 }
 
@@ -133,7 +134,7 @@ impl<T> Rows<'_, T> {
     #[inline(always)]
     pub fn column(&mut self, at: usize) -> Column<'_, T> {
         assert!(at < self.len);
-        Column { starts: &self.starts, at }
+        Column { starts: &self.starts, at, single: self.single }
     }
 }
 
@@ -141,6 +142,8 @@ impl<T> Rows<'_, T> {
 pub(crate) struct Column<'a, T> {
     starts: &'a [*mut T; MAX_LANES],
     at: usize,
+    /// Only lane 0 has a row of its own.
+    pub(super) single: bool,
 }
 
 impl<T: Copy> Column<'_, T> {
@@ -171,9 +174,13 @@ pub(crate) struct Upcoming {
 }
 
 impl Upcoming {
-    /// Asks for the next few cache lines to be brought from memory into the second-level cache.
+    /// Asks for the next few cache lines to be brought from memory into the second-level cache. `SKIP` is for a
+    /// kernel whose output is too small to need it.
     #[inline(always)]
-    pub fn prefetch(&mut self, lines: usize) {
+    pub fn prefetch<const SKIP: bool>(&mut self, lines: usize) {
+        if SKIP {
+            return;
+        }
         for line in 0..lines {
             hint::<false>(self.at.wrapping_add(line * 64));
         }

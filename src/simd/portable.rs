@@ -90,6 +90,10 @@ impl Lanes for Portable {
 
     #[inline(always)]
     fn write<T: Pod>(self, [x, y, z]: [[f32x4; 4]; 3], mut column: Column<'_, T>) {
+        if column.single {
+            return column
+                .write(0, bytemuck::cast([f32x4::transpose(x)[0], f32x4::transpose(y)[0], f32x4::transpose(z)[0]]));
+        }
         let (x, y, z) = (f32x4::transpose(x), f32x4::transpose(y), f32x4::transpose(z));
         for lane in (0..4).rev() {
             column.write(lane, bytemuck::cast([x[lane], y[lane], z[lane]]));

@@ -54,7 +54,12 @@ impl Keys {
             return Err("the keys have more tracks than any skeleton".into());
         }
         let mut stride = 0;
-        let mut place = |stored: StoredBlock| {
+        let mut place = |mut stored: StoredBlock| {
+            for (base, step) in stored.base.iter_mut().zip(&mut stored.step) {
+                if matches!(frames, Frames::Full(_)) && *step != 0.0 {
+                    (*base, *step) = ([0.0; 4], 1.0);
+                }
+            }
             let block = Block::new(stored.base, stored.step, stride);
             stride += block.moving.count_ones();
             block
@@ -66,7 +71,10 @@ impl Keys {
                 keys.extend([[0; 4]; BLOCK]);
                 (keys.len() - BLOCK, keys, Vec::new())
             }
-            Frames::Full(keys) => (keys.len(), Vec::new(), keys),
+            Frames::Full(mut keys) => {
+                keys.extend([[0.0; 4]; BLOCK]);
+                (keys.len() - BLOCK, Vec::new(), keys)
+            }
         };
         if count as u64 != u64::from(stride) * times.len() as u64 {
             return Err("the keys' frames don't match their times".into());
@@ -92,7 +100,7 @@ impl Serialize for Keys {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let frames = match self.packed.split_last_chunk::<BLOCK>() {
             Some((keys, _padding)) => keys.iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
-            None => self.full.iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
+            None => self.full[..self.full.len() - BLOCK].iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
         };
         let store = |block: &Block| StoredBlock { base: block.base, step: block.step };
         let stored = Stored {
