@@ -114,7 +114,9 @@ pub fn run(library: &Library) -> Run {
     }
     let (mut run, mut queue) = (Run { players: players.len(), ..Run::default() }, EventQueue::new());
     for seconds in [0.0, 0.25, 0.4, 2.7] {
-        crowd.step(seconds, &mut queue).unwrap();
+        let mut motion = Vec::new();
+        crowd.step_with_motion(seconds, &mut queue, &mut motion).unwrap();
+        run.poses.extend_from_slice(bytemuck::cast_slice(&motion));
         run.events.extend(queue.records().flat_map(bytemuck::bytes_of));
         let mut matrices = vec![Mat3x4::IDENTITY; crowd.pose_len(&players, PoseKind::Skin).unwrap()];
         crowd.skin(Batch::of(&players).ahead(0.01), &mut matrices).unwrap();
