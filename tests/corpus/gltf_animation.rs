@@ -70,7 +70,8 @@ fn a_negated_quaternion_is_reached_the_short_way() {
 
 #[test]
 fn rotations_can_be_normalised_integers_of_any_type() {
-    let outputs: [(fn(&mut Gltf) -> usize, f32); 4] = [
+    type AddAccessor = fn(&mut Gltf) -> usize;
+    let outputs: [(AddAccessor, f32); 4] = [
         (|gltf| gltf.normalized(&[0i8, 0, -128, 127], I8, "VEC4"), -1.0),
         (|gltf| gltf.normalized(&[0u8, 0, 180, 180], U8, "VEC4"), 1.0),
         (|gltf| gltf.normalized(&[0i16, 0, -23170, 23170], I16, "VEC4"), -1.0),

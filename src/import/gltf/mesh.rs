@@ -162,11 +162,11 @@ impl Meshes<'_, '_> {
         if let Some(corner) = corners.iter().find(|&&corner| corner as usize >= vertices) {
             return Err(format!("index {corner} is outside its {vertices} vertices"));
         }
-        let windows = corners.windows(3).enumerate();
+        let windows = corners.windows(3);
         match mode {
             4 => Ok(corners.as_chunks().0.to_vec()),
-            5 => Ok(windows.map(|(i, strip)| [strip[0], strip[1 + i % 2], strip[2 - i % 2]]).collect()),
-            6 => Ok(windows.map(|(_, fan)| [fan[1], fan[2], corners[0]]).collect()),
+            5 => Ok(windows.enumerate().map(|(i, strip)| [strip[0], strip[1 + i % 2], strip[2 - i % 2]]).collect()),
+            6 => Ok(windows.map(|fan| [fan[1], fan[2], corners[0]]).collect()),
             _ => Err(format!("{mode} is not a primitive mode")),
         }
     }
