@@ -49,6 +49,7 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
         );
     }
     for &Output { at, then } in &walk.fixed {
+        target.next.prefetch::<EXACT>(L::COUNT * 3 / 4);
         (0..target.players).for_each(|lane| target.rows.column(at as usize).write(lane, then));
     }
 }
