@@ -8,30 +8,36 @@ use super::{
     record::What,
 };
 use crate::{Error, Model, ModelId, Result, asset::ring::Course};
+use bytemuck::{Pod, Zeroable};
 use std::sync::Arc;
 
 /// The bits of a cursor that are flags; the rest index the catalog's stops.
 pub(super) const CURSOR_SHIFT: u32 = 5;
 
 /// A marker, with all that crossing it takes in half a cache line.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Stop {
-    /// How far along its ring it is.
-    pub at: i64,
     /// The distance to the next stop.
     pub gap: u32,
     pub what: What,
+    /// How far along its ring it is.
+    pub at: i64,
     /// What to add to a cursor, wrapping, to get the next stop's.
     pub step: u32,
+    /// Shifted up by [`Stop::LAP_SHIFT`], no more than its ring's period.
+    pub lap_floor: u16,
     /// 1 for the last stop of a ring.
-    pub laps: u16,
+    pub laps: u8,
     /// [`Stop::SILENT`], or 0.
-    pub silent: u16,
+    pub silent: u8,
 }
 
 impl Stop {
-    pub const SILENT: u16 = 1 << 1;
+    pub const SILENT: u8 = 1 << 1;
+    /// The kind of a silent stop's record, which never reaches the queue.
+    pub const NO_KIND: u8 = u8::MAX;
+    pub const LAP_SHIFT: u32 = 16;
 }
 
 #[derive(Clone, Debug)]
@@ -148,12 +154,13 @@ impl Catalog {
                 self.stops.extend(ring.iter().enumerate().map(|(position, marker)| {
                     let (next, last) = ((position + 1) % ring.len(), position + 1 == ring.len());
                     let flags = flags(&Playhead::NONE, marker.backward, EndReason::Completed);
-                    let kind = marker.mark.kind().map_or(0, |kind| kind as u8);
+                    let kind = marker.mark.kind().map_or(Stop::NO_KIND, |kind| kind as u8);
                     Stop {
                         at: marker.at,
                         gap: (ring[next].at - if last { 0 } else { marker.at }) as u32,
                         what: What { model: model.id(), detail: marker.event.into(), owner, kind, flags },
                         step: (next as u32).wrapping_sub(position as u32) << CURSOR_SHIFT,
+                        lap_floor: u16::try_from(ring[ring.len() - 1].at >> Stop::LAP_SHIFT).unwrap_or(u16::MAX),
                         laps: last.into(),
                         silent: if marker.mark.kind().is_none() { Stop::SILENT } else { 0 },
                     }

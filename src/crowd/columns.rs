@@ -7,62 +7,15 @@
 use super::{
     Detail, Listener,
     catalog::{CURSOR_SHIFT, Catalog, Entry, Stop},
+    clock::Clock,
     context::Params,
     deck::{Core, Deck, Decks},
     fade::Tail,
     playhead::{NEVER, Playhead, Stage},
     pool::{Link, Pool},
-    record::What,
     voice::Voice,
 };
 use crate::asset::machine::Source;
-
-/// All that crossing a marker reads and writes. Crossings are scattered, so this is one half of one cache line rather
-/// than six columns.
-#[derive(Clone, Copy, Debug, Default)]
-#[repr(C, align(32))]
-pub(super) struct Clock {
-    /// The next stop, above the flags.
-    pub cursor: u32,
-    /// How far past that stop the playhead will be at its due tick.
-    pub over: u32,
-    /// 0 while the clock is parked. A plain player then keeps its distance along the lap in `cursor` and `over`.
-    pub rate: u32,
-    pub generation: u32,
-    pub tag: u64,
-    /// Counted in the direction of travel.
-    pub laps: i64,
-}
-
-impl Clock {
-    pub const MIRRORED: u32 = What::MIRRORED as u32;
-    /// The player hears nothing.
-    pub const DEAF: u32 = Stop::SILENT as u32;
-    /// The player hears some things.
-    pub const FILTERED: u32 = 1 << 2;
-    pub const REVERSED: u32 = 1 << 3;
-    /// The player is plain and never finishes, so a change of speed concerns only the clock.
-    pub const ENDLESS: u32 = 1 << 4;
-
-    #[inline]
-    pub fn is_live(&self) -> bool {
-        self.generation & 1 == 1
-    }
-
-    /// The distance to the next stop, when that is due in `ticks`.
-    #[inline]
-    pub fn left(&self, ticks: u32) -> u32 {
-        ticks.wrapping_mul(self.rate).wrapping_sub(self.over)
-    }
-
-    /// Heads for a stop that is `left` away at `rate`, and gives the ticks until it is due.
-    #[inline]
-    pub fn aim(&mut self, left: u32, rate: u32) -> u32 {
-        let ticks = (left + rate - 1) / rate;
-        (self.rate, self.over) = (rate, ticks * rate - left);
-        ticks
-    }
-}
 
 /// The rest of a player, which the step reads only when it wakes one.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,8 @@
 
 use super::{
     Crowd, Play, Player, Target,
-    columns::{Clock, Info},
+    clock::Clock,
+    columns::Info,
     context::Context,
     deck::{Deck, Decks},
     play::{Cue, check_fraction, clip_time},

@@ -4,6 +4,7 @@
 //! `logic`; `columns` store decks compactly; the `step` and the `commands` load, change and store them.
 
 mod catalog;
+mod clock;
 mod columns;
 mod commands;
 mod context;

@@ -7,7 +7,8 @@
 use super::{
     Detail, Kind, Listener, Listening, Record,
     catalog::Catalog,
-    columns::{Clock, Info},
+    clock::Clock,
+    columns::Info,
     context::Params,
     deck::{Deck, Decks},
     manifest::{Manifest, Mapping},

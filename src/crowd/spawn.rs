@@ -1,10 +1,7 @@
 //! Players coming and going, and what each carries besides its layers.
 
 use super::{
-    Crowd, Detail, EndReason, Kind, Play, Player,
-    columns::{Clock, Info},
-    commands::deck_of,
-    play::Cue,
+    Crowd, Detail, EndReason, Kind, Play, Player, clock::Clock, columns::Info, commands::deck_of, play::Cue,
     state::split,
 };
 use crate::{Error, Result};

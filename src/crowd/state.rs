@@ -3,7 +3,8 @@
 use super::{
     Player, Record,
     catalog::{Catalog, Entry},
-    columns::{Clock, Columns, Info},
+    clock::Clock,
+    columns::{Columns, Info},
     context::{Context, Params},
     deck::Decks,
     pool::copy_with_room,

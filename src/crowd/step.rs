@@ -4,20 +4,18 @@
 //! woken and advanced layer by layer. Both give the same records, so the loop hands over whatever it can't finish.
 
 use super::{
-    Crowd, EventQueue, Kind, Player, Record, RootMotion,
-    catalog::{CURSOR_SHIFT, Catalog, Stop},
-    columns::{Clock, Columns, Info, unset},
+    Crowd, EventQueue, Kind, Record, RootMotion,
+    catalog::Catalog,
+    clock::Clockwork,
+    columns::{Columns, Info},
     context::{Context, Params},
     deck::Decks,
     motion::travel_between,
     queue::Part,
+    record::What,
     state::{BLOCK, Block},
 };
-use crate::{
-    Result, Simd, Span,
-    asset::root::Travel,
-    simd::{Hits, prefetch},
-};
+use crate::{Result, Simd, Span, asset::root::Travel, simd::Hits};
 use rayon::prelude::*;
 
 /// Rough costs, in units of scanning one player, by which a step guesses whether threads will repay waking them.
@@ -28,11 +26,6 @@ mod cost {
     pub const WORTH_THREADS: usize = 1_000_000;
 }
 
-/// The most markers that the short loop crosses for one player. Past that, folding laps may be quicker.
-const MAX_CROSSINGS: usize = 64;
-/// How many players ahead the short loop fetches clocks.
-const LOOK_AHEAD: usize = 12;
-
 impl Crowd {
     /// Advances every player by `time`, and puts what they fire in `events`.
     ///
@@ -42,7 +35,7 @@ impl Crowd {
         self.advance(time.into(), events, None)
     }
 
-    /// Like [`Crowd::step`], and also fills `motion` with each player's root motion, at its [`Player::slot`].
+    /// Like [`Crowd::step`], and also fills `motion` with each player's root motion, at its [`Player::slot`](crate::Player::slot).
     pub fn step_with_motion(
         &mut self,
         time: impl Into<Span>,
@@ -134,61 +127,25 @@ impl Step<'_> {
         part.records.len() * cost::RECORD + woken * cost::WAKE
     }
 
-    /// Crosses the markers of the players at `due`, up to the first that has too many. Gives those that are left.
-    #[inline(never)]
-    fn cross<'h>(&self, columns: &mut Columns, first: u32, due: &'h [u16], out: &mut Vec<Record>) -> &'h [u16] {
-        let Columns { due: deadlines, clocks, infos, .. } = columns;
-        let (deadlines, clocks, stops) = (&mut deadlines[..], &mut clocks[..], &self.catalog.stops[..]);
-        let (now, ticks, most) = (self.now as u32, u64::from(self.ticks), self.budget.min(MAX_CROSSINGS));
-        due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(clocks, index.into()));
-        for (position, index) in due.iter().map(|&index| usize::from(index)).enumerate() {
-            if let Some(&ahead) = due.get(position + LOOK_AHEAD) {
-                prefetch(clocks, ahead.into());
-            }
-            let (mut clock, deadline) = (clocks[index], &mut deadlines[index]);
-            if clock.rate == 0 {
-                *deadline = unset(self.now + ticks);
-                continue;
-            }
-            let player = Player { slot: first + index as u32, generation: clock.generation };
-            let (mut tick, start) = (u64::from(deadline.wrapping_sub(now)), out.len());
-            for crossed in 1.. {
-                let stop = &stops[(clock.cursor >> CURSOR_SHIFT) as usize];
-                let quiet = (clock.cursor | u32::from(stop.silent)) & (Clock::DEAF | Clock::FILTERED);
-                if quiet == 0 || (quiet == Clock::FILTERED && self.hears(&infos[index], stop)) {
-                    let mut what = stop.what;
-                    what.flags |= (clock.cursor & Clock::MIRRORED) as u8;
-                    out.push(Record { player, tag: clock.tag, tick: tick as u32, what });
-                }
-                clock.cursor = clock.cursor.wrapping_add(stop.step);
-                clock.laps = clock.laps.wrapping_add(stop.laps.into());
-                // The gap may be less than the overshoot, but never by a whole tick's worth.
-                let padded = stop.gap + (clock.rate - 1 - clock.over);
-                clock.over = clock.rate - 1 - padded % clock.rate;
-                tick += u64::from(padded / clock.rate);
-                if tick > ticks {
-                    break;
-                } else if crossed == most {
-                    out.truncate(start);
-                    return &due[position..];
-                }
-            }
-            let stored = &mut clocks[index];
-            (stored.cursor, stored.over, stored.laps) = (clock.cursor, clock.over, clock.laps);
-            *deadline = now.wrapping_add(tick as u32);
+    /// Crosses the markers of the players at `due`, and gives those from the first that has to be woken instead.
+    #[inline]
+    fn cross<'h>(&self, columns: &mut Columns, first_slot: u32, due: &'h [u16], out: &mut Vec<Record>) -> &'h [u16] {
+        if due.is_empty() {
+            return due;
         }
-        &[]
+        let Columns { due: deadlines, clocks, infos, .. } = columns;
+        let (stops, now, ticks) = (&self.catalog.stops, self.now as u32, self.ticks);
+        Clockwork { clocks, deadlines, stops, first_slot, now, ticks }
+            .run(due, out, |index, what| self.hears(&infos[index], what))
     }
 
-    #[cold]
-    fn hears(&self, info: &Info, stop: &Stop) -> bool {
+    fn hears(&self, info: &Info, what: &What) -> bool {
         let entry = self.catalog.entry(info.model);
         let hearing = entry.hearing(info.listener);
-        match stop.what.kind {
+        match what.kind {
             kind if kind == Kind::Looped as u8 => hearing.hears_kind(Kind::Looped),
             kind if kind == Kind::Turned as u8 => hearing.hears_kind(Kind::Turned),
-            _ => hearing
-                .hears_event(entry.model.tables().clip(stop.what.owner).1.first_event + stop.what.detail as usize),
+            _ => hearing.hears_event(entry.model.tables().clip(what.owner).1.first_event + what.detail as usize),
         }
     }
 

@@ -1,54 +1,33 @@
 //! The step's scan: which of a column of deadlines fall within a step.
 //!
-//! Deadlines are ticks that wrap at 32 bits, so "within" is `deadline - now <= ticks`, unsigned. A few percent of lanes
-//! pass, at random, so every back end compresses their indices without a branch.
+//! Deadlines are ticks that wrap at 32 bits, so "within" is `deadline - now <= ticks`, unsigned. One pass compares them
+//! into bit masks, and a second turns the few set bits into indices. In a single pass each store's address would depend
+//! on the last comparison, which stalls the next load on a CPU that doesn't let loads pass such stores.
 
 use super::{Simd, Token};
-use wide::{i32x8, u16x8};
+use bytemuck::cast;
+use wide::i32x8;
 
 /// The most deadlines in one scan.
 pub(crate) const SCAN_LEN: usize = 2048;
+/// How many indices are taken from a mask without asking whether it has that many. It seldom has more.
+const BATCH: usize = 6;
 
-/// Room for every index of a scan, and for the whole vector that is stored after the last.
-pub(crate) struct Hits([u16; SCAN_LEN + 64]);
-
-/// For each 8-bit mask, the positions of its set bits.
-static SET_BITS: [[u16; 8]; 256] = {
-    let mut table = [[0; 8]; 256];
-    let mut mask = 0;
-    while mask < 256 {
-        let (mut bits, mut count) = (mask as u8, 0);
-        while bits != 0 {
-            table[mask][count] = bits.trailing_zeros() as u16;
-            (bits, count) = (bits & (bits - 1), count + 1);
-        }
-        mask += 1;
-    }
-    table
-};
-
-/// Baseline x86-64 has no instruction that counts bits.
-static BIT_COUNTS: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut mask = 0;
-    while mask < 256 {
-        table[mask] = mask.count_ones() as u8;
-        mask += 1;
-    }
-    table
-};
+/// Room for every index of a scan, and for the batch that is stored after the last.
+pub(crate) struct Hits([u16; SCAN_LEN + BATCH]);
 
 impl Hits {
     pub fn new() -> Hits {
-        Hits([0; SCAN_LEN + 64])
+        Hits([0; SCAN_LEN + BATCH])
     }
 
     /// The indices, rising, of the `deadlines` (at most [`SCAN_LEN`]) that lie from `now` to `now + ticks`.
     #[inline]
     pub fn scan(&mut self, simd: Simd, deadlines: &[u32], now: u32, ticks: u32) -> &[u16] {
         assert!(deadlines.len() <= SCAN_LEN);
-        let (groups, rest) = deadlines.as_chunks::<32>();
+        let (groups, rest) = deadlines.as_chunks::<64>();
         let mut count = match simd.token() {
+            _ if groups.is_empty() => 0,
             Token::Portable(_) => self.portable(groups, now, ticks),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: the token proves that the CPU has the features.
@@ -57,37 +36,46 @@ impl Hits {
             // SAFETY: likewise.
             Token::Avx512(_) => unsafe { self.avx512(groups, now, ticks) },
         };
-        for (index, deadline) in (groups.len() as u16 * 32..).zip(rest) {
-            self.0[count] = index;
-            count += usize::from(deadline.wrapping_sub(now) <= ticks);
+        for (index, deadline) in (groups.len() as u16 * 64..).zip(rest) {
+            if deadline.wrapping_sub(now) <= ticks {
+                (self.0[count], count) = (index, count + 1);
+            }
         }
         &self.0[..count]
     }
 
-    /// Stores `indices` from `count` on. The remainder changes nothing, but spares a bounds check.
+    /// Stores the indices of the bits that `mask_of` sets, and gives their count.
     #[inline(always)]
-    fn put<const N: usize>(&mut self, count: usize, indices: [u16; N]) {
-        self.0[count % SCAN_LEN..][..N].copy_from_slice(&indices);
-    }
-
-    #[inline(always)]
-    fn put_set_bits(&mut self, count: usize, mask: u8, first: u16x8) {
-        self.put(count, (u16x8::from(SET_BITS[usize::from(mask)]) + first).to_array());
-    }
-
-    fn portable(&mut self, groups: &[[u32; 32]], now: u32, ticks: u32) -> usize {
-        let (now, ticks) = (i32x8::splat(signed(now)), i32x8::splat(signed(ticks)));
-        let (mut count, mut first) = (0, u16x8::splat(0));
-        for group in groups {
-            for &deadlines in group.as_chunks::<8>().0 {
-                let later = (bytemuck::cast::<_, i32x8>(deadlines) - now).simd_gt(ticks);
-                let mask = !later.to_bitmask() as u8;
-                self.put_set_bits(count, mask, first);
-                count += usize::from(BIT_COUNTS[usize::from(mask)]);
-                first += u16x8::splat(8);
+    fn collect(&mut self, groups: &[[u32; 64]], mask_of: impl Fn(&[u32; 64]) -> u64) -> usize {
+        let mut masks = [0; SCAN_LEN / 64];
+        for (mask, group) in masks.iter_mut().zip(groups) {
+            *mask = mask_of(group);
+        }
+        let mut count = 0;
+        for (number, &(mut mask)) in masks.iter().enumerate().take(groups.len()) {
+            let mut at = count;
+            count += mask.count_ones() as usize;
+            loop {
+                // The remainder changes nothing, but spares a bounds check.
+                for index in &mut self.0[at % SCAN_LEN..][..BATCH] {
+                    *index = number as u16 * 64 + mask.trailing_zeros() as u16;
+                    mask &= mask.wrapping_sub(1);
+                }
+                at += BATCH;
+                if at >= count {
+                    break;
+                }
             }
         }
         count
+    }
+
+    fn portable(&mut self, groups: &[[u32; 64]], now: u32, ticks: u32) -> usize {
+        let (now, ticks) = (i32x8::splat(signed(now)), i32x8::splat(signed(ticks)));
+        self.collect(groups, |group| {
+            let later = |&deadlines: &[u32; 8]| (cast::<_, i32x8>(deadlines) - now).simd_gt(ticks).to_bitmask();
+            !group.as_chunks().0.iter().rev().fold(0, |mask, deadlines| mask << 8 | u64::from(later(deadlines)))
+        })
     }
 }
 
@@ -98,41 +86,35 @@ fn signed(value: u32) -> i32 {
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use super::{Hits, signed};
-    use bytemuck::cast;
+    use super::{Hits, cast, signed};
     use std::arch::x86_64::*;
-    use wide::u16x8;
 
     impl Hits {
-        #[target_feature(enable = "avx2,popcnt")]
-        pub(super) fn avx2(&mut self, groups: &[[u32; 32]], now: u32, ticks: u32) -> usize {
+        #[target_feature(enable = "avx2,bmi1,popcnt")]
+        pub(super) fn avx2(&mut self, groups: &[[u32; 64]], now: u32, ticks: u32) -> usize {
             let (now, ticks) = (_mm256_set1_epi32(signed(now)), _mm256_set1_epi32(signed(ticks)));
-            let (mut count, mut first) = (0, u16x8::splat(0));
-            for group in groups {
-                for &deadlines in group.as_chunks::<8>().0 {
-                    let later = _mm256_cmpgt_epi32(_mm256_sub_epi32(cast(deadlines), now), ticks);
-                    let mask = !_mm256_movemask_ps(_mm256_castsi256_ps(later)) as u8;
-                    self.put_set_bits(count, mask, first);
-                    count += mask.count_ones() as usize;
-                    first += u16x8::splat(8);
-                }
-            }
-            count
+            let later = |deadlines: [u32; 8]| _mm256_cmpgt_epi32(_mm256_sub_epi32(cast(deadlines), now), ticks);
+            let half = |[a, b, c, d]: [[u32; 8]; 4]| {
+                // Packing works within 128-bit halves, which the permutation puts right.
+                let bytes =
+                    _mm256_packs_epi16(_mm256_packs_epi32(later(a), later(b)), _mm256_packs_epi32(later(c), later(d)));
+                _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)))
+                    as u32
+            };
+            self.collect(groups, |&group| {
+                let [low, high]: [_; 2] = cast(group);
+                !(u64::from(half(low)) | u64::from(half(high)) << 32)
+            })
         }
 
-        #[target_feature(enable = "avx512f,avx512bw,popcnt")]
-        pub(super) fn avx512(&mut self, groups: &[[u32; 32]], now: u32, ticks: u32) -> usize {
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,popcnt")]
+        pub(super) fn avx512(&mut self, groups: &[[u32; 64]], now: u32, ticks: u32) -> usize {
             let (now, ticks) = (_mm512_set1_epi32(now as i32), _mm512_set1_epi32(ticks as i32));
-            let (mut count, mut indices) = (0, _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-            for group in groups {
-                for &deadlines in group.as_chunks::<16>().0 {
-                    let mask = _mm512_cmple_epu32_mask(_mm512_sub_epi32(cast(deadlines), now), ticks);
-                    self.put::<16>(count, cast(_mm512_cvtepi32_epi16(_mm512_maskz_compress_epi32(mask, indices))));
-                    count += mask.count_ones() as usize;
-                    indices = _mm512_add_epi32(indices, _mm512_set1_epi32(16));
-                }
-            }
-            count
+            let within = |deadlines: [u32; 16]| _mm512_cmple_epu32_mask(_mm512_sub_epi32(cast(deadlines), now), ticks);
+            self.collect(groups, |&group| {
+                let [a, b, c, d]: [_; 4] = cast(group);
+                cast([within(a), within(b), within(c), within(d)])
+            })
         }
     }
 }
