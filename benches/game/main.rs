@@ -1,0 +1,130 @@
+//! A game's whole frame, beside per-object playback that does the same.
+//!
+//! Every speed and blend parameter is set, 2% of players fade to another clip, 1% are despawned and respawned, root motion
+//! is on, a random half are skinned, and three systems read the queue.
+
+mod per_object;
+#[path = "../support/mod.rs"]
+mod support;
+
+use per_object::PerObject;
+use std::hint::black_box;
+use support::{Comparison, Runner};
+use throng::{
+    Blend, Clip, Crowd, EventId, EventQueue, Footstep, Kind, Library, Mat3x4, Model, Param, Play, Player, RootMotion,
+    Simd, Ticks, author::builtin,
+};
+
+const FRAME: Ticks = Ticks(600);
+const FADE: f32 = 0.2;
+const HIT: EventId = EventId::new("Hit");
+
+/// What the game decides in one frame. Players are numbered from 0.
+struct Orders {
+    speeds: Vec<f32>,
+    paces: Vec<f32>,
+    /// Who changes, and whether to the attack rather than the locomotion blend.
+    changes: Vec<(usize, bool)>,
+    /// Who is replaced by a new player in the blend, and at what phase.
+    respawns: Vec<(usize, f32)>,
+    visible: Vec<usize>,
+}
+
+/// What the three systems add up.
+#[derive(Debug, Default)]
+struct Tally {
+    footsteps: [u64; 2],
+    hits: u64,
+    laps: u64,
+}
+
+fn script(players: usize) -> Vec<Orders> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let usual: Vec<f32> = (0..players).map(|_| 0.1 + rng.f32() * (builtin::RUN_SPEED - 0.3)).collect();
+    let frame = |_| Orders {
+        speeds: (0..players).map(|_| 0.8 + 0.4 * rng.f32()).collect(),
+        paces: usual.iter().map(|pace| pace + 0.1 * rng.f32()).collect(),
+        changes: (0..players / 50).map(|_| (rng.usize(..players), rng.u8(..3) == 0)).collect(),
+        respawns: (0..players / 100).map(|_| (rng.usize(..players), rng.f32())).collect(),
+        visible: (0..players).filter(|_| rng.bool()).collect(),
+    };
+    (0..240).map(frame).collect()
+}
+
+struct Game {
+    crowd: Crowd,
+    players: Vec<Player>,
+    visible: Vec<Player>,
+    locomotion: Blend,
+    attack: Clip,
+    pace: Param,
+    events: EventQueue,
+    motion: Vec<RootMotion>,
+    matrices: Vec<Mat3x4>,
+    tally: Tally,
+}
+
+impl Game {
+    fn new(model: &Model, phases: &[f32], simd: Simd) -> throng::Result<Game> {
+        let (mut crowd, locomotion) = (Crowd::new(&Library::from(model.clone())), model.blend("Locomotion")?);
+        crowd.set_simd(simd)?;
+        crowd.set_serial(true);
+        Ok(Game {
+            players: crowd.spawn_many(phases.iter().map(|&phase| Play::new(locomotion).phase(phase)))?,
+            crowd,
+            visible: Vec::new(),
+            locomotion,
+            attack: model.clip("Attack")?,
+            pace: model.param("speed")?,
+            events: EventQueue::new(),
+            motion: Vec::new(),
+            matrices: vec![Mat3x4::IDENTITY; phases.len() * model.skeleton().palette_len()],
+            tally: Tally::default(),
+        })
+    }
+
+    fn frame(&mut self, orders: &Orders) -> throng::Result<()> {
+        let Game { crowd, players, events, tally, .. } = self;
+        for &(who, phase) in &orders.respawns {
+            crowd.despawn(players[who])?;
+            players[who] = crowd.spawn(Play::new(self.locomotion).phase(phase))?;
+        }
+        for &(who, attacks) in &orders.changes {
+            let play = if attacks { Play::looping(self.attack) } else { Play::new(self.locomotion) };
+            crowd.play(players[who], play.fade(FADE))?;
+        }
+        crowd.set_speeds(players, &orders.speeds)?;
+        crowd.set_params(self.pace, players, &orders.paces)?;
+        crowd.step_with_motion(FRAME, events, &mut self.motion)?;
+        events.of::<Footstep>().for_each(|(_, step)| tally.footsteps[usize::from(*step == Footstep::RIGHT)] += 1);
+        tally.hits += events.named(HIT).filter(|event| event.kind() == Kind::Begin).count() as u64;
+        tally.laps += events.of_kind(Kind::Looped).count() as u64;
+        self.visible.clear();
+        self.visible.extend(orders.visible.iter().map(|&who| players[who]));
+        crowd.skin(&self.visible, &mut self.matrices).map(drop)
+    }
+}
+
+fn compare(players: usize) -> Comparison<'static> {
+    let (model, script, mut rng) = (builtin::model(), &*script(players).leak(), fastrand::Rng::with_seed(2));
+    let phases: Vec<f32> = (0..players).map(|_| rng.f32()).collect();
+    // A second of play brings the fades to their usual number, and shows that both sides hear as much.
+    let (warm_up, mut comparison, mut objects) = (&script[..60], Comparison::new(players), PerObject::new(&model, &phases));
+    warm_up.iter().for_each(|orders| objects.frame(orders));
+    let heard = |tally: &Tally| [tally.footsteps[0] + tally.footsteps[1], tally.hits, tally.laps];
+    let (theirs, mut orders) = (heard(&objects.tally), script.iter().cycle().skip(warm_up.len()));
+    let start = orders.clone();
+    comparison.side("tuned per-object", move || black_box(&mut objects).frame(orders.next().unwrap()));
+    for simd in Simd::available() {
+        let (mut game, mut orders) = (Game::new(&model, &phases, simd).unwrap(), start.clone());
+        warm_up.iter().for_each(|orders| game.frame(orders).unwrap());
+        let ours = heard(&game.tally);
+        assert!(ours.iter().zip(theirs).all(|(a, b)| a.abs_diff(b) * 5 <= b), "{ours:?} against {theirs:?}");
+        comparison.side(simd, move || black_box(&mut game).frame(orders.next().unwrap()).unwrap());
+    }
+    comparison
+}
+
+fn main() {
+    Runner::from_args().compare("game/10000-players", "player", || compare(10_000));
+}
