@@ -1,5 +1,8 @@
 //! Crowd animation: one call steps every player and fills an event queue, one more writes skinning matrices.
 
+#[cfg(target_endian = "big")]
+compile_error!("throng lays records and keys out for little-endian targets");
+
 mod asset;
 pub mod author;
 mod crowd;

@@ -109,7 +109,8 @@ fn compare(players: usize) -> Comparison<'static> {
     let (model, script, mut rng) = (builtin::model(), &*script(players).leak(), fastrand::Rng::with_seed(2));
     let phases: Vec<f32> = (0..players).map(|_| rng.f32()).collect();
     // A second of play brings the fades to their usual number, and shows that both sides hear as much.
-    let (warm_up, mut comparison, mut objects) = (&script[..60], Comparison::new(players), PerObject::new(&model, &phases));
+    let (warm_up, mut comparison, mut objects) =
+        (&script[..60], Comparison::new(players), PerObject::new(&model, &phases));
     warm_up.iter().for_each(|orders| objects.frame(orders));
     let heard = |tally: &Tally| [tally.footsteps[0] + tally.footsteps[1], tally.hits, tally.laps];
     let (theirs, mut orders) = (heard(&objects.tally), script.iter().cycle().skip(warm_up.len()));

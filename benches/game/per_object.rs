@@ -10,7 +10,8 @@ use throng::{
 
 const FPS: f32 = 30.0;
 /// Each clip's name, ground speed, and the phase at which it is when the blend's is 0.
-const CLIPS: [(&str, f32, f32); 4] = [("Idle", 0.0, 0.0), ("Walk", WALK_SPEED, 0.0), ("Run", RUN_SPEED, 0.5), ("Attack", 0.0, 0.0)];
+const CLIPS: [(&str, f32, f32); 4] =
+    [("Idle", 0.0, 0.0), ("Walk", WALK_SPEED, 0.0), ("Run", RUN_SPEED, 0.5), ("Attack", 0.0, 0.0)];
 const ATTACK: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -67,14 +68,21 @@ fn clip(model: &Model, name: &str, offset: f32) -> Clip {
     let info = model.clip_info(model.clip(name).unwrap()).unwrap();
     let (seconds, mut crowd) = (info.length().seconds() as f32, Crowd::new(&Library::from(model.clone())));
     let frames = (seconds * FPS).round() as usize;
-    let players = crowd.spawn_many((0..=frames).map(|at| Play::once(info.handle()).phase(at as f32 / frames as f32))).unwrap();
+    let players =
+        crowd.spawn_many((0..=frames).map(|at| Play::once(info.handle()).phase(at as f32 / frames as f32))).unwrap();
     let mut locals = vec![Transform::IDENTITY; players.len() * model.skeleton().joints().len()];
     crowd.local_transforms(&players, &mut locals).unwrap();
-    let key = |local: &Transform| Key { rotation: local.rotation, translation: local.translation.into(), scale: local.scale.into() };
+    let key = |local: &Transform| Key {
+        rotation: local.rotation,
+        translation: local.translation.into(),
+        scale: local.scale.into(),
+    };
     let phase = |time: Ticks| 1.0 - (1.0 + offset - time.seconds() as f32 / seconds).fract();
     let mut events = vec![(phase(Ticks(0)), What::Looped)];
     for event in info.events() {
-        events.extend(event.payload::<Footstep>().map(|step| (phase(event.time()), What::Footstep(*step == Footstep::RIGHT))));
+        events.extend(
+            event.payload::<Footstep>().map(|step| (phase(event.time()), What::Footstep(*step == Footstep::RIGHT))),
+        );
         let edges = |until| [(phase(event.time()), What::Begin(event.id())), (phase(until), What::End(event.id()))];
         events.extend(event.until().map(edges).into_iter().flatten());
     }
@@ -91,7 +99,8 @@ impl Character {
 impl Track {
     /// Moves on by a frame, and gives the phases that it went from and to, and the ground that it covered.
     fn advance(&mut self, clips: &[Clip]) -> (f32, f32, f32) {
-        let mean = |of: &dyn Fn(usize) -> f32| of(self.clips[0]) + (of(self.clips[1]) - of(self.clips[0])) * self.weight;
+        let mean =
+            |of: &dyn Fn(usize) -> f32| of(self.clips[0]) + (of(self.clips[1]) - of(self.clips[0])) * self.weight;
         let (from, by) = (self.phase, FRAME.seconds() as f32 * self.speed / mean(&|clip| clips[clip].seconds));
         let ground = by * mean(&|clip| CLIPS[clip].1 * clips[clip].seconds);
         self.phase = if from + by >= 1.0 { from + by - 1.0 } else { from + by };
@@ -105,7 +114,12 @@ impl PerObject {
         PerObject {
             clips: CLIPS.iter().map(|&(name, _, offset)| clip(model, name, offset)).collect(),
             parents: joints.iter().map(|joint| joint.parent()).collect(),
-            skin: skin.joints().iter().zip(skin.inverse_binds()).map(|(&joint, bind)| (joint.into(), bind.to_affine())).collect(),
+            skin: skin
+                .joints()
+                .iter()
+                .zip(skin.inverse_binds())
+                .map(|(&joint, bind)| (joint.into(), bind.to_affine()))
+                .collect(),
             characters: phases.iter().map(|&phase| Character::new(phase)).collect(),
             queue: Vec::new(),
             motion: vec![RootMotion::default(); phases.len()],
@@ -159,7 +173,9 @@ impl PerObject {
         let fading = character.fade_left.max(0.0) / FADE;
         let (mut taps, mut used) = ([(&[][..], &[][..], 0.0, 0.0); 4], 0);
         for (track, share) in [(&character.track, 1.0 - fading), (&character.outgoing, fading)] {
-            for (clip, weight) in [(track.clips[0], share * (1.0 - track.weight)), (track.clips[1], share * track.weight)] {
+            for (clip, weight) in
+                [(track.clips[0], share * (1.0 - track.weight)), (track.clips[1], share * track.weight)]
+            {
                 if weight > 1e-4 {
                     let (keys, phase) = (&self.clips[clip].keys, (track.phase + CLIPS[clip].2).fract());
                     let frame = phase * (keys.len() / count - 1) as f32;
@@ -177,7 +193,8 @@ impl PerObject {
                 translation += from.translation.lerp(to.translation, alpha) * weight;
                 scale += from.scale.lerp(to.scale, alpha) * weight;
             }
-            let local = Affine3A::from_scale_rotation_translation(scale.into(), rotation.normalize(), translation.into());
+            let local =
+                Affine3A::from_scale_rotation_translation(scale.into(), rotation.normalize(), translation.into());
             self.joints[joint] = parent.map_or(local, |parent| self.joints[parent] * local);
         }
         for (matrix, (joint, bind)) in self.matrices[place * self.skin.len()..].iter_mut().zip(&self.skin) {

@@ -6,8 +6,8 @@
 
 use super::data::{ClipData, EventData};
 
-/// The longest gap between two markers, so that a gap always fits 32 bits with room for a rate on top.
-pub(crate) const MAX_GAP: i64 = 1 << 31;
+/// The longest gap between two markers, so that a gap always fits 31 bits with room for a rate on top.
+pub(crate) const MAX_GAP: i64 = 1 << 30;
 
 /// Which of a clip's rings a playhead follows. A ping-pong looks the same in both directions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

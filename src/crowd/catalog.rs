@@ -7,7 +7,10 @@ use super::{
     playhead::Playhead,
     record::What,
 };
-use crate::{Error, Model, ModelId, Result, asset::ring::Course};
+use crate::{
+    Error, Model, ModelId, Result,
+    asset::ring::{Course, MAX_GAP, Marker},
+};
 use bytemuck::{Pod, Zeroable};
 use std::sync::Arc;
 
@@ -18,26 +21,45 @@ pub(super) const CURSOR_SHIFT: u32 = 5;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Stop {
+    at_low: u32,
+    pub what: What,
     /// The distance to the next stop.
     pub gap: u32,
-    pub what: What,
-    /// How far along its ring it is.
-    pub at: i64,
+    /// A distance that is surely less than a lap, and no more than the longest gap.
+    pub short_lap: f32,
+    /// Two flags, under the high bits of its place.
+    pub more: u32,
     /// What to add to a cursor, wrapping, to get the next stop's.
     pub step: u32,
-    /// Shifted up by [`Stop::LAP_SHIFT`], no more than its ring's period.
-    pub lap_floor: u16,
-    /// 1 for the last stop of a ring.
-    pub laps: u8,
-    /// [`Stop::SILENT`], or 0.
-    pub silent: u8,
 }
 
 impl Stop {
-    pub const SILENT: u8 = 1 << 1;
+    /// It is the last of its ring, so crossing it ends a lap.
+    pub const LAST: u32 = 1;
+    pub const SILENT: u32 = 1 << 1;
     /// The kind of a silent stop's record, which never reaches the queue.
     pub const NO_KIND: u8 = u8::MAX;
-    pub const LAP_SHIFT: u32 = 16;
+
+    /// The marker at `position` of a ring of the clip `owner`.
+    fn new(model: ModelId, owner: u16, ring: &[Marker], position: usize) -> Stop {
+        let (marker, next) = (&ring[position], (position + 1) % ring.len());
+        let flags = flags(&Playhead::NONE, marker.backward, EndReason::Completed);
+        let (kind, silent) = marker.mark.kind().map_or((Stop::NO_KIND, Stop::SILENT), |kind| (kind as u8, 0));
+        Stop {
+            at_low: marker.at as u32,
+            what: What { model, detail: marker.event.into(), owner, kind, flags },
+            gap: (ring[next].at - if next == 0 { 0 } else { marker.at }) as u32,
+            short_lap: ring[ring.len() - 1].at.min(MAX_GAP) as f32 * 0.999,
+            more: ((marker.at >> 32) as u32) << 2 | silent | if next == 0 { Stop::LAST } else { 0 },
+            step: (next as u32).wrapping_sub(position as u32) << CURSOR_SHIFT,
+        }
+    }
+
+    /// How far along its ring it is.
+    #[inline]
+    pub fn at(&self) -> i64 {
+        i64::from(self.more >> 2) << 32 | i64::from(self.at_low)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -151,20 +173,7 @@ impl Catalog {
         let first_stop = self.stops.len();
         for (owner, clip) in (0..).zip(&model.tables().clips) {
             for ring in [Course::Forward, Course::Backward, Course::PingPong].map(|course| clip.ring(course)) {
-                self.stops.extend(ring.iter().enumerate().map(|(position, marker)| {
-                    let (next, last) = ((position + 1) % ring.len(), position + 1 == ring.len());
-                    let flags = flags(&Playhead::NONE, marker.backward, EndReason::Completed);
-                    let kind = marker.mark.kind().map_or(Stop::NO_KIND, |kind| kind as u8);
-                    Stop {
-                        at: marker.at,
-                        gap: (ring[next].at - if last { 0 } else { marker.at }) as u32,
-                        what: What { model: model.id(), detail: marker.event.into(), owner, kind, flags },
-                        step: (next as u32).wrapping_sub(position as u32) << CURSOR_SHIFT,
-                        lap_floor: u16::try_from(ring[ring.len() - 1].at >> Stop::LAP_SHIFT).unwrap_or(u16::MAX),
-                        laps: last.into(),
-                        silent: if marker.mark.kind().is_none() { Stop::SILENT } else { 0 },
-                    }
-                }));
+                self.stops.extend((0..ring.len()).map(|position| Stop::new(model.id(), owner, ring, position)));
             }
         }
         assert!(self.stops.len() <= (u32::MAX >> CURSOR_SHIFT) as usize, "the models' markers take over 4 GiB");

@@ -1,7 +1,8 @@
-//! A running clock, and the short loop that carries many of them across their markers.
+//! A running clock, and the loop that carries many of them across their markers, four at a time.
 //!
-//! This is where a step spends its time. A clock and a stop each hold one half of the record that they make, laid out as
-//! the record has it, so a crossing is two copies, one division and no branch that depends on the data.
+//! This is where a step spends its time. A clock and a stop are each two vectors of four words. The first vectors are the
+//! two halves of the record that they make, so it is written by copying. The second ones are turned across the lanes for
+//! the arithmetic. Wider vectors gain nothing here, because the loads and stores are scattered whatever the width.
 
 use super::{
     Record,
@@ -9,7 +10,8 @@ use super::{
     record::What,
 };
 use crate::simd::prefetch;
-use bytemuck::{Pod, Zeroable, cast_mut, cast_ref};
+use bytemuck::{Pod, Zeroable, cast, cast_mut, cast_ref};
+use wide::{f32x4, i32x4};
 
 /// How many players ahead the loop fetches clocks.
 const LOOK_AHEAD: usize = 16;
@@ -19,69 +21,85 @@ const LOOK_AHEAD: usize = 16;
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Clock {
-    /// The next stop, above the flags.
-    pub cursor: u32,
+    laps_high: u32,
     pub generation: u32,
     pub tag: u64,
-    /// How far past the next stop the playhead will be at its due tick.
-    pub over: u32,
-    /// 0 while the clock is parked. A plain player then keeps its distance along the lap in `cursor` and `over`.
+    /// One less than the distance to the next stop, modulo `rate`. With its due tick that gives the exact position.
+    slack: u32,
+    /// 0 while the clock is parked.
     pub rate: u32,
-    /// Counted in the direction of travel.
-    pub laps: i64,
+    laps_low: u32,
+    /// The next stop, above the flags.
+    pub cursor: u32,
 }
 
 impl Clock {
     pub const MIRRORED: u32 = What::MIRRORED as u32;
     /// The player hears nothing.
-    pub const DEAF: u32 = Stop::SILENT as u32;
+    pub const DEAF: u32 = Stop::SILENT;
     /// The player hears some things.
     pub const FILTERED: u32 = 1 << 2;
     pub const REVERSED: u32 = 1 << 3;
     /// The player is plain and never finishes, so a change of speed concerns only the clock.
     pub const ENDLESS: u32 = 1 << 4;
 
+    pub fn new(generation: u32, tag: u64) -> Clock {
+        Clock { generation, tag, ..Clock::default() }
+    }
+
     #[inline]
     pub fn is_live(&self) -> bool {
         self.generation & 1 == 1
     }
 
+    /// A running clock counts these in its direction of travel.
+    #[inline]
+    pub fn laps(&self) -> i64 {
+        i64::from(self.laps_high) << 32 | i64::from(self.laps_low)
+    }
+
+    #[inline]
+    pub fn set_laps(&mut self, laps: i64) {
+        (self.laps_high, self.laps_low) = ((laps >> 32) as u32, laps as u32);
+    }
+
+    /// Stops the clock, and keeps a distance along a lap in the room that this frees.
+    #[inline]
+    pub fn park(&mut self, along: i64) {
+        (self.cursor, self.slack, self.rate) = ((along >> 32) as u32, along as u32, 0);
+    }
+
+    #[inline]
+    pub fn parked_at(&self) -> i64 {
+        i64::from(self.cursor) << 32 | i64::from(self.slack)
+    }
+
     /// The distance to the next stop, when that is due in `ticks`.
     #[inline]
     pub fn left(&self, ticks: u32) -> u32 {
-        ticks.wrapping_mul(self.rate).wrapping_sub(self.over)
+        (ticks - 1) * self.rate + self.slack + 1
     }
 
     /// Heads for a stop that is `left` away at `rate`, and gives the ticks until it is due.
     #[inline]
     pub fn aim(&mut self, left: u32, rate: u32) -> u32 {
-        let ticks = (left + rate - 1) / rate;
-        (self.rate, self.over) = (rate, ticks * rate - left);
-        ticks
+        (self.rate, self.slack) = (rate, (left - 1) % rate);
+        (left - 1) / rate + 1
     }
 
     /// Writes the record of arriving at `stop`.
     #[inline(always)]
     fn write(&self, stop: &Stop, slot: u32, tick: u32, record: &mut Record) {
-        let halves: &mut [[u8; 16]; 2] = cast_mut(record);
-        *halves = [cast_ref::<_, [[u8; 16]; 2]>(self)[0], cast_ref::<_, [[u8; 16]; 2]>(stop)[0]];
+        let ([who, state], [what, _]) = (*halves(self), *halves(stop));
+        let mirrored = state & i32x4::from([0, 0, 0, Clock::MIRRORED as i32]);
+        *cast_mut::<_, [[u32; 4]; 2]>(record) = cast([who, what | mirrored]);
         (record.player.slot, record.tick) = (slot, tick);
-        record.what.flags = stop.what.flags | (self.cursor & Clock::MIRRORED) as u8;
     }
+}
 
-    /// From the tick on which it crosses `stop`: the ticks until the next is due, and how far past that it will be.
-    #[inline(always)]
-    fn after(&self, stop: &Stop) -> (u32, u32) {
-        // The gap may be less than the overshoot, but never by a whole tick's worth.
-        let padded = stop.gap + (self.rate - 1 - self.over);
-        (padded / self.rate, self.rate - 1 - padded % self.rate)
-    }
-
-    #[inline(always)]
-    fn pass(&mut self, stop: &Stop, over: u32) {
-        (self.cursor, self.over) = (self.cursor.wrapping_add(stop.step), over);
-        self.laps = self.laps.wrapping_add(stop.laps.into());
-    }
+#[inline(always)]
+fn halves<T: Pod>(value: &T) -> &[i32x4; 2] {
+    cast_ref(value)
 }
 
 /// One block's clocks in one step.
@@ -94,8 +112,16 @@ pub(super) struct Clockwork<'a> {
     pub ticks: u32,
 }
 
+/// Where a run's records go. Those past `filled` are blanks.
+struct Sheet<'a> {
+    records: &'a mut Vec<Record>,
+    filled: usize,
+    /// The flags of every cursor and stop so far.
+    flags: u32,
+}
+
 impl Clockwork<'_> {
-    /// Crosses the markers of the players at `due`, up to the first that goes a whole lap and so may have to fold. Gives
+    /// Crosses the markers of the players at `due`, up to the first that goes about a lap and so may have to fold. Gives
     /// those that are left. `hears` decides for players that hear only some things.
     pub fn run<'h>(
         &mut self,
@@ -104,24 +130,29 @@ impl Clockwork<'_> {
         hears: impl Fn(usize, &What) -> bool,
     ) -> &'h [u16] {
         due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(self.clocks, index.into()));
-        // From here on `out` has a blank record past `filled` for each player that is still due.
-        let (start, mut filled, mut flags) = (out.len(), out.len(), 0);
-        out.resize(filled + due.len(), Record::zeroed());
-        loop {
-            let done = self.cross_single(due, &mut out[filled..], &mut flags);
-            (due, filled) = (&due[done..], filled + done);
-            let Some((&index, rest)) = due.split_first() else { break };
-            let add = |record, more_flags| {
-                if out.len() == filled + rest.len() {
-                    out.push(Record::zeroed());
+        let start = out.len();
+        let mut sheet = Sheet { records: out, filled: start, flags: 0 };
+        while let Some((&index, rest)) = due.split_first() {
+            // Blanks are added a stretch at a time, as the next player may be one to wake.
+            let stretch = due.len().min(256);
+            sheet.records.resize(sheet.records.len().max(sheet.filled + stretch), Record::zeroed());
+            let done = self.cross_by_fours(due, &mut sheet.records[sheet.filled..], &mut sheet.flags);
+            if done > 0 {
+                // Any of the last four may be due again, and its further records belong after its first.
+                let firsts: [Record; 4] = std::array::from_fn(|lane| sheet.records[sheet.filled + done - 4 + lane]);
+                sheet.filled += done - 4;
+                for (first, &index) in firsts.into_iter().zip(&due[done - 4..]) {
+                    sheet.add(first, 0);
+                    self.cross_all(index.into(), &mut sheet);
                 }
-                (out[filled], filled, flags) = (record, filled + 1, flags | more_flags);
-            };
-            if !self.cross_any(index.into(), add) {
+                due = &due[done..];
+            } else if self.cross_alone(index.into(), &mut sheet) {
+                due = rest;
+            } else {
                 break;
             }
-            due = rest;
         }
+        let Sheet { filled, flags, .. } = sheet;
         out.truncate(filled);
         if flags & (Clock::DEAF | Clock::FILTERED) != 0 {
             let unheard = out.extract_if(start.., |record| {
@@ -135,57 +166,96 @@ impl Clockwork<'_> {
         due
     }
 
-    /// Handles the players at `due` for as long as each is running and crosses just one marker, and gives how many that
-    /// was. Each gets a record, heard or not, so that no store's address has to wait for a load. `flags` gathers theirs.
+    /// Takes the players at `due` across one marker each, and gives how many it took. It stops before four of which one
+    /// needs more care, and after four of which one is due again. Each gets a record, heard or not.
     #[inline(never)]
-    fn cross_single(&mut self, due: &[u16], out: &mut [Record], flags: &mut u32) -> usize {
+    fn cross_by_fours(&mut self, due: &[u16], out: &mut [Record], flags: &mut u32) -> usize {
         let Clockwork { stops, first_slot, now, ticks, .. } = *self;
         let (deadlines, clocks) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks);
-        let (mut done, mut gathered) = (0, *flags);
-        for (&index, record) in due.iter().zip(out) {
-            if let Some(&ahead) = due.get(done + LOOK_AHEAD) {
-                prefetch(clocks, ahead.into());
+        let (mut done, mut gathered) = (0, i32x4::ZERO);
+        'fours: for (indices, records) in due.as_chunks::<4>().0.iter().zip(out.as_chunks_mut::<4>().0) {
+            if let Some(ahead) = due.get(done + LOOK_AHEAD..done + LOOK_AHEAD + 4) {
+                ahead.iter().for_each(|&index| prefetch(clocks, index.into()));
             }
-            let (clock, deadline) = (&mut clocks[usize::from(index)], &mut deadlines[usize::from(index)]);
-            if clock.rate == 0 {
+            let indices = indices.map(usize::from);
+            let (mut states, mut steps, mut offsets) = ([i32x4::ZERO; 4], [i32x4::ZERO; 4], [0; 4]);
+            for lane in 0..4 {
+                let clock = &clocks[indices[lane]];
+                let Some(stop) = stops.get((clock.cursor >> CURSOR_SHIFT) as usize) else { break 'fours };
+                offsets[lane] = deadlines[indices[lane]].wrapping_sub(now);
+                (states[lane], steps[lane]) = (halves(clock)[1], halves(stop)[1]);
+                clock.write(stop, first_slot + indices[lane] as u32, offsets[lane], &mut records[lane]);
+            }
+            let ([slack, rate, laps, cursor], [gap, short_lap, more, step]) =
+                (i32x4::transpose(states), i32x4::transpose(steps));
+            // A float quotient is off by at most one, except at a crawl. The remainder shows both.
+            let (distance, float_rate) = (gap + slack, f32x4::from_i32x4(rate));
+            let wait = (f32x4::from_i32x4(distance) / float_rate).fast_round_int();
+            let slack = distance - wait * rate;
+            let over: i32x4 = slack >> 31;
+            let (wait, slack) = (wait + over, slack + (over & rate));
+            let exact = rate.simd_gt(slack) & slack.simd_gt(i32x4::splat(-1));
+            let within_lap: i32x4 =
+                cast((float_rate * f32x4::splat(ticks as f32)).simd_lt(cast::<_, f32x4>(short_lap)));
+            if !(exact & within_lap & !laps.simd_eq(i32x4::splat(-1))).all() {
                 break;
             }
-            let (stop, tick) = (&stops[(clock.cursor >> CURSOR_SHIFT) as usize], deadline.wrapping_sub(now));
-            let (wait, over) = clock.after(stop);
-            if wait <= ticks - tick {
+            gathered |= cursor | (more & i32x4::splat(Stop::SILENT as i32));
+            let states =
+                i32x4::transpose([slack, rate, laps + (more & i32x4::splat(Stop::LAST as i32)), cursor + step]);
+            let next = cast::<_, i32x4>(offsets) + wait;
+            let next_deadlines: [u32; 4] = cast(next + i32x4::splat(now as i32));
+            for lane in 0..4 {
+                cast_mut::<_, [i32x4; 2]>(&mut clocks[indices[lane]])[1] = states[lane];
+                deadlines[indices[lane]] = next_deadlines[lane];
+            }
+            done += 4;
+            if !next.simd_gt(i32x4::splat(ticks as i32)).all() {
                 break;
             }
-            clock.write(stop, first_slot + u32::from(index), tick, record);
-            gathered |= clock.cursor | u32::from(stop.silent);
-            clock.pass(stop, over);
-            (*deadline, done) = (deadline.wrapping_add(wait), done + 1);
         }
-        *flags = gathered;
+        *flags |= gathered.to_array().into_iter().fold(0, |all, flags| all | flags as u32);
         done
     }
 
-    /// Handles any one player that goes less than a lap, and says whether it was such a one.
-    #[inline]
-    fn cross_any(&mut self, index: usize, mut add: impl FnMut(Record, u32)) -> bool {
-        let (clock, deadline) = (&mut self.clocks[index], &mut self.deadlines[index]);
+    /// Handles one player, unless it goes about a lap, and says whether it did.
+    fn cross_alone(&mut self, index: usize, sheet: &mut Sheet<'_>) -> bool {
+        let clock = &self.clocks[index];
         if clock.rate == 0 {
-            *deadline = self.now.wrapping_add(self.ticks).wrapping_sub(1);
-            return true;
-        }
-        let stop = |clock: &Clock| &self.stops[(clock.cursor >> CURSOR_SHIFT) as usize];
-        if u64::from(clock.rate) * u64::from(self.ticks) >= u64::from(stop(clock).lap_floor) << Stop::LAP_SHIFT {
+            self.deadlines[index] = self.now.wrapping_add(self.ticks).wrapping_sub(1);
+        } else if clock.rate as f32 * (self.ticks as f32)
+            < self.stops[(clock.cursor >> CURSOR_SHIFT) as usize].short_lap
+        {
+            self.cross_all(index, sheet);
+        } else {
             return false;
         }
-        let mut tick = u64::from(deadline.wrapping_sub(self.now));
-        while tick <= self.ticks.into() {
-            let (stop, mut record) = (stop(clock), Record::zeroed());
-            clock.write(stop, self.first_slot + index as u32, tick as u32, &mut record);
-            add(record, clock.cursor | u32::from(stop.silent));
-            let (wait, over) = clock.after(stop);
-            clock.pass(stop, over);
-            tick += u64::from(wait);
-        }
-        *deadline = self.now.wrapping_add(tick as u32);
         true
+    }
+
+    /// Takes one running clock across every marker that is due.
+    #[inline]
+    fn cross_all(&mut self, index: usize, sheet: &mut Sheet<'_>) {
+        let (clock, deadline) = (&mut self.clocks[index], &mut self.deadlines[index]);
+        while deadline.wrapping_sub(self.now) <= self.ticks {
+            let (stop, mut record) = (&self.stops[(clock.cursor >> CURSOR_SHIFT) as usize], Record::zeroed());
+            clock.write(stop, self.first_slot + index as u32, deadline.wrapping_sub(self.now), &mut record);
+            sheet.add(record, clock.cursor | stop.more & Stop::SILENT);
+            let distance = stop.gap + clock.slack;
+            (clock.cursor, clock.slack) = (clock.cursor.wrapping_add(stop.step), distance % clock.rate);
+            clock.set_laps(clock.laps().wrapping_add((stop.more & Stop::LAST).into()));
+            *deadline = deadline.wrapping_add(distance / clock.rate);
+        }
+    }
+}
+
+impl Sheet<'_> {
+    #[inline]
+    fn add(&mut self, record: Record, flags: u32) {
+        match self.records.get_mut(self.filled) {
+            Some(blank) => *blank = record,
+            None => self.records.push(record),
+        }
+        (self.filled, self.flags) = (self.filled + 1, self.flags | flags);
     }
 }

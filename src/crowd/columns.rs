@@ -155,8 +155,8 @@ impl Columns {
     fn read_clock(&self, index: usize, now: u64, stops: &[Stop], head: &mut Playhead) {
         let clock = &self.clocks[index];
         let left = clock.left(self.due[index].wrapping_sub(now as u32));
-        head.along = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at - i64::from(left);
-        head.lap = clock.laps.wrapping_mul(head.sign());
+        head.along = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at() - i64::from(left);
+        head.lap = clock.laps().wrapping_mul(head.sign());
     }
 
     /// A shortcut for most plain players: the clip, whether it is mirrored, and its time `ahead` ticks from `now`, if it
@@ -192,8 +192,8 @@ impl Columns {
             return None;
         }
         let mut head = Playhead {
-            lap: clock.laps,
-            along: i64::from(clock.cursor) << 32 | i64::from(clock.over),
+            lap: clock.laps(),
+            along: clock.parked_at(),
             length: catalog.entry(info.model).model.tables().clip(info.clip).0.length.0,
             laps: info.laps,
             clip: info.clip,
@@ -274,8 +274,8 @@ impl Columns {
         let (head, info, clock) = (&voice.head, &self.infos[index], &mut self.clocks[index]);
         let moves = head.stage == Stage::Moving && voice.rate > 0 && head.along < head.period();
         if !moves || voice.hushed || info.is(Info::PAUSED) {
-            (clock.cursor, clock.over, clock.rate, clock.laps) =
-                ((head.along >> 32) as u32, head.along as u32, 0, head.lap);
+            clock.park(head.along);
+            clock.set_laps(head.lap);
             self.due[index] = unset(now);
             return false;
         }
@@ -289,7 +289,7 @@ impl Columns {
             | flag(info.listener.0 > Listener::NOTHING.0, Clock::FILTERED)
             | flag(head.reversed, Clock::REVERSED)
             | flag(plain && head.laps == 0, Clock::ENDLESS);
-        clock.laps = head.lap.wrapping_mul(head.sign());
+        clock.set_laps(head.lap.wrapping_mul(head.sign()));
         self.due[index] = (now as u32).wrapping_add(clock.aim((ring[next].at - head.along) as u32, voice.rate));
         true
     }

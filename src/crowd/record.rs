@@ -83,11 +83,11 @@ pub(super) struct What {
     /// The low half is the index of the event or state. The high half is 0, or counts from 1 into the models that were
     /// removed or replaced before the record was delivered. A folded record has its count here instead.
     pub detail: u32,
-    /// The index of the clip, or of the machine.
-    pub owner: u16,
-    pub kind: u8,
     /// From bit 0: mirrored, backward, two bits of layer, four of reason.
     pub flags: u8,
+    pub kind: u8,
+    /// The index of the clip, or of the machine.
+    pub owner: u16,
 }
 
 impl What {

@@ -133,7 +133,7 @@ pub(super) fn read(bytes: &[u8], catalog: &Arc<Catalog>) -> Result<(State, Arc<C
     let mut state = State { now: head.now, remainder: head.remainder, ..State::default() };
     let (mut old_values, mut values, mut vacant) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..head.slots {
-        let clock = Clock { generation: take(body)?, ..Clock::default() };
+        let clock = Clock::new(take(body)?, 0);
         let slot = state.grow();
         let (block, index) = (&mut state.blocks[split(slot).0], split(slot).1);
         block.columns.clocks[index] = clock;

@@ -49,7 +49,7 @@ impl Crowd {
         let (block, index) = split(slot);
         let block = &mut self.state.blocks[block];
         let generation = block.columns.clocks[index].generation + 1;
-        block.columns.clocks[index] = Clock { generation, tag: spawn.tag, ..Clock::default() };
+        block.columns.clocks[index] = Clock::new(generation, spawn.tag);
         (block.columns.infos[index], block.columns.details[index]) = (Info::new(spawn.model), Detail::FULL);
         block.reset_params(index, self.catalog.entry(spawn.model).model.params().map(|(_, default)| default));
         self.state.open(&self.catalog, slot, |decks, cx, _| deck_of(decks, spawn.layer, cx).play(&spawn.cue, cx));
