@@ -11,4 +11,6 @@ mod motion;
 mod queue;
 mod random;
 mod ranges;
+mod reload;
+mod snapshots;
 mod support;

@@ -1,0 +1,236 @@
+//! Saved games: what a snapshot survives, and how it is refused. Random rewinds are among the property tests.
+
+use crate::support::{Stage, clip, moving, range, source};
+use throng::{
+    Crowd, Detail, Error, EventQueue, Library, Listening, Mode, Play, Player, Snapshot,
+    author::{BlendSource, ClipSource, Condition, LayerSource, MachineSource, ModelSource, State, Transition},
+    glam::Vec3,
+};
+
+fn walk() -> ClipSource {
+    clip("Walk", 1.0, &[("Step", 0.5)])
+}
+
+fn attack() -> ClipSource {
+    clip("Attack", 1.0, &[]).event(range("Hit", 0.2, 0.6)).mode(Mode::Once)
+}
+
+fn brain(states: [&str; 2], fade: f64) -> MachineSource {
+    let machine = MachineSource::new("Brain").initial("Walk");
+    states
+        .into_iter()
+        .fold(machine, |machine, name| machine.state(State::clip(name, name)))
+        .transition(Transition::new("Walk", "Attack").when(Condition::trigger("fight")).fade(fade))
+        .transition(Transition::new("Attack", "Walk").when(Condition::Finished))
+}
+
+fn soldier(clips: impl IntoIterator<Item = ClipSource>, machine: MachineSource) -> ModelSource {
+    let gait = BlendSource::line("Gait", "speed", [("Walk", 0.0), ("Run", 1.0)]);
+    source(clips).param("speed").trigger("fight").layer(LayerSource::new("Upper")).blend(gait).machine(machine)
+}
+
+fn original() -> ModelSource {
+    let clips = [walk(), attack(), clip("Run", 0.5, &[]), clip("Unused", 1.0, &[])];
+    soldier(clips, brain(["Walk", "Attack"], 0.5))
+}
+
+/// Players in a machine mid-fade with a range open, in a blend with an upper layer, and with records waiting.
+fn battle() -> (Stage, Vec<Player>) {
+    let mut stage = Stage::new(original());
+    let (model, attack) = (stage.model.clone(), stage.clip("Attack"));
+    let gone = stage.spawn(attack);
+    let fighter = stage.spawn(Play::new(model.machine("Brain").unwrap()).tag(7));
+    let runner = stage.spawn(model.blend("Gait").unwrap());
+    stage.crowd.set_param(runner, model.param("speed").unwrap(), 0.25).unwrap();
+    stage.crowd.play((runner, model.layer("Upper").unwrap()), attack).unwrap();
+    stage.step(0.1);
+    stage.crowd.trigger(fighter, model.trigger("fight").unwrap()).unwrap();
+    stage.step(0.3);
+    stage.crowd.despawn(gone).unwrap();
+    (stage, vec![fighter, runner])
+}
+
+fn bytes_of(crowd: &Crowd) -> Vec<u8> {
+    let mut snapshot = Snapshot::new();
+    crowd.save(&mut snapshot);
+    snapshot.to_bytes().unwrap()
+}
+
+/// What the battle goes on to do. The runner's cycle is 0.875 s, and it is 0.4 s into it.
+const SEQUEL: &str = "End Hit (Despawn), End Hit, Finished Attack, Exited Attack, Entered Walk, \
+                      Step, End Hit, Looped, Finished Attack, Step";
+
+/// The error from restoring the battle into a crowd of `source`, which has to stay as it was.
+fn refusal(source: ModelSource, bytes: &[u8]) -> String {
+    let mut stage = Stage::new(source);
+    stage.spawn(stage.model.clip_at(0).unwrap());
+    let before = bytes_of(&stage.crowd);
+    let Err(Error::Snapshot(why)) = stage.crowd.restore_bytes(bytes) else { panic!("the snapshot was not refused") };
+    assert_eq!(bytes_of(&stage.crowd), before);
+    why
+}
+
+#[test]
+fn a_restored_crowd_fires_and_spawns_as_the_original_did() {
+    let ((mut stage, _), mut snapshot) = (battle(), Snapshot::new());
+    stage.crowd.save(&mut snapshot);
+    let mut outcomes = Vec::new();
+    for _ in 0..2 {
+        assert_eq!(stage.step(1.0), SEQUEL);
+        outcomes.push((stage.spawn(stage.clip("Walk")), stage.crowd.checksum()));
+        stage.crowd.restore(&snapshot).unwrap();
+    }
+    assert_eq!(outcomes[0], outcomes[1]);
+    assert_eq!(outcomes[0].0.slot(), 0);
+}
+
+#[test]
+fn an_art_patch_and_a_new_order_leave_a_saved_game_good() {
+    let (saved, players) = battle();
+    let run = moving("Run", 0.5, Vec3::Z, 0.0);
+    let clips = [clip("New", 2.0, &[]), run, attack(), walk(), clip("Unused", 3.0, &[("Other", 1.0)])];
+    let mut patched = soldier(clips, brain(["Attack", "Walk"], 0.5));
+    patched.params.insert(0, "first".into());
+    patched.triggers.insert(0, "other".into());
+    let mut stage = Stage::new(patched);
+    stage.crowd.restore_bytes(&bytes_of(&saved.crowd)).unwrap();
+    assert_eq!(stage.playback(players[0]).state(), Some("Attack"));
+    assert_eq!(stage.playback(players[0]).fade(), Some(0.6));
+    assert_eq!(stage.crowd.tag(players[0]), Ok(7));
+    assert_eq!(stage.crowd.param(players[1], stage.model.param("speed").unwrap()), Ok(0.25));
+    assert_eq!(stage.step(1.0), SEQUEL);
+}
+
+#[test]
+fn the_order_of_loading_changes_neither_the_bytes_nor_the_checksum() {
+    let models = [original().build().unwrap(), renamed("other").build().unwrap()];
+    let outcomes = [[0, 1], [1, 0]].map(|order| {
+        let mut crowd = Crowd::new(&Library::new());
+        order.into_iter().for_each(|at| crowd.add_model(&models[at]).unwrap());
+        crowd.spawn_many(models.iter().map(|model| model.clip("Walk").unwrap())).unwrap();
+        crowd.step(0.7, &mut EventQueue::new()).unwrap();
+        (bytes_of(&crowd), crowd.checksum())
+    });
+    assert_eq!(outcomes[0], outcomes[1]);
+}
+
+fn renamed(name: &str) -> ModelSource {
+    let mut source = original();
+    source.name = name.to_owned();
+    source
+}
+
+#[test]
+fn a_snapshot_that_does_not_fit_is_refused_by_name() {
+    let bytes = bytes_of(&battle().0.crowd);
+    let with = |walk, attack, fade| soldier([walk, attack, clip("Run", 0.5, &[])], brain(["Walk", "Attack"], fade));
+    let moved_hit = clip("Attack", 1.0, &[]).event(range("Hit", 0.2, 0.7)).mode(Mode::Once);
+    let mut no_layer = original();
+    no_layer.layers.clear();
+    for (source, expected) in [
+        (renamed("tset"), r#"the crowd has no model "test"; did you mean "tset"?"#),
+        (with(clip("Walk", 1.1, &[("Step", 0.5)]), attack(), 0.5), r#"clip "Walk" has changed"#),
+        (with(walk(), moved_hit, 0.5), r#"clip "Attack" has changed"#),
+        (with(walk(), attack(), 0.4), r#"state machine "Brain" has changed"#),
+        (source([walk(), attack()]), r#"it no longer has state machine "Brain""#),
+        (no_layer, r#"it no longer has layer "Upper""#),
+    ] {
+        let why = refusal(source, &bytes);
+        assert!(why.contains(expected), "{why}");
+    }
+}
+
+#[test]
+fn a_damaged_snapshot_is_refused_for_what_it_is() {
+    let (stage, _) = battle();
+    let (bytes, mut crowd) = (bytes_of(&stage.crowd), stage.crowd.clone());
+    let mut refusal = |bytes: &[u8]| crowd.restore_bytes(bytes).unwrap_err().to_string();
+    for at in 0..bytes.len() {
+        assert!(refusal(&bytes[..at]).contains("cut short"), "{at} bytes");
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 0x10;
+        assert!(refusal(&flipped).contains("damaged"), "byte {at}");
+    }
+    let mut newer = bytes.clone();
+    newer[8] = 2;
+    assert!(refusal(&resealed(newer)).contains("newer format, version 2"));
+    assert!(refusal(&Library::from(stage.model.clone()).to_bytes()).contains("not a snapshot"));
+    assert_eq!(crowd.checksum(), stage.crowd.checksum());
+}
+
+/// The same bytes with both checksums made right again.
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let body = xxhash_rust::xxh3::xxh3_64(&bytes[32..]);
+    bytes[20..28].copy_from_slice(&body.to_le_bytes());
+    let header = xxhash_rust::xxh3::xxh3_64(&bytes[8..28]) as u32;
+    bytes[28..32].copy_from_slice(&header.to_le_bytes());
+    bytes
+}
+
+#[test]
+fn nonsense_under_a_right_checksum_is_refused_or_runs() {
+    let (stage, _) = battle();
+    let (bytes, mut rng, mut outcomes) = (bytes_of(&stage.crowd), fastrand::Rng::with_seed(1), [0, 0]);
+    for _ in 0..3_000 {
+        let (mut mutant, mut crowd, mut queue) = (bytes.clone(), stage.crowd.clone(), EventQueue::new());
+        mutant[rng.usize(32..bytes.len())] = if rng.bool() { rng.u8(..4) } else { rng.u8(..) };
+        let restored = crowd.restore_bytes(&resealed(mutant)).is_ok();
+        outcomes[usize::from(restored)] += 1;
+        assert!(restored || crowd.checksum() == stage.crowd.checksum());
+        for seconds in [0.1, 3.0].into_iter().filter(|_| restored) {
+            let players: Vec<Player> = crowd.players().collect();
+            crowd.model_matrices(&players, &mut [throng::Mat3x4::IDENTITY; 3]).unwrap();
+            crowd.step_with_motion(seconds, &mut queue, &mut Vec::new()).unwrap();
+            assert!(queue.iter().all(|event| !crate::support::describe(event).is_empty()));
+        }
+    }
+    assert!(outcomes[0] > 100 && outcomes[1] > 100, "{outcomes:?}");
+}
+
+#[test]
+fn listeners_and_detail_are_saved_but_are_not_in_the_checksum() {
+    let (mut saved, players) = battle();
+    let before = saved.crowd.checksum();
+    let listener = saved.crowd.listener(&Listening::nothing().hear("Walk", "Step")).unwrap();
+    players.iter().for_each(|&player| saved.crowd.set_listener(player, listener).unwrap());
+    saved.crowd.set_detail(players[0], Detail::REDUCED.every(3)).unwrap();
+    assert_eq!(saved.crowd.checksum(), before);
+
+    let mut stage = Stage::new(original());
+    stage.crowd.restore_bytes(&bytes_of(&saved.crowd)).unwrap();
+    assert_eq!(stage.crowd.detail(players[0]), Ok(Detail::REDUCED.every(3)));
+    assert_eq!(stage.step(1.0), "End Hit (Despawn), End Hit (Muted), End Hit (Muted), Step, Step");
+}
+
+#[test]
+fn the_checksum_sees_every_change_that_a_game_can_branch_on() {
+    let (stage, players) = battle();
+    let (model, [fighter, runner]) = (&stage.model, [players[0], players[1]]);
+    let changes: [&dyn Fn(&mut Crowd) -> throng::Result<()>; 8] = [
+        &|_| Ok(()),
+        &|crowd| crowd.step(1e-9, &mut EventQueue::new()),
+        &|crowd| crowd.set_speed(fighter, 1.0001),
+        &|crowd| crowd.set_tag(runner, 1),
+        &|crowd| crowd.pause(runner),
+        &|crowd| crowd.set_param(fighter, model.param("speed")?, 0.1),
+        &|crowd| crowd.trigger(fighter, model.trigger("fight")?),
+        &|crowd| crowd.spawn(model.clip("Walk")?).and_then(|player| crowd.despawn(player)),
+    ];
+    let checksums = changes.map(|change| {
+        let mut crowd = stage.crowd.clone();
+        change(&mut crowd).unwrap();
+        crowd.checksum()
+    });
+    assert_eq!(std::collections::HashSet::from(checksums).len(), checksums.len());
+}
+
+#[test]
+fn a_restore_after_a_model_was_added_keeps_that_model() {
+    let ((mut stage, _), mut snapshot) = (battle(), Snapshot::new());
+    stage.crowd.save(&mut snapshot);
+    stage.step(1.0);
+    stage.crowd.add_model(&renamed("other").build().unwrap()).unwrap();
+    stage.crowd.restore(&snapshot).unwrap();
+    assert_eq!(stage.crowd.models().count(), 2);
+    assert_eq!(stage.step(1.0), SEQUEL);
+}
