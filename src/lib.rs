@@ -1,4 +1,30 @@
-//! Crowd animation: one call steps every player and fills an event queue, one more writes skinning matrices.
+//! Crowd animation: one call steps every player and fills an event queue, and one more writes skinning matrices.
+//!
+//! ```
+//! use throng::{Crowd, EventQueue, Footstep, Mat3x4, Play, author::builtin};
+//!
+//! let model = builtin::model();
+//! let mut crowd = Crowd::from(&model);
+//! let player = crowd.spawn(Play::looping(model.clip("Walk")?))?;
+//!
+//! let mut events = EventQueue::new();
+//! crowd.step(0.75, &mut events)?;
+//! let feet: Vec<_> = events.of::<Footstep>().map(|(_, step)| *step).collect();
+//! assert_eq!(feet, [Footstep::LEFT, Footstep::RIGHT]);
+//!
+//! let mut matrices = vec![Mat3x4::IDENTITY; model.skeleton().palette_len()];
+//! crowd.skin(player, &mut matrices)?;
+//! # Ok::<(), throng::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | load a model or a pack | [`open`], [`Library`], [`Model`] |
+//! | make or edit one in code | [`author::ModelSource`] |
+//! | spawn, command and step players | [`Crowd`], [`Play`] |
+//! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
+//! | draw them | [`Crowd::skin`], [`Batch`], [`Detail`] |
+//! | rewind or save them | [`Snapshot`] |
 
 #[cfg(target_endian = "big")]
 compile_error!("throng lays records and keys out for little-endian targets");
@@ -26,3 +52,22 @@ pub use open::{open, open_with};
 pub use pose::*;
 pub use simd::{Out, Simd};
 pub use time::{Span, Ticks};
+
+/// The manual's pages, so that their examples are compiled and run as tests.
+#[cfg(all(doctest, feature = "import"))]
+mod manual {
+    macro_rules! pages {
+        ($($page:ident)*) => {$(
+            #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+            mod $page {}
+        )*};
+    }
+
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+
+    pages! {
+        architecture authoring blender blending cli content events formats integration lua packs payloads performance
+        poses snapshots
+    }
+}

@@ -23,8 +23,8 @@ const HIT: EventId = EventId::new("Hit");
 struct Orders {
     speeds: Vec<f32>,
     paces: Vec<f32>,
-    /// Who changes, and whether to the attack rather than the locomotion blend.
-    changes: Vec<(usize, bool)>,
+    /// Who changes: to the locomotion blend at a phase, or else to the attack.
+    changes: Vec<(usize, Option<f32>)>,
     /// Who is replaced by a new player in the blend, and at what phase.
     respawns: Vec<(usize, f32)>,
     visible: Vec<usize>,
@@ -44,7 +44,7 @@ fn script(players: usize) -> Vec<Orders> {
     let frame = |_| Orders {
         speeds: (0..players).map(|_| 0.8 + 0.4 * rng.f32()).collect(),
         paces: usual.iter().map(|pace| pace + 0.1 * rng.f32()).collect(),
-        changes: (0..players / 50).map(|_| (rng.usize(..players), rng.u8(..3) == 0)).collect(),
+        changes: (0..players / 50).map(|_| (rng.usize(..players), (rng.u8(..3) > 0).then(|| rng.f32()))).collect(),
         respawns: (0..players / 100).map(|_| (rng.usize(..players), rng.f32())).collect(),
         visible: (0..players).filter(|_| rng.bool()).collect(),
     };
@@ -89,8 +89,8 @@ impl Game {
             crowd.despawn(players[who])?;
             players[who] = crowd.spawn(Play::new(self.locomotion).phase(phase))?;
         }
-        for &(who, attacks) in &orders.changes {
-            let play = if attacks { Play::looping(self.attack) } else { Play::new(self.locomotion) };
+        for &(who, phase) in &orders.changes {
+            let play = phase.map_or(Play::looping(self.attack), |phase| Play::new(self.locomotion).phase(phase));
             crowd.play(players[who], play.fade(FADE))?;
         }
         crowd.set_speeds(players, &orders.speeds)?;

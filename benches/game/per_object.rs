@@ -131,8 +131,9 @@ impl PerObject {
 
     pub fn frame(&mut self, orders: &Orders) {
         orders.respawns.iter().for_each(|&(who, phase)| self.characters[who] = Character::new(phase));
-        for &(who, attacks) in &orders.changes {
-            let track = Track { clips: if attacks { [ATTACK; 2] } else { [0, 1] }, ..Character::new(0.0).track };
+        for &(who, phase) in &orders.changes {
+            let attack = Track { clips: [ATTACK; 2], ..Character::new(0.0).track };
+            let track = phase.map_or(attack, |phase| Character::new(phase).track);
             self.characters[who] = Character { track, outgoing: self.characters[who].track, fade_left: FADE };
         }
         self.step(orders);

@@ -98,7 +98,7 @@ impl<'a> Cast<'a> {
 
     fn crowd(&self) -> (Crowd, Vec<Player>) {
         let clip = |playing: &Playing| self.subject.model.clip_at(playing.clip).unwrap();
-        self.crowd_of(self.playing.iter().map(|playing| Play::looping(clip(playing)).from(playing.seconds)))
+        self.crowd_of(self.playing.iter().map(|playing| Play::looping(clip(playing)).starting_at(playing.seconds)))
     }
 
     fn skinning(&self, (crowd, players): (Crowd, Vec<Player>)) -> impl FnMut() + use<> {

@@ -27,6 +27,7 @@ fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
 }
 
 /// Whether a file that starts with these bytes is meant as a pack.
+#[cfg(feature = "import")]
 pub(crate) fn is_pack(start: &[u8]) -> bool {
     PACK.has_magic(start)
 }

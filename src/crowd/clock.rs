@@ -9,12 +9,12 @@ use super::{
     catalog::{CURSOR_SHIFT, Stop},
     record::What,
 };
-use crate::simd::prefetch;
+use crate::{Simd, simd::prefetch};
 use bytemuck::{Pod, Zeroable, cast, cast_mut, cast_ref};
 use wide::{f32x4, i32x4};
 
 /// How many players ahead the loop fetches clocks.
-const LOOK_AHEAD: usize = 16;
+const LOOK_AHEAD: usize = 12;
 
 /// All that crossing a marker reads and writes. Crossings are scattered, so this is one half of one cache line rather
 /// than six columns.
@@ -107,6 +107,7 @@ pub(super) struct Clockwork<'a> {
     pub clocks: &'a mut [Clock],
     pub deadlines: &'a mut [u32],
     pub stops: &'a [Stop],
+    pub simd: Simd,
     pub first_slot: u32,
     pub now: u32,
     pub ticks: u32,
@@ -134,16 +135,24 @@ impl Clockwork<'_> {
         let mut sheet = Sheet { records: out, filled: start, flags: 0 };
         while let Some((&index, rest)) = due.split_first() {
             // Blanks are added a stretch at a time, as the next player may be one to wake.
-            let stretch = due.len().min(256);
-            sheet.records.resize(sheet.records.len().max(sheet.filled + stretch), Record::zeroed());
-            let done = self.cross_by_fours(due, &mut sheet.records[sheet.filled..], &mut sheet.flags);
+            if sheet.records.len() < sheet.filled + due.len().min(4) {
+                sheet.records.resize(sheet.filled + due.len().min(256), Record::zeroed());
+            }
+            let done = self.simd.enter_narrow(
+                #[inline(always)]
+                || self.cross_by_fours(due, &mut sheet.records[sheet.filled..], &mut sheet.flags),
+            );
             if done > 0 {
-                // Any of the last four may be due again, and its further records belong after its first.
-                let firsts: [Record; 4] = std::array::from_fn(|lane| sheet.records[sheet.filled + done - 4 + lane]);
-                sheet.filled += done - 4;
-                for (first, &index) in firsts.into_iter().zip(&due[done - 4..]) {
-                    sheet.add(first, 0);
-                    self.cross_all(index.into(), &mut sheet);
+                // If one of the last four is due again, its further records belong after its first.
+                let last = &due[done - 4..done];
+                sheet.filled += done;
+                if let Some(again) = last.iter().position(|&index| self.is_due(index.into())) {
+                    let firsts: [Record; 4] = std::array::from_fn(|lane| sheet.records[sheet.filled - 4 + lane]);
+                    sheet.filled -= 4 - again;
+                    for (first, &index) in firsts.into_iter().zip(last).skip(again) {
+                        sheet.add(first, 0);
+                        self.cross_all(index.into(), &mut sheet);
+                    }
                 }
                 due = &due[done..];
             } else if self.cross_alone(index.into(), &mut sheet) {
@@ -168,7 +177,7 @@ impl Clockwork<'_> {
 
     /// Takes the players at `due` across one marker each, and gives how many it took. It stops before four of which one
     /// needs more care, and after four of which one is due again. Each gets a record, heard or not.
-    #[inline(never)]
+    #[inline(always)]
     fn cross_by_fours(&mut self, due: &[u16], out: &mut [Record], flags: &mut u32) -> usize {
         let Clockwork { stops, first_slot, now, ticks, .. } = *self;
         let (deadlines, clocks) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks);
@@ -216,6 +225,11 @@ impl Clockwork<'_> {
         }
         *flags |= gathered.to_array().into_iter().fold(0, |all, flags| all | flags as u32);
         done
+    }
+
+    #[inline]
+    fn is_due(&self, index: usize) -> bool {
+        self.deadlines[index].wrapping_sub(self.now) <= self.ticks
     }
 
     /// Handles one player, unless it goes about a lap, and says whether it did.

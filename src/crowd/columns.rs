@@ -167,7 +167,7 @@ impl Columns {
         let ticks = self.due[index].wrapping_sub(now as u32);
         let forward = info.flags & (Info::HAS_CLIP | Info::PING_PONG | Info::REVERSED) == Info::HAS_CLIP;
         (info.is_plain() && forward && clock.rate != 0 && ahead < ticks).then(|| {
-            let time = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at - i64::from(clock.left(ticks - ahead));
+            let time = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at() - i64::from(clock.left(ticks - ahead));
             (info.clip, info.is(Info::MIRRORED), time)
         })
     }

@@ -210,7 +210,7 @@ impl Crowd {
         let distance = if head.ping_pong { ahead(false).min(ahead(true)) } else { ahead(head.reversed) };
         // The start of the next lap is as far off as the finish, where there is no next lap.
         let wraps = head.along_of(time, head.reversed) < head.along;
-        if head.to_finish().is_some_and(|finish| wraps && finish <= distance) {
+        if head.until_finish().is_some_and(|finish| wraps && finish <= distance) {
             let (time, now) = (fine_seconds(time), fine_seconds(head.time()));
             return Err(Error::Invalid(format!(
                 "{time} s is behind {}, at {now} s of its last lap; seek instead",

@@ -56,7 +56,7 @@ impl Context<'_> {
         if head.stage != Stage::Moving {
             self.set_out(from, tick_at(0));
         }
-        let finish = head.to_finish().filter(|&finish| finish <= distance);
+        let finish = head.until_finish().filter(|&finish| finish <= distance);
         if finish == Some(0) {
             return self.finish(from, false, tick_at(0));
         } else if head.length == 0 {

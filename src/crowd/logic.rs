@@ -141,7 +141,7 @@ impl Logic {
             Test::Played(time) => u64::from(time.0).saturating_sub(core.age),
             Test::Event(pattern) => until_event(voice, &self.patterns(model)[usize::from(pattern)], model),
             Test::Finished if voice.head.is_finished() => 0,
-            Test::Finished => voice.head.to_finish().map_or(NEVER, |distance| ticks_to(distance, voice.rate)),
+            Test::Finished => voice.head.until_finish().map_or(NEVER, |distance| ticks_to(distance, voice.rate)),
             Test::Laps(laps) => until_laps(voice, laps),
             Test::Left(time) => until_left(voice, time),
         }
@@ -180,7 +180,7 @@ fn until_left(voice: &Voice, time: Ticks) -> u64 {
         return 0;
     }
     // A loop is never at its end, so the least that it has left is a tick.
-    let (distance, time) = match head.to_finish() {
+    let (distance, time) = match head.until_finish() {
         Some(distance) => (distance, time.0),
         None => (head.period() - head.along, time.0.max(1)),
     };

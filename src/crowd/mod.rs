@@ -45,7 +45,7 @@ pub use queue::{Event, EventQueue, Events};
 pub use record::{EndReason, Kind, Record};
 pub use snapshot::Snapshot;
 
-use crate::{Error, Library, Result, Simd};
+use crate::{Error, Library, Model, Result, Simd};
 use catalog::Catalog;
 use columns::Info;
 use state::{State, split};
@@ -142,6 +142,13 @@ impl Crowd {
         } else {
             Err(Error::StalePlayer(player))
         }
+    }
+}
+
+impl From<&Model> for Crowd {
+    /// An empty crowd that knows one model.
+    fn from(model: &Model) -> Crowd {
+        Crowd::new(&model.clone().into())
     }
 }
 

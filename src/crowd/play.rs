@@ -115,7 +115,7 @@ impl Play {
     }
 
     /// Starts at this time in the clip, or in a blend's first clip.
-    pub fn from(self, time: impl Into<Span>) -> Play {
+    pub fn starting_at(self, time: impl Into<Span>) -> Play {
         Play { from: Some(time.into()), phase: None, ..self }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Crowd, Player, Target, columns::Info, context::Sounding, deck::Deck, fade::MAX_OUTGOING, voice::Voice};
 use crate::{
-    Blend, Clip, EventInfo, Layer, Machine, Mode, Model, Result,
+    Blend, Clip, ClipInfo, EventInfo, Layer, Machine, Mode, Model, Result,
     asset::{data::MAX_LAYERS, machine::Source},
     time::{FINE, fine_seconds},
 };
@@ -25,6 +25,11 @@ impl<'a> Playback<'a> {
     pub fn clip(&self) -> Option<Clip> {
         (self.voice().source != Source::Nothing)
             .then_some(Clip { model: self.model.id(), index: self.voice().head.clip })
+    }
+
+    /// All about that clip.
+    pub fn clip_info(&self) -> Option<ClipInfo<'a>> {
+        self.clip().map(|clip| ClipInfo::new(self.model.tables(), clip.index))
     }
 
     /// The blend, if it plays one.

@@ -159,7 +159,7 @@ impl Playhead {
 
     /// The distance to where it finishes, if it does.
     #[inline]
-    pub fn to_finish(&self) -> Option<i64> {
+    pub fn until_finish(&self) -> Option<i64> {
         let laps = || (self.last_lap() - self.lap).abs() + 1;
         (self.laps != 0).then(|| laps().saturating_mul(self.period()) - self.along)
     }
@@ -172,7 +172,7 @@ impl Playhead {
         }
         let period = self.period();
         self.stage = Stage::Moving;
-        if self.to_finish().is_some_and(|left| left <= distance) {
+        if self.until_finish().is_some_and(|left| left <= distance) {
             (self.along, self.stage) = (period, Stage::Finished);
             self.lap = if period == 0 { 0 } else { self.last_lap() };
         } else if period > 0 {

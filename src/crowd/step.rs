@@ -135,7 +135,7 @@ impl Step<'_> {
         }
         let Columns { due: deadlines, clocks, infos, .. } = columns;
         let (stops, now, ticks) = (&self.catalog.stops, self.now as u32, self.ticks);
-        Clockwork { clocks, deadlines, stops, first_slot, now, ticks }
+        Clockwork { clocks, deadlines, stops, simd: self.simd, first_slot, now, ticks }
             .run(due, out, |index, what| self.hears(&infos[index], what))
     }
 

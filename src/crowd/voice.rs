@@ -179,7 +179,7 @@ impl Voice {
             Some(cycles) => cycles[usize::from(self.leader)].to_next_beat(self.head.time(), self.head.reversed),
             None => self.head.period() - self.head.along,
         };
-        self.head.to_finish().is_none_or(|finish| distance < finish).then_some((distance, heir))
+        self.head.until_finish().is_none_or(|finish| distance < finish).then_some((distance, heir))
     }
 
     /// Ticks until it finishes or its leader hands over.
@@ -188,7 +188,7 @@ impl Voice {
         if self.head.is_finished() {
             return NEVER;
         }
-        let distance = self.handover(model).map(|(distance, _)| distance).or_else(|| self.head.to_finish());
+        let distance = self.handover(model).map(|(distance, _)| distance).or_else(|| self.head.until_finish());
         distance.map_or(NEVER, |distance| ticks_to(distance, self.rate))
     }
 

@@ -64,6 +64,17 @@ impl Simd {
         }
     }
 
+    /// Runs `kernel`, which should be `#[inline(always)]`, with the set's encodings of 128-bit operations.
+    #[inline(always)]
+    pub(crate) fn enter_narrow<R>(self, kernel: impl FnOnce() -> R) -> R {
+        let narrow = if self == Simd::Avx512 { Simd::Avx2 } else { self };
+        match narrow.token() {
+            #[cfg(target_arch = "x86_64")]
+            Token::Avx2(token) => token.enter(kernel),
+            _ => kernel(),
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Simd::Portable => "portable",

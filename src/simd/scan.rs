@@ -29,12 +29,10 @@ impl Hits {
         let mut count = match simd.token() {
             _ if groups.is_empty() => 0,
             Token::Portable(_) => self.portable(groups, now, ticks),
+            // With 512-bit vectors some CPUs lower their clock, which costs the rest of the step more than it saves here.
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: the token proves that the CPU has the features.
-            Token::Avx2(_) => unsafe { self.avx2(groups, now, ticks) },
-            #[cfg(target_arch = "x86_64")]
-            // SAFETY: likewise.
-            Token::Avx512(_) => unsafe { self.avx512(groups, now, ticks) },
+            // SAFETY: either token proves that the CPU has the features.
+            Token::Avx2(_) | Token::Avx512(_) => unsafe { self.avx2(groups, now, ticks) },
         };
         for (index, deadline) in (groups.len() as u16 * 64..).zip(rest) {
             if deadline.wrapping_sub(now) <= ticks {
@@ -104,16 +102,6 @@ mod x86 {
             self.collect(groups, |&group| {
                 let [low, high]: [_; 2] = cast(group);
                 !(u64::from(half(low)) | u64::from(half(high)) << 32)
-            })
-        }
-
-        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,bmi1,popcnt")]
-        pub(super) fn avx512(&mut self, groups: &[[u32; 64]], now: u32, ticks: u32) -> usize {
-            let (now, ticks) = (_mm512_set1_epi32(now as i32), _mm512_set1_epi32(ticks as i32));
-            let within = |deadlines: [u32; 16]| _mm512_cmple_epu32_mask(_mm512_sub_epi32(cast(deadlines), now), ticks);
-            self.collect(groups, |&group| {
-                let [a, b, c, d]: [_; 4] = cast(group);
-                cast([within(a), within(b), within(c), within(d)])
             })
         }
     }

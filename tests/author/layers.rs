@@ -6,7 +6,9 @@ use crate::support::*;
 fn layered(source: ModelSource, base: &str, over: &str, seconds: f64) -> Posed {
     let model = source.build().unwrap();
     let (mut crowd, player) = spawn(&model, Play::once(model.clip(base).unwrap()));
-    crowd.play((player, model.layer("Over").unwrap()), Play::once(model.clip(over).unwrap()).from(seconds)).unwrap();
+    crowd
+        .play((player, model.layer("Over").unwrap()), Play::once(model.clip(over).unwrap()).starting_at(seconds))
+        .unwrap();
     Posed::of(&model, &crowd, player)
 }
 

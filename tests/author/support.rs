@@ -50,7 +50,7 @@ impl Posed {
     }
 
     pub fn at(model: &Model, clip: Clip, time: Ticks, mirrored: bool) -> Posed {
-        let (crowd, player) = spawn(model, mirrored_if(mirrored, Play::once(clip).from(time)));
+        let (crowd, player) = spawn(model, mirrored_if(mirrored, Play::once(clip).starting_at(time)));
         Posed::of(model, &crowd, player)
     }
 

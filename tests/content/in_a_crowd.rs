@@ -151,7 +151,7 @@ fn a_masked_layer_overrides_only_its_joints() {
     );
     from_source_and_pack(&project, clip("Fire"), |stage| {
         let over = (stage.player, stage.model.layer("Over").unwrap());
-        stage.crowd.play(over, clip("Walk")(&stage.model).from(0.4)).unwrap();
+        stage.crowd.play(over, clip("Walk")(&stage.model).starting_at(0.4)).unwrap();
         stage.step(0.4, &[]);
         // Fire has lifted the foot by 0.05, and Walk by 0.4. The hips are Fire's alone.
         stage.assert_at("LeftFoot", vec3(0.2, 0.225, 0.8));

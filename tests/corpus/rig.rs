@@ -64,7 +64,8 @@ impl Rig {
 pub fn poses(model: &Model, samples: &[(usize, f64)], simd: Simd) -> Vec<Pose> {
     let mut crowd = Crowd::new(&Library::from(model.clone()));
     crowd.set_simd(simd).unwrap();
-    let spawn = |&(clip, seconds): &(usize, f64)| crowd.spawn(Play::once(model.clip_at(clip).unwrap()).from(seconds));
+    let spawn =
+        |&(clip, seconds): &(usize, f64)| crowd.spawn(Play::once(model.clip_at(clip).unwrap()).starting_at(seconds));
     let players: Vec<Player> = samples.iter().map(spawn).collect::<Result<_, _>>().unwrap();
     let skeleton = model.skeleton();
     let (joints, palette, weights) = (skeleton.joints().len(), skeleton.palette_len(), skeleton.morphs().len());

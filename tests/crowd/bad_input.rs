@@ -78,11 +78,11 @@ fn a_play_with_a_number_out_of_range_is_refused() {
     let play = Play::new(scene.stage.clip("A"));
     for bad in [f32::NAN, f32::INFINITY, -1_000.1, 1e6] {
         assert_out_of_range(scene.refused_play(play.speed(bad)), "speed");
-        assert_out_of_range(scene.refused_play(play.from(bad)), "start");
+        assert_out_of_range(scene.refused_play(play.starting_at(bad)), "start");
         assert_out_of_range(scene.refused_play(play.phase(bad)), "phase");
         assert_out_of_range(scene.refused_play(play.fade(bad)), "fade");
     }
-    assert_out_of_range(scene.refused_play(play.from(1.001)), "start");
+    assert_out_of_range(scene.refused_play(play.starting_at(1.001)), "start");
     assert_out_of_range(scene.refused_play(play.mode(Mode::Laps(0))), "lap count");
     assert_out_of_range(scene.refused_play(play.mode(Mode::Laps(u32::MAX))), "lap count");
 }

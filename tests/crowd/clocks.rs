@@ -33,7 +33,7 @@ fn an_event_on_the_last_frame_fires_before_finished() {
 
 #[test]
 fn a_long_step_fires_every_lap() {
-    let (mut stage, player) = Stage::solo(clip("A", 1.0, &[("e", 0.5)]), |a| Play::looping(a).from(0.25));
+    let (mut stage, player) = Stage::solo(clip("A", 1.0, &[("e", 0.5)]), |a| Play::looping(a).starting_at(0.25));
     assert_eq!(stage.step(17.0), ["e, Looped"; 17].join(", "));
     assert_eq!((stage.playback(player).time(), stage.playback(player).laps()), (0.25, 17));
 }
@@ -41,7 +41,7 @@ fn a_long_step_fires_every_lap() {
 #[test]
 fn a_backward_loop_fires_in_reverse_and_says_so() {
     let clip = clip("A", 1.0, &[("early", 0.25), ("late", 0.75)]);
-    let (mut stage, _) = Stage::solo(clip, |a| Play::looping(a).from(0.5).speed(-1.0));
+    let (mut stage, _) = Stage::solo(clip, |a| Play::looping(a).starting_at(0.5).speed(-1.0));
     assert_eq!(stage.step(1.0), "early, Looped, late");
     assert!(stage.queue.iter().all(|event| event.is_backward()));
     assert_eq!(stage.ticks(), [9_000, 18_000, 27_000]);
@@ -66,7 +66,7 @@ fn flipping_the_speed_of_a_ping_pong_turns_it_where_it_stands() {
 
 #[test]
 fn rocking_across_a_seam_gains_no_laps() {
-    let (mut stage, player) = Stage::solo(clip("A", 1.0, &[]), |a| Play::new(a).mode(Mode::Laps(3)).from(0.75));
+    let (mut stage, player) = Stage::solo(clip("A", 1.0, &[]), |a| Play::new(a).mode(Mode::Laps(3)).starting_at(0.75));
     for speed in [1.0, -1.0].repeat(5) {
         stage.crowd.set_speed(player, speed).unwrap();
         stage.step(0.25);
@@ -223,16 +223,16 @@ fn ties_fire_in_authored_order_and_the_opposite_going_back() {
 #[test]
 fn a_start_on_the_seam_of_a_loop_is_the_start_of_the_lap_ahead() {
     for from in [0.0, 1.0] {
-        let (mut stage, _) = Stage::solo(quarters(), |a| Play::looping(a).from(from));
+        let (mut stage, _) = Stage::solo(quarters(), |a| Play::looping(a).starting_at(from));
         assert_eq!(stage.step(0.1), "start");
-        let (mut stage, _) = Stage::solo(quarters(), |a| Play::looping(a).from(from).speed(-1.0));
+        let (mut stage, _) = Stage::solo(quarters(), |a| Play::looping(a).starting_at(from).speed(-1.0));
         assert_eq!(stage.step(0.1), "end");
     }
 }
 
 #[test]
 fn a_play_at_speed_0_fires_its_start_on_its_first_move() {
-    let (mut stage, player) = Stage::solo(quarters(), |a| Play::looping(a).from(0.25).speed(0.0));
+    let (mut stage, player) = Stage::solo(quarters(), |a| Play::looping(a).starting_at(0.25).speed(0.0));
     assert_eq!(stage.steps(3, 0.1), "");
     stage.crowd.set_speed(player, -1.0).unwrap();
     assert_eq!(stage.step(0.1), "early");
@@ -240,7 +240,7 @@ fn a_play_at_speed_0_fires_its_start_on_its_first_move() {
 
 #[test]
 fn the_direction_survives_a_speed_of_0() {
-    let (mut stage, player) = Stage::solo(quarters(), |a| Play::looping(a).from(0.5).speed(-1.0));
+    let (mut stage, player) = Stage::solo(quarters(), |a| Play::looping(a).starting_at(0.5).speed(-1.0));
     stage.crowd.set_speed(player, 0.0).unwrap();
     assert!(stage.playback(player).is_backward());
     stage.crowd.advance_to(player, 0.1).unwrap();
@@ -249,7 +249,7 @@ fn the_direction_survives_a_speed_of_0() {
 
 #[test]
 fn a_one_shot_started_at_its_end_finishes_on_its_first_tick() {
-    let (mut stage, _) = Stage::solo(quarters(), |a| Play::once(a).from(1.0));
+    let (mut stage, _) = Stage::solo(quarters(), |a| Play::once(a).starting_at(1.0));
     assert_eq!((stage.step(0.1), stage.ticks()), ("end, Finished A".into(), vec![1, 1]));
 }
 
@@ -327,7 +327,7 @@ fn a_seek_keeps_a_ping_pong_on_its_leg() {
 fn advance_to_goes_round_a_loop_and_turns_with_a_ping_pong() {
     for (mode, fired) in [(Mode::Loop, "late, end, Looped, start, early"), (Mode::PingPong, "late, end, Turned, late")]
     {
-        let (mut stage, player) = Stage::solo(quarters(), |a| Play::new(a).mode(mode).from(0.5));
+        let (mut stage, player) = Stage::solo(quarters(), |a| Play::new(a).mode(mode).starting_at(0.5));
         stage.crowd.advance_to(player, 0.5).unwrap();
         assert_eq!(stage.step(0.0), "", "it is there already");
         stage.crowd.advance_to(player, 0.3).unwrap();
@@ -338,7 +338,7 @@ fn advance_to_goes_round_a_loop_and_turns_with_a_ping_pong() {
 
 #[test]
 fn advance_to_finishes_a_one_shot_but_cannot_go_back() {
-    let (mut stage, player) = Stage::solo(quarters(), |a| Play::once(a).from(0.5));
+    let (mut stage, player) = Stage::solo(quarters(), |a| Play::once(a).starting_at(0.5));
     for behind in [0.25, 0.0] {
         assert!(matches!(stage.crowd.advance_to(player, behind), Err(Error::Invalid(_))));
     }

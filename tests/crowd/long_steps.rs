@@ -19,7 +19,7 @@ fn count(stage: &Stage, kind: Kind) -> u64 {
 
 #[test]
 fn laps_past_the_budget_fold_into_a_count() {
-    let (mut stage, player) = Stage::solo(busy(), |a| Play::looping(a).from(0.3));
+    let (mut stage, player) = Stage::solo(busy(), |a| Play::looping(a).starting_at(0.3));
     stage.queue.set_limit(8);
     assert_eq!(stage.step(HOUR + 0.25), "Begin r, FoldedLaps 3599, e, End r, Looped, Begin r, e");
     assert_eq!((stage.playback(player).laps(), stage.playback(player).time()), (3_600, 0.55));

@@ -171,7 +171,7 @@ fn the_speed_set_on_a_machine_multiplies_each_states() {
 #[test]
 fn playing_a_clip_takes_the_layer_from_its_machine() {
     let (mut stage, player) = machine(looping(), to_b([Condition::Played(0.1)]));
-    stage.crowd.play(player, Play::once(stage.clip("A")).from(0.8)).unwrap();
+    stage.crowd.play(player, Play::once(stage.clip("A")).starting_at(0.8)).unwrap();
     assert_eq!(stage.step(1.0), "Interrupted A, Exited A, Finished A");
     assert_eq!(stage.playback(player).machine(), None);
 }

@@ -21,21 +21,21 @@ fn assert_moved(motion: RootMotion, [x, z]: [f32; 2], turn: f32) {
 #[test]
 fn root_motion_adds_up_across_seams() {
     for (step, speed, metres) in [(0.2, 1.0, 0.4), (2.2, 1.0, 4.4), (2.2, -1.0, -4.4), (0.0, 1.0, 0.0)] {
-        let (mut stage, player) = Stage::solo(forward(), |a| Play::looping(a).from(0.9).speed(speed));
+        let (mut stage, player) = Stage::solo(forward(), |a| Play::looping(a).starting_at(0.9).speed(speed));
         (0..3).for_each(|_| assert_moved(stage.motion(player, step), [0.0, metres], 0.0));
     }
 }
 
 #[test]
 fn a_ping_pong_round_trip_goes_nowhere() {
-    let (mut stage, player) = Stage::solo(forward(), |a| Play::ping_pong(a).from(0.9));
+    let (mut stage, player) = Stage::solo(forward(), |a| Play::ping_pong(a).starting_at(0.9));
     assert_moved(stage.motion(player, 2.0), [0.0, 0.0], 0.0);
     assert_moved(stage.motion(player, 0.6), [0.0, -0.8], 0.0);
 }
 
 #[test]
 fn a_one_shot_stops_moving_when_it_finishes() {
-    let (mut stage, player) = Stage::solo(forward(), |a| Play::once(a).from(0.5));
+    let (mut stage, player) = Stage::solo(forward(), |a| Play::once(a).starting_at(0.5));
     assert_moved(stage.motion(player, 3.0), [0.0, 1.0], 0.0);
     assert_eq!(stage.motion(player, 3.0), RootMotion::default());
 }

@@ -40,7 +40,7 @@ fn an_open_range_ends_once_however_it_is_left() {
 #[test]
 fn a_range_crossed_within_one_step_begins_and_ends() {
     for (from, speed, edges) in [(0.1, 1.0, [0.2, 0.6]), (0.7, -1.0, [0.6, 0.2])] {
-        let (mut stage, _) = Stage::solo(window(), |a| Play::looping(a).from(from).speed(speed));
+        let (mut stage, _) = Stage::solo(window(), |a| Play::looping(a).starting_at(from).speed(speed));
         assert_eq!((stage.step(0.6), stage.ticks()), ("Begin r, End r".into(), vec![3_600, 18_000]));
         assert_eq!(stage.queue.iter().map(|event| event.time().unwrap().seconds()).collect::<Vec<_>>(), edges);
     }
@@ -61,7 +61,7 @@ fn a_range_over_a_whole_loop_stays_open_across_the_seam() {
 #[test]
 fn ranges_that_touch_the_seam_end_before_it_and_begin_after_it() {
     let clip = clip("A", 1.0, &[]).event(range("head", 0.0, 0.25)).event(range("tail", 0.75, 1.0));
-    let (mut stage, player) = Stage::solo(clip, |a| Play::looping(a).from(0.5));
+    let (mut stage, player) = Stage::solo(clip, |a| Play::looping(a).starting_at(0.5));
     assert_eq!(stage.step(0.5), "Begin tail, End tail, Looped, Begin head");
     stage.crowd.set_speed(player, -1.0).unwrap();
     assert_eq!(stage.step(0.1), "End head (Reversed), Begin tail");
@@ -75,7 +75,7 @@ fn a_range_stays_open_across_a_turn_that_it_touches() {
 
 #[test]
 fn starting_seeking_or_reversing_into_a_range_opens_it() {
-    let (mut stage, player) = Stage::solo(window(), |a| Play::looping(a).from(0.4));
+    let (mut stage, player) = Stage::solo(window(), |a| Play::looping(a).starting_at(0.4));
     assert!(open(&stage, player).is_empty(), "it opens on the first move");
     assert_eq!((stage.step(0.2), stage.ticks()), ("Begin r, End r".into(), vec![1, 7_200]));
     stage.crowd.set_speed(player, -1.0).unwrap();
@@ -87,7 +87,7 @@ fn starting_seeking_or_reversing_into_a_range_opens_it() {
 
 #[test]
 fn a_play_that_never_moves_opens_nothing() {
-    let (mut stage, player) = Stage::solo(window(), |a| Play::looping(a).from(0.4));
+    let (mut stage, player) = Stage::solo(window(), |a| Play::looping(a).starting_at(0.4));
     stage.crowd.despawn(player).unwrap();
     assert_eq!(stage.step(1.0), "");
 }

@@ -100,9 +100,9 @@ fn a_baked_pose_picks_the_players_palette_out_of_the_table() {
     // The rest pose, then three clips and their twins; the additive clips are left out.
     assert_eq!((table.frames(), table.matrices().len()), (1 + 6 * 31, table.frames() * table.palette_len()));
     let plays = [
-        (Play::looping(BODY.clip(0)).from(0.31), BODY.sample(0, 0.41)),
-        (Play::looping(BODY.clip(2)).from(0.95).mirrored(), BODY.sample(2, 0.05).mirrored(&BODY.twins)),
-        (Play::once(BODY.clip(1)).from(0.99), BODY.sample(1, 0.0)),
+        (Play::looping(BODY.clip(0)).starting_at(0.31), BODY.sample(0, 0.41)),
+        (Play::looping(BODY.clip(2)).starting_at(0.95).mirrored(), BODY.sample(2, 0.05).mirrored(&BODY.twins)),
+        (Play::once(BODY.clip(1)).starting_at(0.99), BODY.sample(1, 0.0)),
         (Play::nothing().model(&BODY.model), BODY.rest.clone()),
         (Play::looping(BODY.model.blend("Three").unwrap()), BODY.sample(0, 0.1)),
     ];

@@ -21,7 +21,7 @@ fn check(model: &Model, expected: &[(f64, f32)], tolerance: f32) {
         crowd.set_simd(simd).unwrap();
         // Enough players for the widest back end.
         let expected = expected.repeat(5);
-        let players = crowd.spawn_many(expected.iter().map(|(time, _)| Play::once(clip).from(*time))).unwrap();
+        let players = crowd.spawn_many(expected.iter().map(|(time, _)| Play::once(clip).starting_at(*time))).unwrap();
         let mut out = vec![Transform::IDENTITY; players.len() * 2];
         crowd.local_transforms(&players, &mut out).unwrap();
         for (pose, (time, x)) in out.chunks(2).zip(expected) {

@@ -77,10 +77,10 @@ fn the_time_offset_follows_seams_turns_ends_and_fades() {
         Play::once(clip),
         Play::looping(clip),
     ];
-    let mut players = crowd.spawn_many(plays.map(|play| play.from(0.9))).unwrap();
+    let mut players = crowd.spawn_many(plays.map(|play| play.starting_at(0.9))).unwrap();
     crowd.pause(players[4]).unwrap();
     for (fade, easing) in [(0.6, Easing::Linear), (0.6, Easing::In), (0.2, Easing::Linear)] {
-        players.push(crowd.spawn(Play::looping(clip).from(0.9)).unwrap());
+        players.push(crowd.spawn(Play::looping(clip).starting_at(0.9)).unwrap());
         crowd.play(players[players.len() - 1], Play::looping(BODY.clip(2)).fade(fade).easing(easing)).unwrap();
     }
     let fading = |weight: f32| Pose::blend(&[(BODY.sample(1, 0.2), 1.0 - weight), (BODY.sample(2, 0.3), weight)]);

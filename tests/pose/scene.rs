@@ -37,7 +37,7 @@ impl<'a> Scene<'a> {
         let mut scene = Scene::new(rigs, count);
         for _ in 0..count {
             let (rig, clip, time) = (rigs[scene.rng.usize(..rigs.len())], scene.rng.usize(..CLIPS), scene.time());
-            scene.players.push(scene.crowd.spawn(Play::looping(rig.clip(clip)).from(time)).unwrap());
+            scene.players.push(scene.crowd.spawn(Play::looping(rig.clip(clip)).starting_at(time)).unwrap());
             scene.expected.push((rig, rig.sample(clip, time)));
         }
         scene
@@ -83,7 +83,7 @@ impl<'a> Scene<'a> {
                 let parts: Vec<_> = (0..CLIPS).map(|clip| (rig.sample(clip, time + STEP), BLEND[clip])).collect();
                 (Play::looping(rig.model.blend("Three").unwrap()).phase(time), parts)
             }
-            _ => (Play::looping(rig.clip(clip)).from(time), vec![(rig.sample(clip, time + STEP), 1.0)]),
+            _ => (Play::looping(rig.clip(clip)).starting_at(time), vec![(rig.sample(clip, time + STEP), 1.0)]),
         };
         match rig.model.clip_info(rig.clip(0)).unwrap().can_mirror() && self.rng.bool() {
             true => {
@@ -112,7 +112,7 @@ impl<'a> Scene<'a> {
         let play = |scene: &mut Scene, fade: f32| {
             let (clip, time) = (scene.rng.usize(..CLIPS), scene.time());
             let handle = rig.model.clip(&format!("A{clip}")).unwrap();
-            scene.crowd.play(target, Play::looping(handle).from(time).fade(fade)).unwrap();
+            scene.crowd.play(target, Play::looping(handle).starting_at(time).fade(fade)).unwrap();
             rig.sample(clip, time + STEP).minus(&rig.rest)
         };
         let mut difference = play(self, 0.0);

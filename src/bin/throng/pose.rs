@@ -58,7 +58,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
 
     let mut crowd = Crowd::new(&model.clone().into());
     // Played once, the clip's end is its last pose and not the start of another lap.
-    let player = spawn_showing(&mut crowd, &model, &clip, Play::once(clip.handle()).from(time), args.mirror)?;
+    let player = spawn_showing(&mut crowd, &model, &clip, Play::once(clip.handle()).starting_at(time), args.mirror)?;
     let mut matrices = vec![Mat3x4::IDENTITY; skeleton.joints().len()];
     crowd.model_matrices(player, &mut matrices)?;
     let mut weights = vec![0.0; skeleton.morphs().len()];

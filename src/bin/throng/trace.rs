@@ -62,7 +62,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let (model, _) = args.model.open_to_show(args.mirror)?;
     let clip = args.clip.find(&model)?;
     let play = Play::new(clip.handle()).mode(args.mode.unwrap_or(clip.mode())).speed(args.speed);
-    let play = args.from.into_iter().fold(play, |play, time| play.from(time));
+    let play = args.from.into_iter().fold(play, |play, time| play.starting_at(time));
 
     let (mut crowd, mut events) = (Crowd::new(&model.clone().into()), EventQueue::new());
     spawn_showing(&mut crowd, &model, &clip, play, args.mirror)?;

@@ -89,7 +89,7 @@ impl Cue {
             What::Machine(machine) => Play::new(model.machine(&machine.to_string()).unwrap()),
         };
         let play = play.speed(speed(self.rate)).fade(Ticks(self.fade)).easing(self.easing);
-        let play = self.from.map_or(play, |from| play.from(Ticks(from)));
+        let play = self.from.map_or(play, |from| play.starting_at(Ticks(from)));
         let play = if self.synced { play.synced() } else { play };
         if self.mirrored { play.mirrored() } else { play }
     }
