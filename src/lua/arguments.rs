@@ -97,7 +97,7 @@ impl Options {
             |laps| Error::OutOfRange { what: "lap count", value: laps as f64, min: 1.0, max: i32::MAX.into() };
         let laps = laps.map(|laps| u32::try_from(laps).map(Mode::Laps).map_err(|_| too_many(laps))).transpose()?;
         play = laps.or(mode).into_iter().fold(play, Play::mode);
-        play = from.into_iter().fold(play, Play::from);
+        play = from.into_iter().fold(play, Play::starting_at);
         play = phase.into_iter().fold(play, Play::phase);
         play = self.get("speed")?.into_iter().fold(play, Play::speed);
         play = self.get::<f64>("fade")?.into_iter().fold(play, Play::fade);

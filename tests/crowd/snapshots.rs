@@ -206,7 +206,8 @@ fn listeners_and_detail_are_saved_but_are_not_in_the_checksum() {
 fn the_checksum_sees_every_change_that_a_game_can_branch_on() {
     let (stage, players) = battle();
     let (model, [fighter, runner]) = (&stage.model, [players[0], players[1]]);
-    let changes: [&dyn Fn(&mut Crowd) -> throng::Result<()>; 8] = [
+    type Change<'a> = &'a dyn Fn(&mut Crowd) -> throng::Result<()>;
+    let changes: [Change<'_>; 8] = [
         &|_| Ok(()),
         &|crowd| crowd.step(1e-9, &mut EventQueue::new()),
         &|crowd| crowd.set_speed(fighter, 1.0001),
