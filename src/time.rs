@@ -109,13 +109,24 @@ impl From<Ticks> for Span {
     }
 }
 
-/// A playback speed as signed fine units per tick, rounded to the nearest.
+/// Whether a speed is within range.
+#[inline]
+pub(crate) fn is_speed(speed: f32) -> bool {
+    speed.abs() <= 1_000.0
+}
+
+/// A speed that is within range, as signed fine units per tick, rounded to the nearest.
+#[inline]
+pub(crate) fn nearest_rate(speed: f32) -> i32 {
+    (f64::from(speed) * FINE as f64 + 0.5f64.copysign(speed.into())) as i32
+}
+
+/// The same for a speed that has yet to be checked.
 #[inline]
 pub(crate) fn rate_of(speed: f32) -> Result<i32> {
-    if speed.abs() <= 1_000.0 {
-        Ok((f64::from(speed) * FINE as f64 + 0.5f64.copysign(speed.into())) as i32)
-    } else {
-        Err(Error::OutOfRange { what: "speed", value: speed.into(), min: -1_000.0, max: 1_000.0 })
+    match is_speed(speed) {
+        true => Ok(nearest_rate(speed)),
+        false => Err(Error::OutOfRange { what: "speed", value: speed.into(), min: -1_000.0, max: 1_000.0 }),
     }
 }
 

@@ -24,11 +24,13 @@ pub(crate) struct Travel {
 
 impl Travel {
     /// This move, and then `next` from where it ends.
+    #[inline]
     pub fn then(self, next: Travel) -> Travel {
         Travel { offset: self.offset + turned(next.offset, self.turn), turn: self.turn + next.turn }
     }
 
     /// The move from the end of this one to the end of `other`.
+    #[inline]
     pub fn until(self, other: Travel) -> Travel {
         Travel { offset: turned(other.offset - self.offset, -self.turn), turn: other.turn - self.turn }
     }
@@ -49,12 +51,14 @@ impl Travel {
         total
     }
 
+    #[inline]
     pub fn add_weighted(&mut self, other: Travel, weight: f64) {
         self.offset += other.offset * weight;
         self.turn += other.turn * weight;
     }
 }
 
+#[inline]
 fn turned(offset: DVec3, turn: f64) -> DVec3 {
     if turn == 0.0 {
         return offset;
@@ -64,15 +68,23 @@ fn turned(offset: DVec3, turn: f64) -> DVec3 {
 }
 
 impl RootTrack {
+    #[inline]
     fn sample(&self, index: usize) -> Travel {
         let [x, y, z, turn] = self.samples[index].map(f64::from);
         Travel { offset: DVec3::new(x, y, z), turn }
     }
 
     /// The frame at `time`, in fine units.
+    #[inline]
     fn at(&self, time: i64) -> Travel {
         let tick = (time / FINE) as u32;
-        let next = self.times.partition_point(|&sample| sample <= tick);
+        // Samples are usually evenly spaced, so the first guess is usually right.
+        let last = self.times.len() - 1;
+        let guess = (tick as f32 * last as f32 / self.times[last].max(1) as f32) as usize;
+        let next = match self.times.get(guess..guess.saturating_add(2)) {
+            Some(&[from, to]) if from <= tick && tick < to => guess + 1,
+            _ => self.times.partition_point(|&sample| sample <= tick),
+        };
         if next == 0 || next == self.times.len() {
             return self.sample(next.saturating_sub(1));
         }

@@ -74,6 +74,7 @@ impl Cycle {
     }
 
     /// The mean length of one repeat of the pattern, in fine units.
+    #[inline]
     pub fn duration(&self) -> f64 {
         self.length as f64 * self.beats as f64 / self.times.len() as f64
     }
@@ -102,7 +103,9 @@ impl Cycle {
     /// The lap, and the time in `[0, length)`, of a phase. Rounding never carries a playhead on to the beat ahead of it.
     pub fn place(&self, phase: Phase, backward: bool) -> (i64, i64) {
         let (index, count) = (phase.beat.wrapping_add(self.origin as i64), self.times.len() as i64);
-        let (lap, segment) = (index.div_euclid(count), index.rem_euclid(count) as isize);
+        // On many CPUs a 64-bit division takes several times as long.
+        let lap = u32::try_from(index).map_or_else(|_| index.div_euclid(count), |index| (index / count as u32).into());
+        let segment = index.wrapping_sub(lap.wrapping_mul(count)) as isize;
         let (from, to) = (self.edge(segment), self.edge(segment + 1));
         let into = phase.fraction * (to - from) as f64;
         let time = from + if backward { into.ceil() as i64 } else { (into as i64).min(to - from - 1) };

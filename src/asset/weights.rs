@@ -41,14 +41,21 @@ impl Weights {
     }
 
     /// Each member's position in the blend, and its share.
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, u16)> + '_ {
-        self.members.iter().zip(self.shares).take(self.count.into()).map(|(&member, share)| (member.into(), share))
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (usize, u16)> + '_ {
+        (0..MAX_ACTIVE.min(self.count.into())).map(|at| (self.members[at].into(), self.shares[at]))
     }
 
     /// The heaviest of the members that `allowed` accepts; the first listed in a tie.
+    #[inline]
     pub fn heaviest(&self, allowed: impl Fn(usize) -> bool) -> Option<usize> {
-        let members = self.iter().rev().filter(|&(member, _)| allowed(member));
-        members.max_by_key(|&(_, share)| share).map(|(member, _)| member)
+        let (mut heaviest, mut most) = (None, 0);
+        for (member, share) in self.iter() {
+            if share > most && allowed(member) {
+                (heaviest, most) = (Some(member), share);
+            }
+        }
+        heaviest
     }
 
     /// Whether a blend of this many clips can have these weights.

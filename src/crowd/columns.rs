@@ -13,9 +13,10 @@ use super::{
     fade::Tail,
     playhead::{NEVER, Playhead, Stage},
     pool::{Link, Pool},
-    voice::Voice,
+    record::What,
+    voice::{Voice, whole_rate},
 };
-use crate::asset::machine::Source;
+use crate::{ModelId, asset::machine::Source};
 
 /// The rest of a player, which the step reads only when it wakes one.
 #[derive(Clone, Copy, Debug)]
@@ -159,17 +160,45 @@ impl Columns {
         head.lap = clock.laps().wrapping_mul(head.sign());
     }
 
-    /// A shortcut for most plain players: the clip, whether it is mirrored, and its time `ahead` ticks from `now`, if it
+    /// A shortcut for most plain players: the model and clip, whether mirrored, and the time `ahead` of `now`, if it
     /// runs forward and reaches no stop before then.
     #[inline(always)]
-    pub fn cruising(&self, index: usize, now: u64, ahead: u32, stops: &[Stop]) -> Option<(u16, bool, i64)> {
-        let (info, clock) = (&self.infos[index], &self.clocks[index]);
-        let ticks = self.due[index].wrapping_sub(now as u32);
-        let forward = info.flags & (Info::HAS_CLIP | Info::PING_PONG | Info::REVERSED) == Info::HAS_CLIP;
-        (info.is_plain() && forward && clock.rate != 0 && ahead < ticks).then(|| {
-            let time = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at() - i64::from(clock.left(ticks - ahead));
-            (info.clip, info.is(Info::MIRRORED), time)
-        })
+    pub fn cruising(&self, index: usize, now: u64, ahead: u32, stops: &[Stop]) -> Option<(ModelId, u16, bool, i64)> {
+        let (clock, ticks) = (&self.clocks[index], self.due[index].wrapping_sub(now as u32));
+        if clock.rate == 0 || ahead >= ticks || (clock.cursor & Clock::ENDLESS == 0 && !self.infos[index].is_plain()) {
+            return None;
+        }
+        let stop = &stops[(clock.cursor >> CURSOR_SHIFT) as usize];
+        let (mirrored, time) = (clock.cursor & Clock::MIRRORED != 0, stop.at() - i64::from(clock.left(ticks - ahead)));
+        (stop.what.flags & What::BACKWARD == 0).then_some((stop.what.model, stop.what.owner, mirrored, time))
+    }
+
+    /// Has a running clock go on at another rate.
+    #[inline(always)]
+    pub fn change_rate(&mut self, index: usize, now: u64, rate: u32) {
+        let (clock, due) = (&mut self.clocks[index], &mut self.due[index]);
+        *due = (now as u32).wrapping_add(clock.aim(clock.left(due.wrapping_sub(now as u32)), rate));
+    }
+
+    /// Gives the running voice of a base layer another speed in the same direction, if that concerns no machine or synced
+    /// fade, and says whether it did.
+    pub fn change_speed_in_place(&mut self, index: usize, now: u64, speed: u32, catalog: &Catalog) -> bool {
+        let info = self.infos[index];
+        let Some(Node { core: Core { voice, logic: None, .. }, tail, .. }) = self.nodes.get_mut(info.node) else {
+            return false;
+        };
+        if self.tails.get(*tail).is_some_and(Tail::is_synced) {
+            return false;
+        }
+        voice.speed = speed;
+        voice.rate = whole_rate(voice.natural_rate(catalog.entry(info.model).model.tables()));
+        let rate = voice.rate;
+        self.change_rate(index, now, rate);
+        // Its alarm may have been set by the old rate.
+        if info.is(Info::ARMED) {
+            self.mark_dirty(index, now);
+        }
+        true
     }
 
     /// A shortcut for most other players: the voice and where its playhead is `now`, if it runs and is all there is.
@@ -220,7 +249,11 @@ impl Columns {
         }
         let mut link = info.node;
         while let Some(node) = self.nodes.get(link) {
-            decks.push(Deck { core: node.core, tail: self.tails.get(node.tail).cloned().unwrap_or_default() });
+            // In two steps, so that a layer with no tail doesn't copy the room for one.
+            decks.push(Deck { core: node.core, tail: Tail::default() });
+            if let Some((deck, tail)) = decks.last_mut().zip(self.tails.get(node.tail)) {
+                deck.tail.clone_from(tail);
+            }
             if let Some(deck) = decks.last_mut().filter(|_| now != node.as_of && !info.is(Info::PAUSED)) {
                 let clocked = link == info.node && self.clocks[index].rate != 0;
                 deck.catch_up(now - node.as_of, clocked);

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Error, Model, Result, Span, Ticks,
     asset::{machine::Source, root::Travel},
-    time::{fine_seconds, rate_of},
+    time::{fine_seconds, is_speed, nearest_rate, rate_of},
 };
 
 /// The deck of `layer`, added if the layer is not in use, with `cx` pointed at it.
@@ -143,29 +143,37 @@ impl Crowd {
     /// Sets the base layer's speed of each of `players`, or of none if any player or speed is refused.
     pub fn set_speeds(&mut self, players: &[Player], speeds: &[f32]) -> Result<()> {
         check_lengths("the slice of speeds", players, speeds)?;
-        players.iter().zip(speeds).try_for_each(|(&player, &speed)| self.info(player).and(rate_of(speed)).map(drop))?;
-        players
-            .iter()
-            .zip(speeds)
-            .try_for_each(|(&player, &speed)| rate_of(speed).map(|rate| self.set_base_rate(player, rate)))
+        if let Some(&player) = players.iter().find(|&&player| !self.contains(player)) {
+            return Err(Error::StalePlayer(player));
+        } else if let Some(&speed) = speeds.iter().find(|&&speed| !is_speed(speed)) {
+            return rate_of(speed).map(drop);
+        }
+        for (&player, &speed) in players.iter().zip(speeds) {
+            self.set_base_rate(player, nearest_rate(speed));
+        }
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_base_rate(&mut self, player: Player, rate: i32) {
-        let ((block, index), now) = (split(player.slot), self.state.now as u32);
+        let (block, index) = split(player.slot);
         let columns = &mut self.state.blocks[block].columns;
-        let (clock, due) = (&mut columns.clocks[index], &mut columns.due[index]);
-        let same_way = Clock::ENDLESS | if rate < 0 { Clock::REVERSED } else { 0 };
-        if clock.rate != 0 && rate != 0 && clock.cursor & (Clock::ENDLESS | Clock::REVERSED) == same_way {
-            *due = now.wrapping_add(clock.aim(clock.left(due.wrapping_sub(now)), rate.unsigned_abs()));
+        let clock = &columns.clocks[index];
+        let same_way = clock.rate != 0 && rate != 0 && (clock.cursor & Clock::REVERSED != 0) == (rate < 0);
+        if same_way && clock.cursor & Clock::ENDLESS != 0 {
+            columns.change_rate(index, self.state.now, rate.unsigned_abs());
         } else {
-            self.set_deck_rate(player, rate);
+            self.set_deck_rate(player, rate, same_way);
         }
     }
 
     #[inline(never)]
-    fn set_deck_rate(&mut self, player: Player, rate: i32) {
-        self.command(player, None, |deck, cx| deck.set_speed(rate, cx));
+    fn set_deck_rate(&mut self, player: Player, rate: i32, same_way: bool) {
+        let (block, index) = split(player.slot);
+        let columns = &mut self.state.blocks[block].columns;
+        if !(same_way && columns.change_speed_in_place(index, self.state.now, rate.unsigned_abs(), &self.catalog)) {
+            self.command(player, None, |deck, cx| deck.set_speed(rate, cx));
+        }
     }
 
     /// Sets how much an upper layer counts, from 0 to 1. It stays until it is set again, and changes no event.

@@ -52,7 +52,7 @@ impl Tail {
         !self.outgoing.is_empty()
     }
 
-    fn is_synced(&self) -> bool {
+    pub fn is_synced(&self) -> bool {
         self.outgoing.iter().any(|outgoing| outgoing.synced)
     }
 

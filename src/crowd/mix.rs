@@ -12,7 +12,7 @@ use super::{
     voice::Voice,
 };
 use crate::{
-    Model, Result, Ticks,
+    Model, ModelId, Result, Ticks,
     asset::{blend::MAX_ACTIVE, data::MAX_LAYERS, machine::Source, tables::Tables, weights::WHOLE},
 };
 use arrayvec::ArrayVec;
@@ -113,9 +113,20 @@ impl Crowd {
         let (block, index) = split(slot);
         let columns = &self.state.blocks[block].columns;
         match columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops) {
-            Some((clip, mirrored, time)) => Some(Sample { clip: Some(clip), mirrored, time, weight: 1.0 }),
+            Some((_, clip, mirrored, time)) => Some(Sample { clip: Some(clip), mirrored, time, weight: 1.0 }),
             None => self.any_plain(columns, index, ahead),
         }
+    }
+
+    /// The same with the player's model, in the commonest case only, and `None` for a stale handle.
+    #[inline(always)]
+    pub(crate) fn cruising(&self, player: Player, ahead: Ticks) -> Option<(ModelId, Sample)> {
+        let (block, index) = split(player.slot);
+        let columns = &self.state.blocks.get(block)?.columns;
+        // A vacant slot's clock doesn't run, so it needs no test of its own.
+        columns.clocks.get(index).filter(|clock| clock.generation == player.generation)?;
+        let (model, clip, mirrored, time) = columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops)?;
+        Some((model, Sample { clip: Some(clip), mirrored, time, weight: 1.0 }))
     }
 
     #[inline]

@@ -253,7 +253,11 @@ impl Playhead {
 /// The ticks that it takes to cover `distance` at `rate`: at least one, and for ever at rate 0.
 #[inline]
 pub(super) fn ticks_to(distance: i64, rate: u32) -> u64 {
-    if rate == 0 { NEVER } else { (distance as u64).div_ceil(rate.into()).max(1) }
+    match u32::try_from(distance) {
+        _ if rate == 0 => NEVER,
+        Ok(distance) => distance.div_ceil(rate).max(1).into(),
+        Err(_) => (distance as u64).div_ceil(rate.into()),
+    }
 }
 
 /// The wait for what will not happen.

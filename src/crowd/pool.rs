@@ -28,6 +28,11 @@ impl<T: Clone> Pool<T> {
     }
 
     #[inline]
+    pub fn get_mut(&mut self, link: Link) -> Option<&mut T> {
+        self.items.get_mut(usize::from(link.0))
+    }
+
+    #[inline]
     pub fn insert(&mut self, item: T) -> Link {
         if let Some(index) = self.vacant.pop() {
             self.items[usize::from(index)] = item;

@@ -6,7 +6,7 @@ use super::{
     refuse_pacing,
 };
 use crate::{
-    Crowd, Error, Mat3x4, Model, Out, Result, Ticks, Transform,
+    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform,
     asset::keys::Keys,
     crowd::mix::{Mix, Sample},
 };
@@ -129,6 +129,20 @@ impl BakedTable {
         }
     }
 
+    /// Places `players` for as long as each is the commonest case, and gives how many that was. The crowd's model with
+    /// the table's id must be known to be the table's.
+    #[inline(never)]
+    fn place_cruising(&self, crowd: &Crowd, players: &[Player], ahead: Ticks, poses: &mut [BakedPose]) -> usize {
+        let id = self.model.id();
+        for (done, (&player, pose)) in players.iter().zip(poses).enumerate() {
+            match crowd.cruising(player, ahead) {
+                Some((model, sample)) if model == id => *pose = self.place(&sample),
+                _ => return done,
+            }
+        }
+        players.len()
+    }
+
     /// The place of the first of the base layer's heaviest samples.
     #[inline(never)]
     fn place_heaviest(&self, crowd: &Crowd, slot: u32, ahead: Ticks) -> BakedPose {
@@ -185,15 +199,13 @@ pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out
         let ahead = batch.ticks_ahead()?;
         return with_scratch(&SCRATCH, |poses| {
             poses.resize(poses.len().max(players.len()), BakedPose::default());
-            let mut checked = None;
-            for (player, pose) in players.iter().zip(&mut *poses) {
-                let model = crowd.model_index(*player)?;
-                if checked.replace(model) != Some(model) {
-                    table.check(crowd.model_at(model))?;
-                }
-                *pose = table.pose(crowd, player.slot, ahead);
+            let (mut done, poses) = (0, &mut poses[..players.len()]);
+            while let Some(&player) = players.get(done) {
+                table.check(crowd.model_of(player)?)?;
+                poses[done] = table.pose(crowd, player.slot, ahead);
+                done += 1 + table.place_cruising(crowd, &players[done + 1..], ahead, &mut poses[done + 1..]);
             }
-            out.copy(0, &poses[..players.len()]);
+            out.copy(0, poses);
             Ok(players.len())
         });
     }

@@ -37,7 +37,8 @@ pub fn draw(players: u32, lengths: &[Ticks]) -> Vec<Part> {
 pub fn crowds(model: &Model, names: &[&str], parts: &[Part]) -> Result<Vec<Crowd>> {
     let library = Library::from(model.clone());
     let clips = names.iter().map(|name| model.clip(name)).collect::<throng::Result<Vec<_>>>()?;
-    let play = |(part, tag): (&Part, u64)| Play::looping(clips[part.clip]).starting_at(part.start).speed(part.speed).tag(tag);
+    let play =
+        |(part, tag): (&Part, u64)| Play::looping(clips[part.clip]).starting_at(part.start).speed(part.speed).tag(tag);
     let crowd = |simd| {
         let mut crowd = Crowd::new(&library);
         crowd.set_simd(simd)?;
