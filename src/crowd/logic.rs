@@ -170,7 +170,7 @@ fn until_laps(voice: &Voice, laps: u32) -> u64 {
     } else if head.is_finished() || head.length == 0 {
         return NEVER;
     }
-    let more = i64::from(laps) - head.lap * head.sign();
+    let more = i64::from(laps).saturating_sub(head.lap * head.sign());
     ticks_to(more.saturating_mul(head.period()) - head.along, voice.rate)
 }
 

@@ -263,10 +263,12 @@ impl<'a> Fitting<'a> {
         let (kind, item, layer) = (record.kind(), record.what.item(), record.layer_index());
         let (mirrored, what) = (record.is_mirrored(), &mut record.what);
         require(what.kind == kind as u8 && what.retired().is_none(), "a record is of no known kind")?;
+        // Only a step folds, and a folded record has no room to name its model once that has left the crowd.
+        require(!matches!(kind, Kind::FoldedLaps | Kind::FoldedTransitions), "a waiting record is a folded one")?;
         let layer = self.fit(self.mapping.layers.unchanged(layer))? as u8;
         (what.model, what.flags) =
             (self.model.id(), what.flags & !(3 << What::LAYER_SHIFT) | layer << What::LAYER_SHIFT);
-        if matches!(kind, Kind::Entered | Kind::Exited | Kind::FoldedTransitions) {
+        if matches!(kind, Kind::Entered | Kind::Exited) {
             let machine = self.machine(what.owner, layer)?;
             (what.detail, what.owner) = (self.state(what.owner, item)?.into(), machine);
             return Ok(());

@@ -2,7 +2,7 @@
 
 use crate::support::{Stage, clip, moving, range, source};
 use throng::{
-    Crowd, Detail, Error, EventQueue, Library, Listening, Mode, Play, Player, Snapshot,
+    Crowd, Detail, Error, EventQueue, Kind, Library, Listening, Mode, Play, Player, Snapshot,
     author::{BlendSource, ClipSource, Condition, LayerSource, MachineSource, ModelSource, State, Transition},
     glam::Vec3,
 };
@@ -158,8 +158,10 @@ fn a_damaged_snapshot_is_refused_for_what_it_is() {
     assert_eq!(crowd.checksum(), stage.crowd.checksum());
 }
 
-/// The same bytes with both checksums made right again.
+/// The same bytes with the length and both checksums made right again.
 fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let len = bytes.len() as u64 - 32;
+    bytes[12..20].copy_from_slice(&len.to_le_bytes());
     let body = xxhash_rust::xxh3::xxh3_64(&bytes[32..]);
     bytes[20..28].copy_from_slice(&body.to_le_bytes());
     let header = xxhash_rust::xxh3::xxh3_64(&bytes[8..28]) as u32;
@@ -185,6 +187,42 @@ fn nonsense_under_a_right_checksum_is_refused_or_runs() {
         }
     }
     assert!(outcomes[0] > 100 && outcomes[1] > 100, "{outcomes:?}");
+}
+
+/// A folded record has no room to name a model that has left, and only a step makes one.
+#[test]
+fn a_folded_record_that_waits_for_the_queue_is_refused() {
+    let (stage, _) = battle();
+    let (bytes, mut refused) = (bytes_of(&stage.crowd), 0);
+    for at in (32..bytes.len()).filter(|&at| bytes[at] == Kind::End as u8) {
+        let (mut mutant, mut crowd, mut queue) = (bytes.clone(), stage.crowd.clone(), EventQueue::new());
+        mutant[at] = Kind::FoldedLaps as u8;
+        if let Err(why) = crowd.restore_bytes(&resealed(mutant)) {
+            refused += usize::from(why.to_string().contains("a waiting record is a folded one"));
+            continue;
+        }
+        crowd.players().collect::<Vec<_>>().into_iter().for_each(|player| crowd.despawn(player).unwrap());
+        crowd.remove_model(stage.model.id()).unwrap();
+        crowd.step(0.1, &mut queue).unwrap();
+        assert!(queue.iter().all(|event| event.clip_info().is_some() || event.machine().is_some()));
+    }
+    assert_eq!(refused, 1);
+}
+
+#[test]
+fn the_lowest_lap_does_not_overflow_the_wait_for_a_lap_count() {
+    let machine = MachineSource::new("Brain").state(State::blend("Move", "Gait")).state(State::clip("Rest", "Run"));
+    let machine = machine.transition(Transition::new("Move", "Rest").when(Condition::Laps(100)));
+    let mut stage = Stage::new(soldier([walk(), clip("Run", 0.5, &[])], machine));
+    let player = stage.spawn(stage.model.machine("Brain").unwrap());
+    stage.step(77.0);
+    // As varints: lap 77, at the start of a clip of 36,000 ticks; and then `i64::MIN` for the lap.
+    let mut bytes = bytes_of(&stage.crowd);
+    let at = bytes.windows(6).position(|some| some == [0x9A, 1, 0, 0xA0, 0x99, 2]).unwrap();
+    bytes.splice(at..=at, [0xFF; 9]);
+    stage.crowd.restore_bytes(&resealed(bytes)).unwrap();
+    assert_eq!(stage.step(1.0), "Step, Looped");
+    assert_eq!(stage.playback(player).laps(), i64::MIN + 1);
 }
 
 #[test]
