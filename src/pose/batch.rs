@@ -42,8 +42,8 @@ impl<'a> Batch<'a> {
         Batch::new(Players::Listed(players))
     }
 
-    /// Poses the players as they will be this long after the last step. Playheads and fades move on, across seams and
-    /// turns, but nothing fires and no transition is taken.
+    /// Poses the players as they will be this long after the last step. Playheads and fades move on, and the pose shows
+    /// any transition or queued clip that falls due. Nothing fires, and the crowd doesn't change.
     pub fn ahead(self, time: impl Into<Span>) -> Batch<'a> {
         Batch { ahead: time.into(), ..self }
     }

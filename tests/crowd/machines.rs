@@ -2,8 +2,9 @@
 
 use crate::support::{Stage, clip, range, source, with_feet};
 use throng::{
-    Compare, Footstep, Kind, Mode, Pattern, Play, Player, Ticks,
-    author::{Condition, LayerSource, MachineSource, State, Transition},
+    Batch, Compare, Footstep, Kind, Mode, Pattern, Play, Player, Ticks, Transform,
+    author::{Channel, ClipSource, Condition, LayerSource, MachineSource, State, Transition},
+    glam::Vec3,
 };
 
 /// A player of a machine whose first state is `first`, with further states "B" and "C".
@@ -193,4 +194,19 @@ fn a_machine_drives_its_own_layer() {
     assert_eq!(stage.step(2.0), "Exited Rest, Entered Hit, Finished Hit, Exited Hit, Entered Rest");
     assert!(stage.queue.iter().all(|event| event.layer_index() == 1));
     assert_eq!(stage.playback(player).time(), 3.0);
+}
+
+#[test]
+fn a_pose_ahead_shows_a_transition_that_the_crowd_has_yet_to_take() {
+    let raised = ClipSource::keyed("B", [Channel::translation("Root", [(0.0, Vec3::Y), (1.0, Vec3::Y)])]);
+    let brain = MachineSource::new("Brain").state(State::clip("A", "A")).state(State::clip("B", "B"));
+    let brain = brain.transition(Transition::new("A", "B").when(Condition::Played(0.5)));
+    let mut stage = Stage::new(source([clip("A", 1.0, &[]), raised]).machine(brain));
+    let player = stage.spawn(stage.model.machine("Brain").unwrap());
+    for (seconds, expected) in [(0.4, Vec3::ZERO), (0.6, Vec3::Y)] {
+        let mut pose = [Transform::IDENTITY];
+        stage.crowd.local_transforms(Batch::from(player).ahead(seconds), &mut pose).unwrap();
+        assert_eq!(pose[0].translation, expected);
+    }
+    assert_eq!(stage.playback(player).state(), Some("A"));
 }
