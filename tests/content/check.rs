@@ -59,6 +59,26 @@ fn a_sidecar_with_no_model_is_reported() {
 }
 
 #[test]
+fn a_misnamed_sidecar_is_reported() {
+    let project = Project::soldier("");
+    for name in ["Soldier.anims.toml", "soldier_Anim.xml", "soldier.toml", "other_anims.toml"] {
+        project.write(name, "");
+    }
+    let err = project.succeeds("check .").err;
+    let toml = "Soldier.anims.toml: this file is not read; as a sidecar it must be called soldier.anim.toml";
+    assert_mentions(&err, &[toml, "must be called soldier_Anims.xml"]);
+    assert_eq!(err.matches("is not read").count(), 2, "{err}");
+}
+
+#[test]
+fn a_model_with_only_required_clips_is_not_said_to_have_none() {
+    let project = Project::soldier("class = 'Guard'");
+    project.write("classes.toml", "[Guard]\nrequired = ['Idle', 'Walk', 'Fire', 'Salute']\n");
+    let err = project.succeeds("check .").err;
+    assert_mentions(&err, &["lacks clip \"Salute\"", "so it gets a placeholder\n"]);
+}
+
+#[test]
 fn a_folder_with_no_content_does_not_pass() {
     assert_mentions(&Project::new().fails("check ."), &["no models"]);
 }

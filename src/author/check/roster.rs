@@ -231,6 +231,7 @@ fn required_first<'a>(
     let present = Names::new("clip", entries.iter().map(|entry| entry.name));
     let spare: Vec<_> = entries.iter().map(|entry| entry.name).filter(|name| !listed.has(name)).collect();
     let disabled = Names::new("clip", source.clips.iter().filter(|it| it.is_disabled()).map(|it| &it.name));
+    let any_spare = !spare.is_empty();
     let (spare, mut entries) = (Names::new("other clip", spare), entries.into_iter().map(Some).collect::<Vec<_>>());
     let mut ordered = Vec::new();
     for name in &class.required {
@@ -238,7 +239,11 @@ fn required_first<'a>(
             report.ok(&Origin::default(), &format!("class {class_name:?} requires {name:?}"), present.find(name))
         } else {
             let fault = format!("model {:?} lacks clip {name:?}, which class {class_name:?} requires", source.name);
-            let hint = if disabled.has(name) { "; it is disabled".into() } else { spare.suggestion(name) };
+            let hint = match (disabled.has(name), any_spare) {
+                (true, _) => "; it is disabled".into(),
+                (false, true) => spare.suggestion(name),
+                (false, false) => String::new(),
+            };
             match source.strict {
                 true => report.error(&source.origin, format!("{fault}{hint}")),
                 false => report.warning(&source.origin, format!("{fault}, so it gets a placeholder{hint}")),

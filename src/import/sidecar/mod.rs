@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 
 /// What follows a model's name in the name of its sidecar.
 pub(super) const TOML_SUFFIX: &str = ".anim.toml";
-const XNA_SUFFIX: &str = "_Anims.xml";
+pub(super) const XNA_SUFFIX: &str = "_Anims.xml";
 
 /// What a sidecar says. The default is the same as having none.
 #[derive(Default)]

@@ -94,6 +94,8 @@ impl Files {
                     found = true;
                 } else if sidecar::model_name(path).is_some() && sidecar::models_of(path, folders).is_empty() {
                     self.problems.push(Problem::warning(&Origin::new(path), orphan(path)));
+                } else if let Some(message) = misnamed(path, folders) {
+                    self.problems.push(Problem::warning(&Origin::new(path), message));
                 }
             }
         }
@@ -101,6 +103,17 @@ impl Files {
             self.problems.push(Problem::warning(&Origin::new(top), "there are no models in this folder"));
         }
     }
+}
+
+/// A file that was surely meant as a model's sidecar. Its clips and events would otherwise go missing without a word.
+fn misnamed(path: &Path, folders: &Folders) -> Option<String> {
+    const SLIPS: [&str; 5] = [".anims.toml", "_anim.toml", "_anims.toml", ".anim.toml.txt", "_anim.xml"];
+    let name = disk::fold(&disk::file_name(path));
+    let stem = SLIPS.iter().find_map(|slip| name.strip_suffix(slip))?;
+    let models = sidecar::models_of(&path.with_file_name(format!("{stem}{}", sidecar::TOML_SUFFIX)), folders);
+    let model = models.first()?.file_stem()?.to_string_lossy();
+    let suffix = if name.ends_with(".xml") { sidecar::XNA_SUFFIX } else { sidecar::TOML_SUFFIX };
+    Some(format!("this file is not read; as a sidecar it must be called {model}{suffix}"))
 }
 
 fn orphan(sidecar: &Path) -> String {
