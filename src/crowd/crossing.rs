@@ -154,7 +154,7 @@ impl Context<'_> {
         let arrivals = |(offset, _): (i64, _)| u64::from(offset <= rest) + u64::from(offset + period <= rest);
         let closing = clip.events.iter().filter(|event| finishes && covers(event, clip)).count() as u64;
         let room = (self.room() as u64).saturating_sub(heard.map(arrivals).sum::<u64>() + closing);
-        if laps as u64 * per_lap <= room {
+        if (laps as u64).saturating_mul(per_lap) <= room {
             return 0;
         }
         let folded = laps - (room.saturating_sub(1) / per_lap) as i64;

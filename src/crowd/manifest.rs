@@ -112,7 +112,10 @@ impl Manifest {
             )
         });
         let layer = self.layers[usize::from(machine.layer)].print;
-        (item(&machine.name, &(layer, transitions.collect::<Vec<_>>(), &machine.patterns)), states)
+        (
+            item(&machine.name, &(layer, state(machine.initial), transitions.collect::<Vec<_>>(), &machine.patterns)),
+            states,
+        )
     }
 }
 

@@ -125,6 +125,8 @@ fn a_snapshot_that_does_not_fit_is_refused_by_name() {
     let bytes = bytes_of(&battle().0.crowd);
     let with = |walk, attack, fade| soldier([walk, attack, clip("Run", 0.5, &[])], brain(["Walk", "Attack"], fade));
     let moved_hit = clip("Attack", 1.0, &[]).event(range("Hit", 0.2, 0.7)).mode(Mode::Once);
+    let mut restarted = original();
+    restarted.machines[0].initial = Some("Attack".to_owned());
     let mut no_layer = original();
     no_layer.layers.clear();
     for (source, expected) in [
@@ -132,6 +134,7 @@ fn a_snapshot_that_does_not_fit_is_refused_by_name() {
         (with(clip("Walk", 1.1, &[("Step", 0.5)]), attack(), 0.5), r#"clip "Walk" has changed"#),
         (with(walk(), moved_hit, 0.5), r#"clip "Attack" has changed"#),
         (with(walk(), attack(), 0.4), r#"state machine "Brain" has changed"#),
+        (restarted, r#"state machine "Brain" has changed"#),
         (source([walk(), attack()]), r#"it no longer has state machine "Brain""#),
         (no_layer, r#"it no longer has layer "Upper""#),
     ] {
