@@ -87,13 +87,14 @@ impl Clock {
         (left - 1) / rate + 1
     }
 
-    /// Writes the record of arriving at `stop`.
+    /// The record of arriving at `stop`.
     #[inline(always)]
-    fn write(&self, stop: &Stop, slot: u32, tick: u32, record: &mut Record) {
+    fn record(&self, stop: &Stop, slot: u32, tick: u32) -> Record {
         let ([who, state], [what, _]) = (*halves(self), *halves(stop));
         let mirrored = state & i32x4::from([0, 0, 0, Clock::MIRRORED as i32]);
-        *cast_mut::<_, [[u32; 4]; 2]>(record) = cast([who, what | mirrored]);
-        (record.player.slot, record.tick) = (slot, tick);
+        let led_by =
+            |first: u32, half: i32x4| half & i32x4::from([0, -1, -1, -1]) | i32x4::from([first as i32, 0, 0, 0]);
+        cast([led_by(slot, who), led_by(tick, what | mirrored)])
     }
 }
 
@@ -113,56 +114,20 @@ pub(super) struct Clockwork<'a> {
     pub ticks: u32,
 }
 
-/// Where a run's records go. Those past `filled` are blanks.
-struct Sheet<'a> {
-    records: &'a mut Vec<Record>,
-    filled: usize,
-    /// The flags of every cursor and stop so far.
-    flags: u32,
-}
-
 impl Clockwork<'_> {
     /// Crosses the markers of the players at `due`, up to the first that goes about a lap and so may have to fold. Gives
     /// those that are left. `hears` decides for players that hear only some things.
     pub fn run<'h>(
         &mut self,
-        mut due: &'h [u16],
+        due: &'h [u16],
         out: &mut Vec<Record>,
         hears: impl Fn(usize, &What) -> bool,
     ) -> &'h [u16] {
-        due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(self.clocks, index.into()));
         let start = out.len();
-        let mut sheet = Sheet { records: out, filled: start, flags: 0 };
-        while let Some((&index, rest)) = due.split_first() {
-            // Blanks are added a stretch at a time, as the next player may be one to wake.
-            if sheet.records.len() < sheet.filled + due.len().min(4) {
-                sheet.records.resize(sheet.filled + due.len().min(256), Record::zeroed());
-            }
-            let done = self.simd.enter_narrow(
-                #[inline(always)]
-                || self.cross_by_fours(due, &mut sheet.records[sheet.filled..], &mut sheet.flags),
-            );
-            if done > 0 {
-                // If one of the last four is due again, its further records belong after its first.
-                let last = &due[done - 4..done];
-                sheet.filled += done;
-                if let Some(again) = last.iter().position(|&index| self.is_due(index.into())) {
-                    let firsts: [Record; 4] = std::array::from_fn(|lane| sheet.records[sheet.filled - 4 + lane]);
-                    sheet.filled -= 4 - again;
-                    for (first, &index) in firsts.into_iter().zip(last).skip(again) {
-                        sheet.add(first, 0);
-                        self.cross_all(index.into(), &mut sheet);
-                    }
-                }
-                due = &due[done..];
-            } else if self.cross_alone(index.into(), &mut sheet) {
-                due = rest;
-            } else {
-                break;
-            }
-        }
-        let Sheet { filled, flags, .. } = sheet;
-        out.truncate(filled);
+        let (done, flags) = self.simd.enter_narrow(
+            #[inline(always)]
+            || self.cross(due, out),
+        );
         if flags & (Clock::DEAF | Clock::FILTERED) != 0 {
             let unheard = out.extract_if(start.., |record| {
                 let index = (record.player.slot - self.first_slot) as usize;
@@ -172,104 +137,114 @@ impl Clockwork<'_> {
             });
             unheard.for_each(drop);
         }
-        due
+        &due[done..]
     }
 
-    /// Takes the players at `due` across one marker each, and gives how many it took. It stops before four of which one
-    /// needs more care, and after four of which one is due again. Each gets a record, heard or not.
+    /// Gives how many players it handled, and the flags of all their cursors and stops. Every crossing gets a record,
+    /// heard or not.
     #[inline(always)]
-    fn cross_by_fours(&mut self, due: &[u16], out: &mut [Record], flags: &mut u32) -> usize {
-        let Clockwork { stops, first_slot, now, ticks, .. } = *self;
-        let (deadlines, clocks) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks);
-        let (mut done, mut gathered) = (0, i32x4::ZERO);
-        'fours: for (indices, records) in due.as_chunks::<4>().0.iter().zip(out.as_chunks_mut::<4>().0) {
+    fn cross(&mut self, due: &[u16], out: &mut Vec<Record>) -> (usize, u32) {
+        due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(self.clocks, index.into()));
+        let (mut done, mut flags, mut lane_flags) = (0, 0, i32x4::ZERO);
+        while let Some(&index) = due.get(done) {
             if let Some(ahead) = due.get(done + LOOK_AHEAD..done + LOOK_AHEAD + 4) {
-                ahead.iter().for_each(|&index| prefetch(clocks, index.into()));
+                ahead.iter().for_each(|&index| prefetch(self.clocks, index.into()));
             }
-            let indices = indices.map(usize::from);
-            let (mut states, mut steps, mut offsets) = ([i32x4::ZERO; 4], [i32x4::ZERO; 4], [0; 4]);
-            for lane in 0..4 {
-                let clock = &clocks[indices[lane]];
-                let Some(stop) = stops.get((clock.cursor >> CURSOR_SHIFT) as usize) else { break 'fours };
-                offsets[lane] = deadlines[indices[lane]].wrapping_sub(now);
-                (states[lane], steps[lane]) = (halves(clock)[1], halves(stop)[1]);
-                clock.write(stop, first_slot + indices[lane] as u32, offsets[lane], &mut records[lane]);
-            }
-            let ([slack, rate, laps, cursor], [gap, short_lap, more, step]) =
-                (i32x4::transpose(states), i32x4::transpose(steps));
-            // A float quotient is off by at most one, except at a crawl. The remainder shows both.
-            let (distance, float_rate) = (gap + slack, f32x4::from_i32x4(rate));
-            let wait = (f32x4::from_i32x4(distance) / float_rate).fast_round_int();
-            let slack = distance - wait * rate;
-            let over: i32x4 = slack >> 31;
-            let (wait, slack) = (wait + over, slack + (over & rate));
-            let exact = rate.simd_gt(slack) & slack.simd_gt(i32x4::splat(-1));
-            let within_lap: i32x4 =
-                cast((float_rate * f32x4::splat(ticks as f32)).simd_lt(cast::<_, f32x4>(short_lap)));
-            if !(exact & within_lap & !laps.simd_eq(i32x4::splat(-1))).all() {
-                break;
-            }
-            gathered |= cursor | (more & i32x4::splat(Stop::SILENT as i32));
-            let states =
-                i32x4::transpose([slack, rate, laps + (more & i32x4::splat(Stop::LAST as i32)), cursor + step]);
-            let next = cast::<_, i32x4>(offsets) + wait;
-            let next_deadlines: [u32; 4] = cast(next + i32x4::splat(now as i32));
-            for lane in 0..4 {
-                cast_mut::<_, [i32x4; 2]>(&mut clocks[indices[lane]])[1] = states[lane];
-                deadlines[indices[lane]] = next_deadlines[lane];
-            }
-            done += 4;
-            if !next.simd_gt(i32x4::splat(ticks as i32)).all() {
+            if let Some(four) = due[done..].first_chunk::<4>().map(|four| four.map(usize::from))
+                && let Some((records, again)) = self.cross_four(four, &mut lane_flags)
+            {
+                if again {
+                    flags |= self.cross_again(four, records, out);
+                } else {
+                    out.extend(records);
+                }
+                done += 4;
+            } else if let Some(more_flags) = self.cross_alone(index.into(), out) {
+                (done, flags) = (done + 1, flags | more_flags);
+            } else {
                 break;
             }
         }
-        *flags |= gathered.to_array().into_iter().fold(0, |all, flags| all | flags as u32);
-        done
+        (done, lane_flags.to_array().into_iter().fold(flags, |all, flags| all | flags as u32))
     }
 
-    #[inline]
-    fn is_due(&self, index: usize) -> bool {
-        self.deadlines[index].wrapping_sub(self.now) <= self.ticks
+    /// Takes four players across one marker each, unless one of them needs more care. Gives their records, and whether any
+    /// is due again.
+    #[inline(always)]
+    fn cross_four(&mut self, indices: [usize; 4], flags: &mut i32x4) -> Option<([Record; 4], bool)> {
+        let Clockwork { stops, first_slot, now, ticks, .. } = *self;
+        let (deadlines, clocks) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks);
+        let (mut states, mut steps, mut offsets) = ([i32x4::ZERO; 4], [i32x4::ZERO; 4], [0; 4]);
+        let mut records = [Record::zeroed(); 4];
+        for lane in 0..4 {
+            let clock = &clocks[indices[lane]];
+            let stop = stops.get((clock.cursor >> CURSOR_SHIFT) as usize)?;
+            offsets[lane] = deadlines[indices[lane]].wrapping_sub(now);
+            (states[lane], steps[lane]) = (halves(clock)[1], halves(stop)[1]);
+            records[lane] = clock.record(stop, first_slot + indices[lane] as u32, offsets[lane]);
+        }
+        let ([slack, rate, laps, cursor], [gap, short_lap, more, step]) =
+            (i32x4::transpose(states), i32x4::transpose(steps));
+        // A float quotient is off by at most one, except at a crawl. The remainder shows both.
+        let (distance, float_rate) = (gap + slack, f32x4::from_i32x4(rate));
+        let wait = (f32x4::from_i32x4(distance) / float_rate).fast_round_int();
+        let slack = distance - wait * rate;
+        let over: i32x4 = slack >> 31;
+        let (wait, slack) = (wait + over, slack + (over & rate));
+        let exact = rate.simd_gt(slack) & slack.simd_gt(i32x4::splat(-1));
+        let within_lap: i32x4 = cast((float_rate * f32x4::splat(ticks as f32)).simd_lt(cast::<_, f32x4>(short_lap)));
+        // At -1 the low word of the laps may carry.
+        if !(exact & within_lap & !laps.simd_eq(i32x4::splat(-1))).all() {
+            return None;
+        }
+        *flags |= cursor | (more & i32x4::splat(Stop::SILENT as i32));
+        let states = i32x4::transpose([slack, rate, laps + (more & i32x4::splat(Stop::LAST as i32)), cursor + step]);
+        let next = cast::<_, i32x4>(offsets) + wait;
+        let next_deadlines: [u32; 4] = cast(next + i32x4::splat(now as i32));
+        for lane in 0..4 {
+            cast_mut::<_, [i32x4; 2]>(&mut clocks[indices[lane]])[1] = states[lane];
+            deadlines[indices[lane]] = next_deadlines[lane];
+        }
+        Some((records, !next.simd_gt(i32x4::splat(ticks as i32)).all()))
     }
 
-    /// Handles one player, unless it goes about a lap, and says whether it did.
-    fn cross_alone(&mut self, index: usize, sheet: &mut Sheet<'_>) -> bool {
+    /// Adds the `firsts` of four players, each followed by its further records, and gives the flags that it meets.
+    #[inline(always)]
+    fn cross_again(&mut self, indices: [usize; 4], firsts: [Record; 4], out: &mut Vec<Record>) -> u32 {
+        let mut flags = 0;
+        for lane in 0..4 {
+            out.push(firsts[lane]);
+            if self.deadlines[indices[lane]].wrapping_sub(self.now) <= self.ticks {
+                flags |= self.cross_all(indices[lane], out);
+            }
+        }
+        flags
+    }
+
+    /// Handles one player, unless it goes about a lap, and gives the flags that it meets.
+    fn cross_alone(&mut self, index: usize, out: &mut Vec<Record>) -> Option<u32> {
         let clock = &self.clocks[index];
         if clock.rate == 0 {
             self.deadlines[index] = self.now.wrapping_add(self.ticks).wrapping_sub(1);
-        } else if clock.rate as f32 * (self.ticks as f32)
-            < self.stops[(clock.cursor >> CURSOR_SHIFT) as usize].short_lap
-        {
-            self.cross_all(index, sheet);
-        } else {
-            return false;
+            return Some(0);
         }
-        true
+        let short_lap = self.stops[(clock.cursor >> CURSOR_SHIFT) as usize].short_lap;
+        (clock.rate as f32 * (self.ticks as f32) < short_lap).then(|| self.cross_all(index, out))
     }
 
-    /// Takes one running clock across every marker that is due.
-    #[inline]
-    fn cross_all(&mut self, index: usize, sheet: &mut Sheet<'_>) {
-        let (clock, deadline) = (&mut self.clocks[index], &mut self.deadlines[index]);
+    /// Takes one running clock across every marker that is due, and gives the flags that it meets.
+    #[inline(never)]
+    fn cross_all(&mut self, index: usize, out: &mut Vec<Record>) -> u32 {
+        let (clock, deadline, mut flags) = (&mut self.clocks[index], &mut self.deadlines[index], 0);
         while deadline.wrapping_sub(self.now) <= self.ticks {
-            let (stop, mut record) = (&self.stops[(clock.cursor >> CURSOR_SHIFT) as usize], Record::zeroed());
-            clock.write(stop, self.first_slot + index as u32, deadline.wrapping_sub(self.now), &mut record);
-            sheet.add(record, clock.cursor | stop.more & Stop::SILENT);
+            let stop = &self.stops[(clock.cursor >> CURSOR_SHIFT) as usize];
+            out.push(clock.record(stop, self.first_slot + index as u32, deadline.wrapping_sub(self.now)));
+            flags |= clock.cursor | stop.more & Stop::SILENT;
             let distance = stop.gap + clock.slack;
             (clock.cursor, clock.slack) = (clock.cursor.wrapping_add(stop.step), distance % clock.rate);
             clock.set_laps(clock.laps().wrapping_add((stop.more & Stop::LAST).into()));
             *deadline = deadline.wrapping_add(distance / clock.rate);
         }
-    }
-}
-
-impl Sheet<'_> {
-    #[inline]
-    fn add(&mut self, record: Record, flags: u32) {
-        match self.records.get_mut(self.filled) {
-            Some(blank) => *blank = record,
-            None => self.records.push(record),
-        }
-        (self.filled, self.flags) = (self.filled + 1, self.flags | flags);
+        flags
     }
 }
