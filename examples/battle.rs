@@ -75,7 +75,7 @@ impl Armies {
                 crowd.trigger(self.players[me], self.attack)?;
             }
         }
-        crowd.set_params(self.speed, &self.players, &self.speeds)
+        crowd.set_params(&self.players, self.speed, &self.speeds)
     }
 
     /// A blow lands as its hit window opens.
@@ -131,8 +131,8 @@ pub(crate) struct Report {
 pub(crate) fn run(soldiers: usize) -> throng::Result<Report> {
     let model = soldier_model()?;
     let table = BakedTable::new(&model, 30.0)?;
-    let mut crowd = Crowd::new(&model.clone().into());
-    let unheard = crowd.listener(&Listening::everything().mute_track("Feet"))?;
+    let mut crowd = Crowd::from(&model);
+    let unheard = crowd.add_listener(&Listening::everything().mute_track("Feet"))?;
     let mut armies = Armies::muster(&mut crowd, &model, soldiers / 2)?;
     let (mut events, mut motion, mut view, mut footsteps) = (EventQueue::new(), Vec::new(), View::default(), 0);
 

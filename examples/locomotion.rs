@@ -26,7 +26,7 @@ pub(crate) fn with_gait(mut source: ModelSource, [walk, run]: [&str; 2], sync: b
 
 /// Speeds one player up from a walk to a run in six seconds. Gives a line for each half second.
 pub(crate) fn run(model: &Model) -> throng::Result<Vec<String>> {
-    let mut crowd = Crowd::new(&model.clone().into());
+    let mut crowd = Crowd::from(model);
     let (player, pace) = (crowd.spawn(model.blend("Gait")?)?, model.param("pace")?);
     let (mut events, mut motion, mut lines) = (EventQueue::accumulating(), Vec::new(), Vec::new());
     let mut travelled = 0.0;

@@ -31,7 +31,7 @@ impl Game {
         for player in crowd.players().collect::<Vec<Player>>() {
             match inputs.u32(..200) {
                 0..6 => crowd.set_param(player, speed, builtin::RUN_SPEED * inputs.f32())?,
-                6 => crowd.play(player, Play::looping(locomotion).fade(0.3).synced())?,
+                6 => crowd.play(player, Play::looping(locomotion).fade(0.3).synced(true))?,
                 7 => crowd.play((player, upper_body), Play::once(attack).fade(0.1))?,
                 8 => {
                     crowd.despawn(player)?;
@@ -53,7 +53,7 @@ impl Game {
 /// Gives how many frames were replayed.
 pub(crate) fn run(players: usize) -> Result<u64, Box<dyn Error>> {
     let model = builtin::model();
-    let (mut crowd, walk) = (Crowd::new(&model.clone().into()), model.clip("Walk")?);
+    let (mut crowd, walk) = (Crowd::from(&model), model.clip("Walk")?);
     crowd.spawn_many((0..players).map(|at| Play::looping(walk).phase(at as f32 / players as f32)))?;
     let mut game = Game { model, crowd, events: EventQueue::new(), motion: Vec::new() };
 

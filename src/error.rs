@@ -1,7 +1,7 @@
 //! The one error type, and the located problems that content checks report.
 
 use crate::Player;
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, ops::RangeInclusive, path::Path, sync::Arc};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -14,16 +14,22 @@ pub enum Error {
     /// The player was despawned, or was never in this crowd.
     StalePlayer(Player),
     /// A handle of this kind (`what`) comes from a model that is not loaded, or that was reloaded with other names.
+    #[non_exhaustive]
     StaleHandle { what: &'static str },
     /// A handle of this kind (`what`) comes from the model `owner`, but the player is of `model`.
+    #[non_exhaustive]
     WrongModel { what: &'static str, owner: String, model: String },
     /// The `value` given for `what` is NaN, or outside `min..=max`.
+    #[non_exhaustive]
     OutOfRange { what: &'static str, value: f64, min: f64, max: f64 },
     /// The buffer or slice `what` holds `given` items where `needed` are called for.
+    #[non_exhaustive]
     Length { what: &'static str, needed: usize, given: usize },
     /// `owner` has no `what` called `name`; `nearest` is the likeliest one that it has.
+    #[non_exhaustive]
     NotFound { owner: String, what: &'static str, name: String, nearest: Option<String> },
     /// `owner` has several of `what` called `name`, at `indices`.
+    #[non_exhaustive]
     Ambiguous { owner: String, what: &'static str, name: String, indices: Vec<usize> },
     /// The call makes no sense for this player, model or machine; the text says why.
     Invalid(String),
@@ -34,8 +40,13 @@ pub enum Error {
 }
 
 impl Error {
-    /// A failed lookup, with the closest of `known` as a suggestion.
-    pub(crate) fn not_found<'a>(
+    /// An [`Error::OutOfRange`], for a binding that checks a number before it calls the crate.
+    pub fn out_of_range(what: &'static str, value: f64, range: RangeInclusive<f64>) -> Error {
+        Error::OutOfRange { what, value, min: *range.start(), max: *range.end() }
+    }
+
+    /// An [`Error::NotFound`] that suggests the closest of `known`, for a binding that looks up names of its own.
+    pub fn not_found<'a>(
         owner: impl Into<String>,
         what: &'static str,
         name: &str,
@@ -95,7 +106,7 @@ impl From<Problem> for Error {
 }
 
 /// Where a piece of content was written. Content made in code has the default origin, which is nowhere.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     file: Option<Arc<Path>>,
     line: Option<u32>,
@@ -132,7 +143,8 @@ impl fmt::Display for Origin {
 }
 
 /// Whether a [`Problem`] stops a build.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// The content builds, but probably not as it was meant.
     Warning,
@@ -141,7 +153,7 @@ pub enum Severity {
 }
 
 /// One thing wrong with content, and where.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Problem {
     /// Whether it stops the build.

@@ -39,6 +39,7 @@ pub mod import;
 #[cfg(feature = "lua")]
 pub mod lua;
 mod open;
+mod player;
 mod pose;
 mod simd;
 mod time;
@@ -47,11 +48,12 @@ pub use asset::*;
 pub use crowd::*;
 pub use error::{Error, Origin, Problem, Result, Severity};
 pub use event::*;
-pub use glam;
 pub use open::{open, open_with};
+pub use player::Player;
 pub use pose::*;
 pub use simd::{Out, Simd};
 pub use time::{Span, Ticks};
+pub use {bytemuck, glam, serde_json};
 
 /// The manual's pages, so that their examples are compiled and run as tests.
 #[cfg(all(doctest, feature = "import"))]

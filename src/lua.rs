@@ -4,10 +4,10 @@
 //! so no lock stands between them and the rest of the game.
 //!
 //! ```
-//! use throng::{Crowd, EventQueue, Library, lua::mlua::Lua};
+//! use throng::{Crowd, EventQueue, lua::mlua::Lua};
 //!
 //! let model = throng::author::builtin::source().build()?;
-//! let (mut crowd, events) = (Crowd::new(&Library::from(model.clone())), EventQueue::new());
+//! let (mut crowd, events) = (Crowd::from(&model), EventQueue::new());
 //! let player = crowd.spawn(model.clip("Idle")?)?;
 //!
 //! let lua = Lua::new();

@@ -115,7 +115,7 @@ fn a_frame_of_plain_players_allocates_nothing() {
 fn a_frame_with_fades_and_layers_allocates_nothing() {
     Game::new(walking).assert_settles(|Game { model, crowd, players, .. }, index, turn| {
         let (next, arms) = (model.clip_at(turn % 2).unwrap(), (players[index], model.layer("Arms").unwrap()));
-        crowd.play(players[index], Play::new(next).fade(0.7).synced()).unwrap();
+        crowd.play(players[index], Play::new(next).fade(0.7).synced(true)).unwrap();
         crowd.play(arms, Play::new(model.clip("Hit").unwrap()).fade(0.05)).unwrap();
         crowd.queue(arms, Play::nothing().fade(0.05)).unwrap();
     });
@@ -124,7 +124,7 @@ fn a_frame_with_fades_and_layers_allocates_nothing() {
 #[test]
 fn a_frame_with_players_coming_and_going_allocates_nothing() {
     let mut game = Game::new(walking);
-    let listener = game.crowd.listener(&Listening::everything().mute_kind(Kind::Looped)).unwrap();
+    let listener = game.crowd.add_listener(&Listening::everything().mute_kind(Kind::Looped)).unwrap();
     game.assert_settles(|Game { model, crowd, players, .. }, index, turn| {
         crowd.despawn(players[index]).unwrap();
         let play = [walking(model), Play::new(model.machine("Soldier").unwrap())][turn % 2];

@@ -94,7 +94,7 @@ impl Game {
             crowd.play(players[who], play.fade(FADE))?;
         }
         crowd.set_speeds(players, &orders.speeds)?;
-        crowd.set_params(self.pace, players, &orders.paces)?;
+        crowd.set_params(players, self.pace, &orders.paces)?;
         crowd.step_with_motion(FRAME, events, &mut self.motion)?;
         events.of::<Footstep>().for_each(|(_, step)| tally.footsteps[usize::from(*step == Footstep::RIGHT)] += 1);
         tally.hits += events.named(HIT).filter(|event| event.kind() == Kind::Begin).count() as u64;

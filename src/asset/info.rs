@@ -82,7 +82,7 @@ impl<'a> ClipInfo<'a> {
     }
 
     /// How many frames it was baked to.
-    pub fn frames(&self) -> usize {
+    pub fn frame_count(&self) -> usize {
         self.data().motion.keys.times().len()
     }
 

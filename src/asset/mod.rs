@@ -24,7 +24,7 @@ pub use data::{LayerBlend, Mode, Role};
 pub use handles::{Blend, ClassId, Clip, ClipIndex, Layer, Machine, ModelId, Param, Trigger};
 pub use info::{BlendInfo, ClipInfo, EventInfo, MachineInfo};
 pub use library::Library;
-pub use machine::{Compare, Easing};
+pub use machine::Easing;
 pub use model::{ClipRef, Model};
 pub use skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin};
 pub use transform::{Mat3x4, Transform};

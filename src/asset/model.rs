@@ -4,7 +4,7 @@ use super::{
     data::{ModelData, Role},
     handles::{Blend, ClassId, Clip, ClipIndex, Layer, Machine, ModelId, Param, Trigger, hash_names},
     info::{BlendInfo, ClipInfo, MachineInfo},
-    skeleton::Skeleton,
+    skeleton::{Joint, Skeleton},
     tables::Tables,
 };
 use crate::{Error, LayerBlend, Result, event::Interner};
@@ -63,6 +63,30 @@ impl Model {
         &self.data().skeleton
     }
 
+    /// The index of the joint called `name`, to keep for [`Crowd::socket`](crate::Crowd::socket) or to find the joint in
+    /// a pose. If there is none, the error suggests the nearest; if several, it lists them.
+    pub fn joint(&self, name: &str) -> Result<usize> {
+        let skeleton = self.skeleton();
+        let known = skeleton.joints().iter().map(Joint::name);
+        skeleton
+            .find_joint(name)
+            .ok_or_else(|| self.not_one("joint", name, skeleton.joints_named(name).collect(), known))
+    }
+
+    /// Why `name`, which is that of the items at `indices`, picks out no one of them.
+    fn not_one<'a>(
+        &self,
+        what: &'static str,
+        name: &str,
+        indices: Vec<usize>,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Error {
+        match indices.is_empty() {
+            true => Error::not_found(self.label(), what, name, known),
+            false => Error::Ambiguous { owner: self.label(), what, name: name.to_owned(), indices },
+        }
+    }
+
     /// Checks that the model is of `class`, with the very list of required clips that the game was compiled against.
     pub fn check_class(&self, class: ClassId<'_>) -> Result<()> {
         let required = self.clips().filter(|clip| clip.role() == Role::Required);
@@ -80,7 +104,7 @@ impl Model {
     }
 
     /// Every clip, by index: the class's required clips first.
-    pub fn clips(&self) -> impl ExactSizeIterator<Item = ClipInfo<'_>> {
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = ClipInfo<'_>> + Clone {
         (0..self.data().clips.len() as u16).map(|index| ClipInfo::new(&self.0, index))
     }
 
@@ -94,12 +118,8 @@ impl Model {
 
     /// The clip called `name`. If there is none, the error suggests the nearest; if several, it lists them.
     pub fn clip(&self, name: &str) -> Result<Clip> {
-        self.find_clip(name).ok_or_else(|| match self.clips_named(name).map(Clip::index).collect::<Vec<_>>() {
-            indices if indices.is_empty() => {
-                Error::not_found(self.label(), "clip", name, self.clips().map(|c| c.name()))
-            }
-            indices => Error::Ambiguous { owner: self.label(), what: "clip", name: name.to_owned(), indices },
-        })
+        let (named, known) = (|| self.clips_named(name).map(Clip::index), self.clips().map(|clip| clip.name()));
+        self.find_clip(name).ok_or_else(|| self.not_one("clip", name, named().collect(), known))
     }
 
     /// The one clip called `name`, if the model has it. This is how to ask for an optional clip.
@@ -189,7 +209,7 @@ impl Model {
 }
 
 /// A [`Clip`] or a [`ClipIndex`], for calls that take either.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClipRef {
     pub(crate) model: Option<ModelId>,
     pub(crate) index: u16,

@@ -67,6 +67,7 @@ pub struct Morph {
 
 /// What was done to the source file's coordinates to make them metres, Y up. Poses already include it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Conversion {
     /// Metres in one of the file's units.
     pub unit_meters: f32,
@@ -99,9 +100,14 @@ impl Skeleton {
         &self.joints
     }
 
-    /// The index of the first joint with this name.
+    /// The index of the one joint called `name`. [`Model::joint`](crate::Model::joint) says why there is none.
     pub fn find_joint(&self, name: &str) -> Option<usize> {
-        self.joints.iter().position(|joint| joint.name == name)
+        let mut named = self.joints_named(name);
+        named.next().filter(|_| named.next().is_none())
+    }
+
+    pub(crate) fn joints_named(&self, name: &str) -> impl Iterator<Item = usize> {
+        (0..self.joints.len()).filter(move |&joint| self.joints[joint].name == name)
     }
 
     /// How many of the first joints make up the reduced set.

@@ -26,7 +26,7 @@ use crate::{
 impl ModelSource {
     /// Checks and bakes the model, with the payload types that the crate ships.
     ///
-    /// The error is [`Error::Content`], which holds every problem found. Use [`build_checked`](Self::build_checked) to
+    /// The error is [`Error::Content`], which holds every problem found. Use [`build_with_warnings`](Self::build_with_warnings) to
     /// see the warnings of a model that builds.
     pub fn build(&self) -> Result<Model> {
         self.build_with(&Registry::default())
@@ -34,11 +34,11 @@ impl ModelSource {
 
     /// Like [`build`](Self::build), with the game's own payload types.
     pub fn build_with(&self, registry: &Registry) -> Result<Model> {
-        self.build_checked(registry).map(|(model, _)| model)
+        self.build_with_warnings(registry).map(|(model, _)| model)
     }
 
     /// Like [`build_with`](Self::build_with), and also gives the warnings.
-    pub fn build_checked(&self, registry: &Registry) -> Result<(Model, Vec<Problem>)> {
+    pub fn build_with_warnings(&self, registry: &Registry) -> Result<(Model, Vec<Problem>)> {
         match self.load(registry, &mut Interner::new(registry)) {
             (Some(model), warnings) => Ok((model, warnings)),
             (None, problems) => Err(Error::Content(problems)),

@@ -22,4 +22,5 @@ mod math;
 mod report;
 mod source;
 
+pub use crate::asset::machine::Compare;
 pub use source::*;

@@ -8,7 +8,7 @@ use crate::{
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// A choice of records, by name, so that it serves every model. [`Crowd::listener`] turns it into a [`Listener`].
+/// A choice of records, by name, so that it serves every model. [`Crowd::add_listener`] turns it into a [`Listener`].
 ///
 /// ```
 /// use throng::{Kind, Listening};
@@ -166,7 +166,9 @@ impl Hearing<'_> {
 
 impl Crowd {
     /// Resolves `listening` against the crowd's models, present and future. Each name in it must be in some present one.
-    pub fn listener(&mut self, listening: &Listening) -> Result<Listener> {
+    ///
+    /// Adding an equal one again gives the same listener.
+    pub fn add_listener(&mut self, listening: &Listening) -> Result<Listener> {
         if let Some(listener) = self.catalog.find_listener(listening) {
             return Ok(listener);
         }

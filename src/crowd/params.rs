@@ -37,11 +37,11 @@ impl Crowd {
     /// Sets one of a player's parameters to a finite number. Poses show it at once; the pace, events and transitions
     /// follow as the next step starts.
     pub fn set_param(&mut self, player: Player, param: Param, value: f32) -> Result<()> {
-        self.set_params(param, &[player], &[value])
+        self.set_params(&[player], param, &[value])
     }
 
     /// Sets one parameter of each of `players`, or of none if any player or value is refused.
-    pub fn set_params(&mut self, param: Param, players: &[Player], values: &[f32]) -> Result<()> {
+    pub fn set_params(&mut self, players: &[Player], param: Param, values: &[f32]) -> Result<()> {
         check_lengths("the slice of values", players, values)?;
         if let Some(&value) = values.iter().find(|value| !value.is_finite()) {
             let max = f64::from(f32::MAX);

@@ -124,9 +124,10 @@ impl Play {
         Play { phase: Some(phase), from: None, ..self }
     }
 
-    /// Swaps left and right in the pose, the root motion and the payloads. The clip must be marked for mirroring.
-    pub fn mirrored(self) -> Play {
-        Play { mirrored: true, ..self }
+    /// Sets whether left and right swap in the pose, the root motion and the payloads. A clip that is played so must be
+    /// marked for mirroring.
+    pub fn mirrored(self, mirrored: bool) -> Play {
+        Play { mirrored, ..self }
     }
 
     /// Fades in over this long from whatever the layer shows.
@@ -139,9 +140,9 @@ impl Play {
         Play { easing, ..self }
     }
 
-    /// Starts in step with the clip that it replaces, and keeps that clip in step through the fade.
-    pub fn synced(self) -> Play {
-        Play { synced: true, ..self }
+    /// Sets whether it starts in step with the clip that it replaces, and keeps that clip in step through the fade.
+    pub fn synced(self, synced: bool) -> Play {
+        Play { synced, ..self }
     }
 
     /// For spawning: the game's own number for the player, which its records carry.
@@ -302,7 +303,7 @@ pub(super) enum Start {
 }
 
 /// One layer of one player. A [`Player`] converts into its base layer, and `(player, layer)` into any other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     pub(super) player: Player,
     pub(super) layer: Option<Layer>,

@@ -228,7 +228,7 @@ impl<'a> Event<'a> {
     /// The event's name or, for an `Entered` or `Exited`, the state's.
     pub fn name(&self) -> Option<&'a str> {
         match self.state_index() {
-            Some(state) => self.machine()?.states().nth(state),
+            Some(state) => self.machine_info()?.states().nth(state),
             None => self.info().map(|info| info.name()),
         }
     }
@@ -245,7 +245,7 @@ impl<'a> Event<'a> {
     }
 
     /// The state machine that it comes from, if it doesn't come from a clip.
-    pub fn machine(&self) -> Option<MachineInfo<'a>> {
+    pub fn machine_info(&self) -> Option<MachineInfo<'a>> {
         self.clip().is_none().then(|| MachineInfo::new(self.source().tables(), self.what.owner))
     }
 

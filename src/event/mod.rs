@@ -18,7 +18,8 @@ mod trace;
 
 pub use id::{EventId, SyncKey};
 pub(crate) use intern::{Interner, LoadedPayload};
-pub use pattern::{Pattern, RawPattern};
+pub use pattern::Pattern;
+pub(crate) use pattern::RawPattern;
 pub use payload::{MirrorRule, Payload, SyncRule};
 pub use raw::{Fields, RawPayload};
 pub use registry::{PayloadType, Registry};

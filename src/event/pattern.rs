@@ -10,8 +10,7 @@ use serde_json::Value;
 
 /// A [`Pattern`] as data, which is how sidecars and packs hold it. `None` and the empty string match anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RawPattern {
+pub(crate) struct RawPattern {
     /// The event's name.
     pub name: Option<String>,
     /// The event's track.
@@ -88,7 +87,7 @@ impl Pattern {
     }
 
     /// The pattern as data.
-    pub fn raw(&self) -> &RawPattern {
+    pub(crate) fn raw(&self) -> &RawPattern {
         &self.raw
     }
 
@@ -111,11 +110,5 @@ impl From<RawPattern> for Pattern {
         let id = |name: &Option<String>| name.as_deref().filter(|name| !name.is_empty()).map(EventId::new);
         let leaves = hash::pattern_leaves(&raw.fields);
         Pattern { name: id(&raw.name), track: id(&raw.track), type_name: id(&raw.type_name), leaves, raw }
-    }
-}
-
-impl From<Pattern> for RawPattern {
-    fn from(pattern: Pattern) -> RawPattern {
-        pattern.raw
     }
 }

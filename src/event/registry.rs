@@ -1,7 +1,7 @@
 //! The payload types that a game knows, and what they make of raw data: upgrade it, check it, mirror it.
 
 use super::{
-    Fields, Footstep, MirrorRule, Payload, RawPattern, RawPayload, Subject, SyncKey, SyncRule, hash,
+    Fields, Footstep, MirrorRule, Pattern, Payload, RawPayload, Subject, SyncKey, SyncRule, hash,
     raw::{RESERVED, fields_of},
     shape::{Fit, Shape},
     stored, trace,
@@ -230,7 +230,8 @@ impl Registry {
     }
 
     /// Checks that a pattern's fields are those of its type, if that is registered. A pattern that fails can never match.
-    pub fn check_pattern(&self, pattern: &RawPattern) -> Result<()> {
+    pub fn check_pattern(&self, pattern: &Pattern) -> Result<()> {
+        let pattern = pattern.raw();
         let name = pattern.type_name.as_deref().unwrap_or_default();
         let shape = self.get(name).map_or(&Shape::Any, |known| &known.shape);
         stored::check_depth(&pattern.fields)

@@ -7,24 +7,6 @@ pub(super) fn expected(what: &str, found: &Value) -> mlua::Error {
     mlua::Error::runtime(format!("expected {what}, not a value of type {}", found.type_name()))
 }
 
-fn likeness(a: &str, b: &str) -> f64 {
-    // Edit distance is quadratic, and nobody mistypes a longer name.
-    let folded = |text: &str| text.chars().take(64).flat_map(char::to_lowercase).collect::<String>();
-    strsim::normalized_damerau_levenshtein(&folded(a), &folded(b))
-}
-
-/// A failed lookup, worded as the Rust API words its own.
-pub(super) fn not_found<'a>(
-    owner: &str,
-    what: &'static str,
-    name: &str,
-    known: impl Iterator<Item = &'a str>,
-) -> Error {
-    let close = known.map(|other| (likeness(name, other), other)).filter(|(score, _)| *score >= 0.3);
-    let nearest = close.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, other)| other.to_owned());
-    Error::NotFound { owner: owner.into(), what, name: name.into(), nearest }
-}
-
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> mlua::Error {
     mlua::Error::runtime(format!("there is no {what} {name:?}; use one of {}", known.collect::<Vec<_>>().join(", ")))
 }
@@ -93,8 +75,7 @@ impl Options {
         if from.is_some() && phase.is_some() {
             return Err(mlua::Error::runtime("give option \"from\" or option \"phase\", not both"));
         }
-        let too_many =
-            |laps| Error::OutOfRange { what: "lap count", value: laps as f64, min: 1.0, max: i32::MAX.into() };
+        let too_many = |laps| Error::out_of_range("lap count", laps as f64, 1.0..=i32::MAX.into());
         let laps = laps.map(|laps| u32::try_from(laps).map(Mode::Laps).map_err(|_| too_many(laps))).transpose()?;
         play = laps.or(mode).into_iter().fold(play, Play::mode);
         play = from.into_iter().fold(play, Play::starting_at);
@@ -103,8 +84,7 @@ impl Options {
         play = self.get::<f64>("fade")?.into_iter().fold(play, Play::fade);
         play = self.choice("easing", &EASINGS)?.into_iter().fold(play, Play::easing);
         play = self.whole("tag")?.map(i64::cast_unsigned).into_iter().fold(play, Play::tag);
-        play = if self.flag("mirror")? { play.mirrored() } else { play };
-        Ok(if self.flag("sync")? { play.synced() } else { play })
+        Ok(play.mirrored(self.flag("mirror")?).synced(self.flag("sync")?))
     }
 }
 
@@ -148,12 +128,17 @@ fn named(model: &Model, name: &str) -> Result<Playable> {
     }
     let blend = || model.blends().find(|blend| blend.name() == name).map(|blend| blend.handle().into());
     let machine = || model.machines().find(|machine| machine.name() == name).map(|machine| machine.handle().into());
-    blend().or_else(machine).ok_or_else(|| {
-        let errors = [model.clip(name).err(), model.blend(name).err(), model.machine(name).err()].into_iter().flatten();
-        let helpfulness = |error: &Error| match error {
-            Error::NotFound { nearest, .. } => nearest.as_ref().map_or(0.0, |nearest| likeness(name, nearest)),
-            _ => f64::INFINITY,
-        };
-        errors.min_by(|a, b| helpfulness(b).total_cmp(&helpfulness(a))).expect("no lookup found the name")
-    })
+    blend().or_else(machine).map_or_else(|| Err(not_playable(model, name)), Ok)
+}
+
+/// The error of the lookup that comes nearest to `name`.
+fn not_playable(model: &Model, name: &str) -> Error {
+    fn suggestion(error: &Error) -> Option<&str> {
+        if let Error::NotFound { nearest, .. } = error { nearest.as_deref() } else { None }
+    }
+    let errors = [model.clip(name).err(), model.blend(name).err(), model.machine(name).err()];
+    let errors = || errors.iter().flatten();
+    let best = Error::not_found("", "", name, errors().filter_map(suggestion));
+    let helps = |error: &&Error| matches!(error, Error::Ambiguous { .. }) || suggestion(error) == suggestion(&best);
+    errors().find(helps).expect("no lookup found the name").clone()
 }

@@ -1,10 +1,10 @@
 //! The queue as Lua tables. Filtering happens in Rust, so a script pays only for the records that it asks for.
 
 use super::{
-    arguments::{Options, expected, not_found},
+    arguments::{Options, expected},
     with_crowd, with_queue,
 };
-use crate::{Crowd, EndReason, Event, Kind, Pattern, Player, RawPayload};
+use crate::{Crowd, EndReason, Error, Event, Kind, Pattern, Player, RawPayload};
 use mlua::{FromLua, IntoLua, Lua, Table, UserData, Value};
 use serde_json::Value as Json;
 
@@ -30,6 +30,7 @@ struct Filter {
     kind: Option<Kind>,
     /// `None` also lets through the records that are not about an authored event.
     pattern: Option<Pattern>,
+    type_name: Option<String>,
 }
 
 impl UserData for Filter {}
@@ -44,46 +45,47 @@ impl Filter {
         };
         let options = Options::from_lua(spec, lua)?;
         options.allow(&[&["name", "track", "type", "fields", "kind", "optional"]])?;
-        let mut pattern = options.get::<String>("type")?.map_or_else(Pattern::any, Pattern::of_type);
-        pattern = options.get::<String>("name")?.into_iter().fold(pattern, Pattern::named);
-        pattern = options.get::<String>("track")?.into_iter().fold(pattern, Pattern::track);
+        let (name, track) = (options.get::<String>("name")?, options.get::<String>("track")?);
+        let type_name = options.get::<String>("type")?;
+        let mut pattern = type_name.as_ref().map_or_else(Pattern::any, Pattern::of_type);
+        pattern = name.iter().fold(pattern, Pattern::named);
+        pattern = track.iter().fold(pattern, Pattern::track);
         let mut room = MAX_VALUES;
         for field in options.get::<Table>("fields")?.iter().flat_map(Table::pairs::<String, Value>) {
             let (name, value) = field?;
             pattern = pattern.field(name, to_json(value, &mut room)?);
         }
         if !options.flag("optional")? {
-            check_names(crowd, &pattern)?;
+            check_names(crowd, name.as_deref(), track.as_deref(), type_name.as_deref())?;
         }
-        Ok(Filter { kind: options.choice("kind", &KINDS)?, pattern: Some(pattern).filter(|it| *it != Pattern::any()) })
+        Ok(Filter {
+            kind: options.choice("kind", &KINDS)?,
+            pattern: Some(pattern).filter(|it| *it != Pattern::any()),
+            type_name: type_name.filter(|name| !name.is_empty()),
+        })
     }
 
     fn passes(&self, event: &Event<'_>) -> bool {
         self.kind.is_none_or(|kind| kind == event.kind())
             && self.pattern.as_ref().is_none_or(|pattern| event.info().is_some_and(|info| info.matches(pattern)))
     }
-
-    fn type_name(&self) -> Option<&str> {
-        self.pattern.as_ref()?.raw().type_name.as_deref().filter(|name| !name.is_empty())
-    }
 }
 
 /// A misspelt name would otherwise just never match.
-fn check_names(crowd: &Crowd, pattern: &Pattern) -> crate::Result<()> {
+fn check_names(crowd: &Crowd, name: Option<&str>, track: Option<&str>, type_name: Option<&str>) -> crate::Result<()> {
     fn check<'a, I: Iterator<Item = &'a str>>(
         what: &'static str,
         name: Option<&str>,
         known: impl Fn() -> I,
     ) -> crate::Result<()> {
         let wrong = name.filter(|name| !name.is_empty() && known().all(|other| other != *name));
-        wrong.map_or(Ok(()), |name| Err(not_found("the crowd", what, name, known())))
+        wrong.map_or(Ok(()), |name| Err(Error::not_found("the crowd", what, name, known())))
     }
     let events = || crowd.models().flat_map(|model| model.clips()).flat_map(|clip| clip.events());
-    let raw = pattern.raw();
-    check("event", raw.name.as_deref(), || events().map(|event| event.name()))?;
-    check("track", raw.track.as_deref(), || events().map(|event| event.track()))?;
+    check("event", name, || events().map(|event| event.name()))?;
+    check("track", track, || events().map(|event| event.track()))?;
     let types = || events().flat_map(|event| event.raw_payloads()).map(RawPayload::type_name);
-    check("payload type", raw.type_name.as_deref(), types)
+    check("payload type", type_name, types)
 }
 
 fn to_json(value: Value, room: &mut usize) -> mlua::Result<Json> {
@@ -151,7 +153,7 @@ fn record(lua: &Lua, crowd: &Crowd, event: Event<'_>, filter: &Filter) -> mlua::
     table.raw_set("tag", event.tag().cast_signed())?;
     table.raw_set("name", event.name())?;
     table.raw_set("clip", event.clip_info().map(|clip| clip.name()))?;
-    table.raw_set("machine", event.machine().map(|machine| machine.name()))?;
+    table.raw_set("machine", event.machine_info().map(|machine| machine.name()))?;
     table.raw_set("layer", model.and_then(|model| model.layers().nth(event.layer_index())).map(|(name, _)| name))?;
     table.raw_set("time", event.time().map(|time| time.seconds()))?;
     table.raw_set("moment", event.moment())?;
@@ -165,7 +167,8 @@ fn record(lua: &Lua, crowd: &Crowd, event: Event<'_>, filter: &Filter) -> mlua::
         let payload = table_of(lua, raw.fields())?;
         payload.raw_set("type", raw.type_name())?;
         payloads.raw_push(&payload)?;
-        first = first.or(Some(payload).filter(|_| filter.type_name().is_none_or(|name| name == raw.type_name())));
+        first =
+            first.or(Some(payload).filter(|_| filter.type_name.as_ref().is_none_or(|name| name == raw.type_name())));
     }
     table.raw_set("payload", first)?;
     table.raw_set("payloads", payloads)?;

@@ -105,7 +105,7 @@ impl BakedTable {
     }
 
     /// How many frames there are.
-    pub fn frames(&self) -> usize {
+    pub fn frame_count(&self) -> usize {
         self.frames
     }
 

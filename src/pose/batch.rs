@@ -125,17 +125,7 @@ impl JointRef<'_> {
             Key::Index(index) => {
                 Err(Error::Invalid(format!("{} has no joint at index {index}: it has {}", model.label(), joints.len())))
             }
-            Key::Name(name) => {
-                let mut named = (0..joints.len()).filter(|joint| joints[*joint].name() == name);
-                match (named.next(), named.next()) {
-                    (Some(joint), None) => Ok(joint),
-                    (Some(first), Some(second)) => {
-                        let indices = [first, second].into_iter().chain(named).collect();
-                        Err(Error::Ambiguous { owner: model.label(), what: "joint", name: name.to_owned(), indices })
-                    }
-                    _ => Err(Error::not_found(model.label(), "joint", name, joints.iter().map(|joint| joint.name()))),
-                }
-            }
+            Key::Name(name) => model.joint(name),
         }
     }
 }
@@ -143,6 +133,12 @@ impl JointRef<'_> {
 impl<'a> From<&'a str> for JointRef<'a> {
     fn from(name: &'a str) -> JointRef<'a> {
         JointRef(Key::Name(name))
+    }
+}
+
+impl<'a> From<&'a String> for JointRef<'a> {
+    fn from(name: &'a String) -> JointRef<'a> {
+        name.as_str().into()
     }
 }
 

@@ -20,7 +20,7 @@ pub use baked::{BakedPose, BakedTable};
 pub use batch::{Batch, JointRef, PoseKind};
 pub use pacer::Pacer;
 
-use crate::{Crowd, Error, Mat3x4, Out, Result, Transform, asset::walk::Product};
+use crate::{Crowd, Error, Mat3x4, Out, Player, Result, Transform, asset::walk::Product};
 
 /// Poses. These calls change nothing in the crowd, so any number of threads can make them at once.
 ///
@@ -62,6 +62,21 @@ impl Crowd {
         out: impl Into<Out<'a, Mat3x4>>,
     ) -> Result<usize> {
         outputs::sockets(self, players.into(), joint.into(), out.into())
+    }
+
+    /// One joint's model-space matrix for one player, as [`Crowd::sockets`] writes it.
+    ///
+    /// ```
+    /// # let model = throng::author::builtin::model();
+    /// # let mut crowd = throng::Crowd::from(&model);
+    /// # let player = crowd.spawn(model.clip("Idle")?)?;
+    /// let head = crowd.socket(player, "Head")?.translation();
+    /// assert!(head.y > 1.5);
+    /// # Ok::<(), throng::Error>(())
+    /// ```
+    pub fn socket<'a>(&self, player: Player, joint: impl Into<JointRef<'a>>) -> Result<Mat3x4> {
+        let mut matrix = [Mat3x4::IDENTITY];
+        self.sockets(player, joint.into(), &mut matrix).map(|_| matrix[0])
     }
 
     /// Writes where each player is in `table`, which must have been baked from the players' model.

@@ -22,7 +22,7 @@ fn a_cubic_spline_follows_its_tangents() {
 fn a_step_holds_until_its_key() {
     let keys = [(0.0, Vec3::ZERO), (1.0, Vec3::X * 10.0)];
     let model = baked(Channel::translation("root", keys).interpolation(Interpolation::Step));
-    assert_eq!(info(&model, "Clip").frames(), 3);
+    assert_eq!(info(&model, "Clip").frame_count(), 3);
     assert_near(pose(&model, "Clip", 0.99).place("root"), Vec3::ZERO, 1e-4);
     assert_near(pose(&model, "Clip", 1.0).place("root"), Vec3::X * 10.0, 1e-4);
 }
@@ -50,7 +50,7 @@ fn frames_are_added_only_where_interpolation_strays() {
     let frames = |angle: f32, tolerance: Tolerance| {
         let turn = Channel::rotation("root", [(0.0, Quat::IDENTITY), (1.0, Quat::from_rotation_z(angle))]);
         info(&one_joint().tolerance(tolerance).clip(ClipSource::keyed("Turn", [turn])).build().unwrap(), "Turn")
-            .frames()
+            .frame_count()
     };
     assert_eq!(frames(0.2, Tolerance::default()), 2);
     assert!(frames(3.0, Tolerance::default()) > 2);
@@ -143,7 +143,7 @@ fn bounds_hold_an_arc_between_frames_and_little_more() {
     let source = one_joint().joint(JointSource::new("tip").parent(0).at(Vec3::Y));
     let source = source.tolerance(Tolerance::default().distance(0.02).shell(0.001));
     let model = source.clip(ClipSource::keyed("Swing", [swing])).build().unwrap();
-    assert_eq!(info(&model, "Swing").frames(), 2);
+    assert_eq!(info(&model, "Swing").frame_count(), 2);
     assert!((1.0..1.3).contains(&info(&model, "Swing").bounds()[1].y));
 }
 

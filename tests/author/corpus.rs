@@ -18,7 +18,7 @@ fn read(file: &str) -> Option<ModelSource> {
 /// The model with just one of its takes, mirrored, and the build's warnings.
 fn with_twin(mut source: ModelSource, take: &str) -> (Model, Vec<Problem>) {
     source.takes.retain(|it| it.name == take);
-    source.mirror(Mirror::every_clip()).build_checked(&Registry::default()).unwrap()
+    source.mirror(Mirror::every_clip()).build_with_warnings(&Registry::default()).unwrap()
 }
 
 #[test]
@@ -121,8 +121,8 @@ fn every_model_bakes_within_the_tolerance_and_its_bounds() {
         }
         errors.sort_by(f64::total_cmp);
         let (worst, high) = (errors[errors.len() - 1], errors[errors.len() * 99 / 100]);
-        let [frames, bytes] =
-            [ClipInfo::frames, ClipInfo::key_bytes].map(|of| measured.model.clips().map(|it| of(&it)).sum::<usize>());
+        let [frames, bytes] = [ClipInfo::frame_count, ClipInfo::key_bytes]
+            .map(|of| measured.model.clips().map(|it| of(&it)).sum::<usize>());
         println!("| {} | {clips} | {frames} | {} | {worst:.2} | {high:.2} |", measured.model.name(), bytes / clips);
         assert!(worst <= 1.0, "{}: {worst} of the tolerance", file.display());
     }

@@ -30,7 +30,7 @@ fn a_clip_with_two_events_takes_three_lines() {
 fn frames_30_to_60_at_30_fps_are_31_frames_and_one_second() {
     let source = one_joint().fps(30.0).take(keyed_every_frame(0..=90, Interpolation::Linear));
     let model = source.clip(ClipSource::new("Cut").frames(30, 60)).build().unwrap();
-    assert_eq!((info(&model, "Cut").frames(), info(&model, "Cut").length()), (31, Ticks(36_000)));
+    assert_eq!((info(&model, "Cut").frame_count(), info(&model, "Cut").length()), (31, Ticks(36_000)));
 }
 
 #[test]

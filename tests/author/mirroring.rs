@@ -86,7 +86,7 @@ fn a_left_hand_becomes_a_right_hand_whatever_the_roll() {
     assert_skin_is_reflected(&model, &bones, Affine3A::from_scale(FLIP));
 
     let ((mut crowd, _), mut queue) =
-        (spawn(&model, Play::new(model.clip("Reach").unwrap()).mirrored()), EventQueue::new());
+        (spawn(&model, Play::new(model.clip("Reach").unwrap()).mirrored(true)), EventQueue::new());
     crowd.step(0.3, &mut queue).unwrap();
     assert_eq!(queue.of::<Footstep>().map(|(_, step)| *step).collect::<Vec<_>>(), [Footstep::RIGHT]);
 }

@@ -72,7 +72,7 @@ fn a_mirrored_clip_travels_and_turns_the_other_way() {
     let source =
         swerving(1.0).root_motion(RootMotionSource::ground().yaw(true)).mirror(Mirror::every_clip().axis(Axis::X));
     let (model, reflect) = (source.build().unwrap(), Affine3A::from_scale(vec3(-1.0, 1.0, 1.0)));
-    let [plain, twin] = [false, true].map(|mirrored| travel(&model, mirrored_if(mirrored, run(&model)), 1, 36_000)[0]);
+    let [plain, twin] = [false, true].map(|mirrored| travel(&model, run(&model).mirrored(mirrored), 1, 36_000)[0]);
     assert!(plain.translation.x > 0.1);
     assert_same(twin, reflect * plain * reflect, 1e-4);
 }

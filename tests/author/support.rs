@@ -29,10 +29,6 @@ pub fn spawn(model: &Model, play: Play) -> (Crowd, Player) {
     (crowd, player)
 }
 
-pub fn mirrored_if(mirrored: bool, play: Play) -> Play {
-    if mirrored { play.mirrored() } else { play }
-}
-
 /// One player's pose.
 pub struct Posed {
     skeleton: Model,
@@ -50,7 +46,7 @@ impl Posed {
     }
 
     pub fn at(model: &Model, clip: Clip, time: Ticks, mirrored: bool) -> Posed {
-        let (crowd, player) = spawn(model, mirrored_if(mirrored, Play::once(clip).starting_at(time)));
+        let (crowd, player) = spawn(model, Play::once(clip).starting_at(time).mirrored(mirrored));
         Posed::of(model, &crowd, player)
     }
 

@@ -30,7 +30,7 @@ fn socket(crowd: &Crowd, player: Player, joint: &str) -> Mat3x4 {
 fn follow(clip: &str, mirrored: bool, seconds: u32) -> Vec<Sample> {
     let model = builtin::model();
     let (mut crowd, play) = (Crowd::new(&model.clone().into()), Play::new(model.clip(clip).unwrap()));
-    let player = crowd.spawn(if mirrored { play.mirrored() } else { play }).unwrap();
+    let player = crowd.spawn(play.mirrored(mirrored)).unwrap();
     let (mut events, mut motion, mut place) = (EventQueue::new(), Vec::new(), Vec3::ZERO);
     let sample = |_| {
         crowd.step_with_motion(Ticks(Ticks::PER_SECOND / RATE), &mut events, &mut motion).unwrap();

@@ -50,7 +50,7 @@ fn packed() -> Library {
 fn mirrored_hooves_swap_in_pairs() {
     let library = packed();
     let walk = Play::new(library.models()[0].clip("Walk").unwrap());
-    for (play, feet) in [(walk, [0, 3, 1, 2]), (walk.mirrored(), [1, 2, 0, 3])] {
+    for (play, feet) in [(walk, [0, 3, 1, 2]), (walk.mirrored(true), [1, 2, 0, 3])] {
         let (mut crowd, mut events) = (Crowd::new(&library), EventQueue::new());
         crowd.spawn(play).unwrap();
         crowd.step(1.0, &mut events).unwrap();
@@ -64,11 +64,11 @@ fn a_synced_change_of_gait_carries_on_from_the_same_hoof() {
     let [walk, trot] = ["Walk", "Trot"].map(|name| Play::new(library.models()[0].clip(name).unwrap()));
     // The walk is half way from foot 0 to foot 3. The trot is so at 1.5 s, and its mirror image, whose feet 0 and 3 are
     // the trot's 1 and 2, at 0.35 s. By phase alone it would be at 0.45 s.
-    for (next, time) in [(trot, 1.5), (trot.mirrored(), 0.35)] {
+    for (next, time) in [(trot, 1.5), (trot.mirrored(true), 0.35)] {
         let (mut crowd, mut events) = (Crowd::new(&library), EventQueue::new());
         let horse = crowd.spawn(walk).unwrap();
         crowd.step(0.225, &mut events).unwrap();
-        crowd.play(horse, next.synced().fade(0.1)).unwrap();
+        crowd.play(horse, next.synced(true).fade(0.1)).unwrap();
         let started = crowd.playback(horse).unwrap().time();
         assert!((started - time).abs() < 1e-3, "{started} is not {time}");
         crowd.step(1.9, &mut events).unwrap();

@@ -132,7 +132,7 @@ fn a_mirrored_clip_lifts_and_reports_the_other_foot() {
     );
     from_source_and_pack(
         &project,
-        |model| clip("Walk")(model).mirrored(),
+        |model| clip("Walk")(model).mirrored(true),
         |stage| {
             stage.step(0.5, &[]);
             assert_eq!(stage.events.of::<Footstep>().map(|(_, step)| *step).collect::<Vec<_>>(), [Footstep::RIGHT]);
@@ -346,7 +346,7 @@ fn a_tighter_tolerance_bakes_more_frames_of_a_curve() {
     let frames = |distance: f32| {
         project.write("cubic.anim.toml", format!("[tolerance]\ndistance = {distance}\nshell = 0.1\nmorph = 0.01"));
         project.succeeds("pack . -o world.pack");
-        project.open("world.pack").clips().map(|clip| clip.frames()).sum::<usize>()
+        project.open("world.pack").clips().map(|clip| clip.frame_count()).sum::<usize>()
     };
     assert!(frames(0.0001) > 2 * frames(0.01));
 }

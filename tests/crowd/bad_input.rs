@@ -99,7 +99,7 @@ fn a_command_with_a_number_out_of_range_is_refused() {
         assert_out_of_range(scene.refused(|crowd| crowd.advance_to(player, bad)), "clip time");
         assert_out_of_range(scene.refused(|crowd| crowd.set_layer_weight(arms, bad)), "layer weight");
     }
-    assert_out_of_range(scene.refused(|crowd| crowd.set_params(x, &[player; 2], &[1.0, f32::NAN])), "parameter");
+    assert_out_of_range(scene.refused(|crowd| crowd.set_params(&[player; 2], x, &[1.0, f32::NAN])), "parameter");
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn slices_of_unequal_length_are_refused() {
     let (players, x) = ([scene.player; 2], scene.stage.model.param("x").unwrap());
     assert!(matches!(scene.refused(|c| c.set_speeds(&players, &[2.0])), Error::Length { needed: 2, given: 1, .. }));
     assert!(matches!(
-        scene.refused(|c| c.set_params(x, &players, &[2.0; 3])),
+        scene.refused(|c| c.set_params(&players, x, &[2.0; 3])),
         Error::Length { needed: 2, given: 3, .. }
     ));
 }
@@ -136,7 +136,7 @@ fn every_call_refuses_a_stale_player() {
             scene.refused(|crowd| crowd.seek(stale, 0.0)),
             scene.refused(|crowd| crowd.advance_to(stale, 0.0)),
             scene.refused(|crowd| crowd.set_layer_weight(stale, 1.0)),
-            scene.refused(|crowd| crowd.set_params(x, &[live, stale], &[2.0; 2])),
+            scene.refused(|crowd| crowd.set_params(&[live, stale], x, &[2.0; 2])),
             scene.refused(|crowd| crowd.param(stale, x)),
             scene.refused(|crowd| crowd.trigger(stale, go)),
             scene.refused(|crowd| crowd.set_listener(stale, Listener::NOTHING)),
@@ -154,8 +154,10 @@ fn every_call_refuses_a_stale_player() {
 fn another_models_handles_are_refused_by_name() {
     let scene = scene();
     let (player, other) = (scene.player, &scene.other);
-    let wrong = Error::WrongModel { what: "clip", owner: "other".into(), model: "test".into() };
-    assert_eq!(scene.refused(|crowd| crowd.play(player, other.clip("B")?)), wrong);
+    let error = scene.refused(|crowd| crowd.play(player, other.clip("B")?));
+    assert!(
+        matches!(error, Error::WrongModel { what: "clip", owner, model, .. } if owner == "other" && model == "test")
+    );
     let errors = [
         scene.refused(|crowd| crowd.stop((player, other.layer("Tail")?))),
         scene.refused(|crowd| crowd.set_param(player, other.param("y")?, 1.0)),
@@ -171,7 +173,7 @@ fn a_call_that_makes_no_sense_says_why() {
     let (player, model) = (scene.player, &scene.stage.model);
     let (arms, machine) = ((player, model.layer("Arms").unwrap()), model.machine("M").unwrap());
     assert_invalid(scene.refused_play(Play::new(ClipIndex::new(9)).model(model)), "no clip at index 9");
-    assert_invalid(scene.refused_play(Play::new(scene.stage.clip("A")).mirrored()), "no mirrored twin");
+    assert_invalid(scene.refused_play(Play::new(scene.stage.clip("A")).mirrored(true)), "no mirrored twin");
     assert_invalid(scene.refused_play(Play::new(scene.stage.clip("Lean"))), "is additive");
     assert_invalid(scene.refused_play(Play::once(machine)), "from its states");
     assert_invalid(scene.refused(|crowd| crowd.play(arms, machine)), "drives layer");

@@ -107,7 +107,7 @@ fn a_walk_that_takes_over_from_an_idle_fires_the_footfall_that_it_lands_on() {
     assert_eq!((stage.step(1.5), stage.ticks()), ("Looped, L, R".into(), vec![32_400, 32_400, 50_400]));
 
     stage.crowd.play(player, Play::once(stage.clip("Idle"))).unwrap();
-    stage.crowd.queue(player, Play::new(stage.clip("Walk")).synced()).unwrap();
+    stage.crowd.queue(player, Play::new(stage.clip("Walk")).synced(true)).unwrap();
     assert_eq!(stage.step(1.6), "Interrupted Walk, Finished Idle, L, R");
 }
 
@@ -145,11 +145,11 @@ fn a_change_of_leader_does_not_pass_for_a_lap() {
 #[test]
 fn a_mirrored_play_swaps_the_feet_and_keeps_their_times() {
     let mut stage = Stage::new(source([walk()]).mirror(Mirror::every_clip().axis(Axis::X)));
-    let player = stage.spawn(Play::new(stage.clip("Walk")).mirrored());
+    let player = stage.spawn(Play::new(stage.clip("Walk")).mirrored(true));
     stage.step(0.75);
     assert_eq!((feet(&stage).collect::<Vec<_>>(), stage.ticks()), (vec![Foot::Right, Foot::Left], vec![1, 18_000]));
     assert!(stage.queue.of_kind(Kind::Event).all(|event| event.is_mirrored()));
-    stage.crowd.play(player, Play::new(stage.clip("Walk")).synced()).unwrap();
+    stage.crowd.play(player, Play::new(stage.clip("Walk")).synced(true)).unwrap();
     assert_eq!(stage.playback(player).time(), 0.25, "after the left foot, in either");
 }
 

@@ -70,7 +70,7 @@ fn a_synced_fade_starts_on_the_same_foot_and_takes_up_the_new_pace() {
     let mut stage = Stage::of([walk, run]);
     let player = stage.spawn(stage.clip("Walk"));
     assert_eq!(stage.step(0.25), "L");
-    stage.crowd.play(player, Play::new(stage.clip("Run")).fade(1.0).synced()).unwrap();
+    stage.crowd.play(player, Play::new(stage.clip("Run")).fade(1.0).synced(true)).unwrap();
     assert_eq!(stage.playback(player).time(), 0.475, "half way from its left foot to its right");
     // A cycle takes 1 - t/2 seconds at time t of the fade, so the fade holds 2 ln 2 cycles.
     stage.step(1.0);
@@ -89,7 +89,7 @@ fn a_synced_fade_from_the_very_instant_of_a_footfall_fires_it_once() {
         let player = stage.spawn(stage.clip("Walk"));
         stage.queue = throng::EventQueue::accumulating();
         stage.step(wait);
-        stage.crowd.play(player, Play::new(stage.clip("Run")).fade(0.2).synced()).unwrap();
+        stage.crowd.play(player, Play::new(stage.clip("Run")).fade(0.2).synced(true)).unwrap();
         assert_eq!(stage.step(0.3), expected);
     }
 }
@@ -99,7 +99,7 @@ fn a_synced_fade_without_markers_keeps_the_phase() {
     let mut stage = Stage::of([clip("A", 1.0, &[]), clip("B", 3.0, &[])]);
     let player = stage.spawn(stage.clip("A"));
     stage.step(0.25);
-    stage.crowd.play(player, Play::new(stage.clip("B")).synced()).unwrap();
+    stage.crowd.play(player, Play::new(stage.clip("B")).synced(true)).unwrap();
     assert_eq!(stage.playback(player).time(), 0.75);
 }
 

@@ -118,7 +118,7 @@ fn a_cycle_of_instant_transitions_cannot_hang_a_step() {
 fn a_cycle_that_is_not_heard_never_spends_its_budget_and_still_cannot_hang() {
     for listening in [Listening::nothing(), Listening::nothing().hear_kind(Kind::Finished)] {
         let (mut stage, player) = cycle(Condition::below("x", 1.0), 0.0);
-        let listener = stage.crowd.listener(&listening).unwrap();
+        let listener = stage.crowd.add_listener(&listening).unwrap();
         stage.crowd.set_listener(player, listener).unwrap();
         assert_eq!(stage.step(Ticks(Ticks::MAX.0 - 1)), "");
         assert_eq!(stage.playback(player).state(), Some("Z"));
@@ -156,7 +156,7 @@ fn a_muted_machine_sees_the_events_that_a_new_leader_laps_within_a_tick() {
     let players = stage.crowd.spawn_many([stage.model.machine("M").unwrap(); 2]).unwrap();
     stage.crowd.set_listener(players[1], Listener::NOTHING).unwrap();
     stage.step(Ticks(1));
-    stage.crowd.set_params(stage.model.param("x").unwrap(), &players, &[1.0, 1.0]).unwrap();
+    stage.crowd.set_params(&players, stage.model.param("x").unwrap(), &[1.0, 1.0]).unwrap();
     stage.step(Ticks(1));
     assert!(players.iter().all(|&player| stage.playback(player).state() == Some("Done")));
 }

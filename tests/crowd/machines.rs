@@ -2,8 +2,8 @@
 
 use crate::support::{Stage, clip, range, source, with_feet};
 use throng::{
-    Batch, Compare, Footstep, Kind, Mode, Pattern, Play, Player, Ticks, Transform,
-    author::{Channel, ClipSource, Condition, LayerSource, MachineSource, State, Transition},
+    Batch, Footstep, Kind, Mode, Pattern, Play, Player, Ticks, Transform,
+    author::{Channel, ClipSource, Compare, Condition, LayerSource, MachineSource, State, Transition},
     glam::Vec3,
 };
 
@@ -111,7 +111,7 @@ fn each_comparison_takes_effect_as_the_next_step_starts() {
             let x = stage.model.param("x").unwrap();
             stage.crowd.set_param(player, x, start).unwrap();
             assert_eq!(stage.steps(2, 0.1), "");
-            stage.crowd.set_params(x, &[player], &[value]).unwrap();
+            stage.crowd.set_params(&[player], x, &[value]).unwrap();
             assert_eq!(stage.crowd.param(player, x), Ok(value));
             stage.step(0.01);
             stage.queue.of_kind(Kind::Entered).any(|event| event.tick() == Ticks(0))

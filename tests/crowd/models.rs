@@ -54,7 +54,7 @@ fn removing_a_model_leaves_the_other_players_running_and_its_records_readable() 
     crowd.despawn(players[0]).unwrap();
     crowd.remove_model(&archer).unwrap();
     assert_eq!(step(&mut crowd, 1.0), ["End draw (Despawn)", "bullet", "Looped"]);
-    assert_eq!(crowd.spawn(archer.clip("Fire").unwrap()), Err(Error::StaleHandle { what: "clip" }));
+    assert!(matches!(crowd.spawn(archer.clip("Fire").unwrap()), Err(Error::StaleHandle { what: "clip", .. })));
     assert!(matches!(crowd.remove_model(&archer), Err(Error::StaleHandle { .. })));
 
     crowd.add_model(&archer).unwrap();
@@ -67,7 +67,7 @@ fn removing_a_model_leaves_the_other_players_running_and_its_records_readable() 
 fn a_listener_serves_models_that_are_added_later() {
     let [archer, gunner] = soldiers();
     let mut crowd = Crowd::new(&Library::from(archer));
-    let listener = crowd.listener(&Listening::everything().mute_kind(throng::Kind::Looped)).unwrap();
+    let listener = crowd.add_listener(&Listening::everything().mute_kind(throng::Kind::Looped)).unwrap();
     crowd.add_model(&gunner).unwrap();
     let player = crowd.spawn(gunner.clip("Fire").unwrap()).unwrap();
     crowd.set_listener(player, listener).unwrap();

@@ -91,7 +91,7 @@ fn a_fade_weighs_both_clips_in_steps_of_any_size() {
 fn a_mirrored_clip_veers_and_turns_the_other_way() {
     let clip = moving("A", 1.0, Vec3::new(1.0, 0.0, 2.0), 0.5);
     let mut stage = Stage::new(source([clip]).mirror(Mirror::every_clip().axis(Axis::X)));
-    let player = stage.spawn(Play::new(stage.clip("A")).mirrored());
+    let player = stage.spawn(Play::new(stage.clip("A")).mirrored(true));
     assert_moved(stage.motion(player, 1.0), [-1.0, 2.0], -0.5);
 }
 

@@ -102,7 +102,7 @@ fn a_player_hears_what_its_listener_chooses() {
     ];
     for (listening, heard) in table {
         let mut stage = stage();
-        let (player, listener) = (stage.spawn(stage.clip("Fire")), stage.crowd.listener(&listening).unwrap());
+        let (player, listener) = (stage.spawn(stage.clip("Fire")), stage.crowd.add_listener(&listening).unwrap());
         stage.crowd.set_listener(player, listener).unwrap();
         assert_eq!([stage.step(1.0), stage.step(1.0)], [heard; 2], "{listening:?}");
     }
@@ -128,7 +128,7 @@ fn a_slip_in_a_listeners_names_is_an_error() {
         (Listening::nothing().hear("Fire", "shto"), "shot"),
     ];
     for (listening, meant) in slips {
-        let error = stage().crowd.listener(&listening).unwrap_err();
+        let error = stage().crowd.add_listener(&listening).unwrap_err();
         assert!(matches!(&error, Error::NotFound { nearest: Some(nearest), .. } if nearest == meant), "{error}");
     }
 }

@@ -34,7 +34,7 @@ fn handles_outlive_a_reload_that_keeps_the_names_and_no_other() {
     reload(&mut stage, source([swing("Hit", 2.0)]));
     assert_eq!(stage.crowd.play(player, handle), Ok(()));
     reload(&mut stage, source([clip("First", 1.0, &[]), swing("Hit", 2.0)]));
-    assert_eq!(stage.crowd.play(player, handle), Err(Error::StaleHandle { what: "clip" }));
+    assert!(matches!(stage.crowd.play(player, handle), Err(Error::StaleHandle { what: "clip", .. })));
 }
 
 #[test]

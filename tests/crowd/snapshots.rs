@@ -207,7 +207,7 @@ fn a_folded_record_that_waits_for_the_queue_is_refused() {
         crowd.players().collect::<Vec<_>>().into_iter().for_each(|player| crowd.despawn(player).unwrap());
         crowd.remove_model(stage.model.id()).unwrap();
         crowd.step(0.1, &mut queue).unwrap();
-        assert!(queue.iter().all(|event| event.clip_info().is_some() || event.machine().is_some()));
+        assert!(queue.iter().all(|event| event.clip_info().is_some() || event.machine_info().is_some()));
     }
     assert_eq!(refused, 1);
 }
@@ -232,7 +232,7 @@ fn the_lowest_lap_does_not_overflow_the_wait_for_a_lap_count() {
 fn listeners_and_detail_are_saved_but_are_not_in_the_checksum() {
     let (mut saved, players) = battle();
     let before = saved.crowd.checksum();
-    let listener = saved.crowd.listener(&Listening::nothing().hear("Walk", "Step")).unwrap();
+    let listener = saved.crowd.add_listener(&Listening::nothing().hear("Walk", "Step")).unwrap();
     players.iter().for_each(|&player| saved.crowd.set_listener(player, listener).unwrap());
     saved.crowd.set_detail(players[0], Detail::REDUCED.every(3)).unwrap();
     assert_eq!(saved.crowd.checksum(), before);

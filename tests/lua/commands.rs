@@ -13,10 +13,10 @@ fn a_script_leaves_the_crowd_as_the_same_rust_calls_do() {
         ("throng.play(p, 'Walk')", |h| h.crowd.play(h.player, clip(h, "Walk"))),
         ("throng.play(p, throng.clip('bot', 'Strike'))", |h| h.crowd.play(h.player, clip(h, "Strike"))),
         ("throng.play(p, 'Walk', { laps = 2, speed = -1.5, from = 0.5, mirror = true })", |h| {
-            h.crowd.play(h.player, clip(h, "Walk").mode(Mode::Laps(2)).speed(-1.5).starting_at(0.5).mirrored())
+            h.crowd.play(h.player, clip(h, "Walk").mode(Mode::Laps(2)).speed(-1.5).starting_at(0.5).mirrored(true))
         }),
         ("throng.crossfade(p, 'Walk', 2, { easing = 'smooth', sync = true, mode = 'ping-pong' })", |h| {
-            h.crowd.play(h.player, clip(h, "Walk").fade(2.0).easing(Easing::Smooth).synced().mode(Mode::PingPong))
+            h.crowd.play(h.player, clip(h, "Walk").fade(2.0).easing(Easing::Smooth).synced(true).mode(Mode::PingPong))
         }),
         ("throng.play(p, 'Strike'); throng.queue(p, 1, { fade = 1, phase = 0.5 })", |h| {
             h.crowd.play(h.player, clip(h, "Strike"))?;

@@ -99,12 +99,12 @@ pub fn run(library: &Library) -> Run {
         let machines = model.machines().map(|machine| Play::new(machine.handle()));
         let plays: Vec<Play> = clips.chain(blends).chain(machines).collect();
         for (index, &play) in plays.iter().enumerate() {
-            for variant in [play, play.speed(-1.5).mirrored(), play.mode(Mode::PingPong)] {
+            for variant in [play, play.speed(-1.5).mirrored(true), play.mode(Mode::PingPong)] {
                 let Ok(player) = crowd.spawn(variant) else { continue };
                 players.push(player);
                 // Refusals are fine: few clips suit every layer.
                 if index % 2 == 0 {
-                    let _ = crowd.play(player, plays[(index + 1) % plays.len()].fade(0.3).synced());
+                    let _ = crowd.play(player, plays[(index + 1) % plays.len()].fade(0.3).synced(true));
                 }
                 for layer in model.layers().skip(1).filter_map(|(name, _)| model.layer(name).ok()) {
                     plays.iter().for_each(|&play| drop(crowd.play((player, layer), play)));

@@ -33,7 +33,7 @@ fn a_mirrored_horse_lands_its_feet_swapped_in_pairs() {
     let library = horse(&game());
     let walk = Play::new(library.models()[0].clip("Walk").unwrap());
     let (mut crowd, mut events) = (Crowd::new(&library), EventQueue::new());
-    let [plain, mirrored] = [walk, walk.mirrored()].map(|play| crowd.spawn(play).unwrap());
+    let [plain, mirrored] = [walk, walk.mirrored(true)].map(|play| crowd.spawn(play).unwrap());
     crowd.step(1.9, &mut events).unwrap();
     assert_eq!(feet(&events), [0, 1, 2, 3, 1, 0, 3, 2]);
     assert_eq!(events.of::<Footstep>().count(), 0);
@@ -51,7 +51,7 @@ fn a_synced_fade_goes_on_to_the_next_hoof_once_the_game_has_registered_the_type(
         let (mut crowd, mut events) = (Crowd::new(&library), EventQueue::new());
         let player = crowd.spawn(clip("Walk")).unwrap();
         crowd.step(0.75, &mut events).unwrap();
-        crowd.play(player, clip("Amble").fade(0.1).synced()).unwrap();
+        crowd.play(player, clip("Amble").fade(0.1).synced(true)).unwrap();
         crowd.step(0.3, &mut events).unwrap();
         // Hoof 1 landed last. Without keys the clips align by phase, and Amble's third beat is hoof 0.
         let next = events.named("Land").next().unwrap().info().unwrap().raw_payloads().next().unwrap();
@@ -63,7 +63,7 @@ fn a_synced_fade_goes_on_to_the_next_hoof_once_the_game_has_registered_the_type(
 fn a_mirrored_blend_keeps_its_hooves_in_order_at_the_mean_pace() {
     let library = horse(&game());
     let (mut crowd, mut events) = (Crowd::new(&library), EventQueue::new());
-    crowd.spawn(Play::new(library.models()[0].blend("Both").unwrap()).mirrored()).unwrap();
+    crowd.spawn(Play::new(library.models()[0].blend("Both").unwrap()).mirrored(true)).unwrap();
     crowd.step(2.9, &mut events).unwrap();
     assert_eq!(feet(&events), [1, 0, 3, 2].repeat(2));
 }

@@ -105,11 +105,11 @@ fn names_and_tracks_match_events_without_payloads() {
 
 #[test]
 fn a_pattern_that_can_never_match_is_found_out() {
-    let check = |pattern: Pattern| game().check_pattern(pattern.raw()).map_err(|error| error.to_string());
+    let check = |pattern: Pattern| game().check_pattern(&pattern).map_err(|error| error.to_string());
     assert_eq!(check(Pattern::of::<Hoof>().field("foot", "")), Ok(()));
     assert!(check(Pattern::of::<Hoof>().field("fot", 0)).unwrap_err().contains(r#"did you mean "foot"?"#));
     assert!(check(Pattern::of::<Hoof>().field("foot", "left")).unwrap_err().contains("a whole number"));
-    assert!(Registry::new().check_pattern(Pattern::of::<Hoof>().field("fot", 0).raw()).is_ok());
+    assert!(Registry::new().check_pattern(&Pattern::of::<Hoof>().field("fot", 0)).is_ok());
 }
 
 #[test]

@@ -98,10 +98,10 @@ fn unbake(table: &BakedTable, poses: &[BakedPose]) -> Vec<Mat3x4> {
 fn a_baked_pose_picks_the_players_palette_out_of_the_table() {
     let (table, mut crowd) = (BakedTable::new(&BODY.model, 30.0).unwrap(), Scene::plain(&[&BODY], 0).crowd);
     // The rest pose, then three clips and their twins; the additive clips are left out.
-    assert_eq!((table.frames(), table.matrices().len()), (1 + 6 * 31, table.frames() * table.palette_len()));
+    assert_eq!((table.frame_count(), table.matrices().len()), (1 + 6 * 31, table.frame_count() * table.palette_len()));
     let plays = [
         (Play::looping(BODY.clip(0)).starting_at(0.31), BODY.sample(0, 0.41)),
-        (Play::looping(BODY.clip(2)).starting_at(0.95).mirrored(), BODY.sample(2, 0.05).mirrored(&BODY.twins)),
+        (Play::looping(BODY.clip(2)).starting_at(0.95).mirrored(true), BODY.sample(2, 0.05).mirrored(&BODY.twins)),
         (Play::once(BODY.clip(1)).starting_at(0.99), BODY.sample(1, 0.0)),
         (Play::nothing().model(&BODY.model), BODY.rest.clone()),
         (Play::looping(BODY.model.blend("Three").unwrap()), BODY.sample(0, 0.1)),

@@ -87,7 +87,7 @@ impl<'a> Scene<'a> {
         };
         match rig.model.clip_info(rig.clip(0)).unwrap().can_mirror() && self.rng.bool() {
             true => {
-                (play.mirrored(), parts.iter().map(|(pose, weight)| (pose.mirrored(&rig.twins), *weight)).collect())
+                (play.mirrored(true), parts.iter().map(|(pose, weight)| (pose.mirrored(&rig.twins), *weight)).collect())
             }
             false => (play, parts),
         }

@@ -42,7 +42,7 @@ fn footfalls_reach_their_entities_on_the_right_frames() {
     let (mut app, model) = app();
     // The walk takes 1 s: the left foot lands at 0, and the right halfway.
     let walk = Play::looping(model.clip("Walk").unwrap());
-    let (a, b) = (spawn(&mut app, walk, 0.0), spawn(&mut app, walk.starting_at(0.25).mirrored(), 0.0));
+    let (a, b) = (spawn(&mut app, walk, 0.0), spawn(&mut app, walk.starting_at(0.25).mirrored(true), 0.0));
     spawn(&mut app, Play::looping(model.clip("Idle").unwrap()), 0.0);
     let received: Vec<_> =
         run::<Footfall>(&mut app, 10).into_iter().map(|(frame, it)| (frame, it.entity, it.foot)).collect();

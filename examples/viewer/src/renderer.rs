@@ -55,7 +55,7 @@ impl Renderer {
     pub fn new(adapter: &wgpu::Adapter, format: wgpu::TextureFormat, scene: &Scene) -> Result<Renderer> {
         let limits = adapter.limits();
         let palette_bytes =
-            ((scene.table.frames() + scene.near) * scene.table.palette_len() * size_of::<Mat3x4>()) as u64;
+            ((scene.table.frame_count() + scene.near) * scene.table.palette_len() * size_of::<Mat3x4>()) as u64;
         let most = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
         if palette_bytes > most {
             return Err(

@@ -95,7 +95,7 @@ impl Scene {
         self.players.extend(self.characters.iter().map(|(player, _)| player));
         self.crowd.baked(&self.players[self.near..], &self.table, &mut self.far_poses)?;
 
-        let live = |index| BakedPose { frames: [(self.table.frames() + index) as u32; 2], fraction: 0.0 };
+        let live = |index| BakedPose { frames: [(self.table.frame_count() + index) as u32; 2], fraction: 0.0 };
         let poses = (0..self.near).map(live).chain(self.far_poses.iter().copied());
         self.instances.clear();
         self.instances.extend(self.characters.iter().zip(poses).map(|(&(_, it), pose)| Instance { pose, ..it }));

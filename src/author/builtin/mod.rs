@@ -51,7 +51,7 @@ const fn speed(gait: &Gait) -> f32 {
 /// use throng::{Crowd, EventQueue, Footstep, author::builtin};
 ///
 /// let model = builtin::model();
-/// let (mut crowd, mut events) = (Crowd::new(&model.clone().into()), EventQueue::new());
+/// let (mut crowd, mut events) = (Crowd::from(&model), EventQueue::new());
 /// crowd.spawn(model.clip("Walk")?)?;
 /// crowd.step(0.75, &mut events)?;
 /// assert!(events.of::<Footstep>().map(|(_, footstep)| *footstep).eq([Footstep::LEFT, Footstep::RIGHT]));

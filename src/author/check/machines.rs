@@ -10,7 +10,7 @@ use super::{
     roster::{Entry, check_mode},
 };
 use crate::{
-    LayerBlend, Mode, RawPattern, Span,
+    LayerBlend, Mode, Span,
     asset::{
         data::{LayerData, MAX_FLAGS},
         machine::{MachineData, Source, StateData, Test, TransitionData},
@@ -19,6 +19,7 @@ use crate::{
         Condition, MachineSource, Plays, State, Transition,
         report::{Names, Report},
     },
+    event::RawPattern,
     time::rate_of,
 };
 
@@ -215,6 +216,7 @@ impl Context<'_, '_> {
             }
             Condition::Trigger(name) => Test::Trigger(self.scope.triggers.find(name)? as u8),
             Condition::Event(pattern) => {
+                let pattern = pattern.raw();
                 let place = patterns.iter().position(|known| known == pattern).unwrap_or(patterns.len());
                 if place == MAX_FLAGS {
                     return Err(format!("the machine already has {MAX_FLAGS} event patterns, which is the most"));

@@ -1,6 +1,6 @@
 //! State machines. They refer to everything by name, so one value serves every model of a class.
 
-use crate::{Compare, Easing, Mode, Origin, RawPattern};
+use crate::{Easing, Mode, Origin, Pattern, author::Compare};
 
 /// A state machine that drives one layer.
 #[derive(Clone, Debug)]
@@ -173,7 +173,7 @@ pub enum Condition {
     /// The game has sent the trigger with this name.
     Trigger(String),
     /// A point event or a range's beginning that matches the pattern fires.
-    Event(RawPattern),
+    Event(Pattern),
     /// The state has finished playing.
     Finished,
     /// The state has played at least this many laps.
@@ -209,8 +209,8 @@ impl Condition {
     }
 
     /// An event that matches the pattern fires.
-    pub fn event(pattern: impl Into<RawPattern>) -> Self {
-        Condition::Event(pattern.into())
+    pub fn event(pattern: Pattern) -> Self {
+        Condition::Event(pattern)
     }
 
     /// The model has this clip.

@@ -7,7 +7,7 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::io::Write;
-use throng::{ClipInfo, EventInfo, Model, Role, Skeleton, Ticks};
+use throng::{ClipInfo, EventInfo, Mode, Model, Role, Skeleton, Ticks};
 
 /// Columns in a clip's timeline.
 const TIMELINE: usize = 41;
@@ -161,13 +161,18 @@ fn clip_json(clip: ClipInfo) -> Value {
             "data": array(event.raw_payloads().map(|payload| payload.to_json())),
         })
     };
+    let (mode, laps) = match clip.mode() {
+        Mode::Laps(laps) => (Mode::Loop, Some(laps)),
+        mode => (mode, None),
+    };
     json!({
         "index": clip.index(),
         "name": clip.name(),
         "role": words::variant(clip.role()),
         "placeholder": clip.is_placeholder(),
         "seconds": clip.length().seconds(),
-        "mode": words::mode(clip.mode()),
+        "mode": words::variant(mode),
+        "laps": laps,
         "additive": clip.is_additive(),
         "root_motion": clip.has_root_motion(),
         "can_mirror": clip.can_mirror(),

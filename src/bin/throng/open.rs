@@ -67,7 +67,7 @@ impl ModelArgs {
             Some(path) => return Ok((self.choose(&throng::open_with(path, &registry)?)?, Vec::new())),
         };
         edit(&mut source);
-        let (model, warnings) = source.build_checked(&registry)?;
+        let (model, warnings) = source.build_with_warnings(&registry)?;
         print_problems(&warnings);
         Ok((self.choose(&model.into())?, source.meshes))
     }
@@ -111,7 +111,7 @@ impl ClipArgs {
 /// Spawns a player that plays `play`, which must be of `clip`. An additive clip plays over the rest pose, on the model's
 /// first additive layer.
 pub fn spawn_showing(crowd: &mut Crowd, model: &Model, clip: &ClipInfo, play: Play, mirror: bool) -> Outcome<Player> {
-    let play = if mirror { play.mirrored() } else { play };
+    let play = play.mirrored(mirror);
     match model.layers().find(|&(_, blend)| clip.is_additive() && blend == LayerBlend::Additive) {
         None => Ok(crowd.spawn(play)?),
         Some((layer, _)) => {

@@ -56,7 +56,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let (clip, skeleton) = (args.clip.find(&model)?, model.skeleton());
     let time = Ticks::from_seconds(args.time.clamp(0.0, clip.length().seconds()))?;
 
-    let mut crowd = Crowd::new(&model.clone().into());
+    let mut crowd = Crowd::from(&model);
     // Played once, the clip's end is its last pose and not the start of another lap.
     let player = spawn_showing(&mut crowd, &model, &clip, Play::once(clip.handle()).starting_at(time), args.mirror)?;
     let mut matrices = vec![Mat3x4::IDENTITY; skeleton.joints().len()];

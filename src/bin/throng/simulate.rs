@@ -71,7 +71,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
 }
 
 fn simulate(args: &Args, model: &Model, steps: u32) -> Outcome<Summary> {
-    let mut crowd = Crowd::new(&model.clone().into());
+    let mut crowd = Crowd::from(model);
     crowd.set_simd(args.simd.unwrap_or_else(Simd::detect))?;
     crowd.set_serial(rayon::current_num_threads() == 1);
     let players = spawn(&mut crowd, model, args.players, args.seed)?;

@@ -30,6 +30,7 @@ pub struct Args {
     mirror: bool,
     /// Each step's length, in seconds
     #[arg(long, value_name = "A,B,...", required = true, value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(value_parser = |text: &str| text.trim().parse::<f64>())]
     steps: Vec<f64>,
     /// Write a line of JSON for each record
     #[arg(long)]
@@ -64,7 +65,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let play = Play::new(clip.handle()).mode(args.mode.unwrap_or(clip.mode())).speed(args.speed);
     let play = args.from.into_iter().fold(play, |play, time| play.starting_at(time));
 
-    let (mut crowd, mut events) = (Crowd::new(&model.clone().into()), EventQueue::new());
+    let (mut crowd, mut events) = (Crowd::from(&model), EventQueue::new());
     spawn_showing(&mut crowd, &model, &clip, play, args.mirror)?;
     for (step, &seconds) in args.steps.iter().enumerate() {
         crowd.step(seconds, &mut events)?;

@@ -7,13 +7,11 @@ use std::{
 };
 use throng::{ClipInfo, Mode};
 
-/// A mode as a sidecar and `--mode` spell it.
+/// A mode as `--mode` spells it.
 pub fn mode(mode: Mode) -> String {
     match mode {
-        Mode::Once => "once".into(),
-        Mode::PingPong => "ping-pong".into(),
         Mode::Laps(laps) => format!("{laps} laps"),
-        _ => "loop".into(),
+        named => variant(named),
     }
 }
 
@@ -51,11 +49,11 @@ pub fn json_line(out: &mut dyn Write, value: &impl serde::Serialize) -> Outcome 
     Ok(writeln!(out)?)
 }
 
-/// The name of an enum's variant in snake case, which also serves for variants that the library has yet to gain.
+/// An enum's variant as sidecars and Lua spell it, such as `ping-pong`. It also serves for variants yet to come.
 pub fn variant(value: impl Debug) -> String {
     let mut text = String::new();
     for letter in format!("{value:?}").chars() {
-        text.extend((letter.is_ascii_uppercase() && !text.is_empty()).then_some('_'));
+        text.extend((letter.is_ascii_uppercase() && !text.is_empty()).then_some('-'));
         text.push(letter.to_ascii_lowercase());
     }
     text

@@ -2,8 +2,8 @@
 
 use super::{clip, payload};
 use crate::{
-    Compare, Easing,
-    author::{Condition, MachineSource, Plays, State, Transition},
+    Easing,
+    author::{Compare, Condition, MachineSource, Plays, State, Transition},
     import::toml::Node,
 };
 
@@ -85,7 +85,7 @@ fn conditions(node: Node) -> Option<Vec<Condition>> {
         "param" if compares => None,
         "param" => node.error(format!("\"param\" needs a comparison beside it: one of {}", comparisons.join(", "))),
         "trigger" => node.string().map(Condition::Trigger),
-        "event" => payload::pattern(*node).map(Condition::Event),
+        "event" => payload::pattern(*node).map(|raw| Condition::Event(raw.into())),
         "finished" if node.flag()? => Some(Condition::Finished),
         "finished" => node.error("\"finished\" can only be true"),
         "laps" => node.count(1).map(Condition::Laps),

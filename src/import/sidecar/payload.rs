@@ -1,7 +1,8 @@
 //! An event's `data`, and the patterns that transitions wait for.
 
 use crate::{
-    RawPattern, RawPayload,
+    RawPayload,
+    event::RawPattern,
     import::toml::{Node, object},
 };
 

@@ -91,7 +91,7 @@ impl<'a> Builder<'a, '_> {
     fn build(&self, path: &Path, action: Action) -> Member<'a> {
         let Loaded { source, stamp } = load(path, self.folders);
         let (model, problems) = match source {
-            Ok(source) => source.load(self.registry, &mut Interner::new(self.registry)),
+            Ok(source) => source.strict(self.strict).load(self.registry, &mut Interner::new(self.registry)),
             Err(problems) => (None, problems),
         };
         let warnings = problems.iter().filter(|problem| problem.severity == Severity::Warning).count() as u32;

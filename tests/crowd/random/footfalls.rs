@@ -22,13 +22,14 @@ fn footfalls_alternate_through_blends_and_synced_fades() {
                 .blend(BlendSource::line("Move", "x", [("A", 0.0), ("B", 0.5), ("C", 1.0)])),
         );
         let (blend, x) = (Play::new(stage.model.blend("Move").unwrap()), stage.model.param("x").unwrap());
-        let plays = [blend, blend, blend.mirrored(), Play::new(stage.clip("A")), Play::new(stage.clip("C")).mirrored()];
+        let plays =
+            [blend, blend, blend.mirrored(true), Play::new(stage.clip("A")), Play::new(stage.clip("C")).mirrored(true)];
         let direction = pick(rng, &[1.0, -1.0]);
         let player = stage.spawn(blend.speed(direction).phase(rng.f32()));
         let mut feet = Vec::new();
         for _ in 0..150 {
             let speed = direction * pick(rng, &[0.7, 1.0, 1.0, 1.0, 3.0, 40.0]);
-            let play = pick(rng, &plays).speed(speed).synced().fade(Ticks(pick(rng, &[0, 500, 2_000])));
+            let play = pick(rng, &plays).speed(speed).synced(true).fade(Ticks(pick(rng, &[0, 500, 2_000])));
             match rng.u8(..6) {
                 0 => stage.crowd.play(player, play).unwrap(),
                 1 => stage.crowd.set_speed(player, speed).unwrap(),

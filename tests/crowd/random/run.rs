@@ -145,7 +145,7 @@ impl Run<'_> {
         let listener = match listener {
             Hearing::Everything => Listener::EVERYTHING,
             Hearing::Nothing => Listener::NOTHING,
-            _ => self.crowd.listener(&Listening::everything().mute_track("Audio").mute_kind(Kind::Looped)).unwrap(),
+            _ => self.crowd.add_listener(&Listening::everything().mute_track("Audio").mute_kind(Kind::Looped)).unwrap(),
         };
         self.listeners.resize(self.players.len(), Listener::EVERYTHING);
         if self.crowd.set_listener(self.players[who], listener).is_ok() {

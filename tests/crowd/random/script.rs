@@ -90,8 +90,7 @@ impl Cue {
         };
         let play = play.speed(speed(self.rate)).fade(Ticks(self.fade)).easing(self.easing);
         let play = self.from.map_or(play, |from| play.starting_at(Ticks(from)));
-        let play = if self.synced { play.synced() } else { play };
-        if self.mirrored { play.mirrored() } else { play }
+        play.synced(self.synced).mirrored(self.mirrored)
     }
 }
 

@@ -122,7 +122,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     }
 
     let meshes = if args.skeleton { &[] } else { &meshes[..] };
-    let crowd = Crowd::new(&model.clone().into());
+    let crowd = Crowd::from(&model);
     let fading = is_gif || is_crowd;
     let mut stage = Stage { model: &model, meshes, crowd, actors: Vec::new(), flashes: Vec::new(), fading };
     cast(&args, &mut stage, &clips, &schedule)?;
@@ -135,7 +135,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         }
         false => encode::png(&sheet(&shots)).map_err(|cause| Failure::file(&args.output, cause))?,
     };
-    fs::write(&args.output, &bytes).map_err(|cause| Failure::file(&args.output, cause))?;
+    let folder = args.output.parent().map_or(Ok(()), fs::create_dir_all);
+    folder.and_then(|()| fs::write(&args.output, &bytes)).map_err(|cause| Failure::file(&args.output, cause))?;
     let shots = words::count(schedule.times.len(), "shot");
     Ok(writeln!(out, "{}: {shots}, {} KB", args.output.display(), bytes.len().div_ceil(1_000))?)
 }
