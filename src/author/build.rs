@@ -80,7 +80,8 @@ impl ModelSource {
         events::check_against(registry, self, report);
 
         let base = LayerSource::BASE.to_owned();
-        let scope = Scope::new(self, &base, Names::new("clip", clips.iter().map(|clip| clip.name)), report);
+        let names = Names::new("clip", clips.iter().map(|clip| clip.name)).cut_from(&self.takes);
+        let scope = Scope::new(self, &base, names, report);
         let (mut layers, params) = (layers::layers(self, &rig, &joints, report), layers::params(self, report));
         let blends = Blends::new(self, &scope, &mut clips, report);
         report.unique("machine", self.machines.iter().map(|machine| (&machine.name, &machine.origin)));

@@ -1,8 +1,11 @@
 //! Collects problems, and looks names up so that a miss says what was probably meant.
 
-use super::Ref;
+use super::{Ref, Take};
 use crate::{Origin, Problem, Severity, error::nearest};
-use std::{cell::Cell, collections::HashMap};
+use std::{
+    cell::Cell,
+    collections::{HashMap, HashSet},
+};
 
 /// Finding the nearest name reads the whole list, so only this many misses in one list get a suggestion.
 const MAX_SUGGESTIONS: u32 = 50;
@@ -98,6 +101,8 @@ pub(super) struct Names<'a> {
     owner: &'static str,
     list: Vec<&'a str>,
     places: HashMap<&'a str, Vec<usize>>,
+    /// The names of the model's takes, in a list of clips.
+    takes: HashSet<&'a str>,
     misses: Cell<u32>,
 }
 
@@ -108,12 +113,17 @@ impl<'a> Names<'a> {
         for (index, name) in list.iter().enumerate() {
             places.entry(*name).or_default().push(index);
         }
-        Names { what, owner: "the model", list, places, misses: Cell::new(0) }
+        Names { what, owner: "the model", list, places, takes: HashSet::new(), misses: Cell::new(0) }
     }
 
     /// Says whose names they are, if not the model's.
     pub fn of(self, owner: &'static str) -> Self {
         Names { owner, ..self }
+    }
+
+    /// Says that these are clips of `takes`. A take that has no clip of its name has been replaced by others.
+    pub fn cut_from(self, takes: &'a [Take]) -> Self {
+        Names { takes: takes.iter().filter(|take| take.listed).map(|take| &*take.name).collect(), ..self }
     }
 
     pub fn label(&self, index: usize) -> String {
@@ -159,6 +169,9 @@ impl<'a> Names<'a> {
 
     /// The end of a message about a name that isn't here.
     pub fn suggestion(&self, name: &str) -> String {
+        if self.takes.contains(name) {
+            return "; that is a take, which the clips that draw on it replace".into();
+        }
         if self.misses.replace(self.misses.get().saturating_add(1)) >= MAX_SUGGESTIONS {
             return String::new();
         }

@@ -17,6 +17,13 @@ fn figure() -> ModelSource {
 }
 
 #[test]
+fn a_joint_name_that_is_shared_finds_no_joint() {
+    let twins = ModelSource::new("twins").joint(JointSource::new("a")).joint(JointSource::new("a")).build().unwrap();
+    assert_eq!(twins.skeleton().find_joint("a"), None);
+    assert!(matches!(twins.joint("a"), Err(throng::Error::Ambiguous { indices, .. }) if indices == [0, 1]));
+}
+
+#[test]
 fn the_named_reduced_set_comes_first_with_its_ancestors() {
     assert_eq!(reduced_names(figure().reduced(Reduced::keeping(["head", "leg"]))), ["root", "spine", "head", "leg"]);
     assert_eq!(reduced_names(figure().reduced(Reduced::dropping(["arm"]))), ["root", "spine", "head", "leg"]);

@@ -6,6 +6,8 @@ fn bad_values_are_refused_by_name() {
     let folder = Folder::new();
     for (line, cause) in [
         ("trace bare.gltf --clip Tak --steps 1", "did you mean \"Take\"?"),
+        ("trace puppet.gltf --clip Take --steps 1", "the sidecar's clips replace that take"),
+        ("render puppet.gltf --clip Take -o out.png", "the sidecar's clips replace that take"),
         ("trace bare.gltf --clip Take --steps 5,NaN", "step 1 of --steps"),
         ("trace bare.gltf --clip Take --steps -1,2", "step 0 of --steps"),
         ("trace bare.gltf --clip Take --steps 1,,2", "--steps"),

@@ -31,6 +31,15 @@ fn events_come_in_time_order_with_payloads_of_unregistered_types_too() {
 }
 
 #[test]
+fn a_number_of_laps_is_a_field_of_its_own() {
+    let folder = Folder::new();
+    folder
+        .write("bare.anim.toml", "clip = [{ name = 'Take', laps = 3 }, { name = 'B', take = 1, mode = 'ping-pong' }]");
+    let model = folder.json("inspect bare.gltf");
+    assert_eq!(table(items(&model["clips"]), &["mode", "laps"]), json!([["loop", 3], ["ping-pong", null]]));
+}
+
+#[test]
 fn people_get_a_tree_and_timelines() {
     let text = Folder::new().run("inspect puppet.gltf");
     for line in [

@@ -41,6 +41,13 @@ fn a_walk_seen_from_the_side_strides_when_its_footsteps_show() {
 }
 
 #[test]
+fn the_pictures_folder_is_made() {
+    let folder = Folder::new();
+    folder.run("render bare.gltf --frames 1 -o new/deep/out.png");
+    assert!(folder.path("new/deep/out.png").is_file());
+}
+
+#[test]
 fn a_gif_loops_for_as_long_as_its_clip_or_crowd() {
     let folder = Folder::new();
     for (line, frames, hundredths) in [("--clip Run", 18, 73), ("--players 6 --seconds 0.4", 10, 40)] {

@@ -1,6 +1,10 @@
 use crate::{Folder, table};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
 use throng::{MirrorRule, Payload, Registry};
 
 fn trace(arguments: &str, fields: &[&str]) -> Value {
@@ -73,4 +77,20 @@ fn unnamed_additive_and_placeholder_clips_play() {
 fn people_see_every_step_even_a_silent_one() {
     let text = Folder::new().run("trace puppet.gltf --clip Reach --steps 0.25,0.5");
     assert_eq!(text, "step 0: 0.25 s\nstep 1: 0.5 s\n  +0.2500  begin    Grab at 0.5000\n");
+}
+
+#[test]
+fn steps_may_have_spaces_after_their_commas() {
+    let output = Folder::new().command("trace puppet.gltf --clip Bow --steps").arg("0.5, 0.25").output().unwrap();
+    assert!(String::from_utf8(output.stdout).unwrap().ends_with("step 1: 0.25 s\n"));
+}
+
+#[test]
+fn a_kind_of_two_words_is_spelt_with_a_hyphen() {
+    // Only the first records are read, so the command ends at a closed pipe.
+    let (folder, line) = (Folder::new(), "trace bare.gltf --index 0 --speed 1000 --steps 80000 --json");
+    let mut child = folder.command(line).stdout(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    assert!(lines.take(4).any(|line| line.unwrap().contains(r#""kind":"folded-laps""#)));
+    assert!(child.wait().unwrap().success());
 }

@@ -56,6 +56,7 @@ fn a_missing_required_clip_is_a_placeholder_unless_strict() {
     project.write("classes.toml", "[Soldier]\nrequired = [\"Die\", \"Idle\"]");
     assert_mentions(&project.succeeds("pack . -o world.pack").err, &["warning: ", "\"Die\"", "placeholder"]);
     assert!(project.open("world.pack").clips().next().is_some_and(|die| die.name() == "Die" && die.is_placeholder()));
+    assert!(!project.fails("check soldier.gltf --strict").contains("placeholder"));
     // The model is packed already and has not changed, which must not hide its warning.
     assert_mentions(&project.succeeds("pack . -o world.pack").out, &["kept soldier, with 1 warning"]);
     for line in ["pack . -o world.pack --strict", "check soldier.gltf --strict", "check world.pack --strict"] {

@@ -1,26 +1,7 @@
 //! A payload type that only the game knows, packed by the stock command.
 
-use crate::project::*;
-use serde::{Deserialize, Serialize};
-use throng::{Crowd, EventQueue, Library, MirrorRule, Payload, Play, Registry, SyncRule};
-
-/// Feet 0 and 1 are the front pair, and 2 and 3 the hind.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-struct Hoof {
-    foot: u8,
-}
-
-impl Payload for Hoof {
-    const NAME: &str = "Hoof";
-
-    fn sync() -> Option<SyncRule> {
-        Some(SyncRule::by_fields(["foot"]))
-    }
-
-    fn mirror() -> MirrorRule {
-        MirrorRule::new().swap("foot", 0, 1).swap("foot", 2, 3)
-    }
-}
+use crate::{hoof::Hoof, project::*};
+use throng::{Crowd, EventQueue, Library, Play, Registry};
 
 /// The walk lands feet 0, 3, 1, 2 in a second. The trot lands them in that order too, but starts on foot 1, unevenly.
 fn horse() -> Project {

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/hoof.rs"]
+mod hoof;
 
 mod check;
 mod classes;

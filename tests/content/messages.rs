@@ -38,6 +38,7 @@ const TOML_CASES: &[(&str, u32, &str)] = &[
     ("fps = 30 / [[clip]] / name = 'Fire' / frames = [51, 99] / [[clip.event]] / name = 'E' / frame = 104", 5, "51 to 99"),
     ("# / [[mask]] / name = 'M' / include = 'Spin'", 2, r#"did you mean "Spine"?"#),
     ("[[machine]] / name = 'M' / [[machine.state]] / name = 'Wlak'", 3, r#"did you mean "Walk"?"#),
+    ("clip = { name = 'Stroll', take = 'Walk' } / [[machine]] / name = 'M' / state.name = 'Walk'", 4, "that is a take"),
 ];
 
 #[test]

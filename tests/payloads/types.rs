@@ -1,5 +1,6 @@
 //! A game's payload types, and helpers that put them in a model.
 
+pub use crate::hoof::Hoof;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -23,25 +24,6 @@ fn full() -> f32 {
 
 impl Payload for Sound {
     const NAME: &str = "Sound";
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hoof {
-    pub foot: u8,
-    #[serde(default)]
-    pub force: f64,
-}
-
-impl Payload for Hoof {
-    const NAME: &str = "Hoof";
-
-    fn sync() -> Option<SyncRule> {
-        Some(SyncRule::by_fields(["foot"]))
-    }
-
-    fn mirror() -> MirrorRule {
-        MirrorRule::new().swap("foot", 0, 1).swap("foot", 2, 3)
-    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -104,7 +104,7 @@ pub(in crate::author) fn roster<'a>(
     let clips: Vec<_> = source.clips.iter().chain(whole_takes).collect();
     check_names(&clips, report);
     let (takes, footage): (Vec<_>, Vec<_>) = cut_all(source, &clips, joints, report).into_iter().unzip();
-    let names = Names::new("clip", clips.iter().map(|clip| &clip.name));
+    let names = Names::new("clip", clips.iter().map(|clip| &clip.name)).cut_from(&source.takes);
 
     let mut kept: Vec<_> = (0..clips.len()).filter(|index| !clips[*index].is_disabled()).collect();
     kept.sort_by_key(|index| takes[*index].unwrap_or(usize::MAX));

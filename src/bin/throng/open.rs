@@ -3,8 +3,8 @@
 use crate::report::{Failure, Outcome, print_problems};
 use std::{fs, path::PathBuf};
 use throng::{
-    ClipInfo, Crowd, LayerBlend, Library, Model, Play, Player, Registry,
-    author::{LayerSource, MeshSource, ModelSource, builtin},
+    Clip, ClipInfo, Crowd, Error, LayerBlend, Library, Model, Play, Player, Registry,
+    author::{LayerSource, ModelSource, builtin},
     import,
 };
 
@@ -44,9 +44,9 @@ impl ModelArgs {
         self.open_edited(|_| {}).map(|(model, _)| model)
     }
 
-    /// The model and its meshes, for [`spawn_showing`]. With `mirror`, every clip of a source model gets a twin. A pack
-    /// has only the twins that it was built with, and no meshes.
-    pub fn open_to_show(&self, mirror: bool) -> Outcome<(Model, Vec<MeshSource>)> {
+    /// The model and its source, for [`spawn_showing`]. With `mirror`, every clip of a source model gets a twin. A pack
+    /// has only the twins that it was built with, and an empty source.
+    pub fn open_to_show(&self, mirror: bool) -> Outcome<(Model, ModelSource)> {
         self.open_edited(|source| {
             if mirror {
                 source.mirror.all = true;
@@ -59,17 +59,17 @@ impl ModelArgs {
         })
     }
 
-    fn open_edited(&self, edit: impl FnOnce(&mut ModelSource)) -> Outcome<(Model, Vec<MeshSource>)> {
+    fn open_edited(&self, edit: impl FnOnce(&mut ModelSource)) -> Outcome<(Model, ModelSource)> {
         let registry = self.schema.registry()?;
         let mut source = match &self.path {
             None => builtin::source(),
             Some(path) if import::is_model_file(path) && !import::is_pack_file(path) => import::read(path)?,
-            Some(path) => return Ok((self.choose(&throng::open_with(path, &registry)?)?, Vec::new())),
+            Some(path) => return Ok((self.choose(&throng::open_with(path, &registry)?)?, ModelSource::default())),
         };
         edit(&mut source);
         let (model, warnings) = source.build_with_warnings(&registry)?;
         print_problems(&warnings);
-        Ok((self.choose(&model.into())?, source.meshes))
+        Ok((self.choose(&model.into())?, source))
     }
 
     fn choose(&self, library: &Library) -> Outcome<Model> {
@@ -85,10 +85,21 @@ impl ModelArgs {
     }
 }
 
-/// One clip of the model.
+/// One clip of one model.
+#[derive(clap::Args)]
+pub struct ClipArgs {
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    which: WhichClip,
+    /// Swap left and right
+    #[arg(long)]
+    pub mirror: bool,
+}
+
 #[derive(clap::Args)]
 #[group(required = true, multiple = false)]
-pub struct ClipArgs {
+struct WhichClip {
     /// The clip's name
     #[arg(long, value_name = "NAME")]
     clip: Option<String>,
@@ -98,14 +109,26 @@ pub struct ClipArgs {
 }
 
 impl ClipArgs {
-    /// The clip that was asked for.
-    pub fn find<'a>(&self, model: &'a Model) -> Outcome<ClipInfo<'a>> {
-        let clip = match &self.clip {
-            Some(name) => model.clip(name)?,
-            None => model.clip_at(self.index.unwrap_or_default())?,
+    /// The model, as [`ModelArgs::open_to_show`] gives it, and the clip that was asked for.
+    pub fn open(&self) -> Outcome<(Model, Clip)> {
+        let (model, source) = self.model.open_to_show(self.mirror)?;
+        let clip = match &self.which.clip {
+            Some(name) => named_clip(&model, &source, name)?,
+            None => model.clip_at(self.which.index.unwrap_or_default())?,
         };
-        Ok(model.clip_info(clip)?)
+        Ok((model, clip))
     }
+}
+
+/// The clip called `name`. Only the model's source can tell that a missing one is a take that clips have replaced.
+pub fn named_clip(model: &Model, source: &ModelSource, name: &str) -> Outcome<Clip> {
+    model.clip(name).map_err(|error| match error {
+        Error::NotFound { .. } if source.takes.iter().any(|take| take.name == name) => Failure::Message(format!(
+            "model {:?} has no clip {name:?}: the sidecar's clips replace that take, and `throng inspect` lists them",
+            model.name()
+        )),
+        error => error.into(),
+    })
 }
 
 /// Spawns a player that plays `play`, which must be of `clip`. An additive clip plays over the rest pose, on the model's

@@ -1,7 +1,7 @@
 //! `throng pose`: every joint's matrix at one moment of a clip.
 
 use crate::{
-    open::{ClipArgs, ModelArgs, spawn_showing},
+    open::{ClipArgs, spawn_showing},
     report::Outcome,
     words,
 };
@@ -13,15 +13,10 @@ use throng::{Crowd, Mat3x4, Play, Ticks};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    model: ModelArgs,
-    #[command(flatten)]
     clip: ClipArgs,
     /// Seconds from the clip's start, clamped to the clip
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     time: f64,
-    /// Swap left and right
-    #[arg(long)]
-    mirror: bool,
     /// Write one JSON object
     #[arg(long)]
     json: bool,
@@ -52,13 +47,14 @@ struct Morph<'a> {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let (model, _) = args.model.open_to_show(args.mirror)?;
-    let (clip, skeleton) = (args.clip.find(&model)?, model.skeleton());
+    let (model, clip) = args.clip.open()?;
+    let (clip, skeleton) = (model.clip_info(clip)?, model.skeleton());
     let time = Ticks::from_seconds(args.time.clamp(0.0, clip.length().seconds()))?;
 
     let mut crowd = Crowd::from(&model);
     // Played once, the clip's end is its last pose and not the start of another lap.
-    let player = spawn_showing(&mut crowd, &model, &clip, Play::once(clip.handle()).starting_at(time), args.mirror)?;
+    let player =
+        spawn_showing(&mut crowd, &model, &clip, Play::once(clip.handle()).starting_at(time), args.clip.mirror)?;
     let mut matrices = vec![Mat3x4::IDENTITY; skeleton.joints().len()];
     crowd.model_matrices(player, &mut matrices)?;
     let mut weights = vec![0.0; skeleton.morphs().len()];

@@ -1,7 +1,7 @@
 //! `throng trace`: what one player fires, step by step.
 
 use crate::{
-    open::{ClipArgs, ModelArgs, spawn_showing},
+    open::{ClipArgs, spawn_showing},
     report::{Failure, Outcome},
     words,
 };
@@ -13,8 +13,6 @@ use throng::{Crowd, Event, EventQueue, Mode, Play, RawPayload, Ticks};
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    model: ModelArgs,
-    #[command(flatten)]
     clip: ClipArgs,
     /// loop, once, ping-pong, or a number of laps [default: the clip's own]
     #[arg(long, value_name = "M", value_parser = words::parse_mode)]
@@ -25,9 +23,6 @@ pub struct Args {
     /// Where to start, in seconds [default: the start, or the end when playing backward]
     #[arg(long, value_name = "T", allow_hyphen_values = true)]
     from: Option<f64>,
-    /// Swap left and right
-    #[arg(long)]
-    mirror: bool,
     /// Each step's length, in seconds
     #[arg(long, value_name = "A,B,...", required = true, value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| text.trim().parse::<f64>())]
@@ -60,13 +55,13 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     for (step, &seconds) in args.steps.iter().enumerate() {
         Ticks::from_seconds(seconds).map_err(|error| Failure::Message(format!("step {step} of --steps: {error}")))?;
     }
-    let (model, _) = args.model.open_to_show(args.mirror)?;
-    let clip = args.clip.find(&model)?;
+    let (model, clip) = args.clip.open()?;
+    let clip = model.clip_info(clip)?;
     let play = Play::new(clip.handle()).mode(args.mode.unwrap_or(clip.mode())).speed(args.speed);
     let play = args.from.into_iter().fold(play, |play, time| play.starting_at(time));
 
     let (mut crowd, mut events) = (Crowd::from(&model), EventQueue::new());
-    spawn_showing(&mut crowd, &model, &clip, play, args.mirror)?;
+    spawn_showing(&mut crowd, &model, &clip, play, args.clip.mirror)?;
     for (step, &seconds) in args.steps.iter().enumerate() {
         crowd.step(seconds, &mut events)?;
         if !args.json {

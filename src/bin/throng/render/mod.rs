@@ -13,7 +13,7 @@ mod shape;
 mod stage;
 
 use crate::{
-    open::{ModelArgs, crowd_clips, spawn_showing},
+    open::{ModelArgs, crowd_clips, named_clip, spawn_showing},
     report::{Failure, Outcome},
     words,
 };
@@ -22,7 +22,7 @@ use schedule::Schedule;
 use set::{Set, View};
 use stage::{Actor, Stage};
 use std::{fs, io::Write, path::PathBuf};
-use throng::{ClipInfo, Crowd, Mode, Model, Play, Ticks, glam::Vec3};
+use throng::{ClipInfo, Crowd, Mode, Model, Play, Ticks, author::ModelSource, glam::Vec3};
 
 /// All shots are held in memory, for a GIF's palette.
 const MAX_PIXELS: usize = 200_000_000;
@@ -99,8 +99,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     if !is_gif && !is_named("png") {
         return Err(Failure::file(&args.output, "the picture's name must end in .png or .gif"));
     }
-    let (model, meshes) = args.model.open_to_show(args.mirror)?;
-    let clips = clips(&args, &model)?;
+    let (model, source) = args.model.open_to_show(args.mirror)?;
+    let clips = clips(&args, &model, &source)?;
 
     let (period, loops) = match clips[0].mode() {
         _ if is_crowd => (Ticks::from_seconds(args.seconds.into())?, true),
@@ -121,7 +121,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         )));
     }
 
-    let meshes = if args.skeleton { &[] } else { &meshes[..] };
+    let meshes = if args.skeleton { &[] } else { &source.meshes[..] };
     let crowd = Crowd::from(&model);
     let fading = is_gif || is_crowd;
     let mut stage = Stage { model: &model, meshes, crowd, actors: Vec::new(), flashes: Vec::new(), fading };
@@ -142,9 +142,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
 }
 
 /// The clips to draw: at least one, and for a lone player no more.
-fn clips<'a>(args: &Args, model: &'a Model) -> Outcome<Vec<ClipInfo<'a>>> {
-    let chosen = args.clip.iter().map(|name| model.clip(name)).chain(args.index.iter().map(|&at| model.clip_at(at)));
-    let mut clips = chosen.map(|clip| model.clip_info(clip?)).collect::<Result<Vec<_>, _>>()?;
+fn clips<'a>(args: &Args, model: &'a Model, source: &ModelSource) -> Outcome<Vec<ClipInfo<'a>>> {
+    let named = args.clip.iter().map(|name| named_clip(model, source, name));
+    let chosen = named.chain(args.index.iter().map(|&at| Ok(model.clip_at(at)?)));
+    let mut clips = chosen.map(|clip| Ok(model.clip_info(clip?)?)).collect::<Outcome<Vec<_>>>()?;
     if clips.len() > 1 && args.players == 1 {
         return Err(Failure::Message("one player shows one clip; add --players for a crowd of several".into()));
     }
