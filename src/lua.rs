@@ -6,7 +6,7 @@
 //! ```
 //! use throng::{Crowd, EventQueue, lua::mlua::Lua};
 //!
-//! let model = throng::author::builtin::source().build()?;
+//! let model = throng::author::builtin::model();
 //! let (mut crowd, events) = (Crowd::from(&model), EventQueue::new());
 //! let player = crowd.spawn(model.clip("Idle")?)?;
 //!
