@@ -104,6 +104,6 @@ fn a_refused_picture_leaves_the_old_one() {
     folder.refuses("render bare.gltf --size 0x10 -o out.png", "from 32 to 4096");
     folder.refuses("render bare.gltf --zoom NaN -o out.png", "from 0.1 to 100");
     folder.refuses("render bare.gltf -o out.jpg", ".png or .gif");
-    folder.refuses("render bare.gltf -o nowhere/out.png", "out.png");
+    folder.refuses("render bare.gltf -o out.png/inner.png", "inner.png");
     assert_eq!(fs::read(folder.path("out.png")).unwrap(), b"old");
 }

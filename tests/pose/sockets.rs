@@ -52,7 +52,7 @@ fn a_joint_is_found_by_name_in_each_players_model() {
     let (scene, mut out) = (Scene::plain(&[&BODY], 1), [UNWRITTEN]);
     scene.crowd.sockets(&scene.players, "LeftArm3", &mut out).unwrap();
     assert!(distance(&out, &[scene.expected[0].1.model_space(&BODY.parents)[16].into()]) < CLOSE);
-    assert_eq!(BODY.model.joint("LeftArm3"), Ok(16));
+    assert_eq!(scene.crowd.socket(scene.players[0], BODY.model.joint("LeftArm3").unwrap()), Ok(out[0]));
     assert_eq!(scene.crowd.socket(scene.players[0], "LeftArm3"), Ok(out[0]));
 
     let (scene, mut out) = (Scene::plain(&[&BODY, &TREE], 8), [UNWRITTEN; 8]);
