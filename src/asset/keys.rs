@@ -7,16 +7,14 @@
 
 mod encode;
 mod stored;
-mod timeline;
 mod tracks;
 
 pub(crate) use encode::{Budget, JointBudget};
 pub(crate) use tracks::{Kind, Live, Rest};
 
-use super::{skeleton::Skeleton, transform::Transform};
-use crate::simd::{BLOCK, Block, Packed, Quad, prefetch, weights_at};
+use super::{skeleton::Skeleton, timeline::Timeline, transform::Transform};
+use crate::simd::{BLOCK, Block, Frames, Moments, Packed, Quad, prefetch, weights_at};
 use glam::{Quat, Vec4};
-use timeline::Timeline;
 use wide::f32x4;
 
 /// Larger numbers are refused, so that the kernels can scale any key's square by 0 and get 0.
@@ -96,6 +94,37 @@ impl Keys {
         Cursor { keys: self, packed, from, gap, fraction, weights: weights_at(fraction) }
     }
 
+    /// Whether [`Keys::set_moment`] and [`Keys::frames`] apply: the keys have 16 bits, and two frames if any moves.
+    #[inline(always)]
+    pub fn has_frame_pairs(&self) -> bool {
+        !self.packed.is_empty()
+            && u32::try_from(self.packed.len()).is_ok()
+            && (self.stride == 0 || self.times().len() > 1)
+    }
+
+    /// [`Keys::at`] for one of several lanes that read these keys. The second frame is always the one after the first.
+    #[inline(always)]
+    pub fn set_moment(&self, moments: &mut Moments, lane: usize, time: i64) {
+        let (mut frame, next, mut fraction) = self.timeline.locate(time);
+        if next == frame && frame > 0 {
+            (frame, fraction) = (frame - 1, 1.0);
+        }
+        let start = frame * self.stride as usize;
+        prefetch_frames(&self.packed, start, self.stride as usize);
+        moments.set(lane, start as u32, weights_at(fraction));
+    }
+
+    #[inline(always)]
+    pub fn frames<'a>(&'a self, moments: &'a Moments) -> Frames<'a> {
+        Frames::new(&self.packed, self.stride, moments)
+    }
+
+    /// The clip's own version of a block, or else `neutral`.
+    #[inline(always)]
+    pub fn block<'a>(&'a self, kind: Kind, block: usize, neutral: &'a Block) -> &'a Block {
+        self.blocks[kind as usize].get(block).unwrap_or(neutral)
+    }
+
     /// Writes the pose at `time`, in fine units, into as many of `joints` and `morphs` as both they and the skeleton
     /// have. Rotations are interpolated linearly, then normalised.
     pub fn sample(&self, skeleton: &Skeleton, time: i64, joints: &mut [Transform], morphs: &mut [f32]) {
@@ -114,7 +143,7 @@ impl Keys {
     pub fn constant(&self, rest: &Rest, joint: usize) -> Option<Transform> {
         let track = |kind: Kind| {
             let (block, track) = (joint / BLOCK, joint % BLOCK);
-            let block = self.blocks[kind as usize].get(block).unwrap_or(rest.neutral(kind, block, self.additive));
+            let block = self.block(kind, block, rest.neutral(kind, block, self.additive));
             (block.step[track] == 0.0).then_some(block.base[track])
         };
         Some(transform(track(Kind::Rotation)?, track(Kind::Translation)?, track(Kind::Scale)?))
@@ -133,6 +162,15 @@ impl Keys {
     }
 }
 
+/// Asks for the start of two frames to be brought into the cache: all of them, for a humanoid.
+#[inline(always)]
+fn prefetch_frames(keys: &[Packed], start: usize, gap: usize) {
+    for line in 0..4 {
+        prefetch(keys, start + line * BLOCK);
+        prefetch(keys, start + line * BLOCK + gap);
+    }
+}
+
 #[inline]
 fn transform(rotation: Quad, translation: Quad, scale: Quad) -> Transform {
     let rotation = Quat::from_vec4(Vec4::from(rotation).normalize_or(Vec4::W));
@@ -143,11 +181,7 @@ impl<'a> Cursor<'a> {
     /// The clip's own version of a block, or else `neutral`.
     #[inline(always)]
     pub fn block(&self, kind: Kind, block: usize, neutral: &'a Block) -> &'a Block {
-        self.keys.blocks[kind as usize].get(block).unwrap_or(neutral)
-    }
-
-    pub fn is_packed(&self) -> bool {
-        !self.packed.is_empty()
+        self.keys.block(kind, block, neutral)
     }
 
     /// The keys in the two frames of the block that starts at `first`, unless the clip has full-size keys.
@@ -158,13 +192,9 @@ impl<'a> Cursor<'a> {
         Some([both.first_chunk()?, both.last_chunk()?])
     }
 
-    /// Asks for the start of each frame to be brought into the cache: all of it, for a humanoid.
     #[inline(always)]
     pub fn prefetch(&self) {
-        for line in 0..4 {
-            prefetch(self.packed, line * BLOCK);
-            prefetch(self.packed, line * BLOCK + self.gap as usize);
-        }
+        prefetch_frames(self.packed, 0, self.gap as usize);
     }
 
     /// One track of the pose. Every platform gives the same bits.
@@ -180,7 +210,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Every track of a block of a clip that has full-size keys.
-    #[inline]
+    #[inline(never)]
     pub fn full_tracks(&self, block: &Block, out: &mut [Quad; BLOCK]) {
         let keys = self.full(block);
         for (track, out) in out.iter_mut().enumerate() {

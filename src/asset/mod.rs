@@ -15,6 +15,7 @@ pub(crate) mod root;
 pub(crate) mod skeleton;
 pub(crate) mod sync;
 pub(crate) mod tables;
+mod timeline;
 mod transform;
 mod validate;
 pub(crate) mod walk;

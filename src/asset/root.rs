@@ -1,7 +1,8 @@
 //! Root motion: the travel that baking takes out of a clip.
 
+use super::timeline::Timeline;
 use crate::time::FINE;
-use glam::DVec3;
+use glam::{DVec3, DVec4};
 use serde::{Deserialize, Serialize};
 
 /// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
@@ -58,7 +59,7 @@ impl Travel {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn turned(offset: DVec3, turn: f64) -> DVec3 {
     if turn == 0.0 {
         return offset;
@@ -67,38 +68,42 @@ fn turned(offset: DVec3, turn: f64) -> DVec3 {
     DVec3::new(offset.x * cos + offset.z * sin, offset.y, offset.z * cos - offset.x * sin)
 }
 
-impl RootTrack {
-    #[inline]
-    fn sample(&self, index: usize) -> Travel {
-        let [x, y, z, turn] = self.samples[index].map(f64::from);
-        Travel { offset: DVec3::new(x, y, z), turn }
+/// A [`RootTrack`], ready to be read with no search or division.
+#[derive(Debug)]
+pub(crate) struct RootPath {
+    timeline: Timeline,
+    /// For each sample: where it is, and how far it goes from there in a fine unit.
+    legs: Box<[[Travel; 2]]>,
+}
+
+impl RootPath {
+    pub fn new(RootTrack { times, samples }: &RootTrack) -> RootPath {
+        let travel = |[x, y, z, turn]: [f64; 4]| Travel { offset: DVec3::new(x, y, z), turn };
+        let leg = |index: usize| {
+            let next = (index + 1).min(times.len() - 1);
+            let [from, to] = [index, next].map(|index| DVec4::from(samples[index].map(f64::from)));
+            let span = (i64::from(times[next] - times[index]) * FINE).max(1) as f64;
+            [travel(from.into()), travel(((to - from) / span).into())]
+        };
+        RootPath { timeline: Timeline::new(times), legs: (0..times.len()).map(leg).collect() }
     }
 
-    /// The frame at `time`, in fine units.
-    #[inline]
+    /// The frame at `time`, in fine units within the clip.
+    #[inline(always)]
     fn at(&self, time: i64) -> Travel {
-        let tick = (time / FINE) as u32;
-        // Samples are usually evenly spaced, so the first guess is usually right.
-        let last = self.times.len() - 1;
-        let guess = (tick as f32 * last as f32 / self.times[last].max(1) as f32) as usize;
-        let next = match self.times.get(guess..guess.saturating_add(2)) {
-            Some(&[from, to]) if from <= tick && tick < to => guess + 1,
-            _ => self.times.partition_point(|&sample| sample <= tick),
-        };
-        if next == 0 || next == self.times.len() {
-            return self.sample(next.saturating_sub(1));
-        }
-        let (from, to) = (i64::from(self.times[next - 1]) * FINE, i64::from(self.times[next]) * FINE);
-        let (a, b, t) = (self.sample(next - 1), self.sample(next), (time - from) as f64 / (to - from) as f64);
-        Travel { offset: a.offset + (b.offset - a.offset) * t, turn: a.turn + (b.turn - a.turn) * t }
+        let (index, tick, _) = self.timeline.around(time);
+        let [mut place, slope] = self.legs[index];
+        place.add_weighted(slope, (time - i64::from(tick) * FINE) as f64);
+        place
     }
 
     /// The move from one time to another that is `laps` laps later.
+    #[inline(always)]
     pub fn between(&self, from: i64, laps: i64, to: i64) -> Travel {
-        let end = match laps {
-            0 => self.at(to),
-            _ => self.sample(self.samples.len() - 1).repeated(laps).then(self.at(to)),
-        };
+        let mut end = self.at(to);
+        if laps != 0 {
+            end = self.legs[self.legs.len() - 1][0].repeated(laps).then(end);
+        }
         self.at(from).until(end)
     }
 }

@@ -39,14 +39,18 @@ impl Phase {
 /// One clip's beats, for one set of keys.
 #[derive(Clone, Debug)]
 pub(crate) struct Cycle {
-    /// Rising, and never empty.
-    times: Box<[i64]>,
+    /// The beats' times, rising and at least one, between the last of the lap before and the first of the lap after.
+    edges: Box<[i64]>,
     length: i64,
     /// Beats in one repeat of the pattern.
     beats: usize,
     /// The index of the first beat that starts the pattern.
     origin: usize,
     pattern: u64,
+}
+
+fn edges(times: &[i64], length: i64) -> Box<[i64]> {
+    [&[times[times.len() - 1] - length], times, &[times[0] + length]].concat().into()
 }
 
 impl Cycle {
@@ -60,13 +64,14 @@ impl Cycle {
         let rotation = |start: usize| keys[start..period].iter().chain(&keys[..start]).copied();
         let origin = (0..period).min_by(|&a, &b| rotation(a).cmp(rotation(b)))?;
         let pattern = xxh3_64(&rotation(origin).collect::<Vec<_>>());
-        Some(Cycle { times: beats.iter().map(|beat| beat.time).collect(), length, beats: period, origin, pattern })
+        let edges = edges(&Vec::from_iter(beats.iter().map(|beat| beat.time)), length);
+        Some(Cycle { edges, length, beats: period, origin, pattern })
     }
 
     /// A stand-in for a clip with no markers: one repeat of this pattern, spread evenly over `length`.
     pub fn spread_over(&self, length: i64) -> Cycle {
-        let times = (0..self.beats as i64).map(|beat| beat * length / self.beats as i64).collect();
-        Cycle { times, length, origin: 0, ..*self }
+        let times: Vec<_> = (0..self.beats as i64).map(|beat| beat * length / self.beats as i64).collect();
+        Cycle { edges: edges(&times, length), length, origin: 0, ..*self }
     }
 
     pub fn matches(&self, other: &Cycle) -> bool {
@@ -76,40 +81,46 @@ impl Cycle {
     /// The mean length of one repeat of the pattern, in fine units.
     #[inline]
     pub fn duration(&self) -> f64 {
-        self.length as f64 * self.beats as f64 / self.times.len() as f64
+        self.length as f64 * self.beats as f64 / self.count() as f64
     }
 
-    /// The start of the segment at `index`, which may be one before the first or one past the last.
-    fn edge(&self, index: isize) -> i64 {
-        match usize::try_from(index) {
-            Err(_) => self.times[self.times.len() - 1] - self.length,
-            Ok(index) => self.times.get(index).copied().unwrap_or_else(|| self.times[0] + self.length),
-        }
+    /// Beats in a lap.
+    #[inline(always)]
+    fn count(&self) -> usize {
+        self.edges.len() - 2
     }
 
-    fn segment(&self, time: i64) -> isize {
-        self.times.partition_point(|&beat| beat <= time) as isize - 1
+    /// How many beats of a lap are at or before `time`, which is the index of the edge before it.
+    #[inline(always)]
+    fn passed(&self, time: i64) -> usize {
+        self.edges[1..self.edges.len() - 1].partition_point(|&beat| beat <= time)
     }
 
     /// The phase at `time`, from 0 to the clip's length, of a lap.
+    #[inline(always)]
     pub fn phase(&self, lap: i64, time: i64) -> Phase {
-        let segment = self.segment(time);
-        let (from, to) = (self.edge(segment), self.edge(segment + 1));
-        let beat = lap.wrapping_mul(self.times.len() as i64).wrapping_add((segment - self.origin as isize) as i64);
-        let phase = Phase { beat, fraction: (time - from) as f64 / (to - from) as f64 };
-        if time == to { phase.plus(0.0) } else { phase }
+        let passed = self.passed(time);
+        let (from, to) = (self.edges[passed], self.edges[passed + 1]);
+        let beat = lap.wrapping_mul(self.count() as i64).wrapping_add(passed as i64 - 1 - self.origin as i64);
+        if time == to {
+            std::hint::cold_path();
+            return Phase { beat: beat.wrapping_add(1), fraction: 0.0 };
+        }
+        Phase { beat, fraction: (time - from) as f64 / (to - from) as f64 }
     }
 
     /// The lap, and the time in `[0, length)`, of a phase. Rounding never carries a playhead on to the beat ahead of it.
+    #[inline(always)]
     pub fn place(&self, phase: Phase, backward: bool) -> (i64, i64) {
-        let (index, count) = (phase.beat.wrapping_add(self.origin as i64), self.times.len() as i64);
+        let (index, count) = (phase.beat.wrapping_add(self.origin as i64), self.count() as i64);
         // On many CPUs a 64-bit division takes several times as long.
         let lap = u32::try_from(index).map_or_else(|_| index.div_euclid(count), |index| (index / count as u32).into());
-        let segment = index.wrapping_sub(lap.wrapping_mul(count)) as isize;
-        let (from, to) = (self.edge(segment), self.edge(segment + 1));
+        let segment = index.wrapping_sub(lap.wrapping_mul(count)) as usize;
+        let (from, to) = (self.edges[segment + 1], self.edges[segment + 2]);
         let into = phase.fraction * (to - from) as f64;
         let time = from + if backward { into.ceil() as i64 } else { (into as i64).min(to - from - 1) };
-        if time >= self.length { (lap.wrapping_add(1), time - self.length) } else { (lap, time) }
+        let over = i64::from(time >= self.length);
+        (lap.wrapping_add(over), time - over * self.length)
     }
 
     /// How far a playhead at `time` has to go to arrive at a beat.
@@ -117,9 +128,9 @@ impl Cycle {
         let time = time % self.length;
         if backward {
             let time = if time == 0 { self.length } else { time };
-            time - self.edge(self.segment(time - 1))
+            time - self.edges[self.passed(time - 1)]
         } else {
-            self.edge(self.segment(time) + 1) - time
+            self.edges[self.passed(time) + 1] - time
         }
     }
 }

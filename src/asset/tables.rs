@@ -6,8 +6,9 @@ use super::{
     handles::{Layer, ModelId, Param, Trigger, hash_names},
     machine::{MachineTables, Source, Test},
     ring::{Course, Marker, rings},
+    root::RootPath,
     sync::{Beat, Cycle, Gait, match_all},
-    weights::Mesh,
+    weights::Space,
 };
 use crate::event::{EventId, Interner, LoadedPayload};
 
@@ -36,6 +37,7 @@ pub(crate) struct Tables {
 pub(crate) struct ClipTables {
     pub events: Vec<EventTables>,
     pub gaits: [Gait; 2],
+    pub paths: [Option<RootPath>; 2],
     rings: [Box<[Marker]>; 3],
     /// Where each ring starts, were all the model's rings laid end to end.
     first_markers: [usize; 3],
@@ -54,9 +56,21 @@ pub(crate) struct EventTables {
 
 #[derive(Debug)]
 pub(crate) struct BlendTables {
-    pub mesh: Mesh,
+    pub space: Space,
+    pub members: Box<[Member]>,
     /// A cycle for each clip, if their markers match.
     pub cycles: [Option<Box<[Cycle]>>; 2],
+}
+
+/// What weighing a blend reads of one of its clips.
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub clip: u16,
+    /// In ticks.
+    pub length: u32,
+    /// In fine units: its length, and then how long a cycle of its markers takes on each side.
+    pub durations: [f64; 3],
+    pub has_beats: [bool; 2],
 }
 
 impl ClipTables {
@@ -188,6 +202,7 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
         clips.push(ClipTables {
             events,
             gaits: Default::default(),
+            paths: [Some(&clip.motion), clip.mirrored.as_ref()].map(|side| side?.root.as_ref().map(RootPath::new)),
             rings,
             first_markers,
             first_event,
@@ -255,5 +270,15 @@ fn blend_tables(blend: &BlendData, data: &ModelData, clips: &[ClipTables]) -> Bl
         let gait = |&clip: &u16| (&clips[usize::from(clip)].gaits[side], data.clips[usize::from(clip)].length.fine());
         match_all(&blend.clips.iter().map(gait).collect::<Vec<_>>())
     });
-    BlendTables { mesh: Mesh::of(&blend.shape), cycles }
+    let member = |(at, &clip): (usize, &u16)| {
+        let length = data.clips[usize::from(clip)].length;
+        let [ours, twins] = cycles.each_ref().map(|cycles| cycles.as_ref().map_or(0.0, |cycles| cycles[at].duration()));
+        let has_beats = clips[usize::from(clip)].gaits.each_ref().map(|gait| gait.keys != 0);
+        Member { clip, length: length.0, durations: [length.fine() as f64, ours, twins], has_beats }
+    };
+    BlendTables {
+        space: Space::of(&blend.shape),
+        members: blend.clips.iter().enumerate().map(member).collect(),
+        cycles,
+    }
 }

@@ -8,10 +8,11 @@ use super::{
     skeleton::Skeleton,
     transform::{Mat3x4, Transform},
 };
-use crate::simd::BLOCK;
 use glam::Vec3;
 use std::ops::Range;
 
+/// How many joints are mixed at a time.
+pub(crate) const GROUP: usize = 64;
 /// The slot that always holds the identity, as the parent of roots.
 pub(crate) const ORIGIN: u16 = 0;
 
@@ -33,25 +34,22 @@ pub(crate) struct Walk {
     pub slots: usize,
 }
 
-/// The steps for one block's worth of joints.
+/// The steps for one [`GROUP`] of joints.
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
-    pub block: usize,
+    pub index: usize,
     /// A bit for each of the joints that has a step.
-    pub joints: u8,
+    pub joints: u64,
     pub steps: Range<usize>,
 }
 
-/// Computes a joint, writes a matrix that follows from one, or both.
+/// Computing a matrix and writing one are apart, because together they need more registers than AVX2 has.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
-    /// The joint's place in its group, unless an earlier step has already left it in `slot`.
-    pub track: Option<u8>,
-    /// Whether the rest scale has to be applied.
-    pub scaled: bool,
-    pub parent: u16,
-    pub slot: u16,
-    pub output: Option<Output>,
+pub(crate) enum Step {
+    /// Computes the joint at `track` of its group. `scaled` says whether the rest scale has to be applied.
+    Compose { track: u8, scaled: bool, parent: u16, slot: u16 },
+    /// Writes a matrix that follows from the joint in `slot`. `turns` is false if it differs by a translation only.
+    Write { slot: u16, turns: bool, output: Output },
 }
 
 /// Item `at` of a player's output is the joint's model-space matrix times `then`.
@@ -95,7 +93,7 @@ impl Compiler {
         empty(&mut self.joints, joints);
         empty(&mut self.outputs, outputs);
         empty(&mut self.free, joints);
-        empty(&mut walk.groups, joints.div_ceil(BLOCK));
+        empty(&mut walk.groups, joints.div_ceil(GROUP));
         empty(&mut walk.steps, joints + outputs);
         empty(&mut walk.fixed, outputs);
         walk.slots = 1;
@@ -209,15 +207,17 @@ impl Walk {
         walk.clone()
     }
 
-    fn push(&mut self, joint: usize, scaled: bool, parent: u16, slot: u16, mut outputs: impl Iterator<Item = Output>) {
-        let (block, track, first) = (joint / BLOCK, (joint % BLOCK) as u8, self.steps.len());
-        let step = Step { track: Some(track), scaled, parent, slot, output: outputs.next() };
-        self.steps.push(step.clone());
-        self.steps.extend(outputs.map(|output| Step { track: None, output: Some(output), ..step }));
+    fn push(&mut self, joint: usize, scaled: bool, parent: u16, slot: u16, outputs: impl Iterator<Item = Output>) {
+        let (index, track, first) = (joint / GROUP, (joint % GROUP) as u8, self.steps.len());
+        self.steps.push(Step::Compose { track, scaled, parent, slot });
+        for output in outputs {
+            let turns = output.then.rows.iter().zip(Mat3x4::IDENTITY.rows).any(|(row, unit)| row[..3] != unit[..3]);
+            self.steps.push(Step::Write { slot, turns, output });
+        }
         let end = self.steps.len();
-        match self.groups.last_mut().filter(|group| group.block == block) {
+        match self.groups.last_mut().filter(|group| group.index == index) {
             Some(group) => (group.joints, group.steps.end) = (group.joints | 1 << track, end),
-            None => self.groups.push(Group { block, joints: 1 << track, steps: first..end }),
+            None => self.groups.push(Group { index, joints: 1 << track, steps: first..end }),
         }
         self.slots = self.slots.max(usize::from(slot) + 1);
     }

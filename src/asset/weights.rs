@@ -9,6 +9,12 @@ use serde::{Deserialize, Serialize};
 /// A weight of 1.
 pub(crate) const WHOLE: u16 = 1 << 15;
 
+/// A share as a part of 1.
+#[inline(always)]
+pub(crate) fn fraction(share: u16) -> f64 {
+    f64::from(share) / f64::from(WHOLE)
+}
+
 /// The clips of a blend that count just now, in the blend's order. Their shares sum to [`WHOLE`].
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Weights {
@@ -40,6 +46,28 @@ impl Weights {
         weights
     }
 
+    /// [`Weights::normalised`] for two members, rising, whose weights are not negative nor both 0.
+    #[inline(always)]
+    fn of_two([(a, weight_a), (b, weight_b)]: [(u8, f64); 2]) -> Weights {
+        let total = weight_a + weight_b;
+        let [share_a, share_b] = [weight_a, weight_b].map(|weight| (weight / total * f64::from(WHOLE)) as u16);
+        let first = if share_a >= share_b { WHOLE - share_b } else { share_a };
+        match first {
+            0 => Weights::only(b),
+            WHOLE => Weights::only(a),
+            _ => Weights {
+                count: 2,
+                members: [a, b, 0, 0, 0, 0, 0, 0],
+                shares: [first, WHOLE - first, 0, 0, 0, 0, 0, 0],
+            },
+        }
+    }
+
+    #[inline(always)]
+    fn only(member: u8) -> Weights {
+        Weights { count: 1, members: [member, 0, 0, 0, 0, 0, 0, 0], shares: [WHOLE, 0, 0, 0, 0, 0, 0, 0] }
+    }
+
     /// Each member's position in the blend, and its share.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (usize, u16)> + '_ {
@@ -47,58 +75,57 @@ impl Weights {
     }
 
     /// The heaviest of the members that `allowed` accepts; the first listed in a tie.
-    #[inline]
+    #[inline(always)]
     pub fn heaviest(&self, allowed: impl Fn(usize) -> bool) -> Option<usize> {
-        let (mut heaviest, mut most) = (None, 0);
-        for (member, share) in self.iter() {
-            if share > most && allowed(member) {
-                (heaviest, most) = (Some(member), share);
-            }
-        }
-        heaviest
+        // Members rise, so with the member's bits flipped under the share, the greatest is the one.
+        let rank = |(member, share): (usize, u16)| {
+            if allowed(member) { u32::from(share) << 8 | !member as u32 & 255 } else { 0 }
+        };
+        let best = self.iter().map(rank).fold(0, u32::max);
+        (best > 255).then_some(!best as usize & 255)
     }
 
     /// Whether a blend of this many clips can have these weights.
     pub fn fit(&self, members: usize) -> bool {
         let total: u32 = self.iter().map(|(_, share)| u32::from(share)).sum();
-        total == u32::from(WHOLE) && self.iter().all(|(member, _)| member < members)
+        let rising = self.iter().map(|(member, _)| member).is_sorted_by(|a, b| a < b);
+        total == u32::from(WHOLE) && rising && self.iter().all(|(member, _)| member < members)
     }
 }
 
-/// What a blend space needs beyond its points.
-#[derive(Debug, Default)]
-pub(crate) struct Mesh {
-    triangles: Vec<[usize; 3]>,
-    /// The points in order round a plane's hull, or along a line.
-    outline: Vec<usize>,
+/// A blend's [`Shape`], ready to be weighed.
+#[derive(Debug)]
+pub(crate) enum Space {
+    Weights(Box<[Weight]>),
+    /// Each point with its member, in order along the line.
+    Line {
+        param: u16,
+        points: Box<[(f32, u8)]>,
+    },
+    Plane {
+        params: [u16; 2],
+        mesh: Mesh,
+    },
 }
 
-impl Mesh {
-    pub fn of(shape: &Shape) -> Mesh {
+impl Space {
+    pub fn of(shape: &Shape) -> Space {
         match shape {
-            Shape::Weights(_) => Mesh::default(),
-            Shape::Line { points, .. } => {
-                let mut outline: Vec<usize> = (0..points.len()).collect();
-                outline.sort_by(|&a, &b| points[a].total_cmp(&points[b]));
-                Mesh { triangles: Vec::new(), outline }
+            Shape::Weights(weights) => Space::Weights(weights[..].into()),
+            Shape::Line { param, points } => {
+                let mut points: Box<[_]> = points.iter().copied().zip(0..).collect();
+                points.sort_by(|a, b| a.0.total_cmp(&b.0));
+                Space::Line { param: *param, points }
             }
-            Shape::Plane { points, .. } => {
-                let point = |&[x, y]: &[f32; 2]| delaunator::Point { x: x.into(), y: y.into() };
-                let mesh = delaunator::triangulate(&points.iter().map(point).collect::<Vec<_>>());
-                let (triangles, mut outline) = (mesh.triangles.as_chunks::<3>().0.to_vec(), mesh.hull);
-                // Points on one line give no triangles, and a hull that runs along them without closing.
-                if let (false, Some(&first)) = (triangles.is_empty(), outline.first()) {
-                    outline.push(first);
-                }
-                Mesh { triangles, outline }
-            }
+            Shape::Plane { params, points } => Space::Plane { params: *params, mesh: Mesh::of(points) },
         }
     }
 
-    /// The weights of `shape`, whose mesh this is. Outside a space they are those of its nearest point.
-    pub fn weights(&self, shape: &Shape, param: impl Fn(u16) -> f32) -> Weights {
-        match shape {
-            Shape::Weights(weights) => {
+    /// Outside a space the weights are those of its nearest point.
+    #[inline(always)]
+    pub fn weights(&self, param: impl Fn(u16) -> f32) -> Weights {
+        match self {
+            Space::Weights(weights) => {
                 let mut raw = [(0, 0.0); MAX_ACTIVE];
                 for (member, (raw, weight)) in raw.iter_mut().zip(weights).enumerate() {
                     *raw = match *weight {
@@ -108,25 +135,46 @@ impl Mesh {
                 }
                 Weights::normalised(&mut raw[..weights.len().min(MAX_ACTIVE)])
             }
-            Shape::Line { param: index, points } => {
+            Space::Line { param: index, points } => {
                 let x = param(*index);
-                let above = self.outline.partition_point(|&member| points[member] <= x);
-                let (a, b) = (self.outline[above.saturating_sub(1)], self.outline[above.min(points.len() - 1)]);
+                let above = points.partition_point(|&(point, _)| point <= x);
+                let ((from, a), (to, b)) = (points[above.saturating_sub(1)], points[above.min(points.len() - 1)]);
                 if a == b {
-                    return Weights::normalised(&mut [(a, 1.0)]);
+                    return Weights::only(a);
                 }
-                let x = f64::from(x);
-                Weights::normalised(&mut [(a, f64::from(points[b]) - x), (b, x - f64::from(points[a]))])
+                let ends = [(a, f64::from(to) - f64::from(x)), (b, f64::from(x) - f64::from(from))];
+                Weights::of_two(if a < b { ends } else { [ends[1], ends[0]] })
             }
-            Shape::Plane { params, points } => {
-                let at = DVec2::from(params.map(|index| param(index).into()));
-                self.in_plane(at, |member| DVec2::from(points[member].map(f64::from)))
-            }
+            Space::Plane { params, mesh } => mesh.weights(DVec2::from(params.map(|index| param(index).into()))),
         }
+    }
+}
+
+/// The points of a plane, triangulated.
+#[derive(Debug)]
+pub(crate) struct Mesh {
+    points: Vec<DVec2>,
+    triangles: Vec<[usize; 3]>,
+    /// The points in order round the hull.
+    outline: Vec<usize>,
+}
+
+impl Mesh {
+    fn of(points: &[[f32; 2]]) -> Mesh {
+        let points: Vec<DVec2> = points.iter().map(|point| point.map(f64::from).into()).collect();
+        let mesh =
+            delaunator::triangulate(&Vec::from_iter(points.iter().map(|&DVec2 { x, y }| delaunator::Point { x, y })));
+        let (triangles, mut outline) = (mesh.triangles.as_chunks::<3>().0.to_vec(), mesh.hull);
+        // Points on one line give no triangles, and a hull that runs along them without closing.
+        if let (false, Some(&first)) = (triangles.is_empty(), outline.first()) {
+            outline.push(first);
+        }
+        Mesh { points, triangles, outline }
     }
 
     /// `at` may be so far off that all of the points round to one offset from it.
-    fn in_plane(&self, at: DVec2, point: impl Fn(usize) -> DVec2) -> Weights {
+    fn weights(&self, at: DVec2) -> Weights {
+        let point = |member: usize| self.points[member];
         for &[a, b, c] in &self.triangles {
             let (pa, pb, pc) = (point(a) - at, point(b) - at, point(c) - at);
             if pa.min(pb).min(pc).max_element() > 0.0 || pa.max(pb).max(pc).min_element() < 0.0 {

@@ -23,12 +23,12 @@ pub(super) const CURSOR_SHIFT: u32 = 5;
 pub(super) struct Stop {
     at_low: u32,
     pub what: What,
+    /// Two flags, under the high bits of its place.
+    pub more: u32,
     /// The distance to the next stop.
     pub gap: u32,
     /// A distance that is surely less than a lap, and no more than the longest gap.
     pub short_lap: f32,
-    /// Two flags, under the high bits of its place.
-    pub more: u32,
     /// What to add to a cursor, wrapping, to get the next stop's.
     pub step: u32,
 }

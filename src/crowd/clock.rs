@@ -1,17 +1,20 @@
-//! A running clock, and the loop that carries many of them across their markers, four at a time.
+//! A running clock, and the loop that carries many of them across their markers.
 //!
-//! This is where a step spends its time. A clock and a stop are each two vectors of four words. The first vectors are the
-//! two halves of the record that they make, so it is written by copying. The second ones are turned across the lanes for
-//! the arithmetic. Wider vectors gain nothing here, because the loads and stores are scattered whatever the width.
+//! This is where a step spends its time. A clock and a stop are each two vectors of four words, and their first vectors are
+//! the two halves of the record that they make, so it is written by copying. The arithmetic is one division. Doing that for
+//! several players at once gains nothing, because the loads and stores are scattered whatever the width.
 
 use super::{
     Record,
     catalog::{CURSOR_SHIFT, Stop},
     record::What,
 };
-use crate::{Simd, simd::prefetch};
+use crate::{
+    Simd,
+    simd::{extend_while, prefetch},
+};
 use bytemuck::{Pod, Zeroable, cast, cast_mut, cast_ref};
-use wide::{f32x4, i32x4};
+use wide::{i32x4, i64x2};
 
 /// How many players ahead the loop fetches clocks.
 const LOOK_AHEAD: usize = 12;
@@ -21,14 +24,14 @@ const LOOK_AHEAD: usize = 12;
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(32))]
 pub(super) struct Clock {
-    laps_high: u32,
-    pub generation: u32,
-    pub tag: u64,
     /// One less than the distance to the next stop, modulo `rate`. With its due tick that gives the exact position.
     slack: u32,
+    pub generation: u32,
+    pub tag: u64,
+    /// A running clock counts these in its direction of travel.
+    pub laps: i64,
     /// 0 while the clock is parked.
     pub rate: u32,
-    laps_low: u32,
     /// The next stop, above the flags.
     pub cursor: u32,
 }
@@ -50,17 +53,6 @@ impl Clock {
     #[inline]
     pub fn is_live(&self) -> bool {
         self.generation & 1 == 1
-    }
-
-    /// A running clock counts these in its direction of travel.
-    #[inline]
-    pub fn laps(&self) -> i64 {
-        i64::from(self.laps_high) << 32 | i64::from(self.laps_low)
-    }
-
-    #[inline]
-    pub fn set_laps(&mut self, laps: i64) {
-        (self.laps_high, self.laps_low) = ((laps >> 32) as u32, laps as u32);
     }
 
     /// Stops the clock, and keeps a distance along a lap in the room that this frees.
@@ -87,15 +79,33 @@ impl Clock {
         (left - 1) / rate + 1
     }
 
-    /// The record of arriving at `stop`.
+    /// The record of arriving at `stop`. The first words of `slot` and `tick` count, and the others must be 0.
     #[inline(always)]
-    fn record(&self, stop: &Stop, slot: u32, tick: u32) -> Record {
+    fn record(&self, stop: &Stop, slot: i32x4, tick: i32x4) -> Record {
         let ([who, state], [what, _]) = (*halves(self), *halves(stop));
-        let mirrored = state & i32x4::from([0, 0, 0, Clock::MIRRORED as i32]);
-        let led_by =
-            |first: u32, half: i32x4| half & i32x4::from([0, -1, -1, -1]) | i32x4::from([first as i32, 0, 0, 0]);
-        cast([led_by(slot, who), led_by(tick, what | mirrored)])
+        let (rest, mirrored) = (i32x4::from([0, -1, -1, -1]), i32x4::from([0, 0, 0, Clock::MIRRORED as i32]));
+        cast([who & rest | slot, what & rest | tick | state & mirrored])
     }
+
+    /// The ticks from `stop` to the one after it, and the slack there.
+    #[inline(always)]
+    fn leg_after(&self, stop: &Stop) -> (u32, u32) {
+        ((stop.gap + self.slack) / self.rate, (stop.gap + self.slack) % self.rate)
+    }
+
+    #[inline(always)]
+    fn pass(&mut self, stop: &Stop, slack: u32) {
+        // One addition counts the lap and moves the cursor.
+        let moves = halves(stop)[1] & i32x4::from([Stop::LAST as i32, 0, 0, -1]);
+        let state: &mut i64x2 = &mut cast_mut::<_, [i64x2; 2]>(self)[1];
+        *state += cast::<_, i64x2>(moves);
+        self.slack = slack;
+    }
+}
+
+#[inline(always)]
+fn first_word(word: u32) -> i32x4 {
+    i32x4::from([word as i32, 0, 0, 0])
 }
 
 #[inline(always)]
@@ -124,7 +134,7 @@ impl Clockwork<'_> {
         hears: impl Fn(usize, &What) -> bool,
     ) -> &'h [u16] {
         let start = out.len();
-        let (done, flags) = self.simd.enter_narrow(
+        let (left, flags) = self.simd.enter_narrow(
             #[inline(always)]
             || self.cross(due, out),
         );
@@ -137,114 +147,83 @@ impl Clockwork<'_> {
             });
             unheard.for_each(drop);
         }
-        &due[done..]
+        left
     }
 
-    /// Gives how many players it handled, and the flags of all their cursors and stops. Every crossing gets a record,
+    /// Gives the players that are left, and the flags of the cursors and stops of the others. Every crossing gets a record,
     /// heard or not.
     #[inline(always)]
-    fn cross(&mut self, due: &[u16], out: &mut Vec<Record>) -> (usize, u32) {
+    fn cross<'h>(&mut self, mut due: &'h [u16], out: &mut Vec<Record>) -> (&'h [u16], u32) {
         due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(self.clocks, index.into()));
-        let (mut done, mut flags, mut lane_flags) = (0, 0, i32x4::ZERO);
-        while let Some(&index) = due.get(done) {
-            if let Some(ahead) = due.get(done + LOOK_AHEAD..done + LOOK_AHEAD + 4) {
-                ahead.iter().for_each(|&index| prefetch(self.clocks, index.into()));
-            }
-            if let Some(four) = due[done..].first_chunk::<4>().map(|four| four.map(usize::from))
-                && let Some((records, again)) = self.cross_four(four, &mut lane_flags)
-            {
-                if again {
-                    flags |= self.cross_again(four, records, out);
-                } else {
-                    out.extend(records);
-                }
-                done += 4;
-            } else if let Some(more_flags) = self.cross_alone(index.into(), out) {
-                (done, flags) = (done + 1, flags | more_flags);
-            } else {
-                break;
+        let mut flags = 0;
+        while !due.is_empty() {
+            let ahead = if due.len() > LOOK_AHEAD { &due[LOOK_AHEAD..] } else { due };
+            let (done, more_flags) = self.cross_once(due, ahead, out);
+            (due, flags) = (&due[done..], flags | more_flags);
+            if done < ahead.len() {
+                let Some(more_flags) = self.cross_all(due[0].into(), out) else { break };
+                (due, flags) = (&due[1..], flags | more_flags);
             }
         }
-        (done, lane_flags.to_array().into_iter().fold(flags, |all, flags| all | flags as u32))
+        (due, flags)
     }
 
-    /// Takes four players across one marker each, unless one of them needs more care. Gives their records, and whether any
-    /// is due again.
+    /// Takes each of `due` across one marker, up to the first that needs more than that, and fetches one of `ahead` with
+    /// each. Gives how many it handled, and the flags that it meets.
+    ///
+    /// It needs all of x86's registers, so what it can is kept in vectors.
     #[inline(always)]
-    fn cross_four(&mut self, indices: [usize; 4], flags: &mut i32x4) -> Option<([Record; 4], bool)> {
-        let Clockwork { stops, first_slot, now, ticks, .. } = *self;
-        let (deadlines, clocks) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks);
-        let (mut states, mut steps, mut offsets) = ([i32x4::ZERO; 4], [i32x4::ZERO; 4], [0; 4]);
-        let mut records = [Record::zeroed(); 4];
-        for lane in 0..4 {
-            let clock = &clocks[indices[lane]];
-            let stop = stops.get((clock.cursor >> CURSOR_SHIFT) as usize)?;
-            offsets[lane] = deadlines[indices[lane]].wrapping_sub(now);
-            (states[lane], steps[lane]) = (halves(clock)[1], halves(stop)[1]);
-            records[lane] = clock.record(stop, first_slot + indices[lane] as u32, offsets[lane]);
-        }
-        let ([slack, rate, laps, cursor], [gap, short_lap, more, step]) =
-            (i32x4::transpose(states), i32x4::transpose(steps));
-        // A float quotient is off by at most one, except at a crawl. The remainder shows both.
-        let (distance, float_rate) = (gap + slack, f32x4::from_i32x4(rate));
-        let wait = (f32x4::from_i32x4(distance) / float_rate).fast_round_int();
-        let slack = distance - wait * rate;
-        let over: i32x4 = slack >> 31;
-        let (wait, slack) = (wait + over, slack + (over & rate));
-        let exact = rate.simd_gt(slack) & slack.simd_gt(i32x4::splat(-1));
-        let within_lap: i32x4 = cast((float_rate * f32x4::splat(ticks as f32)).simd_lt(cast::<_, f32x4>(short_lap)));
-        // At -1 the low word of the laps may carry.
-        if !(exact & within_lap & !laps.simd_eq(i32x4::splat(-1))).all() {
+    fn cross_once(&mut self, due: &[u16], ahead: &[u16], out: &mut Vec<Record>) -> (usize, u32) {
+        let (deadlines, clocks, stops) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks, self.stops);
+        let (first_slot, now, end) =
+            (first_word(self.first_slot), first_word(self.now), self.now.wrapping_add(self.ticks));
+        let (due, mut cursors, mut mores) = (&due[..ahead.len()], i32x4::ZERO, i32x4::ZERO);
+        let done = extend_while(
+            out,
+            due.len(),
+            #[inline(always)]
+            |at| {
+                prefetch(clocks, ahead[at].into());
+                let index = usize::from(due[at]);
+                let (clock, deadline) = (clocks.get_mut(index).filter(|clock| clock.rate != 0)?, &mut deadlines[index]);
+                let stop = stops.get((clock.cursor >> CURSOR_SHIFT) as usize)?;
+                // Whether it is due again is a coin that the CPU has to guess, so the answer doesn't wait for the division.
+                let reach = (u64::from(end.wrapping_sub(*deadline)) + 1) * u64::from(clock.rate);
+                if u64::from(stop.gap + clock.slack) < reach {
+                    return None;
+                }
+                let (wait, slack) = clock.leg_after(stop);
+                let record = clock.record(stop, first_word(index as u32) + first_slot, first_word(*deadline) - now);
+                (cursors, mores) = (cursors | halves(clock)[1], mores | halves(stop)[1]);
+                clock.pass(stop, slack);
+                *deadline = deadline.wrapping_add(wait);
+                Some(record)
+            },
+        );
+        (done, cursors.to_array()[3] as u32 | mores.to_array()[0] as u32 & Stop::SILENT)
+    }
+
+    /// Takes one player across every marker that is due, unless it goes about a lap, and gives the flags that it meets.
+    #[inline(never)]
+    fn cross_all(&mut self, index: usize, out: &mut Vec<Record>) -> Option<u32> {
+        let (clock, deadline, mut flags) = (&mut self.clocks[index], &mut self.deadlines[index], 0);
+        if clock.rate == 0 {
+            *deadline = self.now.wrapping_add(self.ticks).wrapping_sub(1);
+            return Some(0);
+        } else if clock.rate as f32 * self.ticks as f32 >= self.stops[(clock.cursor >> CURSOR_SHIFT) as usize].short_lap
+        {
             return None;
         }
-        *flags |= cursor | (more & i32x4::splat(Stop::SILENT as i32));
-        let states = i32x4::transpose([slack, rate, laps + (more & i32x4::splat(Stop::LAST as i32)), cursor + step]);
-        let next = cast::<_, i32x4>(offsets) + wait;
-        let next_deadlines: [u32; 4] = cast(next + i32x4::splat(now as i32));
-        for lane in 0..4 {
-            cast_mut::<_, [i32x4; 2]>(&mut clocks[indices[lane]])[1] = states[lane];
-            deadlines[indices[lane]] = next_deadlines[lane];
-        }
-        Some((records, !next.simd_gt(i32x4::splat(ticks as i32)).all()))
-    }
-
-    /// Adds the `firsts` of four players, each followed by its further records, and gives the flags that it meets.
-    #[inline(always)]
-    fn cross_again(&mut self, indices: [usize; 4], firsts: [Record; 4], out: &mut Vec<Record>) -> u32 {
-        let mut flags = 0;
-        for lane in 0..4 {
-            out.push(firsts[lane]);
-            if self.deadlines[indices[lane]].wrapping_sub(self.now) <= self.ticks {
-                flags |= self.cross_all(indices[lane], out);
-            }
-        }
-        flags
-    }
-
-    /// Handles one player, unless it goes about a lap, and gives the flags that it meets.
-    fn cross_alone(&mut self, index: usize, out: &mut Vec<Record>) -> Option<u32> {
-        let clock = &self.clocks[index];
-        if clock.rate == 0 {
-            self.deadlines[index] = self.now.wrapping_add(self.ticks).wrapping_sub(1);
-            return Some(0);
-        }
-        let short_lap = self.stops[(clock.cursor >> CURSOR_SHIFT) as usize].short_lap;
-        (clock.rate as f32 * (self.ticks as f32) < short_lap).then(|| self.cross_all(index, out))
-    }
-
-    /// Takes one running clock across every marker that is due, and gives the flags that it meets.
-    #[inline(never)]
-    fn cross_all(&mut self, index: usize, out: &mut Vec<Record>) -> u32 {
-        let (clock, deadline, mut flags) = (&mut self.clocks[index], &mut self.deadlines[index], 0);
-        while deadline.wrapping_sub(self.now) <= self.ticks {
+        let (slot, mut tick) = (first_word(self.first_slot + index as u32), u64::from(deadline.wrapping_sub(self.now)));
+        while tick <= self.ticks.into() {
             let stop = &self.stops[(clock.cursor >> CURSOR_SHIFT) as usize];
-            out.push(clock.record(stop, self.first_slot + index as u32, deadline.wrapping_sub(self.now)));
+            let (wait, slack) = clock.leg_after(stop);
+            out.push(clock.record(stop, slot, first_word(tick as u32)));
             flags |= clock.cursor | stop.more & Stop::SILENT;
-            let distance = stop.gap + clock.slack;
-            (clock.cursor, clock.slack) = (clock.cursor.wrapping_add(stop.step), distance % clock.rate);
-            clock.set_laps(clock.laps().wrapping_add((stop.more & Stop::LAST).into()));
-            *deadline = deadline.wrapping_add(distance / clock.rate);
+            clock.pass(stop, slack);
+            tick += u64::from(wait);
         }
-        flags
+        *deadline = self.now.wrapping_add(tick as u32);
+        Some(flags)
     }
 }

@@ -14,9 +14,9 @@ use super::{
     playhead::{NEVER, Playhead, Stage},
     pool::{Link, Pool},
     record::What,
-    voice::{Voice, whole_rate},
+    voice::Voice,
 };
-use crate::{ModelId, asset::machine::Source};
+use crate::{ModelId, asset::machine::Source, simd::Deadlines};
 
 /// The rest of a player, which the step reads only when it wakes one.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ pub(super) struct Info {
     clip: u16,
     pub model: u16,
     /// The base layer's node, unless the player is plain.
-    node: Link,
+    pub node: Link,
     pub listener: Listener,
     stage: Stage,
     flags: u8,
@@ -69,37 +69,44 @@ impl Info {
 
 /// A layer as it was at the tick `as_of`.
 #[derive(Clone, Copy, Debug)]
-struct Node {
-    core: Core,
-    as_of: u64,
-    tail: Link,
-    next: Link,
+pub(super) struct Node {
+    pub core: Core,
+    pub as_of: u64,
+    /// Its voice's [`Voice::pace`].
+    pub pace: f64,
+    pub tail: Link,
+    pub next: Link,
+    /// It is in no synced fade, and no layer above it plays a blend.
+    pub tunable: bool,
 }
 
 /// Ticks in `due` and `alarm` wrap at 32 bits. One that is not set lies as far ahead as can be, and means nothing when it
 /// comes round.
 #[derive(Debug, Default)]
 pub(super) struct Columns {
-    pub due: Vec<u32>,
-    pub alarm: Vec<u32>,
+    pub due: Deadlines,
+    pub alarm: Deadlines,
     pub clocks: Vec<Clock>,
     pub infos: Vec<Info>,
     pub details: Vec<Detail>,
     /// How many alarms are set. With none the step skips that column.
     pub armed: u32,
-    nodes: Pool<Node>,
-    tails: Pool<Tail>,
+    /// A bit for each player whose base layer has yet to follow a new parameter or speed.
+    pub untuned: Vec<u64>,
+    pub nodes: Pool<Node>,
+    pub tails: Pool<Tail>,
 }
 
 impl Columns {
     /// Becomes a copy of `other`, in the memory that it has.
     pub fn copy_from(&mut self, other: &Columns) {
-        self.due.clone_from(&other.due);
-        self.alarm.clone_from(&other.alarm);
+        self.due.copy_from(&other.due);
+        self.alarm.copy_from(&other.alarm);
         self.clocks.clone_from(&other.clocks);
         self.infos.clone_from(&other.infos);
         self.details.clone_from(&other.details);
         self.armed = other.armed;
+        self.untuned.clone_from(&other.untuned);
         self.nodes.copy_from(&other.nodes);
         self.tails.copy_from(&other.tails);
     }
@@ -107,7 +114,7 @@ impl Columns {
     /// The bytes that [`Columns::copy_from`] copies.
     pub fn bytes(&self) -> usize {
         let per_player = 2 * size_of::<u32>() + size_of::<Clock>() + size_of::<Info>() + size_of::<Detail>();
-        self.due.len() * per_player + self.nodes.bytes() + self.tails.bytes()
+        self.clocks.len() * per_player + size_of_val(&*self.untuned) + self.nodes.bytes() + self.tails.bytes()
     }
 
     /// Adds a vacant slot.
@@ -117,6 +124,7 @@ impl Columns {
         self.clocks.push(Clock::default());
         self.infos.push(Info::new(0));
         self.details.push(Detail::FULL);
+        self.untuned.resize(self.clocks.len().div_ceil(64), 0);
     }
 
     /// Leaves a slot with nothing to do.
@@ -144,6 +152,20 @@ impl Columns {
         self.alarm[index] = (now as u32).wrapping_add(ticks.min(u32::MAX.into()) as u32);
     }
 
+    /// Whether its alarm goes off in the next `ticks`.
+    #[inline(always)]
+    pub fn wakes_within(&self, index: usize, now: u64, ticks: u32) -> bool {
+        self.infos[index].is(Info::ARMED) & (self.alarm[index].wrapping_sub(now as u32) <= ticks)
+    }
+
+    /// Brings its alarm forward to `ticks` from now, unless it is sooner.
+    #[inline]
+    pub fn wake_within(&mut self, index: usize, now: u64, ticks: u64) {
+        if !self.wakes_within(index, now, ticks.min(u32::MAX.into()) as u32) {
+            self.set_alarm(index, now, ticks);
+        }
+    }
+
     /// Wakes the player as the next step starts.
     #[inline]
     pub fn mark_dirty(&mut self, index: usize, now: u64) {
@@ -153,11 +175,11 @@ impl Columns {
 
     /// Moves `head` to where the running clock of its player has it.
     #[inline(always)]
-    fn read_clock(&self, index: usize, now: u64, stops: &[Stop], head: &mut Playhead) {
+    pub fn read_clock(&self, index: usize, now: u64, stops: &[Stop], head: &mut Playhead) {
         let clock = &self.clocks[index];
         let left = clock.left(self.due[index].wrapping_sub(now as u32));
         head.along = stops[(clock.cursor >> CURSOR_SHIFT) as usize].at() - i64::from(left);
-        head.lap = clock.laps().wrapping_mul(head.sign());
+        head.lap = clock.laps.wrapping_mul(head.sign());
     }
 
     /// A shortcut for most plain players: the model and clip, whether mirrored, and the time `ahead` of `now`, if it
@@ -173,46 +195,6 @@ impl Columns {
         (stop.what.flags & What::BACKWARD == 0).then_some((stop.what.model, stop.what.owner, mirrored, time))
     }
 
-    /// Has a running clock go on at another rate.
-    #[inline(always)]
-    pub fn change_rate(&mut self, index: usize, now: u64, rate: u32) {
-        let (clock, due) = (&mut self.clocks[index], &mut self.due[index]);
-        *due = (now as u32).wrapping_add(clock.aim(clock.left(due.wrapping_sub(now as u32)), rate));
-    }
-
-    /// Gives the running voice of a base layer another speed in the same direction, if that concerns no machine or synced
-    /// fade, and says whether it did.
-    pub fn change_speed_in_place(&mut self, index: usize, now: u64, speed: u32, catalog: &Catalog) -> bool {
-        let info = self.infos[index];
-        let Some(Node { core: Core { voice, logic: None, .. }, tail, .. }) = self.nodes.get_mut(info.node) else {
-            return false;
-        };
-        if self.tails.get(*tail).is_some_and(Tail::is_synced) {
-            return false;
-        }
-        voice.speed = speed;
-        voice.rate = whole_rate(voice.natural_rate(catalog.entry(info.model).model.tables()));
-        let rate = voice.rate;
-        self.change_rate(index, now, rate);
-        // Its alarm may have been set by the old rate.
-        if info.is(Info::ARMED) {
-            self.mark_dirty(index, now);
-        }
-        true
-    }
-
-    /// A shortcut for most other players: the voice and where its playhead is `now`, if it runs and is all there is.
-    #[inline]
-    pub fn lone_voice(&self, index: usize, now: u64, stops: &[Stop]) -> Option<(&Voice, Playhead)> {
-        let info = &self.infos[index];
-        let node = self.nodes.get(info.node).filter(|node| node.tail == Link::NONE && node.next == Link::NONE)?;
-        (self.clocks[index].rate != 0 && !info.is(Info::DIRTY)).then(|| {
-            let mut head = node.core.voice.head;
-            self.read_clock(index, now, stops, &mut head);
-            (&node.core.voice, head)
-        })
-    }
-
     /// The playhead and speed of a plain player, unless it plays nothing.
     #[inline(always)]
     pub fn plain_head(&self, index: usize, now: u64, catalog: &Catalog) -> Option<(Playhead, u32)> {
@@ -221,7 +203,7 @@ impl Columns {
             return None;
         }
         let mut head = Playhead {
-            lap: clock.laps(),
+            lap: clock.laps,
             along: clock.parked_at(),
             length: catalog.entry(info.model).model.tables().clip(info.clip).0.length.0,
             laps: info.laps,
@@ -281,9 +263,14 @@ impl Columns {
             info.set(Info::REVERSED, head.reversed);
             info.set(Info::MIRRORED, head.mirrored);
         } else {
+            let mut blends_above = false;
             for deck in decks.iter().rev() {
                 let tail = if deck.tail.is_empty() { Link::NONE } else { self.tails.insert(deck.tail.clone()) };
-                info.node = self.nodes.insert(Node { core: deck.core, as_of: now, tail, next: info.node });
+                let (pace, tunable) =
+                    (deck.core.voice.pace(entry.model.tables()), !blends_above && !deck.tail.is_synced());
+                info.node =
+                    self.nodes.insert(Node { core: deck.core, as_of: now, pace, tail, next: info.node, tunable });
+                blends_above |= deck.core.voice.is_blend();
             }
         }
         info.set(Info::BLENDS, decks.iter().any(|deck| deck.core.voice.is_blend()));
@@ -308,7 +295,7 @@ impl Columns {
         let moves = head.stage == Stage::Moving && voice.rate > 0 && head.along < head.period();
         if !moves || voice.hushed || info.is(Info::PAUSED) {
             clock.park(head.along);
-            clock.set_laps(head.lap);
+            clock.laps = head.lap;
             self.due[index] = unset(now);
             return false;
         }
@@ -322,7 +309,7 @@ impl Columns {
             | flag(info.listener.0 > Listener::NOTHING.0, Clock::FILTERED)
             | flag(head.reversed, Clock::REVERSED)
             | flag(plain && head.laps == 0, Clock::ENDLESS);
-        clock.set_laps(head.lap.wrapping_mul(head.sign()));
+        clock.laps = head.lap.wrapping_mul(head.sign());
         self.due[index] = (now as u32).wrapping_add(clock.aim((ring[next].at - head.along) as u32, voice.rate));
         true
     }

@@ -2,7 +2,6 @@
 
 use super::{
     Crowd, Play, Player, Target,
-    clock::Clock,
     columns::Info,
     context::Context,
     deck::{Deck, Decks},
@@ -135,7 +134,7 @@ impl Crowd {
         let target = target.into();
         match (self.check_target(target)?.1, rate_of(speed)?) {
             (None | Some(0), rate) => self.set_base_rate(target.player, rate),
-            (layer, rate) => self.command(target.player, layer, |deck, cx| deck.set_speed(rate, cx)),
+            (layer, rate) => self.set_rate(target.player, layer, rate),
         }
         Ok(())
     }
@@ -158,22 +157,14 @@ impl Crowd {
     fn set_base_rate(&mut self, player: Player, rate: i32) {
         let (block, index) = split(player.slot);
         let columns = &mut self.state.blocks[block].columns;
-        let clock = &columns.clocks[index];
-        let same_way = clock.rate != 0 && rate != 0 && (clock.cursor & Clock::REVERSED != 0) == (rate < 0);
-        if same_way && clock.cursor & Clock::ENDLESS != 0 {
-            columns.change_rate(index, self.state.now, rate.unsigned_abs());
-        } else {
-            self.set_deck_rate(player, rate, same_way);
+        if !columns.set_speed_in_place(index, self.state.now, rate, &self.catalog) {
+            self.set_rate(player, None, rate);
         }
     }
 
     #[inline(never)]
-    fn set_deck_rate(&mut self, player: Player, rate: i32, same_way: bool) {
-        let (block, index) = split(player.slot);
-        let columns = &mut self.state.blocks[block].columns;
-        if !(same_way && columns.change_speed_in_place(index, self.state.now, rate.unsigned_abs(), &self.catalog)) {
-            self.command(player, None, |deck, cx| deck.set_speed(rate, cx));
-        }
+    fn set_rate(&mut self, player: Player, layer: Option<u8>, rate: i32) {
+        self.command(player, layer, |deck, cx| deck.set_speed(rate, cx));
     }
 
     /// Sets how much an upper layer counts, from 0 to 1. It stays until it is set again, and changes no event.
@@ -228,7 +219,7 @@ impl Crowd {
         let mut travel = Travel::default();
         self.command(target.player, layer, |deck, cx| {
             if deck.core.layer == 0 {
-                deck.core.voice.add_travel(cx.model, 0, distance, 1.0, &mut travel);
+                deck.core.voice.add_travel(cx.model, [&head, &head.skipped(distance)], 1.0, &mut travel);
             }
             deck.core.voice.jump(distance, cx);
         });

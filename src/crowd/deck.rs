@@ -127,7 +127,7 @@ impl Deck {
     #[inline]
     pub fn catch_up(&mut self, ticks: u64, clocked: bool) {
         // Whatever moves without the clock has an alarm, which is never more than 32 bits away.
-        let skip = |voice: &mut Voice| voice.head.skip(i64::from(voice.rate) * ticks.min(u32::MAX.into()) as i64);
+        let skip = |voice: &mut Voice| voice.head = voice.head_after(ticks.min(u32::MAX.into()) as u32);
         if !clocked {
             skip(&mut self.core.voice);
         }
@@ -175,7 +175,7 @@ impl Deck {
             }
             let span = self.next_change(cx.model, cx.params).min((ticks - cx.tick).into()) as u32;
             if let Some(travel) = travel.as_deref_mut().filter(|_| !folding.has_travelled(cx.tick)) {
-                *travel = travel.then(self.travel_over(span, cx.model));
+                *travel = travel.then(self.glance().travel_over(span, cx.model));
             }
             self.tail.outgoing.iter_mut().for_each(|outgoing| outgoing.voice.linger(span, cx));
             let handed_over = self.core.voice.run(span, cx);

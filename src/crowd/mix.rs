@@ -4,89 +4,102 @@ use super::{
     Crowd, Detail, Player,
     columns::{Columns, Info},
     context::Context,
-    deck::{Deck, Decks},
+    deck::Decks,
     fade::MAX_OUTGOING,
+    glance::Glance,
     listening::Hearing,
-    playhead::Playhead,
     state::split,
-    voice::Voice,
 };
 use crate::{
     Model, ModelId, Result, Ticks,
-    asset::{blend::MAX_ACTIVE, data::MAX_LAYERS, machine::Source, tables::Tables, weights::WHOLE},
+    asset::{blend::MAX_ACTIVE, data::MAX_LAYERS, keys::Keys, machine::Source, tables::Tables, weights::fraction},
 };
-use arrayvec::ArrayVec;
-use std::ops::Range;
 
-/// The most samples in one player's mix.
+/// The most samples that one player mixes.
 pub(crate) const MAX_SAMPLES: usize = MAX_LAYERS * (MAX_OUTGOING + 1) * MAX_ACTIVE;
 
+/// Which of a model's keys: twice the clip's index, plus 1 for its twin.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct KeysId(pub u32);
+
+impl KeysId {
+    /// The rest pose, which only the base layer can show.
+    pub const REST: KeysId = KeysId(u32::MAX);
+
+    #[inline(always)]
+    fn of(clip: u16, mirrored: bool) -> KeysId {
+        KeysId(u32::from(clip) * 2 + u32::from(mirrored))
+    }
+
+    #[inline(always)]
+    pub fn keys(self, model: &Model) -> &Keys {
+        match model.data().clips.get(self.0 as usize / 2) {
+            Some(clip) => &clip.mirrored.as_ref().filter(|_| self.0 % 2 == 1).unwrap_or(&clip.motion).keys,
+            None => model.skeleton().rest().keys(),
+        }
+    }
+}
+
+/// One moment of one clip. A player's samples come by rising layer, and within a layer oldest first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sample {
-    /// `None` is the rest pose, which only the base layer has.
-    pub clip: Option<u16>,
-    pub mirrored: bool,
     /// In fine units, within the clip.
     pub time: i64,
+    pub keys: KeysId,
+    /// Those of a layer sum to 1.
     pub weight: f32,
+    /// 1 for the base layer, which always has a sample.
+    pub layer_weight: f32,
+    pub layer: u8,
 }
 
 impl Sample {
-    const REST: Sample = Sample { clip: None, mirrored: false, time: 0, weight: 1.0 };
-
     #[inline(always)]
-    fn of(head: &Playhead, weight: f32) -> Sample {
-        Sample { clip: Some(head.clip), mirrored: head.mirrored, time: head.time(), weight }
+    fn alone(keys: KeysId, time: i64) -> Sample {
+        Sample { time, keys, weight: 1.0, layer_weight: 1.0, layer: 0 }
     }
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct MixLayer {
-    pub layer: u8,
-    pub weight: f32,
-    /// Oldest first. Their weights sum to 1.
-    pub samples: Range<usize>,
-}
-
-/// The layers rise. The base layer is always there, with weight 1.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Mix {
-    pub layers: ArrayVec<MixLayer, MAX_LAYERS>,
-    pub samples: ArrayVec<Sample, MAX_SAMPLES>,
-}
-
-impl Mix {
+impl Glance<'_> {
     #[inline(always)]
-    pub fn samples_of(&self, layer: &MixLayer) -> &[Sample] {
-        &self.samples[layer.samples.clone()]
-    }
-
-    fn add_layer(&mut self, deck: &Deck, model: &Tables) {
-        let (start, base, mut total) = (self.samples.len(), deck.core.layer == 0, 0.0);
-        let mut add = |voice: &Voice, weight: f64| {
-            if weight <= 0.0 || (voice.source == Source::Nothing && !base) {
-                return;
-            } else if voice.source == Source::Nothing {
-                self.samples.push(Sample { weight: weight as f32, ..Sample::REST });
-            }
-            total += weight;
-            voice.for_each_member(|member, share| {
-                self.samples.push(Sample::of(&voice.member(model, &voice.head, member), (weight * share) as f32));
+    fn for_each_sample(&self, model: &Tables, visit: &mut impl FnMut(Sample)) {
+        let (layer, mut layer_weight, mut scale) = (self.core.layer, 1.0, 1.0);
+        if layer > 0 {
+            // On an upper layer, the part that plays nothing lets the layers under it show.
+            let mut total = 0.0;
+            self.for_each_voice(0.0, |voice, _, weight| {
+                total += if voice.source == Source::Nothing { 0.0 } else { weight };
             });
-        };
-        let progress = deck.tail.progress(deck.core.age as f64);
-        for outgoing in &deck.tail.outgoing {
-            add(&outgoing.voice, (1.0 - progress) * f64::from(outgoing.share) / f64::from(WHOLE));
+            (layer_weight, scale) = (self.core.weight * total as f32, 1.0 / total);
+            if layer_weight <= 0.0 {
+                return;
+            }
         }
-        add(&deck.core.voice, progress);
-        // On an upper layer, the part that plays nothing lets the layers under it show.
-        let weight = if base { 1.0 } else { deck.core.weight * total as f32 };
-        if weight > 0.0 {
-            self.samples[start..].iter_mut().filter(|_| !base).for_each(|sample| sample.weight /= total as f32);
-            self.layers.push(MixLayer { layer: deck.core.layer, weight, samples: start..self.samples.len() });
-        } else {
-            self.samples.truncate(start);
-        }
+        self.for_each_voice(
+            0.0,
+            #[inline(always)]
+            |voice, head, weight| {
+                let sample = |keys, time, share: f64| Sample {
+                    time,
+                    keys,
+                    weight: (weight * scale * share) as f32,
+                    layer_weight,
+                    layer,
+                };
+                if weight <= 0.0 {
+                } else if let Some(blending) = voice.blending(model) {
+                    let led = blending.led_from(voice, head);
+                    for (member, share) in voice.weights.iter() {
+                        let keys = KeysId::of(blending.member(member).clip, head.mirrored);
+                        visit(sample(keys, led.place(member).1, fraction(share)));
+                    }
+                } else if voice.source != Source::Nothing {
+                    visit(sample(KeysId::of(head.clip, head.mirrored), head.time(), 1.0));
+                } else if layer == 0 {
+                    visit(sample(KeysId::REST, 0, 1.0));
+                }
+            },
+        );
     }
 }
 
@@ -107,18 +120,7 @@ impl Crowd {
         self.state.blocks[block].columns.details[index]
     }
 
-    /// The one sample of a plain player, `ahead` of the last step. For any other live player see [`Crowd::mix`].
-    #[inline(always)]
-    pub(crate) fn plain(&self, slot: u32, ahead: Ticks) -> Option<Sample> {
-        let (block, index) = split(slot);
-        let columns = &self.state.blocks[block].columns;
-        match columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops) {
-            Some((_, clip, mirrored, time)) => Some(Sample { clip: Some(clip), mirrored, time, weight: 1.0 }),
-            None => self.any_plain(columns, index, ahead),
-        }
-    }
-
-    /// The same with the player's model, in the commonest case only, and `None` for a stale handle.
+    /// A player's model and its one sample, in the commonest case only, and `None` for a stale handle.
     #[inline(always)]
     pub(crate) fn cruising(&self, player: Player, ahead: Ticks) -> Option<(ModelId, Sample)> {
         let (block, index) = split(player.slot);
@@ -126,36 +128,45 @@ impl Crowd {
         // A vacant slot's clock doesn't run, so it needs no test of its own.
         columns.clocks.get(index).filter(|clock| clock.generation == player.generation)?;
         let (model, clip, mirrored, time) = columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops)?;
-        Some((model, Sample { clip: Some(clip), mirrored, time, weight: 1.0 }))
+        Some((model, Sample::alone(KeysId::of(clip, mirrored), time)))
     }
 
-    #[inline]
-    fn any_plain(&self, columns: &Columns, index: usize, ahead: Ticks) -> Option<Sample> {
-        let info = &columns.infos[index];
-        info.is_plain().then(|| {
-            let ticks = if info.is(Info::PAUSED) { 0 } else { i64::from(ahead.0) };
-            let head = columns.plain_head(index, self.state.now, &self.catalog);
-            head.map_or(Sample::REST, |(head, rate)| Sample::of(&head.skipped(i64::from(rate) * ticks), 1.0))
-        })
-    }
-
-    /// Fills `mix` with what a live player would show after a step of `ahead`.
-    pub(crate) fn mix(&self, slot: u32, ahead: Ticks, mix: &mut Mix) {
+    /// Calls `visit` with each sample that a live player would show after a step of `ahead`.
+    #[inline(always)]
+    pub(crate) fn for_each_sample(&self, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {
         let (block, index) = split(slot);
         let columns = &self.state.blocks[block].columns;
-        mix.layers.clear();
-        mix.samples.clear();
-        let lone = columns.lone_voice(index, self.state.now, &self.catalog.stops).filter(|_| ahead.0 == 0);
-        let Some((voice, head)) = lone else { return self.mix_decks(slot, ahead, mix) };
-        let model = self.model_at(columns.infos[index].model).tables();
-        voice.for_each_member(|member, share| {
-            mix.samples.push(Sample::of(&voice.member(model, &head, member), share as f32));
-        });
-        mix.layers.push(MixLayer { layer: 0, weight: 1.0, samples: 0..mix.samples.len() });
+        match columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops) {
+            Some((_, clip, mirrored, time)) => visit(Sample::alone(KeysId::of(clip, mirrored), time)),
+            None => self.other_samples(columns, slot, ahead, &mut visit),
+        }
     }
 
     #[inline(never)]
-    fn mix_decks(&self, slot: u32, ahead: Ticks, mix: &mut Mix) {
+    fn other_samples(&self, columns: &Columns, slot: u32, ahead: Ticks, visit: &mut impl FnMut(Sample)) {
+        let (index, now) = (split(slot).1, self.state.now);
+        let info = &columns.infos[index];
+        if info.is_plain() {
+            let ticks = if info.is(Info::PAUSED) { 0 } else { i64::from(ahead.0) };
+            return visit(match columns.plain_head(index, now, &self.catalog) {
+                Some((head, rate)) => {
+                    Sample::alone(KeysId::of(head.clip, head.mirrored), head.skipped(i64::from(rate) * ticks).time())
+                }
+                None => Sample::alone(KeysId::REST, 0),
+            });
+        } else if columns.wakes_within(index, now, ahead.0) || columns.is_untuned(index) {
+            return self.samples_on_waking(slot, ahead, visit);
+        }
+        let (model, mut link) = (self.model_at(info.model).tables(), info.node);
+        while let Some((layer, next)) = columns.glance(index, link, now, ahead.0, &self.catalog.stops) {
+            layer.for_each_sample(model, visit);
+            link = next;
+        }
+    }
+
+    /// Advances a copy of the player, with nobody listening.
+    #[inline(never)]
+    fn samples_on_waking(&self, slot: u32, ahead: Ticks, mut visit: &mut dyn FnMut(Sample)) {
         let ((block, index), mut decks, mut unheard) = (split(slot), Decks::new(), Vec::new());
         let block = &self.state.blocks[block];
         let (info, clock) = (&block.columns.infos[index], &block.columns.clocks[index]);
@@ -165,10 +176,10 @@ impl Crowd {
         for deck in &mut decks {
             if ahead.0 > 0 && !info.is(Info::PAUSED) {
                 deck.advance(ahead.0, &mut cx, None);
-            } else if info.is(Info::DIRTY) {
+            } else {
                 deck.reweigh(&mut cx);
             }
-            mix.add_layer(deck, cx.model);
+            deck.glance().for_each_sample(cx.model, &mut visit);
         }
     }
 }

@@ -3,6 +3,7 @@
 //! From the bottom up: a `playhead` is a position; a `voice` is a clip or blend; a `deck` is a layer, with its `fade` and
 //! `logic`; `columns` store decks compactly; the `step` and the `commands` load, change and store them.
 
+mod blending;
 mod catalog;
 mod clock;
 mod columns;
@@ -13,6 +14,7 @@ mod deck;
 mod detail;
 mod fade;
 mod folding;
+mod glance;
 mod listening;
 mod logic;
 mod manifest;
@@ -27,6 +29,7 @@ mod pool;
 mod queue;
 mod record;
 mod reload;
+mod retune;
 mod saved;
 mod snapshot;
 mod spawn;

@@ -1,7 +1,12 @@
 //! Root motion: how far a layer's clips carry the character. It follows from positions alone, and needs no pose.
 
-use super::{deck::Deck, fade::GRID, playhead::Playhead, voice::Voice};
-use crate::asset::{root::Travel, tables::Tables, weights::WHOLE};
+use super::{fade::GRID, glance::Glance, playhead::Playhead, voice::Voice};
+use crate::asset::{
+    machine::Source,
+    root::{RootPath, Travel},
+    tables::Tables,
+    weights::fraction,
+};
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
@@ -40,52 +45,65 @@ impl RootMotion {
     }
 }
 
+#[inline(always)]
+fn path_of(model: &Tables, clip: u16, mirrored: bool) -> Option<&RootPath> {
+    model.clips[usize::from(clip)].paths[usize::from(mirrored)].as_ref()
+}
+
+/// The move between two laps and times. A ping-pong's lap ends where it began.
+#[inline(always)]
+fn along(path: &RootPath, ping_pong: bool, from: (i64, i64), to: (i64, i64)) -> Travel {
+    path.between(from.1, if ping_pong { 0 } else { to.0.wrapping_sub(from.0) }, to.1)
+}
+
 /// The root's move between two places of one clip.
-#[inline]
+#[inline(always)]
 pub(super) fn travel_between(model: &Tables, from: &Playhead, to: &Playhead) -> Travel {
-    let clip = model.clip(from.clip).0;
-    let motion = clip.mirrored.as_ref().filter(|_| from.mirrored).unwrap_or(&clip.motion);
-    let laps = if from.ping_pong { 0 } else { to.lap.wrapping_sub(from.lap) };
-    motion.root.as_ref().map_or_else(Travel::default, |root| root.between(from.time(), laps, to.time()))
+    let Some(path) = path_of(model, from.clip, from.mirrored) else { return Travel::default() };
+    along(path, from.ping_pong, (from.lap, from.time()), (to.lap, to.time()))
 }
 
 impl Voice {
-    /// Adds `weight` times the root's move from `start` to `end`, which are distances ahead of the playhead.
-    pub(super) fn add_travel(&self, model: &Tables, start: i64, end: i64, weight: f64, total: &mut Travel) {
-        let (from, to) = (self.head.skipped(start), self.head.skipped(end));
-        self.for_each_member(|member, share| {
-            if model.clip(model.clips_of(&self.source)[member]).0.motion.root.is_some() {
-                let travel =
-                    travel_between(model, &self.member(model, &from, member), &self.member(model, &to, member));
-                total.add_weighted(travel, weight * share);
+    /// Adds `weight` times the root's move between two places of its playhead.
+    #[inline(always)]
+    pub(super) fn add_travel(&self, model: &Tables, [from, to]: [&Playhead; 2], weight: f64, total: &mut Travel) {
+        if let Some(blending) = self.blending(model) {
+            let (start, end) = (blending.led_from(self, from), blending.led_from(self, to));
+            for (member, share) in self.weights.iter() {
+                if let Some(path) = path_of(model, blending.member(member).clip, from.mirrored) {
+                    let travel = along(path, from.ping_pong, start.place(member), end.place(member));
+                    total.add_weighted(travel, weight * fraction(share));
+                }
             }
-        });
+        } else if self.source != Source::Nothing {
+            total.add_weighted(travel_between(model, from, to), weight);
+        }
     }
 }
 
-impl Deck {
+impl Glance<'_> {
     /// The root's move over the next `ticks`, in which nothing changes.
+    #[inline]
     pub(super) fn travel_over(&self, ticks: u32, model: &Tables) -> Travel {
-        let mixes = self.tail.is_fading() || self.core.voice.is_blend();
+        let mixes = self.is_fading() | self.core.voice.is_blend();
         let pieces = if mixes { (ticks / GRID as u32).clamp(1, MAX_PIECES) } else { 1 };
         let (mut total, mut start) = (Travel::default(), 0);
         for piece in 1..=pieces {
             let end = if piece == pieces { ticks.into() } else { i64::from(ticks / pieces * piece) };
-            let progress = self.tail.progress(self.core.age as f64 + (start + end) as f64 / 2.0);
             let mut travel = Travel::default();
-            let mut add = |voice: &Voice, weight| {
-                voice.add_travel(
-                    model,
-                    start * i64::from(voice.rate),
-                    end * i64::from(voice.rate),
-                    weight,
-                    &mut travel,
-                );
-            };
-            for outgoing in &self.tail.outgoing {
-                add(&outgoing.voice, (1.0 - progress) * f64::from(outgoing.share) / f64::from(WHOLE));
-            }
-            add(&self.core.voice, progress);
+            self.for_each_voice(
+                (start + end) as f64 / 2.0,
+                #[inline(always)]
+                |voice, head, weight| {
+                    let rate = i64::from(voice.rate);
+                    voice.add_travel(
+                        model,
+                        [&head.skipped(start * rate), &head.skipped(end * rate)],
+                        weight,
+                        &mut travel,
+                    );
+                },
+            );
             (total, start) = (total.then(travel), end);
         }
         total

@@ -47,19 +47,29 @@ impl Crowd {
             let max = f64::from(f32::MAX);
             return Err(Error::OutOfRange { what: "parameter", value: value.into(), min: -max, max });
         }
-        players.iter().try_for_each(|&player| self.param_column(player, param).map(drop))?;
-        for (&player, &value) in players.iter().zip(values) {
-            let (column, (block, index)) = (self.param_column(player, param)?, split(player.slot));
-            let block = &mut self.state.blocks[block];
-            let (old, info) = (std::mem::replace(&mut block.params[column][index], value), &block.columns.infos[index]);
-            if old == value || info.is_plain() || info.is(Info::DIRTY) {
-                continue;
+        // Neighbours are mostly of one model, so the parameter is looked up only when that changes.
+        let mut known = None;
+        for &player in players {
+            let model = self.model_index(player)?;
+            if known.replace(model) != Some(model) {
+                self.param_column(player, param)?;
             }
+        }
+        let (mut model, mut column, mut thresholds) = (None, 0, &[][..]);
+        for (&player, &value) in players.iter().zip(values) {
+            let (block, index) = split(player.slot);
+            let block = &mut self.state.blocks[block];
+            let info = block.columns.infos[index];
+            if model.replace(info.model) != Some(info.model) {
+                let tables = self.catalog.entry(info.model).model.tables();
+                column = tables.params.iter().position(|&other| other == param).expect("it was checked");
+                thresholds = &tables.thresholds[column];
+            }
+            let old = std::mem::replace(&mut block.params[column][index], value);
+            block.columns.mark_untuned(index, (old != value) & info.is(Info::BLENDS));
             // A machine sleeps on unless one of its comparisons can have changed.
             let passed = |threshold: &f32| (old.min(value)..=old.max(value)).contains(threshold);
-            if info.is(Info::BLENDS)
-                || self.catalog.entry(info.model).model.tables().thresholds[column].iter().any(passed)
-            {
+            if thresholds.iter().any(passed) && old != value && !info.is_plain() {
                 block.columns.mark_dirty(index, self.state.now);
             }
         }

@@ -165,7 +165,7 @@ impl Playhead {
     }
 
     /// Moves it on by `distance`.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self, distance: i64) {
         if distance == 0 {
             return;
@@ -185,7 +185,7 @@ impl Playhead {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn skipped(mut self, distance: i64) -> Playhead {
         self.skip(distance);
         self

@@ -51,10 +51,18 @@ impl EventQueue {
 
     /// Empties the queue, keeping its memory.
     pub fn clear(&mut self) {
-        for part in &mut self.parts[..self.used] {
+        self.clear_keeping(0);
+    }
+
+    /// The first `parts` keep their models, which the next step most likely has too.
+    #[inline]
+    fn clear_keeping(&mut self, parts: usize) {
+        for (index, part) in self.parts[..self.used].iter_mut().enumerate() {
             part.records.clear();
             part.retired.clear();
-            part.directory = None;
+            if index >= parts {
+                part.directory = None;
+            }
         }
         (self.used, self.steps, self.ticks) = (0, 0, 0);
     }
@@ -79,13 +87,16 @@ impl EventQueue {
         retired: &[Model],
     ) -> &mut [Part] {
         if !self.accumulates {
-            self.clear();
+            self.clear_keeping(tasks);
         }
         let range = self.used..self.used + tasks;
         let spare = || Part { records: Vec::new(), directory: None, retired: Vec::new(), step: 0, start: 0 };
         self.parts.resize_with(range.end.max(self.parts.len()), spare);
         for part in &mut self.parts[range.clone()] {
-            (part.directory, part.step, part.start) = (Some(models.clone()), self.steps, self.ticks);
+            if !part.directory.as_ref().is_some_and(|kept| Arc::ptr_eq(kept, models)) {
+                part.directory = Some(models.clone());
+            }
+            (part.step, part.start) = (self.steps, self.ticks);
             part.retired.extend_from_slice(retired);
         }
         (self.used, self.steps, self.ticks) = (range.end, self.steps + 1, self.ticks + u64::from(ticks));

@@ -76,7 +76,7 @@ impl Block {
     pub fn reset_params(&mut self, index: usize, values: impl IntoIterator<Item = f32>) {
         for (param, value) in values.into_iter().enumerate() {
             if param == self.params.len() {
-                self.params.push(vec![0.0; self.columns.due.len()]);
+                self.params.push(vec![0.0; self.columns.clocks.len()]);
             }
             self.params[param][index] = value;
         }
@@ -168,7 +168,7 @@ impl State {
     /// The bytes that [`State::copy_from`] copies.
     pub fn bytes(&self) -> usize {
         let block = |block: &Block| {
-            let params = block.params.len() * block.columns.due.len() * size_of::<f32>();
+            let params = block.params.len() * block.columns.clocks.len() * size_of::<f32>();
             block.columns.bytes() + params + size_of_val(&*block.pending) + size_of_val(&*block.carried)
         };
         self.blocks.iter().map(block).sum::<usize>() + size_of_val(&*self.free)

@@ -22,6 +22,7 @@ use rayon::prelude::*;
 mod cost {
     pub const RECORD: usize = 50;
     pub const WAKE: usize = 800;
+    pub const RETUNE: usize = 200;
     pub const MOTION: usize = 200;
     pub const WORTH_THREADS: usize = 1_000_000;
 }
@@ -94,13 +95,16 @@ impl Step<'_> {
     /// Steps `blocks`, the first of which is the crowd's `first_block`, and gives what that cost beyond the scan.
     /// `motion` is empty if it is not wanted.
     fn run(self, first_block: usize, blocks: &mut [Block], part: &mut Part, motion: &mut [RootMotion]) -> usize {
-        let (mut due, mut alarms, mut woken) = (Hits::new(), Hits::new(), 0);
+        let mut due = Hits::new();
+        let mut alarms = Hits::new();
+        let (mut woken, mut retuned) = (0, 0);
         // Neighbouring parts share cache lines, so the length that every record changes is kept here meanwhile.
         let mut out = std::mem::take(&mut part.records);
         let mut motions = motion.chunks_mut(BLOCK);
         for (number, block) in (first_block..).zip(blocks) {
             let (first, start) = ((number * BLOCK) as u32, out.len());
             let motion = motions.next().unwrap_or_default();
+            retuned += block.columns.retune(self.now, self.catalog, &block.params);
             self.move_sleepers(&block.columns, motion);
             let (columns, now) = (&block.columns, self.now as u32);
             let mut due = due.scan(self.simd, &columns.due, now, self.ticks);
@@ -124,7 +128,7 @@ impl Step<'_> {
             deliver(block, &mut out, start, motion);
         }
         part.records = out;
-        part.records.len() * cost::RECORD + woken * cost::WAKE
+        part.records.len() * cost::RECORD + woken * cost::WAKE + retuned * cost::RETUNE
     }
 
     /// Crosses the markers of the players at `due`, and gives those from the first that has to be woken instead.
@@ -182,9 +186,8 @@ impl Step<'_> {
 
     /// Writes the root motion of the players that no alarm will wake: nothing changes for them within the step.
     fn move_sleepers(&self, columns: &Columns, motion: &mut [RootMotion]) {
-        let mut decks = Decks::new();
         for (index, (motion, info)) in motion.iter_mut().zip(&columns.infos).enumerate() {
-            let wakes = info.is(Info::ARMED) && columns.alarm[index].wrapping_sub(self.now as u32) <= self.ticks;
+            let wakes = columns.wakes_within(index, self.now, self.ticks);
             let moves = columns.clocks[index].is_live() && !wakes && !info.is(Info::PAUSED);
             let model = moves.then(|| self.catalog.entry(info.model).model.tables());
             *motion = RootMotion::of(match model.filter(|model| model.has_root_motion) {
@@ -194,10 +197,9 @@ impl Step<'_> {
                         travel_between(model, &head, &head.skipped(i64::from(rate) * i64::from(self.ticks)))
                     })
                 }
-                Some(model) => {
-                    columns.load(index, self.now, self.catalog, &mut decks);
-                    decks[0].travel_over(self.ticks, model)
-                }
+                Some(model) => columns
+                    .glance(index, info.node, self.now, 0, &self.catalog.stops)
+                    .map_or_else(Travel::default, |(base, _)| base.travel_over(self.ticks, model)),
             });
         }
     }

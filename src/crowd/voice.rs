@@ -9,12 +9,7 @@ use super::{
     play::{Cue, Start},
     playhead::{NEVER, Playhead, Stage, ticks_to},
 };
-use crate::asset::{
-    machine::Source,
-    sync::Cycle,
-    tables::Tables,
-    weights::{WHOLE, Weights},
-};
+use crate::asset::{machine::Source, tables::Tables, weights::Weights};
 use serde::{Deserialize, Serialize};
 
 /// The fastest that sync may drive a playhead. A day at this rate still fits 63 bits.
@@ -36,6 +31,7 @@ pub(super) struct Voice {
 }
 
 /// The whole rate nearest to `rate`, but never 0 for one that isn't.
+#[inline(always)]
 pub(super) fn whole_rate(rate: f64) -> u32 {
     if rate > 0.0 { ((rate + 0.5) as u32).clamp(1, MAX_SYNCED_RATE) } else { 0 }
 }
@@ -72,101 +68,49 @@ impl Voice {
         matches!(self.source, Source::Blend(_))
     }
 
-    /// The blend's cycles, if it goes by markers. A one-shot or a ping-pong has to start and end together, so can't.
-    fn cycles<'a>(&self, model: &'a Tables) -> Option<&'a [Cycle]> {
-        let Source::Blend(blend) = self.source else { return None };
-        let cycles = model.blends[usize::from(blend)].cycles[usize::from(self.head.mirrored)].as_deref();
-        cycles.filter(|_| !self.head.ping_pong && self.head.laps.abs() != 1)
+    /// Its playhead after `ticks` in which nothing changes.
+    #[inline(always)]
+    pub fn head_after(&self, ticks: u32) -> Playhead {
+        self.head.skipped(i64::from(self.rate) * i64::from(ticks))
     }
 
-    /// Where the blend's clip at `member` is when the leader is at `head`.
-    pub fn member(&self, model: &Tables, head: &Playhead, member: usize) -> Playhead {
-        if member == usize::from(self.leader) {
-            return *head;
-        }
-        let clip = model.clips_of(&self.source)[member];
-        let length = model.clip(clip).0.length.0;
-        match self.cycles(model) {
-            Some(cycles) if length > 0 && head.length > 0 => {
-                let phase = cycles[usize::from(self.leader)].phase(head.lap, head.time());
-                let (lap, time) = cycles[member].place(phase, head.reversed);
-                let mut other = Playhead { clip, length, lap, along: time, ..*head };
-                if head.reversed {
-                    (other.lap, other.along) =
-                        if time == 0 { (lap.wrapping_sub(1), 0) } else { (lap, other.end() - time) };
-                }
-                other
-            }
-            _ => head.scaled_to(clip, length),
-        }
+    /// Where the blend's clip at `member` is now.
+    fn member(&self, model: &Tables, member: usize) -> Playhead {
+        self.blending(model).map_or(self.head, |blending| blending.led_from(self, &self.head).head(member))
     }
 
-    /// Calls `visit` with the position in the blend and the weight of each clip that counts.
+    /// What its speed is multiplied by, outside a synced fade.
     #[inline]
-    pub fn for_each_member(&self, mut visit: impl FnMut(usize, f64)) {
-        match self.source {
-            Source::Nothing => {}
-            Source::Clip(_) => visit(0, 1.0),
-            Source::Blend(_) => {
-                self.weights.iter().for_each(|(at, share)| visit(at, f64::from(share) / f64::from(WHOLE)))
-            }
-        }
+    pub fn pace(&self, model: &Tables) -> f64 {
+        self.blending(model).map_or(1.0, |blending| blending.pace(self, &self.weights))
     }
 
-    /// The rate at which one cycle takes the weighted mean of the clips' cycles.
+    #[inline]
     pub fn natural_rate(&self, model: &Tables) -> f64 {
-        if !self.is_blend() {
-            return self.speed.into();
-        }
-        let (clips, cycles) = (model.clips_of(&self.source), self.cycles(model));
-        let duration = |member: usize| match cycles {
-            Some(cycles) => cycles[member].duration(),
-            None => model.clip(clips[member]).0.length.fine() as f64,
-        };
-        let (mut total, mut weighted) = (0.0, 0.0);
-        for (share, duration) in self.weights.iter().map(|(member, share)| (f64::from(share), duration(member))) {
-            if duration > 0.0 {
-                (total, weighted) = (total + share, weighted + share * duration);
-            }
-        }
-        let scale = if total > 0.0 { duration(self.leader.into()) * total / weighted } else { 1.0 };
-        f64::from(self.speed) * scale
-    }
-
-    /// The clip that ought to lead, if that is not the leader. A pose can lead only other poses.
-    fn heir(&self, model: &Tables) -> Option<usize> {
-        let clips = model.clips_of(&self.source);
-        let can_lead = |member: usize| self.head.length == 0 || model.clip(clips[member]).0.length.0 > 0;
-        self.weights.heaviest(can_lead).filter(|&heir| heir != usize::from(self.leader))
+        f64::from(self.speed) * self.pace(model)
     }
 
     /// Works out again what follows from the weights and the leader.
     pub fn settle(&mut self, model: &Tables) {
         self.rate = whole_rate(self.natural_rate(model));
-        if let Some(heaviest) = self.weights.heaviest(|_| true) {
-            let side = usize::from(self.head.mirrored);
-            let (data, tables) = model.clip(model.clips_of(&self.source)[heaviest]);
-            let unseen = || self.weights.iter().all(|(member, _)| member != usize::from(self.leader));
-            let steps = || self.head.gait(model).keys != 0;
-            let shows_pose = data.length.0 == 0 && self.head.length > 0;
-            self.hushed = shows_pose || (tables.gaits[side].keys == 0 && steps() && unseen());
+        if let Some(blending) = self.blending(model) {
+            self.hushed = blending.hushes(self, &self.weights);
         }
     }
 
     /// Takes a blend's weights from the parameters, and says whether they changed.
     pub fn reweigh(&mut self, model: &Tables, params: Params<'_>) -> bool {
-        let Source::Blend(blend) = self.source else { return false };
-        let shape = &model.data.blends[usize::from(blend)].shape;
-        let weights = model.blends[usize::from(blend)].mesh.weights(shape, |param| params.get(param));
+        let Some(blending) = self.blending(model) else { return false };
+        let weights = blending.weights(params);
         if weights == self.weights {
             return false;
         }
         self.weights = weights;
         // Before the first move there is no event to lose or double, so nothing to wait for.
         if (self.head.stage == Stage::Fresh || self.head.length == 0)
-            && let Some(heir) = self.heir(model)
+            && let Some(heir) = blending.heir(self, &weights)
         {
-            (self.head, self.leader) = (Playhead { lap: 0, ..self.member(model, &self.head, heir) }, heir as u8);
+            (self.head, self.leader) = (Playhead { lap: 0, ..self.member(model, heir) }, heir as u8);
         }
         self.settle(model);
         true
@@ -174,8 +118,9 @@ impl Voice {
 
     /// The distance to where the leader is to hand over, and who takes over there.
     fn handover(&self, model: &Tables) -> Option<(i64, usize)> {
-        let heir = (self.is_blend() && self.head.length > 0).then(|| self.heir(model))??;
-        let distance = match self.cycles(model) {
+        let blending = self.blending(model).filter(|_| self.head.length > 0)?;
+        let heir = blending.heir(self, &self.weights)?;
+        let distance = match blending.cycles {
             Some(cycles) => cycles[usize::from(self.leader)].to_next_beat(self.head.time(), self.head.reversed),
             None => self.head.period() - self.head.along,
         };
@@ -226,7 +171,7 @@ impl Voice {
         // The old leader has fired the shared marker, if it has any. The new one stands on its own, and leaving it fires
         // nothing.
         let (before, pace) = (self.sounding(Voicing::All), self.natural_rate(cx.model));
-        let head = self.member(cx.model, &self.head, heir);
+        let head = self.member(cx.model, heir);
         if head.has_lap(head.lap) {
             (self.head, self.leader) = (head, heir as u8);
         }

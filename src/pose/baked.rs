@@ -6,9 +6,7 @@ use super::{
     refuse_pacing,
 };
 use crate::{
-    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform,
-    asset::keys::Keys,
-    crowd::mix::{Mix, Sample},
+    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform, asset::keys::Keys, crowd::mix::Sample,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::Affine3A;
@@ -121,12 +119,16 @@ impl BakedTable {
         }
     }
 
+    /// The place of the first of the base layer's heaviest samples.
     #[inline(always)]
     fn pose(&self, crowd: &Crowd, slot: u32, ahead: Ticks) -> BakedPose {
-        match crowd.plain(slot, ahead) {
-            Some(sample) => self.place(&sample),
-            None => self.place_heaviest(crowd, slot, ahead),
-        }
+        let mut heaviest: Option<Sample> = None;
+        crowd.for_each_sample(slot, ahead, |sample| {
+            if sample.layer == 0 && heaviest.is_none_or(|other| sample.weight > other.weight) {
+                heaviest = Some(sample);
+            }
+        });
+        heaviest.map(|sample| self.place(&sample)).unwrap_or_default()
     }
 
     /// Places `players` for as long as each is the commonest case, and gives how many that was. The crowd's model with
@@ -143,19 +145,11 @@ impl BakedTable {
         players.len()
     }
 
-    /// The place of the first of the base layer's heaviest samples.
-    #[inline(never)]
-    fn place_heaviest(&self, crowd: &Crowd, slot: u32, ahead: Ticks) -> BakedPose {
-        let mut mix = Mix::default();
-        crowd.mix(slot, ahead, &mut mix);
-        let heaviest = mix.samples_of(&mix.layers[0]).iter().min_by(|a, b| b.weight.total_cmp(&a.weight));
-        heaviest.map(|sample| self.place(sample)).unwrap_or_default()
-    }
-
     #[inline(always)]
     fn place(&self, sample: &Sample) -> BakedPose {
-        let Some(clip) = sample.clip else { return BakedPose::default() };
-        let Strip { first, gaps, gaps_per_fine } = self.strips[usize::from(clip) * 2 + usize::from(sample.mirrored)];
+        let Some(&Strip { first, gaps, gaps_per_fine }) = self.strips.get(sample.keys.0 as usize) else {
+            return BakedPose::default();
+        };
         // In fixed point, with 32 bits of frames and 32 of fraction.
         let at = ((u128::from(sample.time as u64) * u128::from(gaps_per_fine)) >> 32) as u64;
         let (frame, fraction) = (((at >> 32) as u32).min(gaps), (at as u32 >> 8) as f32 / (1 << 24) as f32);

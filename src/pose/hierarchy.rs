@@ -4,10 +4,16 @@
 //! goes straight to its place, and the next batch's memory is fetched a little with each joint, which keeps memory busy
 //! all through the arithmetic.
 
-use super::blend::{Mixer, Pose, scaled};
+use super::{
+    blend::{Mixer, Pose, scaled},
+    sample::splat_quad,
+};
 use crate::{
     Mat3x4, Transform,
-    asset::walk::{ORIGIN, Output, Step, Walk},
+    asset::{
+        keys::{Kind, Rest},
+        walk::{GROUP, ORIGIN, Output, Step, Walk},
+    },
     simd::{BLOCK, Lanes, Line, MAX_LANES, Quad, Rows, Tile, Upcoming, Vector},
 };
 use glam::{Quat, Vec3};
@@ -41,8 +47,8 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
         || slots[usize::from(ORIGIN)] = splat(lanes, &Mat3x4::IDENTITY),
     );
     for group in &walk.groups {
-        let made = mixer.mix::<L, EXACT>(lanes, group.block, group.joints, pose, &mut target.next);
-        let (steps, rest) = (&walk.steps[group.steps.clone()], mixer.rest_of(group.block));
+        let made = mixer.mix::<L, EXACT>(lanes, group.index, group.joints, pose, &mut target.next);
+        let (steps, rest) = (&walk.steps[group.steps.clone()], (mixer.model.skeleton().rest(), group.index));
         lanes.enter(
             #[inline(always)]
             || take_steps::<L, EXACT>(lanes, steps, rest, made, pose, slots, target),
@@ -54,50 +60,64 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     }
 }
 
+/// A track of the rest pose.
+#[inline(always)]
+fn at_rest((rest, group): (&Rest, usize), kind: Kind, track: usize) -> &Quad {
+    &rest.neutral(kind, (group * GROUP + track) / BLOCK, false).base[track % BLOCK]
+}
+
 #[inline(always)]
 fn take_steps<L: Lanes, const EXACT: bool>(
     lanes: L,
     steps: &[Step],
-    [_, rest_translations, rest_scales]: [&[Quad; BLOCK]; 3],
-    [_, moved, resized]: [u8; 3],
+    rest: (&Rest, usize),
+    [_, moved, resized]: [u64; 3],
     pose: &mut Pose,
     slots: &mut [Matrix<L::V>],
     Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
 ) {
     let ([rotations, translations, scales, factors], _) = pose.parts(lanes);
     for step in steps {
-        // A step writes 3/4 of a line for each lane. These two and the mixer's prefetches add up to a little more.
-        next.prefetch::<EXACT>(L::COUNT * 5 / 16);
-        let model = if let Some(track) = step.track {
-            let track = usize::from(track) % BLOCK;
-            let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track][0]);
-            if resized >> track & 1 != 0 {
-                scale_columns(&mut local, scales[track]);
-            } else if step.scaled {
-                scale_columns(&mut local, splat_quad(lanes, &rest_scales[track]));
+        match step {
+            &Step::Compose { track, scaled, parent, slot } => {
+                next.prefetch::<EXACT>(L::COUNT / 8);
+                let track = usize::from(track) % GROUP;
+                let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors.as_flattened()[track]);
+                if resized >> track & 1 != 0 {
+                    scale_columns(&mut local, scales[track]);
+                } else if scaled {
+                    scale_columns(&mut local, splat_quad(lanes, at_rest(rest, Kind::Scale, track)));
+                }
+                [local[0][3], local[1][3], local[2][3], _] = match moved >> track & 1 {
+                    0 => splat_quad(lanes, at_rest(rest, Kind::Translation, track)),
+                    _ => translations[track],
+                };
+                // A row at a time, so that the local matrix can stay in registers.
+                for row in 0..3 {
+                    slots[usize::from(slot)][row] = compose_row::<_, EXACT>(&slots[usize::from(parent)][row], &local);
+                }
             }
-            [local[0][3], local[1][3], local[2][3], _] = match moved >> track & 1 {
-                0 => splat_quad(lanes, &rest_translations[track]),
-                _ => translations[track],
-            };
-            let model = compose::<_, EXACT>(&slots[usize::from(step.parent)], &local);
-            slots[usize::from(step.slot)] = model;
-            model
-        } else {
-            slots[usize::from(step.slot)]
-        };
-
-        let Some(output) = &step.output else { continue };
-        next.prefetch::<EXACT>((L::COUNT * 5).div_ceil(16));
-        let column = rows.column(output.at as usize);
-        let mut matrix = compose::<_, EXACT>(&model, &splat(lanes, &output.then));
-        if EXACT {
-            // Adding 0 makes −0 into 0. A zero's sign is the one thing that other lanes can affect.
-            for value in matrix.as_flattened_mut() {
-                *value = *value + lanes.splat(0.0);
+            Step::Write { slot, turns, output } => {
+                // A step writes 3/4 of a line for each lane. This and the other prefetches add up to a little more.
+                next.prefetch::<EXACT>(L::COUNT * 5 / 8 + usize::from(L::COUNT < 8));
+                let (column, mut matrix) = (rows.column(output.at as usize), slots[usize::from(*slot)]);
+                let then = splat(lanes, &output.then);
+                for row in &mut matrix {
+                    if *turns {
+                        *row = compose_row::<_, EXACT>(row, &then);
+                    } else {
+                        row[3] = compose_row::<_, EXACT>(row, &then)[3];
+                    }
+                }
+                if EXACT {
+                    // Adding 0 makes −0 into 0. A zero's sign is the one thing that other lanes can affect.
+                    for value in matrix.as_flattened_mut() {
+                        *value = *value + lanes.splat(0.0);
+                    }
+                }
+                lanes.write(matrix, column);
             }
         }
-        lanes.write(matrix, column);
     }
 }
 
@@ -123,22 +143,12 @@ fn scale_columns<V: Vector>(matrix: &mut Matrix<V>, [x, y, z, _]: [V; 4]) {
 
 /// Whole matrices are composed, so that the shear from a parent's uneven scale survives.
 #[inline(always)]
-fn compose<V: Vector, const EXACT: bool>([x, y, z]: &Matrix<V>, right: &Matrix<V>) -> Matrix<V> {
-    [compose_row::<V, EXACT>(x, right), compose_row::<V, EXACT>(y, right), compose_row::<V, EXACT>(z, right)]
-}
-
-#[inline(always)]
 fn compose_row<V: Vector, const EXACT: bool>(&[x, y, z, w]: &[V; 4], [a, b, c]: &Matrix<V>) -> [V; 4] {
     let mut row = [x * a[0], x * a[1], x * a[2], x.mul_add::<EXACT>(a[3], w)];
     for column in 0..4 {
         row[column] = z.mul_add::<EXACT>(c[column], y.mul_add::<EXACT>(b[column], row[column]));
     }
     row
-}
-
-#[inline(always)]
-fn splat_quad<L: Lanes>(lanes: L, [x, y, z, w]: &Quad) -> [L::V; 4] {
-    [lanes.splat(*x), lanes.splat(*y), lanes.splat(*z), lanes.splat(*w)]
 }
 
 #[inline(always)]
@@ -155,19 +165,21 @@ pub(super) fn locals<L: Lanes>(
     target: &mut Target<'_, Transform>,
 ) {
     let tiles = &mut [Tile::default(); MAX_LANES];
-    for first_joint in (0..joints).step_by(BLOCK) {
-        let wanted = ((1u16 << moving.saturating_sub(first_joint).min(BLOCK)) - 1) as u8;
-        let made = mixer.mix::<L, false>(lanes, first_joint / BLOCK, wanted, pose, &mut target.next);
-        let rest = mixer.rest_of(first_joint / BLOCK);
+    for first_joint in (0..joints).step_by(GROUP) {
+        let wanted = ((1u128 << moving.saturating_sub(first_joint).min(GROUP)) - 1) as u64;
+        let made = mixer.mix::<L, false>(lanes, first_joint / GROUP, wanted, pose, &mut target.next);
+        let rest = (mixer.model.skeleton().rest(), first_joint / GROUP);
         lanes.enter(
             #[inline(always)]
             || {
                 let (local, _) = pose.parts(lanes);
-                for track in 0..BLOCK.min(joints - first_joint) {
+                for track in 0..GROUP.min(joints - first_joint) {
                     for kind in 0..3 {
                         let value = match (made[kind] >> track & 1, kind) {
-                            (0, _) => splat_quad(lanes, &rest[kind][track]),
-                            (_, 0) => scaled(local[0][track], (local[3][track][0] * lanes.splat(0.5)).sqrt()),
+                            (0, _) => splat_quad(lanes, at_rest(rest, Kind::ALL[kind], track)),
+                            (_, 0) => {
+                                scaled(local[0][track], (local[3].as_flattened()[track] * lanes.splat(0.5)).sqrt())
+                            }
                             _ => local[kind][track],
                         };
                         lanes.scatter(value, tiles, kind);

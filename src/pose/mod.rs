@@ -14,6 +14,7 @@ mod morph;
 mod order;
 mod outputs;
 mod pacer;
+mod sample;
 mod taps;
 
 pub use baked::{BakedPose, BakedTable};

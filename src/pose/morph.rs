@@ -4,19 +4,18 @@
 use super::{
     batch::{Batch, PoseKind},
     jobs::{self, Home, Run, Size, with_scratch},
-    taps::Source,
 };
 use crate::{
     Crowd, LayerBlend, Model, Out, Result,
     asset::keys::Kind,
-    crowd::mix::{Mix, Sample},
+    crowd::mix::{MAX_SAMPLES, Sample},
 };
+use arrayvec::ArrayVec;
 use std::cell::Cell;
 use wide::f32x4;
 
 #[derive(Default)]
 struct Scratch {
-    mix: Mix,
     pose: Vec<f32x4>,
     layer: Vec<f32x4>,
 }
@@ -29,20 +28,22 @@ pub(super) fn weights(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, f32>) -> Res
     })
 }
 
-fn write(run: Run<'_, '_, f32>, Scratch { mix, pose, layer }: &mut Scratch) {
+fn write(run: Run<'_, '_, f32>, Scratch { pose, layer }: &mut Scratch) {
     let (model, morphs) = (run.model, run.model.skeleton().morphs());
     pose.resize(morphs.len().div_ceil(4), f32x4::ZERO);
     layer.resize(pose.len(), f32x4::ZERO);
     for job in run.jobs {
-        run.crowd.mix(job.slot, run.ahead, mix);
-        sum(model, mix.samples_of(&mix.layers[0]), pose);
+        let mut samples = ArrayVec::<Sample, MAX_SAMPLES>::new();
+        run.crowd.for_each_sample(job.slot, run.ahead, |sample| samples.push(sample));
+        let mut layers = samples.chunk_by(|a, b| a.layer == b.layer);
+        sum(model, layers.next().unwrap_or_default(), pose);
         let weights: &mut [f32] = &mut bytemuck::cast_slice_mut(pose)[..morphs.len()];
-        for upper in &mix.layers[1..] {
-            let data = &model.data().layers[usize::from(upper.layer)];
+        for upper in layers {
+            let data = &model.data().layers[usize::from(upper[0].layer)];
             let additive = data.blend == LayerBlend::Additive;
-            sum(model, mix.samples_of(upper), layer);
+            sum(model, upper, layer);
             for ((under, over), morph) in weights.iter_mut().zip(bytemuck::cast_slice::<_, f32>(layer)).zip(morphs) {
-                let share = upper.weight * data.mask.as_ref().map_or(1.0, |mask| mask[morph.joint()]);
+                let share = upper[0].layer_weight * data.mask.as_ref().map_or(1.0, |mask| mask[morph.joint()]);
                 *under += share * if additive { *over } else { over - *under };
             }
         }
@@ -55,7 +56,7 @@ fn sum(model: &Model, samples: &[Sample], out: &mut [f32x4]) {
     let rest = model.skeleton().rest();
     out.fill(f32x4::ZERO);
     for sample in samples {
-        let cursor = Source::of(sample).keys(model).at(sample.time);
+        let cursor = sample.keys.keys(model).at(sample.time);
         for (track, sum) in out.iter_mut().enumerate() {
             *sum += f32x4::from(cursor.track(rest, Kind::Morphs, track)) * sample.weight;
         }

@@ -1,63 +1,128 @@
-//! Puts players that play the same clip next to each other.
+//! Puts players that play the same clips next to each other.
 //!
-//! A big output flushes the caches as it is written, so a clip that is read now and then is read from memory each time.
-//! In clip order its keys stay near, a vector's lanes share their tables, and plain players don't sit out the rounds of
-//! those that blend. The output is then written out of order, which costs less than that saves.
+//! A vector whose lanes all read one clip is sampled along that clip's moving tracks alone, and its keys stay in the cache
+//! while a big output flushes it. The output is then written out of order, which costs less than that saves.
 
-use super::{jobs::Job, taps::Source};
-use crate::{Crowd, Ticks};
+use super::jobs::Job;
+use crate::{
+    Crowd, Ticks,
+    crowd::mix::{MAX_SAMPLES, Sample},
+    simd::prefetch,
+};
 
 /// How many players are put in order at a time. Their output should fit the CPU's table of pages.
-pub(super) const WINDOW: usize = 4_096;
-/// Fewer players than this don't repay sorting.
-const FEW: usize = 128;
-/// Clips that share a bucket are merely not told apart.
-const BUCKETS: usize = 256;
+const WINDOW: usize = 4_096;
+/// A window has room for this many samples for each player, and ends early if they mix more.
+const MEAN_SAMPLES: usize = 3;
+/// The most combinations of clips that a window tells apart. Any more are left together.
+const MAX_KINDS: usize = 255;
 
-/// A player, and where it goes in the output.
-#[derive(Clone, Copy)]
+/// A player: its samples, and where it goes in the output.
+#[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
-    /// The one thing that it plays, or `Source::MIXED`.
-    pub source: Source,
-    /// Its time in fine units; or its slot, if it mixes.
-    pub place: i64,
+    first: u32,
+    pub count: u16,
+    kind: u8,
     pub offset: u32,
 }
 
 impl Entry {
-    fn bucket(&self) -> usize {
-        self.source.0 as usize % BUCKETS
+    #[inline(always)]
+    pub fn prefetch(&self, all: &[Sample]) {
+        prefetch(all, self.first as usize);
+    }
+
+    #[inline(always)]
+    pub fn samples<'a>(&self, all: &'a [Sample]) -> &'a [Sample] {
+        &all[self.first as usize..][..self.count.into()]
     }
 }
 
 #[derive(Default)]
 pub(super) struct Order {
+    pub samples: Vec<Sample>,
+    pub entries: Vec<Entry>,
+    /// The lengths of the first runs of entries, each of which plays the same clips. Those that follow are mixed.
+    pub stretches: Vec<usize>,
     listed: Vec<Entry>,
-    sorted: Vec<Entry>,
+    /// A hash of each entry's clips.
+    hashes: Vec<u32>,
 }
 
 impl Order {
-    /// The players of `jobs`, with offsets counted from `origin`.
-    pub fn arrange(&mut self, crowd: &Crowd, jobs: &[Job], ahead: Ticks, origin: u32) -> &[Entry] {
-        self.listed.clear();
-        self.listed.extend(jobs.iter().map(|&Job { slot, offset, .. }| {
-            let plain = crowd.plain(slot, ahead).map(|sample| (Source::of(&sample), sample.time));
-            let (source, place) = plain.unwrap_or((Source::MIXED, slot.into()));
-            Entry { source, place, offset: offset - origin }
-        }));
-        if jobs.len() < FEW {
-            return &self.listed;
+    /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
+    pub fn arrange(&mut self, crowd: &Crowd, jobs: &[Job], ahead: Ticks, origin: u32, lanes: usize) -> usize {
+        let Order { samples, entries, stretches, listed, hashes } = self;
+        // Equal windows, so that the last is not too small to sort.
+        let jobs = &jobs[..jobs.len().div_ceil(jobs.len().div_ceil(WINDOW))];
+        let room = jobs.len() * MEAN_SAMPLES;
+        // What is playing must not decide whether a call allocates.
+        make_room(samples, room + MAX_SAMPLES);
+        make_room(stretches, MAX_KINDS);
+        make_room(hashes, jobs.len());
+        make_room(listed, jobs.len());
+        make_room(entries, jobs.len());
+        for job in jobs {
+            let (first, mut hash) = (samples.len(), 0u32);
+            crowd.for_each_sample(
+                job.slot,
+                ahead,
+                #[inline(always)]
+                |sample| {
+                    hash = (hash.rotate_left(13) ^ sample.keys.0.wrapping_add(1)).wrapping_mul(0x9E37_79B9);
+                    samples.push(sample);
+                },
+            );
+            let count = (samples.len() - first) as u16;
+            listed.push(Entry { first: first as u32, count, kind: 0, offset: job.offset - origin });
+            hashes.push(hash);
+            if samples.len() > room {
+                break;
+            }
+        }
+        if listed.len() < 2 * lanes {
+            entries.extend_from_slice(listed);
+        } else {
+            self.sort(lanes);
+        }
+        self.entries.len()
+    }
+
+    fn sort(&mut self, lanes: usize) {
+        // An open-addressed table of kinds, which count from 1. Kind 0 takes what there is no room for.
+        let (mut table, mut kinds) = ([0u8; 1024], 0);
+        let (mut hashes, mut counts) = ([0; MAX_KINDS + 1], [0u16; MAX_KINDS + 1]);
+        for (entry, &hash) in self.listed.iter_mut().zip(&self.hashes) {
+            let mut at = (hash >> 22) as usize;
+            while table[at] != 0 && hashes[usize::from(table[at])] != hash {
+                at = (at + 1) % table.len();
+            }
+            if table[at] == 0 && kinds < MAX_KINDS {
+                kinds += 1;
+                (table[at], hashes[kinds]) = (kinds as u8, hash);
+            }
+            entry.kind = table[at];
+            counts[usize::from(entry.kind)] += 1;
         }
 
-        let (mut starts, mut total) = ([0u16; BUCKETS], 0);
-        self.listed.iter().for_each(|entry| starts[entry.bucket()] += 1);
-        starts.iter_mut().for_each(|start| total += std::mem::replace(start, total));
-        self.sorted.resize(self.sorted.len().max(jobs.len()), self.listed[0]);
+        // A kind that fills two vectors gets vectors of its own. The others come last, and share theirs.
+        let (mut starts, mut end) = ([0u16; MAX_KINDS + 1], 0);
+        for alone in [true, false] {
+            for kind in (0..=kinds).filter(|&kind| (kind > 0 && usize::from(counts[kind]) >= 2 * lanes) == alone) {
+                (starts[kind], end) = (end, end + counts[kind]);
+                self.stretches.extend(alone.then_some(usize::from(counts[kind])));
+            }
+        }
+        self.entries.resize(self.listed.len(), Entry::default());
         for entry in &self.listed {
-            let place = &mut starts[entry.bucket()];
-            self.sorted[usize::from(*place)] = *entry;
+            let place = &mut starts[usize::from(entry.kind)];
+            self.entries[usize::from(*place)] = *entry;
             *place += 1;
         }
-        &self.sorted[..jobs.len()]
     }
+}
+
+fn make_room<T>(list: &mut Vec<T>, room: usize) {
+    list.clear();
+    list.reserve(room);
 }

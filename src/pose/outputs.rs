@@ -5,19 +5,24 @@ use super::{
     blend::{Mixer, Pose},
     hierarchy::{self, Target},
     jobs::{self, Home, Run, Size, with_scratch},
-    order::{Entry, Order, WINDOW},
+    order::{Entry, Order},
     refuse_pacing,
-    taps::{Schedule, Source, Taps},
+    taps::{Schedule, Taps},
 };
 use crate::{
-    Crowd, Mat3x4, Model, Out, Result, Transform,
+    Crowd, Mat3x4, Out, Result, Transform,
     asset::walk::{Compiler, Product, Walk},
+    crowd::mix::KeysId,
     simd::{Line, Token, with_lanes},
 };
+use arrayvec::ArrayVec;
 use std::cell::Cell;
 
-/// This many players in a row that play one clip repay compiling a walk that skips the clip's still joints.
+/// This many players in a row that play the same clips repay compiling a walk that skips the joints that are still in all
+/// of them.
 const LONG_STRETCH: usize = 48;
+/// More clips than this seldom agree on a joint.
+const MAX_SHARED: usize = 4;
 
 #[derive(Default)]
 struct Scratch {
@@ -27,7 +32,7 @@ struct Scratch {
     /// One batch's matrices, on their way to mapped memory.
     stage: Vec<Mat3x4>,
     compiler: Compiler,
-    /// A socket's chain, or the walk for one clip.
+    /// A socket's chain, or the walk for one stretch.
     special: Walk,
 }
 
@@ -43,24 +48,25 @@ pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: O
     let kind = if product == Product::Palette { PoseKind::Skin } else { PoseKind::Joints };
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(kind, model)), &|run| {
         let (model, reduced, skeleton) = (run.model, run.reduced, run.model.skeleton());
-        let (general, mut compiled) = (skeleton.walk(product, reduced), None);
+        let (general, mut compiled) = (skeleton.walk(product, reduced), ArrayVec::<KeysId, MAX_SHARED>::new());
         with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, compiler, special }| {
             // Whether a call meets a long stretch depends on what is playing, and that must not make it allocate.
             compiler.reserve(special, skeleton);
-            each_vector(run, feed, stage, false, |token, mixer, target, entries| {
-                let (source, mut walk) = (entries[0].source, general);
-                let shared_by =
-                    |count| entries.get(..count).is_some_and(|some| some.iter().all(|one| one.source == source));
-                if source != Source::MIXED
-                    && shared_by(if compiled == Some(source) { target.players } else { LONG_STRETCH })
+            each_vector(run, feed, stage, |token, mixer, target, alike| {
+                let shared = mixer.schedule.shared_keys();
+                let mut fits = shared.clone().eq(compiled.iter().copied().map(Some));
+                if !fits
+                    && alike >= LONG_STRETCH
+                    && mixer.schedule.rounds.len() <= MAX_SHARED
+                    && let Some(keys) = shared.collect()
                 {
-                    if compiled.replace(source) != Some(source) {
-                        let keys = source.keys(model);
-                        compiler
-                            .compile(special, skeleton, (product, reduced), |joint| keys.constant(mixer.rest, joint));
-                    }
-                    walk = special;
+                    (compiled, fits) = (keys, true);
+                    compiler.compile(special, skeleton, (product, reduced), |joint| {
+                        let mut stills = compiled.iter().map(|keys| keys.keys(model).constant(skeleton.rest(), joint));
+                        stills.next()?.filter(|first| stills.all(|other| other == Some(*first)))
+                    });
                 }
+                let walk = if fits { &*special } else { general };
                 with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, mixer, walk, pose, slots, target));
             });
         });
@@ -73,7 +79,7 @@ pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out:
         let joint = joint.resolve(run.model).expect("listing the players resolved it");
         with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, compiler, special }| {
             compiler.compile_chain(special, run.model.skeleton(), joint);
-            each_vector(run, feed, stage, true, |token, mixer, target, _| {
+            each_vector(run, feed, stage, |token, mixer, target, _| {
                 with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, mixer, special, pose, slots, target));
             });
         });
@@ -86,32 +92,36 @@ pub(super) fn locals(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, Transform>) -
         let moving = if run.reduced { run.model.skeleton().reduced_len() } else { joints };
         with_scratch(&SCRATCH, |Scratch { feed, pose, .. }| {
             // A `Transform` isn't `Pod`, so its output is never mapped and needs no stage.
-            each_vector(run, feed, &mut Vec::new(), false, |token, mixer, target, _| {
+            each_vector(run, feed, &mut Vec::new(), |token, mixer, target, _| {
                 with_lanes!(token, lanes => hierarchy::locals(lanes, mixer, (moving, joints), pose, target));
             });
         });
     })
 }
 
-/// Calls `kernel` for each vector's worth of a run's players, with those players and the ones that follow them.
+/// Calls `kernel` for each vector's worth of a run's players, with how many from its first on play the same clips, or 0
+/// if few do.
 fn each_vector<T: Copy + Default>(
-    Run { crowd, model, ahead, token, jobs, out, origin, .. }: Run<'_, '_, T>,
+    Run { crowd, model, ahead, token, mut jobs, out, origin, .. }: Run<'_, '_, T>,
     Feed { order, schedule }: &mut Feed,
     stage: &mut Vec<T>,
-    exact: bool,
-    mut kernel: impl FnMut(Token, &Mixer<'_>, &mut Target<'_, T>, &[Entry]),
+    mut kernel: impl FnMut(Token, &Mixer<'_>, &mut Target<'_, T>, usize),
 ) {
     let (len, mut taps) = (jobs[0].len as usize, Taps::new());
     let offset = |player: &Entry| player.offset as usize;
-    for window in jobs.chunks(WINDOW) {
-        let mut entries = order.arrange(crowd, window, ahead, origin);
+    while !jobs.is_empty() {
+        jobs = &jobs[order.arrange(crowd, jobs, ahead, origin, token.lanes())..];
+        let (mut entries, mut alike) = (&order.entries[..], 0);
+        let mut stretches = order.stretches.iter().copied();
         while !entries.is_empty() {
-            let players = schedule.fill(crowd, model, &entries[..entries.len().min(token.lanes())], ahead, &mut taps);
-            if exact {
-                schedule.ensure_rounds();
+            if alike == 0 {
+                alike = stretches.next().unwrap_or(0);
             }
-            let mixer = mixer(model, &taps, schedule);
+            let most = token.lanes().min(if alike == 0 { entries.len() } else { alike });
+            let players = schedule.fill(model, &entries[..most], &order.samples, &mut taps);
+            let mixer = Mixer { model, taps: &taps, schedule };
             let (now, later) = entries.split_at(players);
+            later.iter().take(token.lanes()).for_each(|player| player.prefetch(&order.samples));
             if out.is_mapped() {
                 if stage.len() < players * len {
                     stage.resize(players * len, T::default());
@@ -119,18 +129,14 @@ fn each_vector<T: Copy + Default>(
                 let mut staged = Out::from(&mut *stage);
                 let (rows, next) =
                     (staged.rows((0..players).map(|lane| lane * len), len), out.upcoming(now.iter().map(offset), len));
-                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next }, entries);
+                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next }, alike);
                 now.iter().zip(stage.chunks(len)).for_each(|(player, items)| out.copy(offset(player), items));
             } else {
                 let next = out.upcoming(later.iter().map(offset), len);
                 let rows = out.rows(now.iter().map(offset), len);
-                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next }, entries);
+                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next }, alike);
             }
-            entries = later;
+            (entries, alike) = (later, alike.saturating_sub(players));
         }
     }
-}
-
-fn mixer<'a>(model: &'a Model, taps: &'a Taps<'a>, schedule: &'a Schedule) -> Mixer<'a> {
-    Mixer { rest: model.skeleton().rest(), layers: &model.data().layers, taps, schedule }
 }

@@ -1,17 +1,17 @@
 //! What a vector's worth of players are playing, arranged so that all lanes can blend in step.
 //!
 //! A *tap* is one moment of one clip for one lane. A *round* holds the n-th tap of one layer of every lane that has so
-//! many. Only taps cost anything to expand; a lane that sits a round out has a weight of 0 in it.
+//! many. A lane that sits a round out has a weight of 0 in it.
 
 use super::order::Entry;
 use crate::{
-    Crowd, Model, Ticks,
+    Model,
     asset::{
         data::MAX_LAYERS,
-        keys::{Cursor, Keys, Live},
+        keys::{Cursor, Live},
     },
-    crowd::mix::{MAX_SAMPLES, Mix, Sample},
-    simd::{Line, MAX_LANES},
+    crowd::mix::{KeysId, MAX_SAMPLES, Sample},
+    simd::{Line, MAX_LANES, Moments},
 };
 use arrayvec::ArrayVec;
 use std::ops::Range;
@@ -24,12 +24,15 @@ pub(super) type Taps<'a> = ArrayVec<Tap<'a>, MAX_TAPS>;
 pub(super) struct Tap<'a> {
     pub cursor: Cursor<'a>,
     pub lane: u32,
-    /// How many taps, from this one on, read the same keys.
-    pub run: u32,
 }
 
+#[derive(Default)]
 pub(super) struct Round {
+    /// The keys that all its lanes read, if they are the same.
+    pub keys: Option<KeysId>,
+    /// Its taps, unless `moments` has them, which is so where the lanes share keys of 16 bits.
     pub taps: Range<usize>,
+    pub moments: Moments,
     pub layer: usize,
     /// Whether it is its layer's first round, and its last.
     pub opens: bool,
@@ -41,136 +44,84 @@ pub(super) struct Round {
 
 #[derive(Default)]
 pub(super) struct Schedule {
-    /// Empty if every lane plays one clip and no more.
     pub rounds: Vec<Round>,
     pub layer_weights: [Line; MAX_LAYERS],
     /// The tracks that any tap moves from the neutral pose.
     pub live: Live,
-    /// Each lane's first sample, and then all the others.
-    picks: Vec<Pick>,
-    later: Vec<Pick>,
-    mix: Mix,
-}
-
-/// A tap, before its keys are looked up.
-#[derive(Clone, Copy)]
-struct Pick {
-    source: Source,
-    time: i64,
-    weight: f32,
-    /// The layer in the high byte, and the tap's rank in that layer in the low one.
-    round: u16,
-    lane: u8,
-    share: f32,
-}
-
-/// Which of a model's keys a sample reads: twice the clip's index, plus 1 for its twin.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Source(pub u32);
-
-impl Source {
-    const REST: Source = Source(u32::MAX - 1);
-    /// Stands for several.
-    pub const MIXED: Source = Source(u32::MAX);
-
-    #[inline(always)]
-    pub fn of(sample: &Sample) -> Source {
-        sample.clip.map_or(Source::REST, |clip| Source(u32::from(clip) * 2 + u32::from(sample.mirrored)))
-    }
-
-    #[inline(always)]
-    pub fn keys(self, model: &Model) -> &Keys {
-        match model.data().clips.get(self.0 as usize / 2) {
-            Some(clip) => &clip.mirrored.as_ref().filter(|_| self.0 % 2 == 1).unwrap_or(&clip.motion).keys,
-            None => model.skeleton().rest().keys(),
-        }
-    }
 }
 
 impl Schedule {
     /// Gives lanes to as many of `players` as there is room for, which is at least one, and returns how many.
-    pub fn fill<'a>(
-        &mut self,
-        crowd: &Crowd,
-        model: &'a Model,
-        players: &[Entry],
-        ahead: Ticks,
-        taps: &mut Taps<'a>,
-    ) -> usize {
-        self.picks.clear();
-        self.rounds.clear();
-        for (lane, player) in (0..).zip(players) {
-            let before = self.later.len();
-            match player.source {
-                Source::MIXED => self.unmix(crowd, player.place as u32, ahead, lane),
-                source => self.picks.push(Pick { source, time: player.place, weight: 1.0, share: 1.0, round: 0, lane }),
-            }
-            if self.picks.len() + self.later.len() > MAX_TAPS {
-                self.picks.pop();
-                self.later.truncate(before);
+    pub fn fill<'a>(&mut self, model: &'a Model, players: &[Entry], samples: &[Sample], taps: &mut Taps<'a>) -> usize {
+        let (mut waiting, mut count) = (ArrayVec::<&[Sample], MAX_LANES>::new(), 0);
+        for player in players {
+            count += usize::from(player.count);
+            if count > MAX_TAPS {
                 break;
             }
+            waiting.push(player.samples(samples));
         }
-        let lanes = self.picks.len();
-        if !self.later.is_empty() {
-            self.later.sort_unstable_by_key(|pick| pick.round);
-            self.picks.append(&mut self.later);
-            self.ensure_rounds();
-        }
-
         taps.clear();
+        self.rounds.clear();
         self.live = Live::default();
-        for same in self.picks.chunk_by(|a, b| a.source == b.source) {
-            let keys = same[0].source.keys(model);
-            self.live.merge(keys.live());
-            for (pick, run) in same.iter().zip((1..same.len() as u32 + 1).rev()) {
-                let cursor = keys.at(pick.time);
-                cursor.prefetch();
-                taps.push(Tap { cursor, lane: pick.lane.into(), run });
+        let (mut layer, mut totals) = (0, None);
+        while usize::from(layer) < MAX_LAYERS {
+            let next_layer = self.add_round(model, layer, &mut waiting, taps);
+            let round = self.rounds.last_mut().expect("it was just added");
+            (round.opens, round.closes) = (totals.is_none(), next_layer != layer);
+            if !(round.opens && round.closes) {
+                let Line(totals) = totals.get_or_insert_default();
+                for ((share, total), weight) in round.share.0.iter_mut().zip(totals).zip(round.weight.0) {
+                    *total += weight;
+                    *share = weight / if *total > f32::MIN_POSITIVE { *total } else { f32::MIN_POSITIVE };
+                }
             }
+            (totals, layer) = (totals.filter(|_| next_layer == layer), next_layer);
         }
-        lanes
+        waiting.len()
     }
 
-    /// Picks a player's first sample, and queues the others.
-    #[inline(never)]
-    fn unmix(&mut self, crowd: &Crowd, slot: u32, ahead: Ticks, lane: u8) {
-        if self.later.is_empty() {
-            self.layer_weights = Default::default();
+    /// Takes each lane's next sample, if that is of `layer`. Gives the lowest layer of those that are left.
+    #[inline(always)]
+    fn add_round<'a>(&mut self, model: &'a Model, layer: u8, waiting: &mut [&[Sample]], taps: &mut Taps<'a>) -> u8 {
+        if layer > 0 && self.rounds.last().is_some_and(|last| last.closes) {
+            self.layer_weights[usize::from(layer)] = Line::default();
         }
-        crowd.mix(slot, ahead, &mut self.mix);
-        for layer in &self.mix.layers {
-            self.layer_weights[usize::from(layer.layer)].0[usize::from(lane)] = layer.weight;
-            let mut total = 0.0;
-            for (round, sample) in (u16::from(layer.layer) << 8..).zip(self.mix.samples_of(layer)) {
-                let Sample { time, weight, .. } = *sample;
-                total += weight;
-                let pick = Pick {
-                    source: Source::of(sample),
-                    time,
-                    weight,
-                    share: weight / total.max(f32::MIN_POSITIVE),
-                    round,
-                    lane,
-                };
-                if round == 0 { self.picks.push(pick) } else { self.later.push(pick) }
+        let round = self.rounds.push_mut(Round { layer: layer.into(), ..Round::default() });
+        let (mut picks, mut next_layer) = (ArrayVec::<(usize, &Sample), MAX_LANES>::new(), u8::MAX);
+        for (lane, waiting) in waiting.iter_mut().enumerate().take(MAX_LANES) {
+            if let Some((sample, rest)) = waiting.split_first().filter(|(sample, _)| sample.layer == layer) {
+                picks.push((lane, sample));
+                (round.weight.0[lane], *waiting) = (sample.weight, rest);
+                self.layer_weights[usize::from(layer)].0[lane] = sample.layer_weight;
+            }
+            next_layer = next_layer.min(waiting.first().map_or(u8::MAX, |sample| sample.layer));
+        }
+
+        let first = picks[0].1.keys;
+        round.keys = picks.iter().fold(true, |same, (_, sample)| same & (sample.keys == first)).then_some(first);
+        // For one lane, taking its tracks side by side is less work.
+        match round.keys.map(|keys| keys.keys(model)).filter(|keys| picks.len() > 1 && keys.has_frame_pairs()) {
+            Some(keys) => {
+                self.live.merge(keys.live());
+                picks.iter().for_each(|&(lane, sample)| keys.set_moment(&mut round.moments, lane, sample.time));
+            }
+            None => {
+                round.taps = taps.len()..taps.len() + picks.len();
+                for &(lane, sample) in &picks {
+                    let keys = sample.keys.keys(model);
+                    let cursor = keys.at(sample.time);
+                    cursor.prefetch();
+                    self.live.merge(keys.live());
+                    taps.push(Tap { cursor, lane: lane as u32 });
+                }
             }
         }
+        next_layer
     }
 
-    /// Makes the rounds, which plain players need only in a kernel whose result may not depend on their neighbours.
-    pub fn ensure_rounds(&mut self) {
-        let mut start = self.rounds.last().map_or(0, |round| round.taps.end);
-        for same in self.picks[start..].chunk_by(|a, b| a.round == b.round) {
-            let (mut weight, mut share) = (Line::default(), Line::default());
-            for pick in same {
-                let lane = usize::from(pick.lane) % MAX_LANES;
-                (weight.0[lane], share.0[lane]) = (pick.weight, pick.share);
-            }
-            let ([layer, rank], end) = (same[0].round.to_be_bytes(), start + same.len());
-            let closes = self.picks.get(end).is_none_or(|next| next.round >> 8 != u16::from(layer));
-            self.rounds.push(Round { taps: start..end, layer: layer.into(), opens: rank == 0, closes, weight, share });
-            start = end;
-        }
+    /// The keys of each round, if all lanes agree on them, and play nothing but the base layer.
+    pub fn shared_keys(&self) -> impl Iterator<Item = Option<KeysId>> + Clone {
+        self.rounds.iter().map(|round| round.keys.filter(|_| round.layer == 0))
     }
 }

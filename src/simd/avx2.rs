@@ -1,6 +1,6 @@
 //! Eight lanes of AVX2.
 
-use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Tile, Vector, lanes::operators};
+use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Tile, Vector, lanes::operators};
 use bytemuck::{Pod, cast};
 use std::arch::x86_64::*;
 
@@ -164,6 +164,26 @@ impl Lanes for Avx2 {
             }
         }
         [self.transpose(tracks[0]), self.transpose(tracks[1])]
+    }
+
+    #[inline(always)]
+    fn sample(self, pair: Pair<'_>) -> [[F32x8; 4]; 2] {
+        let mut tracks = [[self.splat(0.0); 4]; 2];
+        // SAFETY: the token proves the instructions.
+        unsafe {
+            for lane in 0..4 {
+                let from = _mm256_set_m128i(cast(pair.keys(lane + 4, 0)), cast(pair.keys(lane, 0)));
+                let to = _mm256_set_m128i(cast(pair.keys(lane + 4, 1)), cast(pair.keys(lane, 1)));
+                tracks[0][lane] = F32x8(cast(_mm256_unpacklo_epi16(from, to)));
+                tracks[1][lane] = F32x8(cast(_mm256_unpackhi_epi16(from, to)));
+            }
+            let [weights, _] = cast(pair.moments.weights);
+            tracks = [self.transpose(tracks[0]), self.transpose(tracks[1])];
+            for keys in tracks.as_flattened_mut() {
+                *keys = F32x8(_mm256_cvtepi32_ps(_mm256_madd_epi16(cast(keys.0), weights)));
+            }
+        }
+        tracks
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Sixteen lanes of AVX-512.
 
-use super::{Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Quad, Tile, Vector, lanes::operators};
+use super::{Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators};
 use bytemuck::{Pod, cast};
 use std::arch::x86_64::*;
 
@@ -53,6 +53,17 @@ pub(crate) struct Table {
 }
 
 impl Avx512 {
+    /// One frame's keys for every fourth lane from `lane`.
+    #[inline(always)]
+    fn quarters(self, pair: Pair<'_>, lane: usize, frame: usize) -> __m512i {
+        // SAFETY: the token proves the instructions.
+        unsafe {
+            let low = _mm256_set_m128i(cast(pair.keys(lane + 4, frame)), cast(pair.keys(lane, frame)));
+            let high = _mm256_set_m128i(cast(pair.keys(lane + 12, frame)), cast(pair.keys(lane + 8, frame)));
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        }
+    }
+
     /// Transposes the 4×4 matrix in each quarter of four vectors.
     #[inline(always)]
     fn transpose(self, [a, b, c, d]: [F32x16; 4]) -> [F32x16; 4] {
@@ -146,6 +157,24 @@ impl Lanes for Avx512 {
             }
         }
         [self.transpose(tracks[0]), self.transpose(tracks[1])]
+    }
+
+    #[inline(always)]
+    fn sample(self, pair: Pair<'_>) -> [[F32x16; 4]; 2] {
+        let mut tracks = [[self.splat(0.0); 4]; 2];
+        // SAFETY: the token proves the instructions.
+        unsafe {
+            for lane in 0..4 {
+                let (from, to) = (self.quarters(pair, lane, 0), self.quarters(pair, lane, 1));
+                tracks[0][lane] = F32x16(cast(_mm512_unpacklo_epi16(from, to)));
+                tracks[1][lane] = F32x16(cast(_mm512_unpackhi_epi16(from, to)));
+            }
+            tracks = [self.transpose(tracks[0]), self.transpose(tracks[1])];
+            for keys in tracks.as_flattened_mut() {
+                *keys = F32x16(_mm512_cvtepi32_ps(_mm512_madd_epi16(cast(keys.0), cast(pair.moments.weights))));
+            }
+        }
+        tracks
     }
 
     #[inline(always)]

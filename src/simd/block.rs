@@ -37,26 +37,40 @@ pub(crate) struct Block {
     pub step: [f32; BLOCK],
     /// Where each track is among the block's moving tracks.
     pub place: [u8; BLOCK],
+    /// The reverse: the track at each place, and then [`BLOCK`].
+    pub tracks: [u8; BLOCK],
     /// Where the block's moving tracks start in a frame.
     pub first: u32,
     /// Bit `n` is set if the track `SLOT_TRACKS[n]` moves.
     pub moving: u8,
+    /// Bit `n` is set if track `n` doesn't.
+    pub constant: u8,
 }
 
 impl Block {
     /// A block whose moving tracks, those with a step, start at `first` in each frame.
     pub fn new(base: [Quad; BLOCK], step: [f32; BLOCK], first: u32) -> Block {
-        let (mut place, mut moving) = ([0; BLOCK], 0u8);
+        let mut block = Block { step, first, ..Block::constant(base) };
         for (slot, track) in SLOT_TRACKS.into_iter().enumerate().filter(|(_, track)| step[*track] != 0.0) {
-            place[track] = moving.count_ones() as u8;
-            moving |= 1 << slot;
+            let place = block.moving.count_ones();
+            (block.place[track], block.tracks[place as usize]) = (place as u8, track as u8);
+            block.moving |= 1 << slot;
+            block.constant &= !(1 << track);
         }
-        Block { base, step, place, first, moving }
+        block
     }
 
     /// A block in which nothing moves.
     pub const fn constant(base: [Quad; BLOCK]) -> Block {
-        Block { base, step: [0.0; BLOCK], place: [0; BLOCK], first: 0, moving: 0 }
+        Block {
+            base,
+            step: [0.0; BLOCK],
+            place: [0; BLOCK],
+            tracks: [BLOCK as u8; BLOCK],
+            first: 0,
+            moving: 0,
+            constant: !0,
+        }
     }
 
     /// One track between the keys `from` and `to`, which a constant track ignores, by [`weights_at`]. Every platform

@@ -3,7 +3,7 @@
 //! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so kernels use plain loops
 //! rather than closures, which the compiler may leave out of line.
 
-use super::{BLOCK, Block, Column, Packed, Quad};
+use super::{BLOCK, Block, Column, Packed, Pair, Quad};
 use bytemuck::{Pod, Zeroable};
 use std::ops::{Add, Div, Mul, Sub};
 
@@ -74,6 +74,8 @@ pub(crate) trait Lanes: Copy {
     );
     /// Tracks `2 * pair` and `2 * pair + 1` of each lane's tile, each as x, y, z and w across the lanes.
     fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[Self::V; 4]; 2];
+    /// Two tracks' keys times their frames' weights, as [`Block::track`] has them, each as x, y, z and w across the lanes.
+    fn sample(self, pair: Pair<'_>) -> [[Self::V; 4]; 2];
     /// The inverse of `gather`, for one track.
     fn scatter(self, vectors: [Self::V; 4], tiles: &mut [Tile; MAX_LANES], track: usize);
     /// Writes each lane's 3×4 matrix as its item of `column`. `T` must be 48 bytes.

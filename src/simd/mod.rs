@@ -3,21 +3,25 @@
 //! A *token* is a value that can be made only where the CPU has an instruction set. Holding one is the proof that
 //! makes that set's intrinsics safe to call, so kernels are safe code, and the check runs once per call, at the edge.
 
+mod append;
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod block;
+mod frames;
 mod lanes;
 mod out;
 mod portable;
 mod scan;
 
+pub(crate) use append::extend_while;
 pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
+pub(crate) use frames::{Frames, Moments, Pair};
 pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
 pub use out::Out;
 pub(crate) use out::{Column, Rows, Upcoming};
-pub(crate) use scan::{Hits, SCAN_LEN, prefetch};
+pub(crate) use scan::{Deadlines, Hits, SCAN_LEN, prefetch};
 
 use crate::Error;
 use std::{fmt, str::FromStr};

@@ -1,8 +1,8 @@
 //! Four lanes of whatever the build targets, through `wide`.
 
-use super::{BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Portable, Tile, Vector};
-use bytemuck::Pod;
-use wide::f32x4;
+use super::{BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Portable, Tile, Vector};
+use bytemuck::{Pod, cast};
+use wide::{f32x4, i16x8};
 
 impl Vector for f32x4 {
     #[inline(always)]
@@ -82,6 +82,21 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn sample(self, pair: Pair<'_>) -> [[f32x4; 4]; 2] {
+        let mut tracks = [[f32x4::ZERO; 4]; 2];
+        for lane in 0..4 {
+            let (from, to): (i16x8, i16x8) = (cast(pair.keys(lane, 0)), cast(pair.keys(lane, 1)));
+            (tracks[0][lane], tracks[1][lane]) = (cast(from.interleave_low(to)), cast(from.interleave_high(to)));
+        }
+        let [weights, ..]: [i16x8; 4] = cast(pair.moments.weights);
+        tracks = [f32x4::transpose(tracks[0]), f32x4::transpose(tracks[1])];
+        for keys in tracks.as_flattened_mut() {
+            *keys = cast::<_, i16x8>(*keys).dot(weights).round_float();
+        }
+        tracks
+    }
+
+    #[inline(always)]
     fn scatter(self, vectors: [f32x4; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
         for (tile, quad) in tiles.iter_mut().zip(f32x4::transpose(vectors)) {
             tile.0[track] = quad.to_array();
@@ -91,12 +106,11 @@ impl Lanes for Portable {
     #[inline(always)]
     fn write<T: Pod>(self, [x, y, z]: [[f32x4; 4]; 3], mut column: Column<'_, T>) {
         if column.single {
-            return column
-                .write(0, bytemuck::cast([f32x4::transpose(x)[0], f32x4::transpose(y)[0], f32x4::transpose(z)[0]]));
+            return column.write(0, cast([f32x4::transpose(x)[0], f32x4::transpose(y)[0], f32x4::transpose(z)[0]]));
         }
         let (x, y, z) = (f32x4::transpose(x), f32x4::transpose(y), f32x4::transpose(z));
         for lane in (0..4).rev() {
-            column.write(lane, bytemuck::cast([x[lane], y[lane], z[lane]]));
+            column.write(lane, cast([x[lane], y[lane], z[lane]]));
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Keys as a pack holds them. Reading checks that they hold together, so no [`Keys`] is ever inconsistent.
 
-use super::{Keys, Live, in_range, timeline::Timeline};
+use super::{Keys, Live, in_range};
 use crate::{
     Ticks,
-    asset::skeleton::{MAX_JOINTS, MAX_MORPHS},
+    asset::{
+        skeleton::{MAX_JOINTS, MAX_MORPHS},
+        timeline::Timeline,
+    },
     simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE},
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};

@@ -94,9 +94,9 @@ impl Live {
         self.0 = [self.0[0] | other.0[0], self.0[1] | other.0[1]];
     }
 
-    /// A bit for each of a block's joints: for their translations, and for their scales.
+    /// A bit for each of a group's 64 joints: for their translations, and for their scales.
     #[inline(always)]
-    pub fn of(&self, block: usize) -> [u8; 2] {
-        self.0.map(|joints| joints.to_le_bytes()[block % 16])
+    pub fn of(&self, group: usize) -> [u64; 2] {
+        self.0.map(|joints| (joints >> (group % 2 * 64)) as u64)
     }
 }

@@ -47,6 +47,14 @@ impl Timeline {
         if time >= self.last {
             return (self.times.len() - 3, self.times.len() - 3, 0.0);
         }
+        let (frame, from, to) = self.around(time);
+        (frame, frame + 1, (time - i64::from(from) * FINE) as f32 / (i64::from(to - from) * FINE) as f32)
+    }
+
+    /// The last frame at or before `time`, which must be from the first frame's to the last's, with its tick and the next
+    /// frame's.
+    #[inline(always)]
+    pub fn around(&self, time: i64) -> (usize, u32, u32) {
         let tick = (time as u64 / FINE as u64) as u32;
         let mut frame = self.buckets[(tick >> self.shift) as usize] as usize;
         let near = &self.times[frame..frame + 3];
@@ -57,7 +65,7 @@ impl Timeline {
             frame = self.search(frame, tick);
             (from, to) = (self.times[frame], self.times[frame + 1]);
         }
-        (frame, frame + 1, (time - i64::from(from) * FINE) as f32 / (i64::from(to - from) * FINE) as f32)
+        (frame, from, to)
     }
 
     /// The last frame at or before `tick`, where several frames after `frame` share its bucket.

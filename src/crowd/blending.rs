@@ -1,0 +1,126 @@
+//! What follows from a blend's weights: its pace, its leader, and where each of its clips is.
+
+use super::{context::Params, playhead::Playhead, voice::Voice};
+use crate::asset::{
+    machine::Source,
+    sync::{Cycle, Phase},
+    tables::{BlendTables, Member, Tables},
+    weights::Weights,
+};
+
+/// A blend's tables, as they apply to one way of playing it.
+#[derive(Clone, Copy)]
+pub(super) struct Blending<'a> {
+    tables: &'a BlendTables,
+    /// Its clips' cycles, if it goes by markers.
+    pub cycles: Option<&'a [Cycle]>,
+    side: usize,
+}
+
+impl Voice {
+    /// The blend that it plays, if it plays one.
+    #[inline(always)]
+    pub(super) fn blending<'a>(&self, model: &'a Tables) -> Option<Blending<'a>> {
+        let Source::Blend(blend) = self.source else { return None };
+        let (tables, side) = (&model.blends[usize::from(blend)], usize::from(self.head.mirrored));
+        // A one-shot or a ping-pong has to start and end together, so can't go by markers.
+        let cycles = tables.cycles[side].as_deref().filter(|_| !self.head.ping_pong && self.head.laps.abs() != 1);
+        Some(Blending { tables, cycles, side })
+    }
+}
+
+impl<'a> Blending<'a> {
+    #[inline(always)]
+    pub fn member(self, member: usize) -> &'a Member {
+        &self.tables.members[member]
+    }
+
+    #[inline(always)]
+    pub fn weights(self, params: Params<'_>) -> Weights {
+        self.tables.space.weights(|param| params.get(param))
+    }
+
+    /// What the leader's speed is multiplied by, so that one cycle takes the weighted mean of the clips' cycles.
+    #[inline(always)]
+    pub fn pace(self, voice: &Voice, weights: &Weights) -> f64 {
+        let basis = if self.cycles.is_some() { 1 + self.side } else { 0 };
+        let duration = |member: usize| self.member(member).durations[basis];
+        let (mut total, mut weighted) = (0.0, 0.0);
+        for (share, duration) in weights.iter().map(|(member, share)| (f64::from(share), duration(member))) {
+            if duration > 0.0 {
+                (total, weighted) = (total + share, weighted + share * duration);
+            }
+        }
+        if weighted > 0.0 { duration(voice.leader.into()) * total / weighted } else { 1.0 }
+    }
+
+    /// The clip that ought to lead, if that is not the leader. A pose can lead only other poses.
+    #[inline(always)]
+    pub fn heir(self, voice: &Voice, weights: &Weights) -> Option<usize> {
+        let can_lead = |member: usize| voice.head.length == 0 || self.member(member).length > 0;
+        weights.heaviest(can_lead).filter(|&heir| heir != usize::from(voice.leader))
+    }
+
+    /// Whether the leader only keeps time, because the blend shows a clip that can't take over from it yet.
+    #[inline(always)]
+    pub fn hushes(self, voice: &Voice, weights: &Weights) -> bool {
+        let Some(heaviest) = weights.heaviest(|_| true).map(|member| self.member(member)) else { return false };
+        let leader = usize::from(voice.leader);
+        let unseen = weights.iter().fold(true, |unseen, (member, _)| unseen & (member != leader));
+        (heaviest.length == 0 && voice.head.length > 0)
+            || (unseen && !heaviest.has_beats[self.side] && self.member(leader).has_beats[self.side])
+    }
+
+    /// The blend with the leader of `voice` at `head`.
+    #[inline(always)]
+    pub fn led_from(self, voice: &Voice, head: &'a Playhead) -> Led<'a> {
+        let leader = usize::from(voice.leader);
+        let cycles = self.cycles.filter(|_| head.length > 0);
+        let phase = cycles.map(|cycles| (cycles, cycles[leader].phase(head.lap, head.time())));
+        Led { blending: self, head, leader, phase }
+    }
+}
+
+/// A blend at one moment.
+pub(super) struct Led<'a> {
+    blending: Blending<'a>,
+    head: &'a Playhead,
+    leader: usize,
+    phase: Option<(&'a [Cycle], Phase)>,
+}
+
+impl Led<'_> {
+    /// The lap and time of the clip at `member`: those of [`Led::head`], with less work.
+    #[inline(always)]
+    pub fn place(&self, member: usize) -> (i64, i64) {
+        match self.phase {
+            _ if member == self.leader => (self.head.lap, self.head.time()),
+            Some((cycles, phase)) if !self.head.reversed && self.blending.member(member).length > 0 => {
+                cycles[member].place(phase, false)
+            }
+            _ => {
+                let head = self.head(member);
+                (head.lap, head.time())
+            }
+        }
+    }
+
+    /// The playhead of the clip at `member`.
+    #[inline(always)]
+    pub fn head(&self, member: usize) -> Playhead {
+        let (head, &Member { clip, length, .. }) = (self.head, self.blending.member(member));
+        match self.phase {
+            _ if member == self.leader => *head,
+            Some((cycles, phase)) if length > 0 => {
+                let (lap, time) = cycles[member].place(phase, head.reversed);
+                let mut other = Playhead { clip, length, lap, along: time, ..*head };
+                if head.reversed {
+                    (other.lap, other.along) =
+                        if time == 0 { (lap.wrapping_sub(1), 0) } else { (lap, other.end() - time) };
+                }
+                other
+            }
+            _ => head.scaled_to(clip, length),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! A layer seen where it is stored.
+//!
+//! Root motion and poses only read a layer, and do so for most players in every frame. Loading it would copy several
+//! cache lines, so they look at its node in place and move on just the playheads that they use.
+
+use super::{
+    catalog::Stop,
+    columns::{Columns, Info},
+    deck::{Core, Deck},
+    fade::Tail,
+    playhead::Playhead,
+    pool::Link,
+    voice::Voice,
+};
+use crate::asset::weights::WHOLE;
+
+pub(super) struct Glance<'a> {
+    /// As it was `behind` ticks ago, like the `tail`.
+    pub core: &'a Core,
+    tail: Option<&'a Tail>,
+    behind: u32,
+    /// The voice's playhead now.
+    head: Playhead,
+}
+
+impl Glance<'_> {
+    #[inline(always)]
+    pub fn is_fading(&self) -> bool {
+        self.tail.is_some_and(Tail::is_fading)
+    }
+
+    /// Calls `visit` with each voice, oldest first, its playhead now, and its weight in `later` ticks.
+    #[inline(always)]
+    pub fn for_each_voice(&self, later: f64, mut visit: impl FnMut(&Voice, &Playhead, f64)) {
+        let mut progress = 1.0;
+        if let Some(tail) = self.tail {
+            progress = tail.progress(self.core.age.saturating_add(self.behind.into()) as f64 + later);
+            for outgoing in &tail.outgoing {
+                let (voice, share) = (&outgoing.voice, f64::from(outgoing.share));
+                visit(voice, &voice.head_after(self.behind), (1.0 - progress) * share / f64::from(WHOLE));
+            }
+        }
+        visit(&self.core.voice, &self.head, progress);
+    }
+}
+
+impl Deck {
+    pub(super) fn glance(&self) -> Glance<'_> {
+        Glance { core: &self.core, tail: Some(&self.tail), behind: 0, head: self.core.voice.head }
+    }
+}
+
+impl Columns {
+    /// The layer at `link` of a player, `ahead` of `now`, and the link to the next. Its alarm must be later than that.
+    #[inline(always)]
+    pub fn glance(&self, index: usize, link: Link, now: u64, ahead: u32, stops: &[Stop]) -> Option<(Glance<'_>, Link)> {
+        let (info, node) = (&self.infos[index], self.nodes.get(link)?);
+        // Whatever moves without the clock has an alarm, which is never more than 32 bits away.
+        let behind = if info.is(Info::PAUSED) { 0 } else { (now - node.as_of + u64::from(ahead)).min(u32::MAX.into()) };
+        let (voice, mut head) = (&node.core.voice, node.core.voice.head);
+        let mut unclocked = behind as u32;
+        if link == info.node && self.clocks[index].rate != 0 {
+            self.read_clock(index, now, stops, &mut head);
+            unclocked = ahead;
+        }
+        head.skip(i64::from(voice.rate) * i64::from(unclocked));
+        Some((Glance { core: &node.core, tail: self.tails.get(node.tail), behind: behind as u32, head }, node.next))
+    }
+}

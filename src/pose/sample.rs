@@ -1,0 +1,127 @@
+//! The kernel that reads one round's keys, and turns them across the lanes.
+//!
+//! Where all lanes read one clip, its moving tracks are turned while they are still 16 bits, and a constant track is just
+//! a broadcast. Otherwise each tap is expanded a block at a time along its own tracks, and turned after that. Both ways
+//! give the same bits.
+
+use super::taps::{Round, Tap};
+use crate::{
+    Model,
+    asset::{keys::Kind, walk::GROUP},
+    simd::{BLOCK, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
+};
+
+/// The positions of the bits that are set.
+pub(super) struct Bits(pub u64);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let bit = (self.0 != 0).then_some(self.0.trailing_zeros() as usize % 64);
+        self.0 &= self.0.wrapping_sub(1);
+        bit
+    }
+}
+
+/// Some of a group's tracks of one kind, in one round.
+pub(super) struct Sampler<'a> {
+    pub model: &'a Model,
+    pub taps: &'a [Tap<'a>],
+    pub round: &'a Round,
+    pub kind: Kind,
+    pub additive: bool,
+    pub group: usize,
+    pub tracks: u64,
+}
+
+impl Sampler<'_> {
+    /// Calls `take`, which should be `#[inline(always)]`, with each track's position in the group and its value.
+    #[inline(always)]
+    pub fn each<L: Lanes, const EXACT: bool>(
+        &self,
+        lanes: L,
+        tiles: &mut [Tile; MAX_LANES],
+        next: &mut Upcoming,
+        mut take: impl FnMut(usize, [L::V; 4]),
+    ) {
+        let Sampler { model, round, kind, additive, mut tracks, .. } = *self;
+        let (rest, taps) = (model.skeleton().rest(), &self.taps[round.taps.clone()]);
+        let shared = round.keys.filter(|_| taps.is_empty()).map(|keys| keys.keys(model));
+        let shared = shared.map(|keys| (keys, keys.frames(&round.moments)));
+        while tracks != 0 {
+            let first = tracks.trailing_zeros() as usize % GROUP / BLOCK * BLOCK;
+            let (wanted, index) = (tracks >> first & 0xFF, (self.group * GROUP + first) / BLOCK);
+            let neutral = rest.neutral(kind, index, additive);
+            tracks &= !(0xFF << first);
+            let Some((keys, frames)) = shared else {
+                expand::<L, EXACT>(lanes, taps, (kind, index), neutral, tiles, next);
+                for track in Bits((wanted | wanted >> 1) & 0x55) {
+                    let [a, b] = lanes.gather(tiles, track % BLOCK / 2);
+                    if wanted >> track & 1 == 1 {
+                        take(first + track % BLOCK, a);
+                    }
+                    if wanted >> track & 2 == 2 {
+                        take(first + (track + 1) % BLOCK, b);
+                    }
+                }
+                continue;
+            };
+            let block = keys.block(kind, index, neutral);
+            for track in Bits(wanted & u64::from(block.constant)) {
+                take(first + track % BLOCK, splat_quad(lanes, &block.base[track % BLOCK]));
+            }
+            for (pair, &[a, b]) in block.tracks.as_chunks().0.iter().enumerate() {
+                let (wants_a, wants_b) = (wanted >> (a % 16) & 1 == 1, wanted >> (b % 16) & 1 == 1);
+                if usize::from(a) == BLOCK {
+                    break;
+                } else if !(wants_a | wants_b) {
+                    continue;
+                }
+                next.prefetch::<EXACT>(L::COUNT / 4);
+                let [keys_a, keys_b] = lanes.sample(frames.pair(block.first as usize + pair * 2));
+                let (a, b) = (usize::from(a) % BLOCK, usize::from(b) % BLOCK);
+                if wants_a {
+                    take(first + a, value::<L, EXACT>(lanes, block, a, keys_a));
+                }
+                if wants_b {
+                    take(first + b, value::<L, EXACT>(lanes, block, b, keys_b));
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn value<L: Lanes, const EXACT: bool>(lanes: L, block: &Block, track: usize, mut keys: [L::V; 4]) -> [L::V; 4] {
+    for (key, base) in keys.iter_mut().zip(&block.base[track]) {
+        *key = key.mul_add::<EXACT>(lanes.splat(block.step[track]), lanes.splat(*base));
+    }
+    keys
+}
+
+#[inline(always)]
+pub(super) fn splat_quad<L: Lanes>(lanes: L, [x, y, z, w]: &Quad) -> [L::V; 4] {
+    [lanes.splat(*x), lanes.splat(*y), lanes.splat(*z), lanes.splat(*w)]
+}
+
+/// Fills each tap's tile with the block at `index`.
+#[inline(always)]
+fn expand<L: Lanes, const EXACT: bool>(
+    lanes: L,
+    taps: &[Tap<'_>],
+    (kind, index): (Kind, usize),
+    neutral: &Block,
+    tiles: &mut [Tile; MAX_LANES],
+    next: &mut Upcoming,
+) {
+    for Tap { cursor, lane } in taps {
+        next.prefetch::<EXACT>(1);
+        let (block, tile) = (cursor.block(kind, index, neutral), &mut tiles[*lane as usize % MAX_LANES]);
+        match cursor.packed(block.first) {
+            Some(keys) => lanes.expand::<EXACT>(&lanes.table(block), keys, cursor.weights, tile),
+            None => cursor.full_tracks(block, &mut tile.0),
+        }
+    }
+}
