@@ -11,4 +11,5 @@ mod mixing;
 mod plain;
 mod rig;
 mod scene;
+mod sizes;
 mod sockets;

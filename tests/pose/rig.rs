@@ -117,7 +117,7 @@ impl Rig {
         let clips: Vec<_> = (0..CLIPS).map(|clip| frames(&rest, clip, &mut rng)).collect();
         for (clip, frames) in clips.iter().enumerate() {
             source = source.clip(ClipSource::keyed(format!("C{clip}"), channels(frames)));
-            if count < 50 {
+            if count < 100 {
                 source = source.clip(ClipSource::keyed(format!("A{clip}"), channels(frames)).additive(Reference::Rest));
             }
         }

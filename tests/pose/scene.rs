@@ -60,7 +60,7 @@ impl<'a> Scene<'a> {
             if scene.rng.u8(..3) == 0 {
                 pose = scene.override_layer(rig, player, &pose);
             }
-            if scene.rng.u8(..3) == 0 {
+            if scene.rng.u8(..3) == 0 && rig.model.find_clip("A0").is_some() {
                 pose = scene.additive_layer(rig, player, &pose);
             }
             scene.players.push(player);
@@ -136,7 +136,7 @@ impl<'a> Scene<'a> {
         self.crowd.step(seconds, &mut EventQueue::new()).unwrap();
     }
 
-    fn each<T>(&self, of: impl Fn(&Rig, &Pose) -> Vec<T>) -> Vec<T> {
+    pub fn each<T>(&self, of: impl Fn(&Rig, &Pose) -> Vec<T>) -> Vec<T> {
         self.expected.iter().flat_map(|(rig, pose)| of(rig, pose)).collect()
     }
 
