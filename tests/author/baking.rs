@@ -148,6 +148,7 @@ fn bounds_hold_an_arc_between_frames_and_little_more() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
 fn the_same_source_gives_the_same_bytes_on_any_number_of_threads() {
     let bytes = |threads: usize| {
         let source = builtin::source().mirror(Mirror::every_clip()).root_motion(RootMotionSource::ground().yaw(true));

@@ -50,7 +50,7 @@ fn another_kind_of_file_is_not_a_pack() {
 
 #[test]
 fn a_file_s_refusal_names_the_file() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     let short = folder.path().join("short.pack");
     std::fs::write(&short, &pack()[..100]).unwrap();
     for (path, expected) in [

@@ -45,7 +45,7 @@ fn the_same_input_gives_the_same_bytes_and_so_does_repacking() {
 
 #[test]
 fn a_pack_opens_from_a_path_and_from_unaligned_bytes() {
-    let (folder, bytes) = (tempfile::tempdir().unwrap(), pack());
+    let (folder, bytes) = (tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap(), pack());
     let path = folder.path().join("world.pack");
     std::fs::write(&path, &bytes).unwrap();
     assert!(Library::open_pack(&path).unwrap().to_bytes() == bytes);

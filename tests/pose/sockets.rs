@@ -41,6 +41,7 @@ fn a_socket_has_the_same_bits_whatever_the_back_end_neighbours_and_detail() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
 fn a_socket_has_the_same_bits_on_any_number_of_threads() {
     let scene = Scene::mixed(&[&BODY], 23);
     let (expected, players) = (bits(&scene.crowd, &scene.players, 3).repeat(220), scene.players.repeat(220));

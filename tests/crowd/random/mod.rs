@@ -67,6 +67,7 @@ fn every_back_end_does_what_the_reference_does() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
 fn every_thread_count_does_what_the_reference_does() {
     let pools = pools();
     for (seed, simd) in seeds(3).zip(Simd::available().collect::<Vec<_>>().into_iter().cycle()) {
@@ -96,6 +97,7 @@ fn splitting_steps_changes_nothing() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
 fn threads_and_back_ends_give_the_same_bits() {
     let pools = pools();
     for seed in seeds(2) {
