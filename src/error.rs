@@ -31,7 +31,7 @@ pub enum Error {
     /// `owner` has several of `what` called `name`, at `indices`.
     #[non_exhaustive]
     Ambiguous { owner: String, what: &'static str, name: String, indices: Vec<usize> },
-    /// The call makes no sense for this player, model or machine; the text says why.
+    /// The call makes no sense, such as mirroring a clip that has no twin; the text says why.
     Invalid(String),
     /// Content is broken. Holds every problem found, warnings too.
     Content(Vec<Problem>),
@@ -54,6 +54,20 @@ impl Error {
     ) -> Error {
         let nearest = nearest(name, known).map(str::to_owned);
         Error::NotFound { owner: owner.into(), what, name: name.to_owned(), nearest }
+    }
+
+    /// Why `name` picks out no one item of `known`, given the `indices` of those that have it.
+    pub(crate) fn not_one<'a>(
+        owner: String,
+        what: &'static str,
+        name: &str,
+        indices: Vec<usize>,
+        known: impl IntoIterator<Item = &'a str>,
+    ) -> Error {
+        match indices.is_empty() {
+            true => Error::not_found(owner, what, name, known),
+            false => Error::Ambiguous { owner, what, name: name.to_owned(), indices },
+        }
     }
 }
 

@@ -25,6 +25,32 @@
 //! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
 //! | draw them | [`Crowd::skin`], [`Batch`], [`Detail`] |
 //! | rewind or save them | [`Snapshot`] |
+//!
+//! The manual, in the crate's `docs` folder, has the rules for events and blending and the keys of a sidecar.
+//!
+//! Unoptimised builds pose very slowly, so set `opt-level = 3` under `[profile.dev.package.throng]`.
+//!
+//! # Features
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | none | the runtime, packs, [`author`] and the built-in character |
+//! | `import` (default) | glTF, FBX and sidecars, in [`open`] and the module `import`; it needs a C and C++ compiler |
+//! | `cli` (default) | the `throng` command |
+//! | `lua` | the module `lua`, with its own copy of Lua 5.4 |
+//!
+//! # What later releases keep
+//!
+//! They keep this API, the command's flags and JSON fields, Lua's names and the sidecar's keys, and they open this
+//! release's packs and snapshots. They may add to all of these. They may change:
+//!
+//! - the wording of errors, and of whatever is printed for people or by `Debug`;
+//! - how a clip is baked, within its tolerance, and so its frame count, its size and the last bits of a pose;
+//! - [`Crowd::checksum`] and the bytes of a [`Record`], so peers that compare them need the same release;
+//! - the serde form of a type with private fields, other than a [`Player`]'s and a [`RawPayload`]'s.
+//!
+//! Signatures name types of [`glam`], [`bytemuck`] and [`serde_json`], which are re-exported so that a game needn't match
+//! their versions. A [`Payload`] type derives the traits of `serde` 1.
 
 #[cfg(target_endian = "big")]
 compile_error!("throng lays records and keys out for little-endian targets");

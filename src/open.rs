@@ -5,13 +5,23 @@ use std::path::Path;
 
 /// Opens a pack, or with the `import` feature a glTF, GLB or FBX model, or a folder of models.
 ///
-/// A pack is told by its content, so it can have any name. A model is named after its file, and its sidecar and class
-/// are applied. Warnings are not reported; `throng check` lists them.
+/// A pack is told by its content, so it can have any name. A model is named after its file, and each of its takes is a
+/// looping clip. Warnings are not reported; `throng check` lists them.
 ///
 /// ```no_run
 /// let library = throng::open("soldier.glb")?;
 /// let walk = library.model("soldier")?.clip("Walk")?;
 /// # Ok::<(), throng::Error>(())
+/// ```
+///
+/// A sidecar, here `soldier.anim.toml`, cuts takes into clips and adds events. `docs/content.md` lists all its keys.
+///
+/// ```toml
+/// [[clip]]
+/// name = "Walk"
+/// take = "Take 001"
+/// seconds = [0, 1]
+/// event = [{ name = "Step", time = 0.25, data = { type = "Footstep", foot = "left" } }]
 /// ```
 ///
 /// # Errors

@@ -70,21 +70,7 @@ impl Model {
         let known = skeleton.joints().iter().map(Joint::name);
         skeleton
             .find_joint(name)
-            .ok_or_else(|| self.not_one("joint", name, skeleton.joints_named(name).collect(), known))
-    }
-
-    /// Why `name`, which is that of the items at `indices`, picks out no one of them.
-    fn not_one<'a>(
-        &self,
-        what: &'static str,
-        name: &str,
-        indices: Vec<usize>,
-        known: impl Iterator<Item = &'a str>,
-    ) -> Error {
-        match indices.is_empty() {
-            true => Error::not_found(self.label(), what, name, known),
-            false => Error::Ambiguous { owner: self.label(), what, name: name.to_owned(), indices },
-        }
+            .ok_or_else(|| Error::not_one(self.label(), "joint", name, skeleton.joints_named(name).collect(), known))
     }
 
     /// Checks that the model is of `class`, with the very list of required clips that the game was compiled against.
@@ -119,7 +105,7 @@ impl Model {
     /// The clip called `name`. If there is none, the error suggests the nearest; if several, it lists them.
     pub fn clip(&self, name: &str) -> Result<Clip> {
         let (named, known) = (|| self.clips_named(name).map(Clip::index), self.clips().map(|clip| clip.name()));
-        self.find_clip(name).ok_or_else(|| self.not_one("clip", name, named().collect(), known))
+        self.find_clip(name).ok_or_else(|| Error::not_one(self.label(), "clip", name, named().collect(), known))
     }
 
     /// The one clip called `name`, if the model has it. This is how to ask for an optional clip.

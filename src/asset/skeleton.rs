@@ -125,7 +125,7 @@ impl Skeleton {
         self.palette_offset(self.skins.len())
     }
 
-    /// Where a skin's matrices start in a player's palette.
+    /// Where a skin's matrices start in a player's palette. Past the last skin, that is the palette's length.
     pub fn palette_offset(&self, skin: usize) -> usize {
         self.skins.iter().take(skin).map(|skin| skin.joints.len()).sum()
     }

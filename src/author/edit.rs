@@ -120,9 +120,8 @@ impl ModelSource {
         let owner = format!("model {:?}", self.name);
         let indices: Vec<_> = names.clone().enumerate().filter(|(_, it)| *it == name).map(|(index, _)| index).collect();
         match indices[..] {
-            [] => Err(Error::not_found(owner, what, name, names)),
             [index] => Ok(index),
-            _ => Err(Error::Ambiguous { owner, what, name: name.to_owned(), indices }),
+            _ => Err(Error::not_one(owner, what, name, indices, names)),
         }
     }
 }

@@ -55,6 +55,29 @@ use std::{fmt, sync::Arc};
 /// Any number of characters, of any mix of models, that step together.
 ///
 /// A command takes effect at once. The records that it causes appear in the next step's queue.
+///
+/// | To | Call |
+/// |---|---|
+/// | make one | [`new`](Self::new), or `Crowd::from(&model)` |
+/// | add and remove players | [`spawn`](Self::spawn), [`spawn_many`](Self::spawn_many), [`despawn`](Self::despawn) |
+/// | command them | [`play`](Self::play), [`queue`](Self::queue), [`set_speed`](Self::set_speed), [`seek`](Self::seek) |
+/// | drive blends and machines | [`set_param`](Self::set_param), [`trigger`](Self::trigger) |
+/// | advance time | [`step`](Self::step), [`step_with_motion`](Self::step_with_motion) |
+/// | read them back | [`playback`](Self::playback), [`open_ranges`](Self::open_ranges), [`socket`](Self::socket) |
+/// | pose them | [`skin`](Self::skin), [`model_matrices`](Self::model_matrices), [`baked`](Self::baked) |
+/// | spend less on far ones | [`set_detail`](Self::set_detail), [`set_listener`](Self::set_listener) |
+/// | rewind or save | [`save`](Self::save), [`restore`](Self::restore), [`checksum`](Self::checksum) |
+/// | change content | [`add_model`](Self::add_model), [`replace_model`](Self::replace_model) |
+///
+/// # Errors
+///
+/// A call that fails has changed nothing, and one that takes slices applies all of them or none. Besides what each
+/// method says, these are errors wherever they can arise:
+///
+/// - [`Error::StalePlayer`] and [`Error::StaleHandle`]: a despawned player, or a handle of a model that is not loaded.
+/// - [`Error::WrongModel`] and [`Error::NotFound`]: another model's clip, or a name that the player's model lacks.
+/// - [`Error::OutOfRange`]: a NaN, or a time, speed, phase, weight or lap count outside its range.
+/// - [`Error::Length`]: slices of unequal length, or an output that is too short.
 #[derive(Clone)]
 pub struct Crowd {
     state: State,

@@ -43,6 +43,15 @@ impl From<Machine> for Playable {
 /// What to play, and how. The call that takes it checks its values.
 ///
 /// A clip, index, blend or machine converts into a `Play` that changes nothing about it.
+///
+/// ```
+/// # use throng::{Crowd, Easing, Play};
+/// # let model = throng::author::builtin::model();
+/// # let (mut crowd, walk, run) = (Crowd::from(&model), model.clip("Walk")?, model.clip("Run")?);
+/// let player = crowd.spawn(Play::looping(walk).phase(0.3).mirrored(true))?;
+/// crowd.play(player, Play::looping(run).fade(0.25).easing(Easing::Smooth).synced(true))?;
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Play {

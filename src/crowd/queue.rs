@@ -8,6 +8,24 @@ use crate::{ClipInfo, ClipRef, EventId, EventInfo, Layer, MachineInfo, Model, Pa
 use std::{fmt, ops::Deref, sync::Arc};
 
 /// What a step fired, ordered by player slot, then tick, then layer. Any number of systems can read it.
+///
+/// It doesn't borrow the crowd, so a reader can command players as it goes:
+///
+/// ```
+/// use throng::{Crowd, EventQueue, Kind, Play, author::builtin};
+///
+/// let model = builtin::model();
+/// let (mut crowd, mut events) = (Crowd::from(&model), EventQueue::new());
+/// let (attack, idle) = (model.clip("Attack")?, model.clip("Idle")?);
+/// let player = crowd.spawn(attack)?;
+///
+/// crowd.step(1.5, &mut events)?;
+/// for event in events.of_kind(Kind::Finished) {
+///     crowd.play(event.player(), Play::looping(idle).fade(0.2))?;
+/// }
+/// assert_eq!(crowd.playback(player)?.clip(), Some(idle));
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct EventQueue {
     /// Those past `used` are spare, and keep their memory.
@@ -135,6 +153,9 @@ impl EventQueue {
     }
 
     /// Each payload of type `T`, with its record. A range's payloads come with both its `Begin` and its `End`.
+    ///
+    /// It finds none unless `T` was in the [`Registry`](crate::Registry) that the model was loaded with, as by
+    /// [`open_with`](crate::open_with). The shipped types are there by default.
     pub fn of<T: Payload>(&self) -> impl Iterator<Item = (Event<'_>, &T)> {
         let authored = self.iter().filter_map(|event| Some((event, event.info()?)));
         authored.flat_map(|(event, info)| info.payloads().map(move |payload| (event, payload)))
@@ -183,6 +204,8 @@ pub struct Events<'a> {
     part: Option<&'a Part>,
     records: std::slice::Iter<'a, Record>,
 }
+
+impl std::iter::FusedIterator for Events<'_> {}
 
 impl<'a> Iterator for Events<'a> {
     type Item = Event<'a>;

@@ -26,7 +26,8 @@ impl Snapshot {
         saved::write(&self.state, &self.catalog)
     }
 
-    /// The bytes that saving or restoring it copies.
+    /// The bytes that saving or restoring it copies, to budget a ring of snapshots by. [`Snapshot::to_bytes`] has another
+    /// length.
     pub fn size(&self) -> usize {
         self.state.bytes()
     }

@@ -9,6 +9,9 @@ use serde_json::Value;
 
 /// A type that events can carry: a struct with named fields, or a unit struct.
 ///
+/// Put it in a [`Registry`](crate::Registry), load content with that by [`open_with`](crate::open_with), and poll it with
+/// [`EventQueue::of`](crate::EventQueue::of). In a sidecar this one is `data = { type = "Hoof", foot = 2 }`.
+///
 /// ```
 /// use throng::{MirrorRule, Payload, Registry, SyncRule};
 ///

@@ -1,7 +1,7 @@
 //! `throng codegen`: the classes' clip indices as Rust constants.
 
 use crate::{
-    check::{or_json, print_json},
+    content::{or_json, print_json},
     report::Outcome,
     words::count,
 };

@@ -2,7 +2,7 @@
 
 use crate::{
     open::ModelArgs,
-    report::Outcome,
+    report::{Outcome, json_line},
     words::{self, count, name, plain},
 };
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let model = args.model.open()?;
     if args.json {
-        return words::json_line(out, &model_json(&model));
+        return json_line(out, &model_json(&model));
     }
     let class = model.class().map_or("no class".into(), |class| format!("class {}", plain(class)));
     writeln!(out, "Model {} ({class})", plain(model.name()))?;

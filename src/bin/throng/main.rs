@@ -2,6 +2,7 @@
 
 mod check;
 mod codegen;
+mod content;
 mod inspect;
 mod open;
 mod pack;

@@ -1,7 +1,7 @@
 //! `throng pack`: builds a world's models into one pack, and says what it had to rebuild.
 
 use crate::{
-    check::{WorldArgs, or_json, print_json},
+    content::{WorldArgs, or_json, print_json},
     report::{Outcome, print_problems},
     words::count,
 };

@@ -2,7 +2,7 @@
 
 use crate::{
     open::{ClipArgs, spawn_showing},
-    report::Outcome,
+    report::{Outcome, json_line},
     words,
 };
 use serde::Serialize;
@@ -69,7 +69,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         morphs: morphs.map(|(it, weight)| Morph { name: it.name(), index: node_of(it.joint()), weight }).collect(),
     };
     if args.json {
-        return words::json_line(out, &pose);
+        return json_line(out, &pose);
     }
 
     writeln!(out, "{} at {:.4} s, in model space", words::clip(&clip), pose.time)?;

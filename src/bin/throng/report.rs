@@ -1,12 +1,13 @@
-//! How a command ends: its failures, what goes to standard error, and the exit status.
+//! How a command reports: lines of JSON, its failures, what goes to standard error, and the exit status.
 
+use crate::words;
 use std::{
     fmt,
     io::{self, Write},
     path::Path,
     process::ExitCode,
 };
-use throng::{Error, Problem, Severity};
+use throng::{Error, Problem};
 
 /// What a command returns.
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -48,11 +49,16 @@ pub fn say(line: impl fmt::Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// Writes a value as one line of JSON.
+pub fn json_line(out: &mut dyn Write, value: &impl serde::Serialize) -> Outcome {
+    serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
+    Ok(writeln!(out)?)
+}
+
 /// Writes each problem to standard error, as `error: ...` or `warning: ...`.
 pub fn print_problems<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
     for problem in problems {
-        let label = if problem.severity == Severity::Error { "error" } else { "warning" };
-        say(format_args!("{label}: {problem}"));
+        say(format_args!("{}: {problem}", words::variant(problem.severity)));
     }
 }
 

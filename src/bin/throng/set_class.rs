@@ -1,7 +1,7 @@
 //! `throng set-class`: moves a model to another class.
 
 use crate::{
-    check::{or_json, print_json},
+    content::{or_json, print_json},
     report::{Outcome, print_problems},
 };
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use crate::{
     open::{ModelArgs, crowd_clips},
-    report::{Failure, Outcome},
+    report::{Failure, Outcome, json_line},
     words::{self, count},
 };
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -67,7 +67,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(args.threads.map_or(0, usize::from)).build();
     let pool = pool.map_err(|error| Failure::Message(format!("can't start the threads: {error}")))?;
     let summary = pool.install(|| simulate(&args, &model, (length.0 + STEP.0 / 2) / STEP.0))?;
-    if args.json { words::json_line(out, &summary) } else { summary.write(out) }
+    if args.json { json_line(out, &summary) } else { summary.write(out) }
 }
 
 fn simulate(args: &Args, model: &Model, steps: u32) -> Outcome<Summary> {

@@ -2,7 +2,7 @@
 
 use crate::{
     open::{ClipArgs, spawn_showing},
-    report::{Failure, Outcome},
+    report::{Failure, Outcome, json_line},
     words,
 };
 use serde::Serialize;
@@ -69,7 +69,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         }
         for event in &events {
             let line = Line::new(step, &event);
-            if args.json { words::json_line(out, &line) } else { line.write(out) }?;
+            if args.json { json_line(out, &line) } else { line.write(out) }?;
         }
     }
     Ok(())

@@ -1,10 +1,6 @@
 //! How the commands spell the library's values, for people and in JSON.
 
-use crate::report::Outcome;
-use std::{
-    fmt::Debug,
-    io::{self, Write},
-};
+use std::fmt::Debug;
 use throng::{ClipInfo, Mode};
 
 /// A mode as `--mode` spells it.
@@ -41,12 +37,6 @@ pub fn clip(clip: &ClipInfo) -> String {
 /// A number with its noun, such as `1 clip` or `3 clips`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Writes a value as one line of JSON.
-pub fn json_line(out: &mut dyn Write, value: &impl serde::Serialize) -> Outcome {
-    serde_json::to_writer(&mut *out, value).map_err(io::Error::from)?;
-    Ok(writeln!(out)?)
 }
 
 /// An enum's variant as sidecars and Lua spell it, such as `ping-pong`. It also serves for variants yet to come.
