@@ -7,13 +7,24 @@ use crate::{
     time::{FINE, fine_seconds},
 };
 use arrayvec::ArrayVec;
+use std::fmt;
 
 /// What one layer of a player is doing. For a blend, the clip, time, phase and laps are its leader's.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Playback<'a> {
     model: &'a Model,
     deck: Deck,
     paused: bool,
+}
+
+impl fmt::Debug for Playback<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut playback = f.debug_struct("Playback");
+        playback.field("clip", &self.clip_info().map(|clip| clip.name())).field("state", &self.state());
+        playback.field("time", &self.time()).field("laps", &self.laps()).field("speed", &self.speed());
+        playback.field("fade", &self.fade()).field("finished", &self.is_finished()).field("paused", &self.paused);
+        playback.finish_non_exhaustive()
+    }
 }
 
 impl<'a> Playback<'a> {

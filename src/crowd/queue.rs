@@ -26,7 +26,7 @@ use std::{fmt, ops::Deref, sync::Arc};
 /// assert_eq!(crowd.playback(player)?.clip(), Some(idle));
 /// # Ok::<(), throng::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct EventQueue {
     /// Those past `used` are spare, and keep their memory.
     parts: Vec<Part>,
@@ -44,6 +44,12 @@ pub(super) struct Part {
     retired: Vec<Model>,
     step: u32,
     start: u64,
+}
+
+impl fmt::Debug for EventQueue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self).finish()
+    }
 }
 
 impl Default for EventQueue {

@@ -143,3 +143,13 @@ fn a_hidden_player_fires_on_time_and_nothing_on_reappearing() {
     stage.crowd.set_detail(player, Detail::FULL).unwrap();
     assert_eq!(stage.step(0.25), "");
 }
+
+#[test]
+fn debug_output_gives_names_and_seconds() {
+    let (mut stage, player) = Stage::solo(clip("A", 2.0, &[("e", 0.5)]), Play::looping);
+    stage.step(0.75);
+    let text = format!("{:?} {:?}", stage.queue, stage.playback(player));
+    for part in [r#"name: Some("e")"#, r#"Playback { clip: Some("A")"#, "time: 0.75"] {
+        assert!(text.contains(part), "no {part} in {text}");
+    }
+}
