@@ -12,6 +12,7 @@ use crate::{
 use serde::{Deserialize, Serialize};
 
 /// What a playhead still owes at the place where it stands.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Stage {
     /// It has not moved since it was played. Its first move fires the events here, and opens the ranges.
@@ -24,6 +25,7 @@ pub(super) enum Stage {
     Finished,
 }
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Playhead {
     /// Rises going forward and falls going back, from 0.
@@ -233,14 +235,21 @@ impl Playhead {
         } else {
             ((self.along as f64 * f64::from(length) / f64::from(self.length)) as i64).min(other.period() - 1)
         };
+        // A pose finishes on lap 0, however many it was to play.
+        if length == 0 && self.laps != 0 {
+            other.lap = 0;
+        }
         other
     }
 
     /// Whether a playhead of `model` can be in this state.
     pub fn fits(&self, model: &Tables) -> bool {
         let Some(clip) = model.data.clips.get(usize::from(self.clip)) else { return false };
-        let at_end =
-            self.along == self.period() && (self.length == 0 || (self.laps != 0 && self.lap == self.last_lap()));
+        let at_end = self.along == self.period()
+            && match self.length {
+                0 => self.laps == 0 || self.lap == 0,
+                _ => self.laps != 0 && self.lap == self.last_lap(),
+            };
         clip.length.0 == self.length
             && (clip.mirrored.is_some() || !self.mirrored)
             && (self.laps == 0 || (!self.ping_pong && self.laps != i32::MIN))

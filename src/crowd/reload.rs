@@ -8,14 +8,14 @@ use super::{
     fade::Outgoing,
     logic::Logic,
     manifest::{Manifest, Mapping},
-    play::{Cue, Start, check_source},
-    playhead::Stage,
+    play::{Cue, check_source},
+    playhead::{Playhead, Stage},
     state::{Block, split},
     voice::Voice,
 };
 use crate::{
     Model, Result,
-    asset::{library::check_distinct, machine::Source, weights::Weights},
+    asset::{library::check_distinct, machine::Source},
 };
 
 impl Crowd {
@@ -31,7 +31,7 @@ impl Crowd {
         self.check_retirement()?;
         let old = self.catalog.entry(index).clone();
         let manifest = Manifest::of(old.model.tables());
-        let reload = Reload { mapping: Mapping::new(&manifest, model.tables()), model };
+        let reload = Reload { mapping: Mapping::new(&manifest, model.tables()), old: &old.model, model };
         let slots: Vec<u32> = self.players_of(index).map(|player| player.slot).collect();
         // What ends is reported under the old model, and what starts under the new, so the swap comes between two passes.
         for &slot in &slots {
@@ -61,7 +61,23 @@ impl Crowd {
 
 struct Reload<'a> {
     mapping: Mapping<'a>,
+    old: &'a Model,
     model: &'a Model,
+}
+
+/// Moves the fresh playhead of what a state now plays to where `old` was: the same phase, leg and lap, or its finish.
+/// It fires nothing on that spot unless `old` had yet to.
+fn take_the_place(head: &mut Playhead, old: &Playhead) {
+    if let Some(distance) = head.until_finish().filter(|_| old.is_finished()) {
+        return head.skip(distance.max(1));
+    } else if old.stage == Stage::Fresh && old.along == 0 {
+        return;
+    }
+    let same_way = head.reversed == old.reversed;
+    let backward = if head.ping_pong { old.is_backward() == same_way } else { head.reversed };
+    head.lap = if same_way && head.length > 0 && head.has_lap(old.lap) { old.lap } else { 0 };
+    head.stage = if old.stage == Stage::Fresh { Stage::Fresh } else { Stage::Placed };
+    head.place(old.scaled_to(head.clip, head.length).time(), backward);
 }
 
 impl Reload<'_> {
@@ -135,9 +151,15 @@ impl Reload<'_> {
         if head.stage == Stage::Moving {
             head.stage = Stage::Placed;
         }
-        let mut voice =
-            Voice { leader: leader as u8, weights: Weights::NONE, ..Voice::of_clip(head, source, old.speed) };
-        voice.reweigh(model, cx.params);
+        let mut voice = Voice { leader: leader as u8, ..Voice::of_clip(head, source, old.speed) };
+        // A blend that is fading out keeps the weights that it had, whatever its parameters have become.
+        let members = self.old.tables().clips_of(&old.source).iter().map(|&clip| self.mapping.clips.by_name(clip));
+        if members.eq(clips.iter().copied().map(Some)) {
+            voice.weights = old.weights;
+            voice.settle(model);
+        } else {
+            voice.reweigh(model, cx.params);
+        }
         voice
     }
 
@@ -150,9 +172,12 @@ impl Reload<'_> {
         if let Some(source) = self.lasting_source(old, layer) {
             let speed = logic.map_or(core.voice.speed, |(logic, _)| logic.pace(cx.model).0);
             deck.core.voice = self.voice(&Voice { speed, ..core.voice }, source, cx);
+            deck.core.voice.reweigh(cx.model, cx.params);
         } else if let Some((logic, true)) = logic {
-            let like = Cue { start: Start::Phase(core.voice.head.phase() as f32), ..Cue::NOTHING };
-            deck.core.voice = Voice::new(&logic.cue(&like, cx.model), cx.model, cx.params);
+            deck.core.voice = Voice::new(&logic.cue(&Cue::NOTHING, cx.model), cx.model, cx.params);
+            if core.voice.source != Source::Nothing && deck.core.voice.source != Source::Nothing {
+                take_the_place(&mut deck.core.voice.head, &core.voice.head);
+            }
         } else if let Some((logic, false)) = logic {
             deck.core.voice = Voice::new(&logic.cue(&Cue::NOTHING, cx.model), cx.model, cx.params);
             logic.report(Kind::Entered, cx);

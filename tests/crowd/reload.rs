@@ -2,8 +2,12 @@
 
 use crate::support::{Stage, clip, range, source};
 use throng::{
-    Error, Play, Snapshot,
-    author::{BlendSource, ClipSource, Condition, LayerSource, MachineSource, ModelSource, State, Transition},
+    Error, Mode, Play, Snapshot,
+    author::{
+        BlendSource, Channel, ClipSource, Condition, LayerSource, MachineSource, ModelSource, ParamSource, State,
+        Transition,
+    },
+    glam::Vec3,
 };
 
 fn reload(stage: &mut Stage, source: ModelSource) {
@@ -136,4 +140,73 @@ fn replacing_a_model_that_the_crowd_lacks_is_an_error() {
     other.name = "tent".to_owned();
     let error = stage.crowd.replace_model(&other.build().unwrap()).unwrap_err();
     assert_eq!(error.to_string(), r#"the crowd has no model "tent"; did you mean "test"?"#);
+}
+
+/// A machine whose one state is `state`, with the clips A and B, of one and two seconds.
+fn lone_state(state: State) -> ModelSource {
+    let clips = [("A", 1.0), ("B", 2.0)].map(|(name, end)| clip(name, end, &[("Half", end / 2.0), ("Last", end)]));
+    source(clips).machine(MachineSource::new("Brain").state(state))
+}
+
+#[test]
+fn a_finished_state_that_gets_another_clip_stays_finished() {
+    for (state, time) in [
+        (State::clip("Only", "B").mode(Mode::Once), 2.0),
+        (State::clip("Only", "A").mode(Mode::Laps(3)), 1.0),
+        (State::clip("Only", "A").mode(Mode::Once).speed(-1.0), 0.0),
+    ] {
+        let mut stage = Stage::new(lone_state(State::clip("Only", "A").mode(Mode::Once)));
+        let player = stage.spawn(stage.model.machine("Brain").unwrap());
+        assert_eq!(stage.step(1.5), "Entered Only, Half, Last, Finished A");
+        reload(&mut stage, lone_state(state));
+        assert_eq!(stage.step(5.0), "");
+        assert_eq!((stage.playback(player).time(), stage.playback(player).is_finished()), (time, true));
+    }
+}
+
+#[test]
+fn a_state_that_gets_another_clip_keeps_its_phase_leg_and_laps_and_fires_nothing_twice() {
+    for (mode, seconds, laps, time) in [(Mode::Loop, 2.5, 2, 1.25), (Mode::PingPong, 3.5, 1, 0.75)] {
+        let mut stage = Stage::new(lone_state(State::clip("Only", "A").mode(mode)));
+        let player = stage.spawn(stage.model.machine("Brain").unwrap());
+        assert!(stage.step(seconds).ends_with("Half"));
+        reload(&mut stage, lone_state(State::clip("Only", "B").mode(mode)));
+        assert_eq!(stage.step(0.25), "Interrupted A");
+        assert_eq!((stage.playback(player).laps(), stage.playback(player).time()), (laps, time));
+    }
+}
+
+#[test]
+fn a_state_that_has_not_moved_starts_its_new_clip_from_the_edge() {
+    let mut stage = Stage::new(lone_state(State::clip("Only", "A").mode(Mode::Once)));
+    stage.spawn(stage.model.machine("Brain").unwrap());
+    reload(&mut stage, lone_state(State::clip("Only", "B").mode(Mode::Once).speed(-1.0)));
+    assert_eq!(stage.step(1.0), "Entered Only, Interrupted A, Last, Half");
+}
+
+#[test]
+fn a_blend_that_is_fading_out_keeps_its_weights_through_a_reload() {
+    let content = || {
+        let at =
+            |name, x| ClipSource::keyed(name, [Channel::translation("Root", [(0.0, Vec3::X * x), (1.0, Vec3::X * x)])]);
+        let sway = BlendSource::line("Sway", "side", [("Near", 0.0), ("Far", 1.0)]);
+        source([at("Near", 0.0), at("Far", 8.0)]).param(ParamSource::new("side", 0.5)).blend(sway)
+    };
+    let mut stage = Stage::new(content());
+    let player = stage.spawn(stage.model.blend("Sway").unwrap());
+    stage.crowd.play(player, Play::new(stage.clip("Near")).fade(1.0)).unwrap();
+    stage.crowd.set_param(player, stage.model.param("side").unwrap(), 1.0).unwrap();
+    stage.step(0.5);
+    reload(&mut stage, content());
+    let x = stage.crowd.socket(player, "Root").unwrap().translation().x;
+    assert!((x - 2.0).abs() < 1e-3, "{x}");
+}
+
+#[test]
+fn a_pose_that_was_to_play_several_laps_is_left_as_it_finished() {
+    let (mut stage, _) = Stage::solo(clip("Pose", 0.0, &[]), |clip| Play::new(clip).mode(Mode::Laps(3)));
+    assert_eq!(stage.step(0.1), "Finished Pose");
+    let before = stage.crowd.checksum();
+    reload(&mut stage, source([clip("Pose", 0.0, &[])]));
+    assert_eq!(stage.crowd.checksum(), before);
 }
