@@ -219,7 +219,7 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
 }
 
 /// A clip's sync markers, as times, keys and indices of events.
-fn sync_markers<'a>(
+pub(crate) fn sync_markers<'a>(
     clip: &'a ClipData,
     tables: &'a ClipTables,
     side: usize,

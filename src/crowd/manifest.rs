@@ -1,22 +1,43 @@
 //! A model by its names, and the way from one model's indices to those of a later build of it.
 //!
-//! Each name has a fingerprint of the timing and logic behind it. Pose keys, root motion and payload values are art, and
-//! have no part in it, so an art patch leaves saved games good.
+//! Each name has a fingerprint of the timing and logic behind it. Pose keys, root motion and payload values other than
+//! sync keys are art, and have no part in it, so an art patch leaves saved games good.
+//!
+//! Snapshots store fingerprints, so what goes into one, and in what order, is as much a part of the format as a field is.
 
 use crate::asset::{
     blend::{BlendData, Shape, Weight},
     machine::{MachineData, Source, Test},
-    tables::Tables,
+    tables::{Tables, sync_markers},
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, VecDeque};
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Debug, Serialize, Deserialize)]
 struct Item {
     name: String,
     print: u64,
+    /// That of its mirrored side, if it is a clip or blend that has one. Only what plays that side depends on it.
+    mirrored: Option<u64>,
 }
 
+impl Item {
+    fn new(name: &str, value: &impl Serialize) -> Item {
+        Item { name: name.to_owned(), print: print(&(name, value)), mirrored: None }
+    }
+
+    /// `side` gives the value for the plain side (0), which everything has, and for the mirrored one (1).
+    fn sided<T: Serialize>(name: &str, side: impl Fn(usize) -> Option<T>) -> Item {
+        Item { mirrored: side(1).map(|value| print(&(name, value))), ..Item::new(name, &side(0)) }
+    }
+
+    fn side(&self, side: usize) -> Option<u64> {
+        [Some(self.print), self.mirrored][side]
+    }
+}
+
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Manifest {
     pub name: String,
@@ -35,18 +56,16 @@ pub(super) fn print(value: &impl Serialize) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(value).expect("plain data always serialises"))
 }
 
-fn item(name: &str, value: &impl Serialize) -> Item {
-    Item { name: name.to_owned(), print: print(&(name, value)) }
-}
-
 impl Manifest {
     pub fn of(model: &Tables) -> Manifest {
         let data = &model.data;
         let clips = data.clips.iter().zip(&model.clips).map(|(clip, tables)| {
             let events: Vec<_> =
                 clip.events.iter().map(|e| (&e.name, &e.track, e.time, e.until, e.survives_fade)).collect();
-            let beats: Vec<i64> = tables.gaits[0].beats.iter().map(|beat| beat.time).collect();
-            item(&clip.name, &(clip.length, clip.additive, events, beats))
+            Item::sided(&clip.name, |side| {
+                let markers: Vec<_> = sync_markers(clip, tables, side).collect();
+                (side == 0 || clip.mirrored.is_some()).then_some((clip.length, clip.additive, &events, markers))
+            })
         });
         let mut manifest = Manifest {
             name: data.name.clone(),
@@ -55,9 +74,12 @@ impl Manifest {
             machines: Vec::new(),
             states: Vec::new(),
             // The base layer is the base layer whatever it is called.
-            layers: (0..).zip(&data.layers).map(|(at, l)| item(if at == 0 { "" } else { &l.name }, &l.blend)).collect(),
-            params: data.params.iter().map(|param| item(&param.name, &())).collect(),
-            triggers: data.triggers.iter().map(|name| item(name, &())).collect(),
+            layers: (0..)
+                .zip(&data.layers)
+                .map(|(at, l)| Item::new(if at == 0 { "" } else { &l.name }, &l.blend))
+                .collect(),
+            params: data.params.iter().map(|param| Item::new(&param.name, &())).collect(),
+            triggers: data.triggers.iter().map(|name| Item::new(name, &())).collect(),
         };
         manifest.blends = data.blends.iter().map(|blend| manifest.blend(blend)).collect();
         (manifest.machines, manifest.states) =
@@ -80,19 +102,21 @@ impl Manifest {
             Shape::Line { param: index, points } => print(&(param(index), points)),
             Shape::Plane { params, points } => print(&(params.each_ref().map(param), points)),
         };
-        let clips: Vec<u64> = blend.clips.iter().map(|&clip| self.clips[usize::from(clip)].print).collect();
-        item(&blend.name, &(clips, shape))
+        Item::sided(&blend.name, |side| {
+            let clips = blend.clips.iter().map(|&clip| self.clips[usize::from(clip)].side(side));
+            Some((clips.collect::<Option<Vec<u64>>>()?, shape))
+        })
     }
 
     fn machine(&self, machine: &MachineData, model: &Tables) -> (Item, Vec<Item>) {
         let states = machine.states.iter().map(|state| {
             let source = match state.source {
-                Source::Nothing => 0,
-                Source::Clip(clip) => self.clips[usize::from(clip)].print,
-                Source::Blend(blend) => self.blends[usize::from(blend)].print,
+                Source::Nothing => None,
+                Source::Clip(clip) => self.clips[usize::from(clip)].side(state.mirrored.into()),
+                Source::Blend(blend) => self.blends[usize::from(blend)].side(state.mirrored.into()),
             };
             let mode = state.mode.unwrap_or_else(|| super::play::authored_mode(model, state.source));
-            item(&state.name, &(source, mode, state.speed, state.mirrored))
+            Item::new(&state.name, &(source, mode, state.speed, state.mirrored))
         });
         let states: Vec<Item> = states.collect();
         let state = |index: u16| states[usize::from(index)].print;
@@ -113,7 +137,10 @@ impl Manifest {
         });
         let layer = self.layers[usize::from(machine.layer)].print;
         (
-            item(&machine.name, &(layer, state(machine.initial), transitions.collect::<Vec<_>>(), &machine.patterns)),
+            Item::new(
+                &machine.name,
+                &(layer, state(machine.initial), transitions.collect::<Vec<_>>(), &machine.patterns),
+            ),
             states,
         )
     }
@@ -123,8 +150,8 @@ impl Manifest {
 pub(super) struct Renumbering<'a> {
     what: &'static str,
     old: &'a [Item],
-    /// Each one's new index, and whether its fingerprint is the same.
-    new: Vec<Option<(u16, bool)>>,
+    /// Each one's new index, and whether it is the same to what plays it plain and to what plays it mirrored.
+    new: Vec<Option<(u16, [bool; 2])>>,
 }
 
 impl<'a> Renumbering<'a> {
@@ -134,7 +161,10 @@ impl<'a> Renumbering<'a> {
         (0..).zip(new).for_each(|(index, item)| by_name.entry(&item.name).or_default().push_back(index));
         let find = |item: &Item| {
             let index = by_name.get_mut(&*item.name)?.pop_front()?;
-            Some((index, new[usize::from(index)].print == item.print))
+            let new = &new[usize::from(index)];
+            // A twin that is gone is refused later, in better words.
+            let (plain, twin) = (new.print == item.print, new.mirrored.is_none() || new.mirrored == item.mirrored);
+            Some((index, [plain, plain && twin]))
         };
         Renumbering { what, old, new: old.iter().map(find).collect() }
     }
@@ -146,9 +176,14 @@ impl<'a> Renumbering<'a> {
 
     /// The new index of the very same item, or what became of it.
     pub fn unchanged(&self, old: impl Into<usize>) -> Result<u16, String> {
+        self.unchanged_side(old, false)
+    }
+
+    /// The same, for a clip or blend that may be played `mirrored`.
+    pub fn unchanged_side(&self, old: impl Into<usize>, mirrored: bool) -> Result<u16, String> {
         let (what, old) = (self.what, old.into());
         match (self.old.get(old), self.new.get(old).copied().flatten()) {
-            (_, Some((index, true))) => Ok(index),
+            (_, Some((index, same))) if same[usize::from(mirrored)] => Ok(index),
             (Some(Item { name, .. }), Some(_)) => Err(format!("the timing or logic of {what} {name:?} has changed")),
             (Some(Item { name, .. }), None) => Err(format!("it no longer has {what} {name:?}")),
             (None, _) => Err(format!("the snapshot uses a {what} that it doesn't name")),

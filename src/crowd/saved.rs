@@ -28,11 +28,12 @@ use crate::{
     time::MAX_RATE,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 const SNAPSHOT: Envelope =
     Envelope { magic: *b"\x89THSAV\r\n", version: 1, what: "snapshot", maker: "Snapshot::to_bytes" };
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Serialize, Deserialize)]
 struct Head {
     now: u64,
@@ -46,6 +47,7 @@ struct Head {
     carried: Vec<(u32, Travel)>,
 }
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Serialize, Deserialize)]
 struct Saved {
     model: ModelId,
@@ -118,6 +120,10 @@ pub(super) fn read(bytes: &[u8], catalog: &Arc<Catalog>) -> Result<(State, Arc<C
     let body = &mut SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?;
     let head: Head = take(body)?;
     require(head.now < 1 << 63 && Span::is_remainder(head.remainder), "its time is out of range")?;
+    // Fitting a model costs as much as the model is large, so a short snapshot must not ask for it over and over.
+    let mut names = HashSet::new();
+    let distinct = head.models.iter().all(|(_, model)| names.insert(&model.name));
+    require(distinct && head.models.is_sorted_by(|a, b| a.0 < b.0), "its models are repeated or out of order")?;
     let mut catalog = catalog.clone();
     let mut listener = |listening| match catalog.find_listener(listening) {
         Some(listener) => Ok(listener),
@@ -205,8 +211,8 @@ impl<'a> Fitting<'a> {
     fn source(&self, source: Source, mirrored: bool, layer: u8) -> Result<Source> {
         let source = match source {
             Source::Nothing => Source::Nothing,
-            Source::Clip(clip) => Source::Clip(self.fit(self.mapping.clips.unchanged(clip))?),
-            Source::Blend(blend) => Source::Blend(self.fit(self.mapping.blends.unchanged(blend))?),
+            Source::Clip(clip) => Source::Clip(self.fit(self.mapping.clips.unchanged_side(clip, mirrored))?),
+            Source::Blend(blend) => Source::Blend(self.fit(self.mapping.blends.unchanged_side(blend, mirrored))?),
         };
         self.fit(check_source(self.model, source, mirrored, layer)).map(|()| source)
     }
@@ -241,6 +247,9 @@ impl<'a> Fitting<'a> {
         core.layer = self.fit(self.mapping.layers.unchanged(core.layer))? as u8;
         self.voice(&mut core.voice, core.layer)?;
         tail.outgoing.iter_mut().try_for_each(|outgoing| self.voice(&mut outgoing.voice, core.layer))?;
+        // A lone clip's clock keeps one number for both.
+        let paced = core.voice.is_blend() || tail.is_synced();
+        require(paced || core.voice.rate == core.voice.speed, "a clip's rate is not its speed")?;
         if let Some(logic) = &mut core.logic {
             let machine = self.machine(logic.machine, core.layer)?;
             (logic.state, logic.machine) = (self.state(logic.machine, logic.state)?, machine);

@@ -2,8 +2,11 @@
 
 use crate::support::{Stage, clip, moving, range, source};
 use throng::{
-    Crowd, Detail, Error, EventQueue, Kind, Library, Listening, Mode, Play, Player, Snapshot,
-    author::{BlendSource, ClipSource, Condition, LayerSource, MachineSource, ModelSource, State, Transition},
+    Crowd, Detail, Error, EventQueue, Kind, Library, Listening, MirrorRule, Mode, Model, Payload, Play, Player,
+    Registry, Snapshot, SyncRule,
+    author::{
+        BlendSource, ClipSource, Condition, EventSource, LayerSource, MachineSource, ModelSource, State, Transition,
+    },
     glam::Vec3,
 };
 
@@ -275,4 +278,82 @@ fn a_restore_after_a_model_was_added_keeps_that_model() {
     stage.crowd.restore(&snapshot).unwrap();
     assert_eq!(stage.crowd.models().count(), 2);
     assert_eq!(stage.step(1.0), SEQUEL);
+}
+
+/// A payload whose sync key is the same on both sides, or with `SWAPS` is not.
+#[derive(PartialEq, serde::Serialize, serde::Deserialize)]
+struct Hoof<const SWAPS: bool> {
+    side: u8,
+}
+
+impl<const SWAPS: bool> Payload for Hoof<SWAPS> {
+    const NAME: &'static str = "Hoof";
+
+    fn sync() -> Option<SyncRule> {
+        Some(SyncRule::by_fields(["side"]))
+    }
+
+    fn mirror() -> MirrorRule {
+        if SWAPS { MirrorRule::new().swap("side", 0, 1) } else { MirrorRule::new() }
+    }
+}
+
+fn horse<const SWAPS: bool>(first: u8, twin: bool) -> Model {
+    let hoof = |at, side| EventSource::at("Clop", at).payload(Hoof::<SWAPS> { side });
+    let clips = [("Walk", 1.0), ("Trot", 0.6)]
+        .map(|(name, end)| clip(name, end, &[]).event(hoof(0.1, first)).event(hoof(0.5, 1 - first)).mirror(twin));
+    let gait = BlendSource::line("Gait", "speed", [("Walk", 0.0), ("Trot", 1.0)]);
+    let machine =
+        MachineSource::new("Brain").state(State::empty("Stand")).state(State::blend("Go", "Gait").mirrored(twin));
+    let machine = machine.transition(Transition::new("Stand", "Go").when(Condition::Played(1.0)));
+    let registry = Registry::new().with::<Hoof<SWAPS>>().unwrap();
+    source(clips).param("speed").blend(gait).machine(machine).build_with(&registry).unwrap()
+}
+
+#[test]
+fn other_sync_markers_refuse_what_plays_that_side_and_nothing_else() {
+    let model = horse::<true>(0, true);
+    let (walk, gait) = (Play::new(model.clip("Walk").unwrap()), Play::new(model.blend("Gait").unwrap()));
+    let fits = |play: Play, other: &Model| {
+        let mut crowd = Crowd::from(&model);
+        crowd.spawn(play).unwrap();
+        Crowd::from(other).restore_bytes(&bytes_of(&crowd)).map_err(|why| why.to_string())
+    };
+    let (other_feet, other_twins, no_twins) =
+        (horse::<true>(1, true), horse::<false>(0, true), horse::<true>(0, false));
+    for (play, name) in [(walk, r#"clip "Walk""#), (gait, r#"blend "Gait""#)] {
+        assert_eq!([fits(play, &other_twins), fits(play, &no_twins)], [Ok(()), Ok(())]);
+        assert_eq!(fits(play.mirrored(true), &model), Ok(()));
+        assert!(fits(play, &other_feet).unwrap_err().contains(&format!("{name} has changed")));
+        assert!(fits(play.mirrored(true), &other_twins).unwrap_err().contains(&format!("{name} has changed")));
+        assert!(fits(play.mirrored(true), &no_twins).unwrap_err().contains("has no mirrored twin"));
+    }
+    let brain = model.machine("Brain").unwrap().into();
+    assert!(fits(brain, &other_twins).unwrap_err().contains(r#"state machine "Brain" has changed"#));
+}
+
+/// The bytes of a crowd, with the last run of `from` changed to `to`.
+fn edited(crowd: &Crowd, from: &[u8], to: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes_of(crowd);
+    let at = bytes.windows(from.len()).rposition(|some| some == from).unwrap();
+    bytes.splice(at..at + from.len(), to.iter().copied());
+    resealed(bytes)
+}
+
+#[test]
+fn a_clip_whose_rate_is_not_its_speed_is_refused() {
+    let (mut stage, _) = Stage::solo(walk(), Play::looping);
+    stage.step(0.1);
+    // As varints: a speed of 10,000 and the same rate; and then a rate of 2²⁵ − 1.
+    let bytes = edited(&stage.crowd, &[0x90, 0x4E, 0x90, 0x4E], &[0x90, 0x4E, 0xFF, 0xFF, 0xFF, 0x0F]);
+    assert!(refusal(source([walk()]), &bytes).contains("a clip's rate is not its speed"));
+}
+
+#[test]
+fn a_snapshot_that_names_a_model_twice_is_refused() {
+    let mut stage = Stage::new(original());
+    let other = renamed("tent").build().unwrap();
+    stage.crowd.add_model(&other).unwrap();
+    stage.crowd.spawn_many([stage.clip("Walk"), other.clip("Walk").unwrap()]).unwrap();
+    assert!(refusal(original(), &edited(&stage.crowd, b"tent", b"test")).contains("its models are repeated"));
 }
