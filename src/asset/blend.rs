@@ -8,6 +8,7 @@ pub(crate) const MAX_ACTIVE: usize = 8;
 /// The most clips in a blend space.
 pub(crate) const MAX_MEMBERS: usize = 64;
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct BlendData {
     pub name: String,
@@ -18,6 +19,7 @@ pub(crate) struct BlendData {
 }
 
 /// Each list of weights or points has one entry per clip. `u16`s index the model's parameters.
+// Stored in packs: new variants go last, and any other change is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Shape {
     Weights(Vec<Weight>),
@@ -33,6 +35,7 @@ pub(crate) enum Shape {
     },
 }
 
+// Stored in packs: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Weight {
     Fixed(f32),

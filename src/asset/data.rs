@@ -13,6 +13,7 @@ pub(crate) const MAX_ITEMS: usize = 60_000;
 pub(crate) const MAX_FLAGS: usize = 64;
 
 /// What a clip does when its playhead reaches an end.
+// Stored in packs and snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Mode {
@@ -28,6 +29,7 @@ pub enum Mode {
 }
 
 /// Whether a model's class calls for a clip.
+// Stored in packs: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Role {
@@ -40,6 +42,7 @@ pub enum Role {
 }
 
 /// How a layer combines with those under it.
+// Stored in packs and snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum LayerBlend {
@@ -50,6 +53,7 @@ pub enum LayerBlend {
     Additive,
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ModelData {
     pub name: String,
@@ -67,6 +71,7 @@ pub(crate) struct ModelData {
     pub machines: Vec<MachineData>,
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ClipData {
     /// Takes can share a name or have none (the empty name); those are reached by index.
@@ -88,6 +93,7 @@ pub(crate) struct ClipData {
 }
 
 /// The part of a clip that mirroring changes.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Motion {
     pub keys: Keys,
@@ -96,6 +102,7 @@ pub(crate) struct Motion {
     pub bounds: [Vec3; 2],
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct EventData {
     pub name: String,
@@ -109,6 +116,7 @@ pub(crate) struct EventData {
     pub payloads: Vec<u32>,
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LayerData {
     pub name: String,
@@ -117,6 +125,7 @@ pub(crate) struct LayerData {
     pub mask: Option<Vec<f32>>,
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct ParamData {
     pub name: String,

@@ -7,7 +7,8 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-/// Hashes a sequence of names so that moving a boundary between two of them changes the result.
+/// Hashes a sequence of names so that moving a boundary between two of them changes the result. Packs,
+/// snapshots and generated code hold these hashes, so the function never changes.
 pub(crate) fn hash_names<'a>(names: impl IntoIterator<Item = &'a str>) -> u64 {
     let mut hasher = Xxh3Default::new();
     for name in names {
@@ -18,6 +19,7 @@ pub(crate) fn hash_names<'a>(names: impl IntoIterator<Item = &'a str>) -> u64 {
 }
 
 /// A model, as a hash of its name and of the names of its clips, blends and machines.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct ModelId(pub(crate) u32);

@@ -6,6 +6,7 @@ use glam::{DVec3, DVec4};
 use serde::{Deserialize, Serialize};
 
 /// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct RootTrack {
     /// In ticks, never falling, from 0 to the clip's length. At least one.
@@ -17,6 +18,7 @@ pub(crate) struct RootTrack {
 /// A move of the character's frame: a translation in that frame, then a turn about +Y.
 ///
 /// Only IEEE arithmetic and `libm` touch it, so it is the same on every platform.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Travel {
     pub offset: DVec3,

@@ -17,6 +17,7 @@ pub(crate) const MAX_MORPHS: usize = 16_384;
 pub(crate) const MAX_PALETTE: usize = 1 << 18;
 
 /// A model's joints, with its skins, rigid attachments and morph targets.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skeleton {
     joints: Vec<Joint>,
@@ -32,6 +33,7 @@ pub struct Skeleton {
 }
 
 /// One node of a [`Skeleton`].
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Joint {
     pub(crate) name: String,
@@ -41,6 +43,7 @@ pub struct Joint {
 }
 
 /// The joints that a mesh's vertices are bound to, in the order in which the vertices number them.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skin {
     pub(crate) name: String,
@@ -49,6 +52,7 @@ pub struct Skin {
 }
 
 /// A mesh that follows one joint rigidly, such as a sword or a helmet.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attachment {
     pub(crate) name: String,
@@ -58,6 +62,7 @@ pub struct Attachment {
 }
 
 /// One morph target, whose weight clips can animate.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Morph {
     pub(crate) name: String,
@@ -66,6 +71,7 @@ pub struct Morph {
 }
 
 /// What was done to the source file's coordinates to make them metres, Y up. Poses already include it.
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conversion {

@@ -16,6 +16,7 @@ pub(crate) fn fraction(share: u16) -> f64 {
 }
 
 /// The clips of a blend that count just now, in the blend's order. Their shares sum to [`WHOLE`].
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Weights {
     count: u8,

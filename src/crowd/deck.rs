@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 /// A player's layers that are in use, rising. The base layer is always there.
 pub(super) type Decks = ArrayVec<Deck, MAX_LAYERS>;
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Deck {
     pub core: Core,
@@ -29,6 +30,7 @@ pub(super) struct Deck {
 }
 
 /// What every layer has. It is stored apart from the [`Tail`], which few have.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Core {
     pub voice: Voice,

@@ -23,6 +23,7 @@ pub(super) const MAX_OUTGOING: usize = 4;
 /// A synced fade's weights change its pace only every so many ticks from its start, so that any step gives the same.
 pub(super) const GRID: u64 = 600;
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Outgoing {
     pub voice: Voice,
@@ -32,6 +33,7 @@ pub(super) struct Outgoing {
 }
 
 /// What a layer is coming from, and going to next.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Tail {
     /// Oldest first.

@@ -16,6 +16,7 @@ use std::sync::Arc;
 /// let out_of_earshot = Listening::everything().mute_track("Audio");
 /// let far_off = Listening::nothing().hear("Attack", "Hit").hear_kind(Kind::Finished);
 /// ```
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Listening {

@@ -27,6 +27,7 @@ use serde::{Deserialize, Serialize};
 /// transitions then soon repeats exactly, and can be skipped.
 const MAX_CHAIN: u8 = 8;
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Logic {
     /// A bit for each of the model's triggers that is raised.

@@ -273,6 +273,7 @@ pub(super) fn clip_time(what: &'static str, time: Span, length: Ticks) -> Result
 }
 
 /// A checked [`Play`], in a model's indices.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Cue {
     /// With a machine, the source, mode and mirroring come from its first state.
@@ -303,6 +304,7 @@ impl Cue {
     };
 }
 
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Start {
     /// The clip's start going forward, and its end going back.

@@ -6,6 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 /// What a [`Record`] reports.
+// Stored in snapshots, by number: new variants go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -34,6 +35,7 @@ pub enum Kind {
 }
 
 /// Why a range closed.
+// Stored in snapshots, by number: new variants go last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EndReason {
@@ -66,6 +68,7 @@ impl EndReason {
 
 /// One entry of the queue: 32 bytes, the same bits on every platform. An [`Event`](crate::Event) adds names and
 /// payloads to it.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Record {
@@ -76,6 +79,7 @@ pub struct Record {
 }
 
 /// The part of a record that doesn't depend on who or when, so that a marker can hold it ready.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(super) struct What {

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 /// The fastest that sync may drive a playhead. A day at this rate still fits 63 bits.
 pub(super) const MAX_SYNCED_RATE: u32 = 1 << 30;
 
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Voice {
     pub head: Playhead,

@@ -2,6 +2,8 @@
 //!
 //! A value is flattened into *leaves*: one hash for each scalar, list and table in it, covering both its path and its
 //! content. A pattern matches a payload when each of its leaves is among the payload's.
+//!
+//! Sync keys go into the fingerprints that snapshots store, so a change to [`digest`] is a new format.
 
 use super::{Fields, shape::Shape};
 use serde_json::{Number, Value};

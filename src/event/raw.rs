@@ -144,6 +144,7 @@ impl fmt::Display for RawPayload {
     }
 }
 
+// Stored in packs: a change to its binary form is a new format.
 impl Serialize for RawPayload {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {

@@ -10,6 +10,7 @@ use serde_json::{Number, Value};
 /// How deep lists and tables may nest in a field.
 pub(super) const MAX_DEPTH: usize = 32;
 
+// Stored in packs and snapshots: new variants go last, and any other change is a new format.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Token {
     Null,

@@ -12,6 +12,7 @@ use crate::{
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use std::fmt;
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     additive: bool,
@@ -23,6 +24,7 @@ struct Stored {
     frames: Bytes,
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredBlock {
     pub base: [Quad; BLOCK],

@@ -9,6 +9,7 @@ use crate::asset::{
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Listing {
     pub name: String,
@@ -19,6 +20,7 @@ pub(crate) struct Listing {
     names: Vec<(u64, u16)>,
 }
 
+// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct PackedClip {
     pub name: String,
