@@ -1,0 +1,74 @@
+//! A pack's body, sealed and opened. Whatever opens is played and posed on every back end.
+
+#![no_main]
+
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use throng::{
+    Library,
+    author::{Channel, ClipSource, JointSource, ModelSource, SkinSource},
+    glam::{Quat, Vec3},
+};
+use throng_fuzz::{
+    cast::MODELS,
+    envelope::{HEADER, PACK, seal, varint},
+    exercise, mutate, seeds,
+};
+
+/// A chain of more joints than one block holds, which scales, and moves too far for keys of 16 bits.
+fn chain(name: &str, joints: usize) -> ModelSource {
+    let joint = |at: usize| match at {
+        0 => JointSource::new("root"),
+        _ => JointSource::new(format!("j{at}")).parent(at - 1).at(Vec3::Y),
+    };
+    let channels = [
+        Channel::translation(0, [(0.0, Vec3::ZERO), (0.3, Vec3::splat(0.123)), (1.0, Vec3::splat(900.0))]),
+        Channel::scale(joints / 2, [(0.0, Vec3::ONE), (1.0, Vec3::splat(2.0))]),
+        Channel::rotation(joints - 1, [(0.0, Quat::IDENTITY), (1.0, Quat::from_rotation_z(0.3))]),
+    ];
+    let source = (0..joints).map(joint).fold(ModelSource::new(name), ModelSource::joint);
+    source.skin(SkinSource::new("s", [joints - 1, 0])).clip(ClipSource::keyed("Far", channels))
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let [long, short] = [chain("long", 10), chain("short", 1)].map(|source| source.build().unwrap());
+    let mut both = Library::from(short.clone());
+    both.add(long.clone()).unwrap();
+    let libraries = [&MODELS[0], &MODELS[3], &long, &short].map(|model| Library::from(model.clone()));
+    libraries.iter().chain([&both]).map(|library| library.to_bytes().split_off(HEADER)).collect()
+}
+
+fn number(rest: &mut &[u8]) -> Option<usize> {
+    let bytes = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
+    Some(bytes.iter().rev().fold(0, |number, byte| number << 7 | usize::from(byte & 0x7f)))
+}
+
+fn skip_text(rest: &mut &[u8]) -> Option<()> {
+    let length = number(rest)?;
+    rest.split_off(..length).map(drop)
+}
+
+/// The body of a pack of one model, with the length in its directory made right. Else every change that moves a byte
+/// would be refused for that alone.
+fn with_true_length(body: &[u8]) -> Option<Vec<u8>> {
+    let rest = &mut body.strip_prefix(&[1])?;
+    // The name, the class, the clips, the name table and the stamps.
+    skip_text(rest)?;
+    (0..number(rest)?).try_for_each(|_| skip_text(rest))?;
+    (0..number(rest)?).try_for_each(|_| skip_text(rest).and(number(rest)).and(number(rest)).map(drop))?;
+    (0..number(rest)?).try_for_each(|_| number(rest).and(number(rest)).map(drop))?;
+    skip_text(rest)?;
+    let listing = &body[..body.len() - rest.len()];
+    number(rest)?;
+    Some([listing, &varint(rest.len() as u64), rest].concat())
+}
+
+fn run(body: &[u8]) {
+    if let Ok(library) = Library::from_bytes(&seal(PACK, with_true_length(body).as_deref().unwrap_or(body))) {
+        exercise::library(&library);
+    }
+}
+
+fuzz_target!(init: seeds::plant(seeds), |body: &[u8]| run(body));
+fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate::with(data, size, most, seed, mutate::binary)
+});

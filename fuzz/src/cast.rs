@@ -1,0 +1,108 @@
+//! A small model that uses every table, in several editions to reload and restore between.
+
+use std::sync::LazyLock;
+use throng::{
+    Easing, Footstep, Mode, Model, Pattern, RawPayload,
+    author::*,
+    glam::{Quat, Vec3},
+};
+
+pub const EDITIONS: usize = 4;
+
+/// The editions of "biped", and then a model called "other".
+pub static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
+    let bipeds = (0..EDITIONS).map(|edition| source("biped", edition));
+    bipeds.chain([source("other", 2)]).map(|source| source.build().unwrap()).collect()
+});
+
+fn gait(name: &str, seconds: f64, feet: &[(f64, Footstep)]) -> ClipSource {
+    let swing = [(0.0, -0.3), (seconds / 2.0, 0.3), (seconds, -0.3)].map(|(at, by)| (at, Quat::from_rotation_x(by)));
+    let channels = [
+        Channel::translation("hips", [(0.0, Vec3::Y), (seconds, Vec3::new(0.0, 1.0, 1.5))]),
+        Channel::rotation("hips", [(0.0, Quat::IDENTITY), (seconds, Quat::from_rotation_y(0.2))]),
+        Channel::rotation("leg.L", swing),
+        Channel::weight("smile", [(0.0, 0.0), (seconds, 1.0)]),
+    ];
+    let step = |&(phase, foot): &(f64, Footstep)| EventSource::at("Step", phase * seconds).track("Feet").payload(foot);
+    let clip = feet.iter().map(step).fold(ClipSource::keyed(name, channels), ClipSource::event);
+    let dust = EventSource::at("Dust", 0.0).until(if feet.len() > 2 { seconds } else { seconds / 2.0 });
+    clip.event(dust.survives_fade(true)).root_motion(RootMotionSource::ground().yaw(true)).mirror(true)
+}
+
+/// Edition 1 is edition 0 in another order. Edition 2 has other lengths, and its states play other things. Edition 3
+/// lacks a clip, a blend, a layer and a state, and its pose is a clip.
+fn source(name: &str, edition: usize) -> ModelSource {
+    let (left, right, stretch) = (Footstep::LEFT, Footstep::RIGHT, if edition == 2 { 1.5 } else { 1.0 });
+    let cut = RawPayload::new("Cut").with("at", [1.5, 2.0]).with("deep", true).with("by", -1);
+    let strike =
+        ClipSource::still("Strike", 0.5 * stretch).mode(Mode::Once).event(EventSource::at("Done", 0.5 * stretch));
+    let states = match edition {
+        2 => [State::clip("Move", "Run").speed(-1.0), State::blend("Strike", "Mix").mode(Mode::Once)],
+        _ => [
+            State::blend("Move", "Line").mirrored(true).speed(1.5),
+            State::clip("Strike", "Strike").mode(Mode::Laps(2)),
+        ],
+    };
+    let hold = if edition == 3 { "Wait" } else { "Hold" };
+    let left_step = Condition::event(Pattern::of::<Footstep>().field("foot", "left"));
+    let body = states
+        .into_iter()
+        .fold(MachineSource::new("Body").initial("Idle").state(State::clip("Idle", "Idle")), MachineSource::state)
+        .state(State::clip(hold, "Pose"))
+        .transition(Transition::new("Idle", "Move").when(Condition::above("x", 0.6)).fade(0.2).synced(true))
+        .transition(Transition::new("Move", "Strike").when(left_step).when(Condition::above("y", 0.2)).fade(0.05))
+        .transition(Transition::new("Strike", "Idle").when(Condition::Left(0.1)).when(Condition::above("y", 0.7)))
+        .transition(Transition::new("Strike", hold).when(Condition::Finished).when(Condition::trigger("Rest")))
+        .transition(Transition::new(hold, "Idle").when(Condition::Played(0.1)).fade(0.3).easing(Easing::Smooth))
+        .transition(Transition::from_any("Idle").when(Condition::trigger("Rest")).when(Condition::Laps(1)));
+    let mut source = ModelSource::new(name)
+        .class(ClassSource::new("Biped", ["Idle"]))
+        .joint(JointSource::new("hips").at(Vec3::Y))
+        .joint(JointSource::new("leg.L").parent("hips").at([0.2, -0.5, 0.0]))
+        .joint(JointSource::new("leg.R").parent("hips").at([-0.2, -0.5, 0.0]))
+        .skin(SkinSource::new("body", [2, 0]))
+        .attachment(AttachmentSource::new("sword", 1))
+        .morph(MorphSource::new("smile", 0))
+        .clip(ClipSource::still("Idle", 1.0))
+        .clip(gait("Walk", stretch, &[(0.0, left), (0.6, right)]))
+        .clip(gait("Run", 0.6, &[(0.1, right), (0.3, left), (0.6, right), (0.8, left)]))
+        .clip(strike.event(EventSource::at("Hit", 0.1).until(0.3).track("Fight").payload(cut)))
+        .clip(ClipSource::still("Pose", if edition == 3 { 0.4 } else { 0.0 }).event(EventSource::at("Set", 0.0)))
+        .mask(MaskSource::new("Leg").include("leg.L"))
+        .layer(LayerSource::new("Upper").mask("Leg"))
+        .param(ParamSource::new("x", 0.5))
+        .param("y")
+        .trigger("Rest")
+        .trigger("Spare")
+        .blend(BlendSource::line("Line", "x", [("Walk", 0.0), ("Run", 1.0)]))
+        .blend(BlendSource::weights("Mix", [("Strike", BlendWeight::Fixed(0.5)), ("Run", "x".into())]))
+        .machine(body);
+    if edition != 3 {
+        let points = [("Idle", [0.0, 0.0]), ("Walk", [1.0, 0.0]), ("Run", [0.0, 1.0]), ("Pose", [1.0, 1.0])];
+        let leaning = MachineSource::new("Leaning")
+            .layer("Over")
+            .state(State::clip("Lean", "Lean"))
+            .state(State::empty("Off"))
+            .transition(Transition::new("Lean", "Off").when(Condition::Laps(2)).fade(0.1))
+            .transition(Transition::new("Off", "Lean").when(Condition::trigger("Spare")));
+        source = source
+            .clip(
+                ClipSource::still("Lean", 0.5)
+                    .additive(Reference::Rest)
+                    .event(EventSource::at("Creak", 0.2).until(0.5)),
+            )
+            .layer(LayerSource::additive("Over").mask("Leg"))
+            .blend(BlendSource::plane("Plane", ["x", "y"], points))
+            .machine(leaning);
+    }
+    if edition == 1 {
+        source.clips.reverse();
+        source.layers.reverse();
+        source.params.reverse();
+        source.triggers.reverse();
+        source.blends.reverse();
+        source.machines.reverse();
+        source.machines.iter_mut().filter(|machine| machine.name == "Body").for_each(|body| body.states.reverse());
+    }
+    source
+}

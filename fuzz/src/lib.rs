@@ -1,0 +1,11 @@
+//! What the fuzz targets share. Everything here uses throng's public API only.
+
+pub mod cast;
+pub mod commands;
+pub mod envelope;
+pub mod exercise;
+pub mod glb;
+pub mod mutate;
+pub mod scratch;
+pub mod seeds;
+pub mod tape;

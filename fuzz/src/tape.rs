@@ -1,0 +1,44 @@
+//! An input read as a run of choices. Past its end every choice is the first.
+
+pub struct Tape<'a>(pub &'a [u8]);
+
+impl Tape<'_> {
+    pub fn byte(&mut self) -> u8 {
+        self.0.split_off_first().copied().unwrap_or(0)
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        usize::from(self.byte()) % count.max(1)
+    }
+
+    pub fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len())].clone()
+    }
+
+    /// Mostly a multiple of 0.05 from 0 to 1, on which the cast's events lie; sometimes one that is refused or extreme.
+    pub fn fraction(&mut self) -> f32 {
+        match self.byte() {
+            byte @ ..232 => f32::from(byte % 21) / 20.0,
+            byte => [f32::NAN, f32::INFINITY, -1.0, 1e-30, 0.999_999, 1.5, f32::MAX, f32::MIN][usize::from(byte % 8)],
+        }
+    }
+
+    pub fn speed(&mut self) -> f32 {
+        self.pick(&[
+            1.0,
+            -1.0,
+            0.0,
+            0.5,
+            2.0,
+            -3.7,
+            1.0001,
+            0.0001,
+            -0.0001,
+            11.0,
+            1_000.0,
+            -1_000.0,
+            1_001.0,
+            f32::NAN,
+        ])
+    }
+}
