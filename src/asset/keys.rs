@@ -139,16 +139,6 @@ impl Keys {
         }
     }
 
-    /// A joint's transform, if it is the same all through the clip.
-    pub fn constant(&self, rest: &Rest, joint: usize) -> Option<Transform> {
-        let track = |kind: Kind| {
-            let (block, track) = (joint / BLOCK, joint % BLOCK);
-            let block = self.block(kind, block, rest.neutral(kind, block, self.additive));
-            (block.step[track] == 0.0).then_some(block.base[track])
-        };
-        Some(transform(track(Kind::Rotation)?, track(Kind::Translation)?, track(Kind::Scale)?))
-    }
-
     /// Checks that the keys fit the skeleton, and are of the kind that their clip claims. Whether they hold together
     /// was checked when they were read.
     pub fn validate(&self, skeleton: &Skeleton, additive: bool) -> Result<(), String> {

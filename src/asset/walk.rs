@@ -1,13 +1,14 @@
 //! A skeleton compiled into the steps that compute some of its matrices.
 //!
 //! A step composes one joint with its parent. Matrices live in numbered slots, and a slot is used again once its
-//! joint's last child is done, so that a whole batch's working set stays in the first-level cache. A subtree that stays
-//! still, such as a hand's fingers, is multiplied out beforehand, and costs one product for each matrix written.
+//! joint's last child is done, so that a whole batch's working set stays in the first-level cache. A joint outside the
+//! reduced set is multiplied out beforehand, and costs one product for each matrix written.
 
 use super::{
     skeleton::Skeleton,
     transform::{Mat3x4, Transform},
 };
+use crate::simd::Quad;
 use glam::Vec3;
 use std::ops::Range;
 
@@ -32,6 +33,8 @@ pub(crate) struct Walk {
     /// The matrices that no moving joint affects.
     pub fixed: Vec<Output>,
     pub slots: usize,
+    /// Working memory for [`Walk::lead_to`].
+    chain: Vec<usize>,
 }
 
 /// The steps for one [`GROUP`] of joints.
@@ -46,8 +49,9 @@ pub(crate) struct Group {
 /// Computing a matrix and writing one are apart, because together they need more registers than AVX2 has.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
-    /// Computes the joint at `track` of its group. `scaled` says whether the rest scale has to be applied.
-    Compose { track: u8, scaled: bool, parent: u16, slot: u16 },
+    /// Computes the joint at `track` of its group. It has the joint's rest translation, and its rest scale if that
+    /// has to be applied.
+    Compose { track: u8, parent: u16, slot: u16, translation: Quad, scale: Option<Quad> },
     /// Writes a matrix that follows from the joint in `slot`. `turns` is false if it differs by a translation only.
     Write { slot: u16, turns: bool, output: Output },
 }
@@ -59,166 +63,114 @@ pub(crate) struct Output {
     pub then: Mat3x4,
 }
 
-/// Working memory for compiling walks, which allocates nothing once it has met a skeleton as large.
-#[derive(Default)]
-pub(crate) struct Compiler {
-    joints: Vec<Node>,
-    /// Each joint's outputs, as a list through their second halves.
-    outputs: Vec<(Output, Option<u32>)>,
-    free: Vec<u16>,
-    chain: Vec<usize>,
-}
-
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Node {
-    /// It or a descendant moves.
-    moves: bool,
-    /// The nearest joint at or above it that `moves`, and the matrix from there down to it.
+    /// The nearest joint at or above it that moves, and the matrix from there down to it.
     anchor: Option<u16>,
     offset: Mat3x4,
-    first_output: Option<u32>,
+    outputs: Vec<Output>,
     /// Its children that have steps still to come.
     children: u16,
     slot: u16,
 }
 
-impl Compiler {
-    /// Makes sure that compiling any of this skeleton's walks into `walk` allocates nothing.
-    pub fn reserve(&mut self, walk: &mut Walk, skeleton: &Skeleton) {
-        let (joints, outputs) = (skeleton.joints().len(), skeleton.palette_len().max(skeleton.joints().len()));
-        fn empty<T>(list: &mut Vec<T>, room: usize) {
-            list.clear();
-            list.reserve(room);
-        }
-        empty(&mut self.joints, joints);
-        empty(&mut self.outputs, outputs);
-        empty(&mut self.free, joints);
-        empty(&mut walk.groups, joints.div_ceil(GROUP));
-        empty(&mut walk.steps, joints + outputs);
-        empty(&mut walk.fixed, outputs);
-        walk.slots = 1;
-    }
-
-    /// Makes `walk` write a product. `still` gives the local transform of each joint that doesn't move; with `reduced`,
-    /// the joints outside the reduced set are at rest whatever it says.
-    pub fn compile(
-        &mut self,
-        walk: &mut Walk,
-        skeleton: &Skeleton,
-        (product, reduced): (Product, bool),
-        still: impl Fn(usize) -> Option<Transform>,
-    ) {
-        self.reserve(walk, skeleton);
-        let (joints, nodes) = (skeleton.joints(), &mut self.joints);
-        let animated = if reduced { skeleton.reduced_len() } else { joints.len() };
-        nodes.resize(joints.len(), Node::default());
-        for (index, joint) in joints.iter().enumerate().rev() {
-            let local = if index >= animated {
-                Some(joint.rest)
-            } else if nodes[index].moves {
-                None
-            } else {
-                still(index)
-            };
-            match local {
-                Some(local) => nodes[index].offset = local.into(),
-                None => [Some(index), joint.parent()].into_iter().flatten().for_each(|up| nodes[up].moves = true),
-            }
-        }
+impl Walk {
+    /// The walk that writes a product. With `reduced`, the joints outside the reduced set are at rest.
+    pub fn new(skeleton: &Skeleton, product: Product, reduced: bool) -> Walk {
+        let (joints, mut walk) = (skeleton.joints(), Walk { slots: 1, ..Walk::default() });
+        let moving = if reduced { skeleton.reduced_len() } else { joints.len() };
+        let mut nodes = vec![Node::default(); joints.len()];
         for (index, joint) in joints.iter().enumerate() {
-            if nodes[index].moves {
-                nodes[index].anchor = Some(index as u16);
-            } else if let Some(parent) = joint.parent() {
-                (nodes[index].anchor, nodes[index].offset) =
-                    (nodes[parent].anchor, nodes[parent].offset * nodes[index].offset);
-            }
+            (nodes[index].anchor, nodes[index].offset) = match joint.parent() {
+                _ if index < moving => (Some(index as u16), Mat3x4::IDENTITY),
+                Some(parent) => (nodes[parent].anchor, nodes[parent].offset * Mat3x4::from(joint.rest)),
+                None => (None, joint.rest.into()),
+            };
         }
-
-        // Backward, so that each joint's list comes out in the order of the output.
-        let mut at = if product == Product::Palette { skeleton.palette_len() } else { joints.len() } as u32;
-        let mut want = |joint: usize, bind: &Mat3x4| {
-            let Node { moves, anchor, offset, .. } = nodes[joint];
-            at -= 1;
-            let output = Output { at, then: if moves { *bind } else { offset * *bind } };
-            let Some(anchor) = anchor else { return walk.fixed.push(output) };
-            let next = nodes[usize::from(anchor)].first_output.replace(self.outputs.len() as u32);
-            self.outputs.push((output, next));
+        let entries = skeleton.skins().iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
+        let wanted: Vec<(usize, Mat3x4)> = match product {
+            Product::Joints => (0..joints.len()).map(|joint| (joint, Mat3x4::IDENTITY)).collect(),
+            Product::Palette => entries.map(|(joint, bind)| (usize::from(*joint), *bind)).collect(),
         };
-        match product {
-            Product::Joints => (0..joints.len()).rev().for_each(|joint| want(joint, &Mat3x4::IDENTITY)),
-            Product::Palette => {
-                let entries = skeleton.skins().iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
-                entries.rev().for_each(|(joint, bind)| want(usize::from(*joint), bind));
+        for (at, (joint, bind)) in (0..).zip(wanted) {
+            let output = Output { at, then: if joint < moving { bind } else { nodes[joint].offset * bind } };
+            match nodes[joint].anchor {
+                Some(anchor) => nodes[usize::from(anchor)].outputs.push(output),
+                None => walk.fixed.push(output),
             }
         }
-        self.add_steps(walk, skeleton);
+        walk.add_steps(skeleton, &mut nodes);
+        // A clone has no spare capacity.
+        walk.clone()
     }
 
     /// Gives a step and a slot to each joint that an output depends on.
-    fn add_steps(&mut self, walk: &mut Walk, skeleton: &Skeleton) {
-        let (joints, nodes, free) = (skeleton.joints(), &mut self.joints, &mut self.free);
-        let needed = |node: &Node| node.children > 0 || node.first_output.is_some();
+    fn add_steps(&mut self, skeleton: &Skeleton, nodes: &mut [Node]) {
+        let (joints, mut free) = (skeleton.joints(), Vec::new());
+        let needed = |node: &Node| node.children > 0 || !node.outputs.is_empty();
         for (index, joint) in joints.iter().enumerate().rev() {
             if let Some(parent) = joint.parent().filter(|_| needed(&nodes[index])) {
                 nodes[parent].children += 1;
             }
         }
+        // A joint's matrices are written after the next joint is composed, so that neither waits for the other's result.
+        let mut unwritten: Option<usize> = None;
         for (index, joint) in joints.iter().enumerate() {
             if !needed(&nodes[index]) {
                 continue;
             }
-            let parent = joint.parent().map_or(ORIGIN, |parent| {
-                let parent = &mut nodes[parent];
-                parent.children -= 1;
-                free.extend((parent.children == 0).then_some(parent.slot));
-                parent.slot
-            });
-            let node = &mut nodes[index];
-            node.slot = free.pop().unwrap_or(walk.slots as u16);
-            free.extend((node.children == 0).then_some(node.slot));
-            let entry = |link: Option<u32>| link.map(|link| &self.outputs[link as usize]);
-            let outputs = std::iter::successors(entry(node.first_output), |(_, next)| entry(*next));
+            nodes[index].slot = free.pop().unwrap_or(self.slots as u16);
+            let parent = joint.parent().map_or(ORIGIN, |parent| nodes[parent].slot);
             // Exporters leave scales a few ulps from 1.
-            let scaled = !joint.rest.scale.abs_diff_eq(Vec3::ONE, 2e-6);
-            walk.push(index, scaled, parent, node.slot, outputs.map(|(output, _)| *output));
+            self.compose(index, (&joint.rest, 2e-6), parent, nodes[index].slot);
+            joint.parent().into_iter().for_each(|parent| nodes[parent].children -= 1);
+            let written = unwritten.replace(index);
+            written.into_iter().for_each(|joint| self.write(nodes[joint].slot, &nodes[joint].outputs));
+            let done = [written, joint.parent().filter(|&parent| Some(parent) != written)].into_iter().flatten();
+            free.extend(done.filter(|&joint| nodes[joint].children == 0).map(|joint| nodes[joint].slot));
         }
+        unwritten.into_iter().for_each(|joint| self.write(nodes[joint].slot, &nodes[joint].outputs));
     }
 
-    /// Makes `walk` go down to one joint, and write that joint's model-space matrix.
-    pub fn compile_chain(&mut self, walk: &mut Walk, skeleton: &Skeleton, joint: usize) {
-        self.reserve(walk, skeleton);
-        self.chain.clear();
-        self.chain.reserve(skeleton.joints().len());
-        self.chain.extend(std::iter::successors(Some(joint), |joint| skeleton.joints()[*joint].parent()));
-        for (depth, link) in self.chain.iter().rev().copied().enumerate() {
-            let output = (link == joint).then_some(Output { at: 0, then: Mat3x4::IDENTITY });
-            let scaled = skeleton.joints()[link].rest.scale != Vec3::ONE;
-            walk.push(link, scaled, if depth == 0 { ORIGIN } else { 1 }, 1, output.into_iter());
+    /// Becomes the walk down to one joint, which writes that joint's model-space matrix. It allocates nothing once it has
+    /// met a skeleton as large.
+    pub fn lead_to(&mut self, skeleton: &Skeleton, joint: usize) {
+        let joints = skeleton.joints();
+        make_room(&mut self.groups, joints.len().div_ceil(GROUP));
+        make_room(&mut self.steps, joints.len() + 1);
+        make_room(&mut self.chain, joints.len());
+        let mut chain = std::mem::take(&mut self.chain);
+        chain.extend(std::iter::successors(Some(joint), |joint| joints[*joint].parent()));
+        for (depth, link) in chain.iter().rev().copied().enumerate() {
+            self.compose(link, (&joints[link].rest, 0.0), if depth == 0 { ORIGIN } else { 1 }, 1);
         }
-    }
-}
-
-impl Walk {
-    /// The walk for players whose joints may all move.
-    pub fn new(skeleton: &Skeleton, product: Product, reduced: bool) -> Walk {
-        let mut walk = Walk::default();
-        Compiler::default().compile(&mut walk, skeleton, (product, reduced), |_| None);
-        // A clone has no spare capacity.
-        walk.clone()
+        self.write(1, &[Output { at: 0, then: Mat3x4::IDENTITY }]);
+        self.chain = chain;
     }
 
-    fn push(&mut self, joint: usize, scaled: bool, parent: u16, slot: u16, outputs: impl Iterator<Item = Output>) {
+    /// A rest scale within `slack` of 1 is left out.
+    fn compose(&mut self, joint: usize, (rest, slack): (&Transform, f32), parent: u16, slot: u16) {
         let (index, track, first) = (joint / GROUP, (joint % GROUP) as u8, self.steps.len());
-        self.steps.push(Step::Compose { track, scaled, parent, slot });
-        for output in outputs {
-            let turns = output.then.rows.iter().zip(Mat3x4::IDENTITY.rows).any(|(row, unit)| row[..3] != unit[..3]);
-            self.steps.push(Step::Write { slot, turns, output });
-        }
-        let end = self.steps.len();
+        let scale = (!rest.scale.abs_diff_eq(Vec3::ONE, slack)).then(|| rest.scale.extend(0.0).into());
+        self.steps.push(Step::Compose { track, parent, slot, translation: rest.translation.extend(0.0).into(), scale });
         match self.groups.last_mut().filter(|group| group.index == index) {
-            Some(group) => (group.joints, group.steps.end) = (group.joints | 1 << track, end),
-            None => self.groups.push(Group { index, joints: 1 << track, steps: first..end }),
+            Some(group) => (group.joints, group.steps.end) = (group.joints | 1 << track, first + 1),
+            None => self.groups.push(Group { index, joints: 1 << track, steps: first..first + 1 }),
         }
         self.slots = self.slots.max(usize::from(slot) + 1);
     }
+
+    fn write(&mut self, slot: u16, outputs: &[Output]) {
+        for &output in outputs {
+            let turns = output.then.rows.iter().zip(Mat3x4::IDENTITY.rows).any(|(row, unit)| row[..3] != unit[..3]);
+            self.steps.push(Step::Write { slot, turns, output });
+        }
+        self.groups.last_mut().expect("a joint was composed").steps.end = self.steps.len();
+    }
+}
+
+/// Empties a list, and makes sure that it can take `room` items without allocating.
+pub(crate) fn make_room<T>(list: &mut Vec<T>, room: usize) {
+    list.clear();
+    list.reserve(room);
 }

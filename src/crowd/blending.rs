@@ -75,8 +75,10 @@ impl<'a> Blending<'a> {
     #[inline(always)]
     pub fn led_from(self, voice: &Voice, head: &'a Playhead) -> Led<'a> {
         let leader = usize::from(voice.leader);
-        let cycles = self.cycles.filter(|_| head.length > 0);
-        let phase = cycles.map(|cycles| (cycles, cycles[leader].phase(head.lap, head.time())));
+        let phase = match self.cycles {
+            Some(cycles) if head.length > 0 => Some((cycles, cycles[leader].phase(head.lap, head.time()))),
+            _ => None,
+        };
         Led { blending: self, head, leader, phase }
     }
 }

@@ -24,7 +24,7 @@ pub(super) type Across<V> = [[V; 4]; GROUP];
 
 /// The kernel's working memory, and its result.
 pub(super) struct Pose {
-    /// Four of [`Across`].
+    /// Four of [`Across`], and a vector for each track.
     lines: Vec<Line>,
     /// A lane that has no tap in a round keeps an earlier tap's values, which are finite.
     tiles: [Tile; MAX_LANES],
@@ -32,19 +32,22 @@ pub(super) struct Pose {
 
 impl Default for Pose {
     fn default() -> Pose {
-        Pose { lines: vec![Line::default(); 4 * 4 * GROUP], tiles: Default::default() }
+        Pose { lines: vec![Line::default(); (4 * 4 + 1) * GROUP], tiles: Default::default() }
     }
 }
 
 impl Pose {
-    /// The rotations, translations and scales, then a group that starts with 2 over each rotation's squared length; and
-    /// the tiles. Only the tracks that [`Mixer::mix`] named hold anything.
+    /// The rotations, translations, scales and the sums of an upper layer; each rotation's [`factor`]; and the tiles. Only
+    /// the tracks that [`Mixer::mix`] named hold anything.
     #[inline(always)]
-    pub fn parts<L: Lanes>(&mut self, lanes: L) -> (&mut [Across<L::V>; 4], &mut [Tile; MAX_LANES]) {
-        let groups = lanes.vectors(&mut self.lines).as_chunks_mut().0.as_chunks_mut().0;
-        (groups.first_chunk_mut().expect("a line holds a vector"), &mut self.tiles)
+    pub fn parts<L: Lanes>(&mut self, lanes: L) -> Parts<'_, L::V> {
+        let (factors, groups) = lanes.vectors(&mut self.lines).split_first_chunk_mut().expect("a line holds a vector");
+        let groups = groups.as_chunks_mut().0.as_chunks_mut().0;
+        (groups.first_chunk_mut().expect("a line holds a vector"), factors, &mut self.tiles)
     }
 }
+
+type Parts<'a, V> = (&'a mut [Across<V>; 4], &'a mut [V; GROUP], &'a mut [Tile; MAX_LANES]);
 
 /// All that a vector's worth of players are posed from.
 #[derive(Clone, Copy)]
@@ -75,17 +78,17 @@ impl Mixer<'_> {
         for round in &self.schedule.rounds {
             self.round::<L, EXACT, true>(lanes, round, (Kind::Rotation, group, joints), pose, next);
         }
-        lanes.enter(
-            #[inline(always)]
-            || {
-                // Divisions are slow to finish, so they all start here, before anything waits for one.
-                let ([rotations, _, _, spare], _) = pose.parts(lanes);
-                for track in Bits(joints) {
-                    let rotation = rotations[track];
-                    spare.as_flattened_mut()[track] = lanes.splat(2.0) / dot::<_, EXACT>(rotation, rotation);
-                }
-            },
-        );
+        if self.schedule.rounds.last().is_some_and(|round| round.layer > 0) {
+            lanes.enter(
+                #[inline(always)]
+                || {
+                    let ([rotations, ..], factors, _) = pose.parts(lanes);
+                    for track in Bits(joints) {
+                        factors[track] = factor::<L, EXACT>(lanes, rotations[track]);
+                    }
+                },
+            );
+        }
         [joints, moved, resized]
     }
 
@@ -112,14 +115,19 @@ impl Mixer<'_> {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let (groups, tiles) = pose.parts(lanes);
+                    let (groups, factors, tiles) = pose.parts(lanes);
                     let sums = &mut groups[into];
                     sampler.each::<L, EXACT>(
                         lanes,
                         tiles,
                         next,
                         #[inline(always)]
-                        |track, value| sums[track] = value,
+                        |track, value| {
+                            sums[track] = value;
+                            if ROTATION {
+                                factors[track] = factor::<L, EXACT>(lanes, value);
+                            }
+                        },
                     );
                 },
             );
@@ -127,8 +135,8 @@ impl Mixer<'_> {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let (groups, tiles) = pose.parts(lanes);
-                    let (sums, opens) = (&mut groups[into], round.opens);
+                    let (groups, factors, tiles) = pose.parts(lanes);
+                    let (sums, opens, closes) = (&mut groups[into], round.opens, round.closes);
                     let (weight, share) = (lanes.load(&round.weight), lanes.load(&round.share));
                     // The weight over the length of a key of nearly unit length, to first order: (3 - length²) / 2.
                     let (half, three_halves) = (weight * lanes.splat(0.5), weight * lanes.splat(1.5));
@@ -150,6 +158,9 @@ impl Mixer<'_> {
                                 let weight = weight.negate_if_negative(dot::<_, EXACT>(*sum, value));
                                 scaled_add::<_, EXACT>(value, weight, *sum)
                             };
+                            if closes {
+                                factors[track] = factor::<L, EXACT>(lanes, *sum);
+                            }
                         },
                     );
                 },
@@ -160,7 +171,7 @@ impl Mixer<'_> {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let ([local @ .., upper], _) = pose.parts(lanes);
+                    let ([local @ .., upper], ..) = pose.parts(lanes);
                     let weight = lanes.load(&self.schedule.layer_weights[round.layer]);
                     for track in Bits(tracks) {
                         let (under, weight) =
@@ -171,6 +182,12 @@ impl Mixer<'_> {
             );
         }
     }
+}
+
+/// 2 over a rotation's squared length. Divisions are slow to finish, so this is done long before it is needed.
+#[inline(always)]
+fn factor<L: Lanes, const EXACT: bool>(lanes: L, rotation: [L::V; 4]) -> L::V {
+    lanes.splat(2.0) / dot::<_, EXACT>(rotation, rotation)
 }
 
 /// Lays one track of a layer over the layers under it.

@@ -11,10 +11,10 @@ use super::{
 use crate::{
     Mat3x4, Transform,
     asset::{
-        keys::{Kind, Rest},
+        keys::Kind,
         walk::{GROUP, ORIGIN, Output, Step, Walk},
     },
-    simd::{BLOCK, Lanes, Line, MAX_LANES, Quad, Rows, Tile, Upcoming, Vector},
+    simd::{BLOCK, Lanes, Line, MAX_LANES, Rows, Tile, Upcoming, Vector},
 };
 use glam::{Quat, Vec3};
 
@@ -48,10 +48,10 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     );
     for group in &walk.groups {
         let made = mixer.mix::<L, EXACT>(lanes, group.index, group.joints, pose, &mut target.next);
-        let (steps, rest) = (&walk.steps[group.steps.clone()], (mixer.model.skeleton().rest(), group.index));
+        let steps = &walk.steps[group.steps.clone()];
         lanes.enter(
             #[inline(always)]
-            || take_steps::<L, EXACT>(lanes, steps, rest, made, pose, slots, target),
+            || take_steps::<L, EXACT>(lanes, steps, made, pose, slots, target),
         );
     }
     for &Output { at, then } in &walk.fixed {
@@ -60,53 +60,56 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     }
 }
 
-/// A track of the rest pose.
-#[inline(always)]
-fn at_rest((rest, group): (&Rest, usize), kind: Kind, track: usize) -> &Quad {
-    &rest.neutral(kind, (group * GROUP + track) / BLOCK, false).base[track % BLOCK]
-}
-
 #[inline(always)]
 fn take_steps<L: Lanes, const EXACT: bool>(
     lanes: L,
     steps: &[Step],
-    rest: (&Rest, usize),
     [_, moved, resized]: [u64; 3],
     pose: &mut Pose,
     slots: &mut [Matrix<L::V>],
     Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
 ) {
-    let ([rotations, translations, scales, factors], _) = pose.parts(lanes);
+    let ([rotations, translations, scales, _], factors, _) = pose.parts(lanes);
     for step in steps {
         match step {
-            &Step::Compose { track, scaled, parent, slot } => {
-                next.prefetch::<EXACT>(L::COUNT / 8);
-                let track = usize::from(track) % GROUP;
-                let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors.as_flattened()[track]);
+            Step::Compose { track, parent, slot, translation, scale } => {
+                next.prefetch::<EXACT>(L::COUNT / 4);
+                let (track, parent, slot) = (usize::from(*track) % GROUP, usize::from(*parent), usize::from(*slot));
+                assert!(parent.max(slot) < slots.len());
+                let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track]);
                 if resized >> track & 1 != 0 {
                     scale_columns(&mut local, scales[track]);
-                } else if scaled {
-                    scale_columns(&mut local, splat_quad(lanes, at_rest(rest, Kind::Scale, track)));
+                } else if let Some(scale) = scale {
+                    scale_columns(&mut local, splat_quad(lanes, scale));
                 }
-                [local[0][3], local[1][3], local[2][3], _] = match moved >> track & 1 {
-                    0 => splat_quad(lanes, at_rest(rest, Kind::Translation, track)),
-                    _ => translations[track],
-                };
-                // A row at a time, so that the local matrix can stay in registers.
-                for row in 0..3 {
-                    slots[usize::from(slot)][row] = compose_row::<_, EXACT>(&slots[usize::from(parent)][row], &local);
+                if moved >> track & 1 != 0 {
+                    for row in 0..3 {
+                        [local[0][3], local[1][3], local[2][3], _] = translations[track];
+                        slots[slot][row] = compose_row::<_, EXACT>(&slots[parent][row], &local);
+                        lanes.end_row();
+                    }
+                } else {
+                    for row in 0..3 {
+                        [local[0][3], local[1][3], local[2][3], _] = splat_quad(lanes, translation);
+                        slots[slot][row] = compose_row::<_, EXACT>(&slots[parent][row], &local);
+                        lanes.end_row();
+                    }
                 }
             }
             Step::Write { slot, turns, output } => {
                 // A step writes 3/4 of a line for each lane. This and the other prefetches add up to a little more.
-                next.prefetch::<EXACT>(L::COUNT * 5 / 8 + usize::from(L::COUNT < 8));
-                let (column, mut matrix) = (rows.column(output.at as usize), slots[usize::from(*slot)]);
-                let then = splat(lanes, &output.then);
-                for row in &mut matrix {
-                    if *turns {
-                        *row = compose_row::<_, EXACT>(row, &then);
-                    } else {
-                        row[3] = compose_row::<_, EXACT>(row, &then)[3];
+                next.prefetch::<EXACT>((L::COUNT * 3).div_ceil(8));
+                let (column, model) = (rows.column(output.at as usize), &slots[usize::from(*slot)]);
+                let mut matrix = [[lanes.splat(0.0); 4]; 3];
+                if *turns {
+                    for row in 0..3 {
+                        matrix[row] = compose_row::<_, EXACT>(&model[row], &splat(lanes, &output.then));
+                        lanes.end_row();
+                    }
+                } else {
+                    for row in 0..3 {
+                        let [x, y, z, _] = model[row];
+                        matrix[row] = [x, y, z, compose_row::<_, EXACT>(&model[row], &splat(lanes, &output.then))[3]];
                     }
                 }
                 if EXACT {
@@ -168,18 +171,20 @@ pub(super) fn locals<L: Lanes>(
     for first_joint in (0..joints).step_by(GROUP) {
         let wanted = ((1u128 << moving.saturating_sub(first_joint).min(GROUP)) - 1) as u64;
         let made = mixer.mix::<L, false>(lanes, first_joint / GROUP, wanted, pose, &mut target.next);
-        let rest = (mixer.model.skeleton().rest(), first_joint / GROUP);
+        let rest = mixer.model.skeleton().rest();
         lanes.enter(
             #[inline(always)]
             || {
-                let (local, _) = pose.parts(lanes);
+                let (local, factors, _) = pose.parts(lanes);
                 for track in 0..GROUP.min(joints - first_joint) {
                     for kind in 0..3 {
                         let value = match (made[kind] >> track & 1, kind) {
-                            (0, _) => splat_quad(lanes, at_rest(rest, Kind::ALL[kind], track)),
-                            (_, 0) => {
-                                scaled(local[0][track], (local[3].as_flattened()[track] * lanes.splat(0.5)).sqrt())
-                            }
+                            (0, _) => splat_quad(
+                                lanes,
+                                &rest.neutral(Kind::ALL[kind], (first_joint + track) / BLOCK, false).base
+                                    [track % BLOCK],
+                            ),
+                            (_, 0) => scaled(local[0][track], (factors[track] * lanes.splat(0.5)).sqrt()),
                             _ => local[kind][track],
                         };
                         lanes.scatter(value, tiles, kind);

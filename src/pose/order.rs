@@ -6,6 +6,7 @@
 use super::jobs::Job;
 use crate::{
     Crowd, Ticks,
+    asset::walk::make_room,
     crowd::mix::{MAX_SAMPLES, Sample},
     simd::prefetch,
 };
@@ -120,9 +121,4 @@ impl Order {
             *place += 1;
         }
     }
-}
-
-fn make_room<T>(list: &mut Vec<T>, room: usize) {
-    list.clear();
-    list.reserve(room);
 }

@@ -11,18 +11,10 @@ use super::{
 };
 use crate::{
     Crowd, Mat3x4, Out, Result, Transform,
-    asset::walk::{Compiler, Product, Walk},
-    crowd::mix::KeysId,
+    asset::walk::{Product, Walk},
     simd::{Line, Token, with_lanes},
 };
-use arrayvec::ArrayVec;
 use std::cell::Cell;
-
-/// This many players in a row that play the same clips repay compiling a walk that skips the joints that are still in all
-/// of them.
-const LONG_STRETCH: usize = 48;
-/// More clips than this seldom agree on a joint.
-const MAX_SHARED: usize = 4;
 
 #[derive(Default)]
 struct Scratch {
@@ -31,9 +23,8 @@ struct Scratch {
     slots: Vec<Line>,
     /// One batch's matrices, on their way to mapped memory.
     stage: Vec<Mat3x4>,
-    compiler: Compiler,
-    /// A socket's chain, or the walk for one stretch.
-    special: Walk,
+    /// A socket's.
+    chain: Walk,
 }
 
 #[derive(Default)]
@@ -47,26 +38,9 @@ thread_local!(static SCRATCH: Home<Scratch> = const { Cell::new(None) });
 pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: Out<'_, Mat3x4>) -> Result<usize> {
     let kind = if product == Product::Palette { PoseKind::Skin } else { PoseKind::Joints };
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(kind, model)), &|run| {
-        let (model, reduced, skeleton) = (run.model, run.reduced, run.model.skeleton());
-        let (general, mut compiled) = (skeleton.walk(product, reduced), ArrayVec::<KeysId, MAX_SHARED>::new());
-        with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, compiler, special }| {
-            // Whether a call meets a long stretch depends on what is playing, and that must not make it allocate.
-            compiler.reserve(special, skeleton);
-            each_vector(run, feed, stage, |token, mixer, target, alike| {
-                let shared = mixer.schedule.shared_keys();
-                let mut fits = shared.clone().eq(compiled.iter().copied().map(Some));
-                if !fits
-                    && alike >= LONG_STRETCH
-                    && mixer.schedule.rounds.len() <= MAX_SHARED
-                    && let Some(keys) = shared.collect()
-                {
-                    (compiled, fits) = (keys, true);
-                    compiler.compile(special, skeleton, (product, reduced), |joint| {
-                        let mut stills = compiled.iter().map(|keys| keys.keys(model).constant(skeleton.rest(), joint));
-                        stills.next()?.filter(|first| stills.all(|other| other == Some(*first)))
-                    });
-                }
-                let walk = if fits { &*special } else { general };
+        let walk = run.model.skeleton().walk(product, run.reduced);
+        with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, .. }| {
+            each_vector(run, feed, stage, |token, mixer, target| {
                 with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, mixer, walk, pose, slots, target));
             });
         });
@@ -77,10 +51,10 @@ pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out:
     refuse_pacing(&batch, "sockets")?;
     jobs::run(crowd, batch, out, &|model| joint.resolve(model).map(|_| Size { len: 1, cost: 10 }), &|run| {
         let joint = joint.resolve(run.model).expect("listing the players resolved it");
-        with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, compiler, special }| {
-            compiler.compile_chain(special, run.model.skeleton(), joint);
-            each_vector(run, feed, stage, |token, mixer, target, _| {
-                with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, mixer, special, pose, slots, target));
+        with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, chain }| {
+            chain.lead_to(run.model.skeleton(), joint);
+            each_vector(run, feed, stage, |token, mixer, target| {
+                with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, mixer, chain, pose, slots, target));
             });
         });
     })
@@ -92,20 +66,19 @@ pub(super) fn locals(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, Transform>) -
         let moving = if run.reduced { run.model.skeleton().reduced_len() } else { joints };
         with_scratch(&SCRATCH, |Scratch { feed, pose, .. }| {
             // A `Transform` isn't `Pod`, so its output is never mapped and needs no stage.
-            each_vector(run, feed, &mut Vec::new(), |token, mixer, target, _| {
+            each_vector(run, feed, &mut Vec::new(), |token, mixer, target| {
                 with_lanes!(token, lanes => hierarchy::locals(lanes, mixer, (moving, joints), pose, target));
             });
         });
     })
 }
 
-/// Calls `kernel` for each vector's worth of a run's players, with how many from its first on play the same clips, or 0
-/// if few do.
+/// Calls `kernel` for each vector's worth of a run's players.
 fn each_vector<T: Copy + Default>(
     Run { crowd, model, ahead, token, mut jobs, out, origin, .. }: Run<'_, '_, T>,
     Feed { order, schedule }: &mut Feed,
     stage: &mut Vec<T>,
-    mut kernel: impl FnMut(Token, &Mixer<'_>, &mut Target<'_, T>, usize),
+    mut kernel: impl FnMut(Token, &Mixer<'_>, &mut Target<'_, T>),
 ) {
     let (len, mut taps) = (jobs[0].len as usize, Taps::new());
     let offset = |player: &Entry| player.offset as usize;
@@ -129,12 +102,12 @@ fn each_vector<T: Copy + Default>(
                 let mut staged = Out::from(&mut *stage);
                 let (rows, next) =
                     (staged.rows((0..players).map(|lane| lane * len), len), out.upcoming(now.iter().map(offset), len));
-                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next }, alike);
+                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next });
                 now.iter().zip(stage.chunks(len)).for_each(|(player, items)| out.copy(offset(player), items));
             } else {
                 let next = out.upcoming(later.iter().map(offset), len);
                 let rows = out.rows(now.iter().map(offset), len);
-                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next }, alike);
+                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next });
             }
             (entries, alike) = (later, alike.saturating_sub(players));
         }

@@ -69,6 +69,7 @@ impl Sampler<'_> {
                 continue;
             };
             let block = keys.block(kind, index, neutral);
+            next.prefetch::<EXACT>(L::COUNT / 2);
             for track in Bits(wanted & u64::from(block.constant)) {
                 take(first + track % BLOCK, splat_quad(lanes, &block.base[track % BLOCK]));
             }

@@ -119,9 +119,4 @@ impl Schedule {
         }
         next_layer
     }
-
-    /// The keys of each round, if all lanes agree on them, and play nothing but the base layer.
-    pub fn shared_keys(&self) -> impl Iterator<Item = Option<KeysId>> + Clone {
-        self.rounds.iter().map(|round| round.keys.filter(|_| round.layer == 0))
-    }
 }

@@ -2,7 +2,10 @@
 
 use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Tile, Vector, lanes::operators};
 use bytemuck::{Pod, cast};
-use std::arch::x86_64::*;
+use std::{
+    arch::x86_64::*,
+    sync::atomic::{Ordering, compiler_fence},
+};
 
 /// Only an [`Avx2`] token makes one.
 #[derive(Clone, Copy)]
@@ -104,6 +107,11 @@ impl Lanes for Avx2 {
         }
         // SAFETY: the token proves the features.
         unsafe { enabled(kernel) }
+    }
+
+    #[inline(always)]
+    fn end_row(self) {
+        compiler_fence(Ordering::SeqCst);
     }
 
     #[inline(always)]

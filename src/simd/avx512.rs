@@ -1,6 +1,8 @@
 //! Sixteen lanes of AVX-512.
 
-use super::{Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators};
+use super::{
+    Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators, out::hint,
+};
 use bytemuck::{Pod, cast};
 use std::arch::x86_64::*;
 
@@ -204,7 +206,11 @@ impl Lanes for Avx512 {
                     (1, _mm512_shuffle_f32x4::<0b01_01_11_10>(low, z)),
                     (0, _mm512_shuffle_f32x4::<0b00_00_01_00>(low, z)),
                 ] {
-                    _mm512_mask_storeu_ps(column.item(lane + quarter * 4).cast(), 0x0FFF, matrix);
+                    // Rows are mostly written in order. On Intel's CPUs a store that missed the nearest cache would stall
+                    // all later ones.
+                    let item = column.item(lane + quarter * 4);
+                    hint::<true>(item.cast::<u8>().wrapping_add(3 * size_of::<T>() - 1));
+                    _mm512_mask_storeu_ps(item.cast(), 0x0FFF, matrix);
                 }
             }
         }

@@ -57,6 +57,11 @@ pub(crate) trait Lanes: Copy {
     /// Runs `kernel`, which should be `#[inline(always)]`, with the token's instructions enabled.
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
 
+    /// Goes between the rows of a product. With few registers it has the compiler load a row's constants again, which
+    /// is cheaper than the spills that keeping them would cause.
+    #[inline(always)]
+    fn end_row(self) {}
+
     fn splat(self, value: f32) -> Self::V;
     /// The first numbers of a line.
     fn load(self, line: &Line) -> Self::V;

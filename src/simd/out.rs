@@ -147,13 +147,10 @@ pub(crate) struct Column<'a, T> {
 }
 
 impl<T: Copy> Column<'_, T> {
-    /// A pointer that is valid for one unaligned write. Rows are mostly written in order, so this also asks for the
-    /// item after next to be brought into the nearest cache: a store that missed it would stall all later ones.
+    /// A pointer that is valid for one unaligned write.
     #[inline(always)]
     pub(super) fn item(&mut self, lane: usize) -> *mut T {
-        let item = self.starts[lane].wrapping_add(self.at);
-        hint::<true>(item.cast::<u8>().wrapping_add(3 * size_of::<T>() - 1));
-        item
+        self.starts[lane].wrapping_add(self.at)
     }
 
     #[inline(always)]
