@@ -13,7 +13,7 @@ pub(crate) use encode::{Budget, JointBudget};
 pub(crate) use tracks::{Kind, Live, Rest};
 
 use super::{skeleton::Skeleton, timeline::Timeline, transform::Transform};
-use crate::simd::{BLOCK, Block, Frames, Moments, Packed, Quad, prefetch, weights_at};
+use crate::simd::{BLOCK, Block, Frames, Moments, Packed, Quad, prefetch_lines, weights_at};
 use glam::{Quat, Vec4};
 use wide::f32x4;
 
@@ -155,10 +155,8 @@ impl Keys {
 /// Asks for the start of two frames to be brought into the cache: all of them, for a humanoid.
 #[inline(always)]
 fn prefetch_frames(keys: &[Packed], start: usize, gap: usize) {
-    for line in 0..4 {
-        prefetch(keys, start + line * BLOCK);
-        prefetch(keys, start + line * BLOCK + gap);
-    }
+    prefetch_lines::<4, _>(keys, start);
+    prefetch_lines::<4, _>(keys, start + gap);
 }
 
 #[inline]

@@ -8,6 +8,7 @@ mod info;
 pub(crate) mod keys;
 pub(crate) mod library;
 pub(crate) mod machine;
+pub(crate) mod members;
 mod model;
 pub(crate) mod pack;
 pub(crate) mod ring;

@@ -2,7 +2,7 @@
 
 use super::timeline::Timeline;
 use crate::time::FINE;
-use glam::{DVec3, DVec4};
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
@@ -80,14 +80,23 @@ pub(crate) struct RootPath {
 
 impl RootPath {
     pub fn new(RootTrack { times, samples }: &RootTrack) -> RootPath {
-        let travel = |[x, y, z, turn]: [f64; 4]| Travel { offset: DVec3::new(x, y, z), turn };
+        let place = |&[x, y, z, turn]: &[f32; 4]| Travel { offset: Vec3::new(x, y, z).as_dvec3(), turn: turn.into() };
+        RootPath::through(times, &Vec::from_iter(samples.iter().map(place)))
+    }
+
+    /// `times` are as a [`RootTrack`]'s, with a place for each.
+    pub fn through(times: &[u32], places: &[Travel]) -> RootPath {
         let leg = |index: usize| {
             let next = (index + 1).min(times.len() - 1);
-            let [from, to] = [index, next].map(|index| DVec4::from(samples[index].map(f64::from)));
+            let (from, to) = (places[index], places[next]);
             let span = (i64::from(times[next] - times[index]) * FINE).max(1) as f64;
-            [travel(from.into()), travel(((to - from) / span).into())]
+            [from, Travel { offset: (to.offset - from.offset) / span, turn: (to.turn - from.turn) / span }]
         };
         RootPath { timeline: Timeline::new(times), legs: (0..times.len()).map(leg).collect() }
+    }
+
+    pub fn times(&self) -> &[u32] {
+        self.timeline.times()
     }
 
     /// The frame at `time`, in fine units within the clip.
@@ -99,12 +108,17 @@ impl RootPath {
         place
     }
 
+    #[cold]
+    fn after_laps(&self, laps: i64, place: Travel) -> Travel {
+        self.legs[self.legs.len() - 1][0].repeated(laps).then(place)
+    }
+
     /// The move from one time to another that is `laps` laps later.
     #[inline(always)]
     pub fn between(&self, from: i64, laps: i64, to: i64) -> Travel {
         let mut end = self.at(to);
         if laps != 0 {
-            end = self.legs[self.legs.len() - 1][0].repeated(laps).then(end);
+            end = self.after_laps(laps, end);
         }
         self.at(from).until(end)
     }

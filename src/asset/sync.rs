@@ -86,8 +86,13 @@ impl Cycle {
 
     /// Beats in a lap.
     #[inline(always)]
-    fn count(&self) -> usize {
+    pub fn count(&self) -> usize {
         self.edges.len() - 2
+    }
+
+    /// The times of a lap's beats.
+    pub fn beats(&self) -> impl Iterator<Item = i64> {
+        self.edges[1..=self.count()].iter().copied()
     }
 
     /// How many beats of a lap are at or before `time`, which is the index of the edge before it.

@@ -1,14 +1,13 @@
 //! What a model derives from its stored data on load: payloads, rings, sync cycles and lookups.
 
 use super::{
-    blend::BlendData,
     data::{ClipData, ModelData},
     handles::{Layer, ModelId, Param, Trigger, hash_names},
     machine::{MachineTables, Source, Test},
+    members::BlendTables,
     ring::{Course, Marker, rings},
     root::RootPath,
-    sync::{Beat, Cycle, Gait, match_all},
-    weights::Space,
+    sync::{Beat, Gait},
 };
 use crate::event::{EventId, Interner, LoadedPayload};
 
@@ -54,25 +53,6 @@ pub(crate) struct EventTables {
     pub payloads: [Box<[LoadedPayload]>; 2],
 }
 
-#[derive(Debug)]
-pub(crate) struct BlendTables {
-    pub space: Space,
-    pub members: Box<[Member]>,
-    /// A cycle for each clip, if their markers match.
-    pub cycles: [Option<Box<[Cycle]>>; 2],
-}
-
-/// What weighing a blend reads of one of its clips.
-#[derive(Debug)]
-pub(crate) struct Member {
-    pub clip: u16,
-    /// In ticks.
-    pub length: u32,
-    /// In fine units: its length, and then how long a cycle of its markers takes on each side.
-    pub durations: [f64; 3],
-    pub has_beats: [bool; 2],
-}
-
 impl ClipTables {
     pub fn ring(&self, course: Course) -> &[Marker] {
         &self.rings[course as usize]
@@ -101,7 +81,7 @@ impl Tables {
         Ok(Tables {
             id: model_id(&data),
             names,
-            blends: data.blends.iter().map(|blend| blend_tables(blend, &data, &clips)).collect(),
+            blends: data.blends.iter().map(|blend| BlendTables::new(blend, &data, &clips)).collect(),
             machines: data.machines.iter().map(MachineTables::new).collect(),
             layers: [Layer::BASE].into_iter().chain(upper).collect(),
             params: data.params.iter().map(|param| Param::named(&param.name)).collect(),
@@ -262,23 +242,5 @@ fn add_gaits(data: &ModelData, clips: &mut [ClipTables]) {
         for gait in tables.gaits.iter_mut().filter(|gait| gait.keys != 0) {
             key_sets.iter().for_each(|&keys| gait.prepare(keys, clip.length.fine()));
         }
-    }
-}
-
-fn blend_tables(blend: &BlendData, data: &ModelData, clips: &[ClipTables]) -> BlendTables {
-    let cycles = [0, 1].map(|side| {
-        let gait = |&clip: &u16| (&clips[usize::from(clip)].gaits[side], data.clips[usize::from(clip)].length.fine());
-        match_all(&blend.clips.iter().map(gait).collect::<Vec<_>>())
-    });
-    let member = |(at, &clip): (usize, &u16)| {
-        let length = data.clips[usize::from(clip)].length;
-        let [ours, twins] = cycles.each_ref().map(|cycles| cycles.as_ref().map_or(0.0, |cycles| cycles[at].duration()));
-        let has_beats = clips[usize::from(clip)].gaits.each_ref().map(|gait| gait.keys != 0);
-        Member { clip, length: length.0, durations: [length.fine() as f64, ours, twins], has_beats }
-    };
-    BlendTables {
-        space: Space::of(&blend.shape),
-        members: blend.clips.iter().enumerate().map(member).collect(),
-        cycles,
     }
 }

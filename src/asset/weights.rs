@@ -24,6 +24,16 @@ pub(crate) struct Weights {
     shares: [u16; MAX_ACTIVE],
 }
 
+/// Two members, rising, each with a share above 0.
+pub(crate) type Pair = [(u8, u16); 2];
+
+impl From<Pair> for Weights {
+    #[inline(always)]
+    fn from([(a, share_a), (b, share_b)]: Pair) -> Weights {
+        Weights { count: 2, members: [a, b, 0, 0, 0, 0, 0, 0], shares: [share_a, share_b, 0, 0, 0, 0, 0, 0] }
+    }
+}
+
 impl Weights {
     /// Those of what is not a blend.
     pub const NONE: Weights = Weights { count: 0, members: [0; MAX_ACTIVE], shares: [0; MAX_ACTIVE] };
@@ -45,23 +55,6 @@ impl Weights {
         let heaviest = (0..usize::from(weights.count)).rev().max_by_key(|&at| weights.shares[at]).unwrap_or(0);
         weights.shares[heaviest] += WHOLE - weights.shares.iter().sum::<u16>();
         weights
-    }
-
-    /// [`Weights::normalised`] for two members, rising, whose weights are not negative nor both 0.
-    #[inline(always)]
-    fn of_two([(a, weight_a), (b, weight_b)]: [(u8, f64); 2]) -> Weights {
-        let total = weight_a + weight_b;
-        let [share_a, share_b] = [weight_a, weight_b].map(|weight| (weight / total * f64::from(WHOLE)) as u16);
-        let first = if share_a >= share_b { WHOLE - share_b } else { share_a };
-        match first {
-            0 => Weights::only(b),
-            WHOLE => Weights::only(a),
-            _ => Weights {
-                count: 2,
-                members: [a, b, 0, 0, 0, 0, 0, 0],
-                shares: [first, WHOLE - first, 0, 0, 0, 0, 0, 0],
-            },
-        }
     }
 
     #[inline(always)]
@@ -122,8 +115,21 @@ impl Space {
         }
     }
 
-    /// Outside a space the weights are those of its nearest point.
+    /// On a line, between two points: both members, rising, and their shares, unless one has all.
     #[inline(always)]
+    pub fn pair(&self, param: impl Fn(u16) -> f32) -> Option<Pair> {
+        let Space::Line { param: index, points } = self else { return None };
+        let x = param(*index);
+        let above = points.iter().filter(|&&(point, _)| point <= x).count();
+        let &[(from, a), (to, b)] = points.get(above.wrapping_sub(1)..)?.first_chunk()?;
+        let (from, to, x) = (f64::from(from), f64::from(to), f64::from(x));
+        let share = ((x - from) / (to - from) * f64::from(WHOLE) + 0.5) as u16;
+        let ends = [(a, WHOLE.wrapping_sub(share)), (b, share)];
+        (1..WHOLE).contains(&share).then_some(if a < b { ends } else { [ends[1], ends[0]] })
+    }
+
+    /// Outside a space the weights are those of its nearest point.
+    #[inline]
     pub fn weights(&self, param: impl Fn(u16) -> f32) -> Weights {
         match self {
             Space::Weights(weights) => {
@@ -136,16 +142,15 @@ impl Space {
                 }
                 Weights::normalised(&mut raw[..weights.len().min(MAX_ACTIVE)])
             }
-            Space::Line { param: index, points } => {
-                let x = param(*index);
-                let above = points.partition_point(|&(point, _)| point <= x);
-                let ((from, a), (to, b)) = (points[above.saturating_sub(1)], points[above.min(points.len() - 1)]);
-                if a == b {
-                    return Weights::only(a);
-                }
-                let ends = [(a, f64::from(to) - f64::from(x)), (b, f64::from(x) - f64::from(from))];
-                Weights::of_two(if a < b { ends } else { [ends[1], ends[0]] })
-            }
+            Space::Line { param: index, points } => self.pair(&param).map_or_else(
+                || {
+                    // The distance to a point is no use for an `x` so far off that all round to one.
+                    let x = f64::from(param(*index));
+                    let passed = |[a, b]: &&[(f32, u8); 2]| x > f64::midpoint(a.0.into(), b.0.into());
+                    Weights::only(points[points.array_windows().filter(passed).count()].1)
+                },
+                Weights::from,
+            ),
             Space::Plane { params, mesh } => mesh.weights(DVec2::from(params.map(|index| param(index).into()))),
         }
     }

@@ -3,9 +3,11 @@
 use super::{context::Params, playhead::Playhead, voice::Voice};
 use crate::asset::{
     machine::Source,
+    members::{BlendTables, Member},
+    root::RootPath,
     sync::{Cycle, Phase},
-    tables::{BlendTables, Member, Tables},
-    weights::Weights,
+    tables::Tables,
+    weights::{WHOLE, Weights},
 };
 
 /// A blend's tables, as they apply to one way of playing it.
@@ -36,6 +38,11 @@ impl<'a> Blending<'a> {
     }
 
     #[inline(always)]
+    fn duration(self, member: usize) -> f64 {
+        self.member(member).durations[if self.cycles.is_some() { 1 + self.side } else { 0 }]
+    }
+
+    #[inline(always)]
     pub fn weights(self, params: Params<'_>) -> Weights {
         self.tables.space.weights(|param| params.get(param))
     }
@@ -43,15 +50,13 @@ impl<'a> Blending<'a> {
     /// What the leader's speed is multiplied by, so that one cycle takes the weighted mean of the clips' cycles.
     #[inline(always)]
     pub fn pace(self, voice: &Voice, weights: &Weights) -> f64 {
-        let basis = if self.cycles.is_some() { 1 + self.side } else { 0 };
-        let duration = |member: usize| self.member(member).durations[basis];
         let (mut total, mut weighted) = (0.0, 0.0);
-        for (share, duration) in weights.iter().map(|(member, share)| (f64::from(share), duration(member))) {
+        for (share, duration) in weights.iter().map(|(member, share)| (f64::from(share), self.duration(member))) {
             if duration > 0.0 {
                 (total, weighted) = (total + share, weighted + share * duration);
             }
         }
-        if weighted > 0.0 { duration(voice.leader.into()) * total / weighted } else { 1.0 }
+        if weighted > 0.0 { self.duration(voice.leader.into()) * total / weighted } else { 1.0 }
     }
 
     /// The clip that ought to lead, if that is not the leader. A pose can lead only other poses.
@@ -69,6 +74,41 @@ impl<'a> Blending<'a> {
         let unseen = weights.iter().fold(true, |unseen, (member, _)| unseen & (member != leader));
         (heaviest.length == 0 && voice.head.length > 0)
             || (unseen && !heaviest.has_beats[self.side] && self.member(leader).has_beats[self.side])
+    }
+
+    /// Gives `voice` the weights of `params`, and returns its pace and whether it has an heir; or if they would hush it,
+    /// does nothing.
+    #[inline(always)]
+    pub fn retune(self, voice: &mut Voice, params: Params<'_>) -> Option<(f64, bool)> {
+        // The commonest case, which comes to the same with far less work: two clips with length, and one of them leads.
+        if let Some(pair @ [(a, share_a), (b, share_b)]) = self.tables.space.pair(|param| params.get(param)) {
+            let (of_a, of_b, leader) = (self.duration(a.into()), self.duration(b.into()), voice.leader);
+            if (of_a > 0.0) & (of_b > 0.0) & ((leader == a) | (leader == b)) {
+                let weighted = f64::from(share_a) * of_a + f64::from(share_b) * of_b;
+                voice.weights = pair.into();
+                return Some((
+                    self.duration(leader.into()) * f64::from(WHOLE) / weighted,
+                    (share_a >= share_b) != (leader == a),
+                ));
+            }
+        }
+        self.retune_any(voice, params)
+    }
+
+    #[inline(never)]
+    fn retune_any(self, voice: &mut Voice, params: Params<'_>) -> Option<(f64, bool)> {
+        let weights = self.weights(params);
+        if self.hushes(voice, &weights) {
+            return None;
+        }
+        voice.weights = weights;
+        Some((self.pace(voice, &weights), self.heir(voice, &weights).is_some()))
+    }
+
+    /// Each member's root path by the clock of the leader of `voice`, or none.
+    #[inline(always)]
+    pub fn paths(self, voice: &Voice) -> &'a [Option<RootPath>] {
+        if self.cycles.is_some() { &self.member(voice.leader.into()).paths[self.side] } else { &[] }
     }
 
     /// The blend with the leader of `voice` at `head`.

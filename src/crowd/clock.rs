@@ -187,12 +187,10 @@ impl Clockwork<'_> {
                 let index = usize::from(due[at]);
                 let (clock, deadline) = (clocks.get_mut(index).filter(|clock| clock.rate != 0)?, &mut deadlines[index]);
                 let stop = stops.get((clock.cursor >> CURSOR_SHIFT) as usize)?;
-                // Whether it is due again is a coin that the CPU has to guess, so the answer doesn't wait for the division.
-                let reach = (u64::from(end.wrapping_sub(*deadline)) + 1) * u64::from(clock.rate);
-                if u64::from(stop.gap + clock.slack) < reach {
+                let (wait, slack) = clock.leg_after(stop);
+                if wait <= end.wrapping_sub(*deadline) {
                     return None;
                 }
-                let (wait, slack) = clock.leg_after(stop);
                 let record = clock.record(stop, first_word(index as u32) + first_slot, first_word(*deadline) - now);
                 (cursors, mores) = (cursors | halves(clock)[1], mores | halves(stop)[1]);
                 clock.pass(stop, slack);

@@ -14,7 +14,7 @@ use super::{
     playhead::{NEVER, Playhead, Stage},
     pool::{Link, Pool},
     record::What,
-    voice::Voice,
+    voice::{Voice, whole_rate},
 };
 use crate::{ModelId, asset::machine::Source, simd::Deadlines};
 
@@ -22,7 +22,8 @@ use crate::{ModelId, asset::machine::Source, simd::Deadlines};
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Info {
     /// With `laps`, `clip`, `stage` and the flags, a plain player's voice. The speed is the clock's rate unless that is 0.
-    speed: u32,
+    /// Any other player keeps its [`Info::NEW_SPEED`] here.
+    pub speed: u32,
     laps: i32,
     clip: u16,
     pub model: u16,
@@ -30,21 +31,26 @@ pub(super) struct Info {
     pub node: Link,
     pub listener: Listener,
     stage: Stage,
-    flags: u8,
+    flags: u16,
 }
 
 impl Info {
-    const HAS_CLIP: u8 = 1;
-    const PING_PONG: u8 = 1 << 1;
-    const REVERSED: u8 = 1 << 2;
-    const MIRRORED: u8 = 1 << 3;
-    pub const PAUSED: u8 = 1 << 4;
+    const HAS_CLIP: u16 = 1;
+    const PING_PONG: u16 = 1 << 1;
+    /// The game last set a negative speed for its base layer.
+    pub const REVERSED: u16 = 1 << 2;
+    const MIRRORED: u16 = 1 << 3;
+    pub const PAUSED: u16 = 1 << 4;
     /// Its alarm is set.
-    pub const ARMED: u8 = 1 << 5;
+    pub const ARMED: u16 = 1 << 5;
     /// Something that a transition or a blend reads has changed, so it wakes as the next step starts.
-    pub const DIRTY: u8 = 1 << 6;
+    pub const DIRTY: u16 = 1 << 6;
     /// A layer plays a blend.
-    pub const BLENDS: u8 = 1 << 7;
+    pub const BLENDS: u16 = 1 << 7;
+    /// Its base layer is a node whose clock runs. That is in no synced fade, and no layer above it plays a blend.
+    pub const TUNABLE: u16 = 1 << 8;
+    /// Its base layer's node and clock have yet to take `speed`.
+    pub const NEW_SPEED: u16 = 1 << 9;
 
     pub fn new(model: u16) -> Info {
         let listener = Listener::EVERYTHING;
@@ -52,12 +58,12 @@ impl Info {
     }
 
     #[inline]
-    pub fn is(&self, flag: u8) -> bool {
+    pub fn is(&self, flag: u16) -> bool {
         self.flags & flag != 0
     }
 
     #[inline]
-    pub fn set(&mut self, flag: u8, on: bool) {
+    pub fn set(&mut self, flag: u16, on: bool) {
         self.flags = self.flags & !flag | if on { flag } else { 0 };
     }
 
@@ -72,12 +78,8 @@ impl Info {
 pub(super) struct Node {
     pub core: Core,
     pub as_of: u64,
-    /// Its voice's [`Voice::pace`].
-    pub pace: f64,
     pub tail: Link,
     pub next: Link,
-    /// It is in no synced fade, and no layer above it plays a blend.
-    pub tunable: bool,
 }
 
 /// Ticks in `due` and `alarm` wrap at 32 bits. One that is not set lies as far ahead as can be, and means nothing when it
@@ -93,6 +95,7 @@ pub(super) struct Columns {
     pub armed: u32,
     /// A bit for each player whose base layer has yet to follow a new parameter or speed.
     pub untuned: Vec<u64>,
+    pub any_untuned: bool,
     pub nodes: Pool<Node>,
     pub tails: Pool<Tail>,
 }
@@ -105,7 +108,7 @@ impl Columns {
         self.clocks.clone_from(&other.clocks);
         self.infos.clone_from(&other.infos);
         self.details.clone_from(&other.details);
-        self.armed = other.armed;
+        (self.armed, self.any_untuned) = (other.armed, other.any_untuned);
         self.untuned.clone_from(&other.untuned);
         self.nodes.copy_from(&other.nodes);
         self.tails.copy_from(&other.tails);
@@ -245,6 +248,11 @@ impl Columns {
             }
             link = node.next;
         }
+        if info.is(Info::NEW_SPEED) {
+            let (core, model) = (&mut decks[0].core, catalog.entry(info.model).model.tables());
+            core.take_speed(info.speed, model);
+            core.voice.rate = whole_rate(core.voice.natural_rate(model));
+        }
     }
 
     /// Stores `decks` as a player's layers `now`, and sets its clock and alarm.
@@ -260,22 +268,20 @@ impl Columns {
             (info.speed, info.laps, info.clip, info.stage) = (voice.speed, head.laps, head.clip, head.stage);
             info.set(Info::HAS_CLIP, voice.source != Source::Nothing);
             info.set(Info::PING_PONG, head.ping_pong);
-            info.set(Info::REVERSED, head.reversed);
             info.set(Info::MIRRORED, head.mirrored);
         } else {
-            let mut blends_above = false;
             for deck in decks.iter().rev() {
                 let tail = if deck.tail.is_empty() { Link::NONE } else { self.tails.insert(deck.tail.clone()) };
-                let (pace, tunable) =
-                    (deck.core.voice.pace(entry.model.tables()), !blends_above && !deck.tail.is_synced());
-                info.node =
-                    self.nodes.insert(Node { core: deck.core, as_of: now, pace, tail, next: info.node, tunable });
-                blends_above |= deck.core.voice.is_blend();
+                info.node = self.nodes.insert(Node { core: deck.core, as_of: now, tail, next: info.node });
             }
         }
-        info.set(Info::BLENDS, decks.iter().any(|deck| deck.core.voice.is_blend()));
+        let blends_above = decks[1..].iter().any(|deck| deck.core.voice.is_blend());
+        info.set(Info::BLENDS, blends_above || voice.is_blend());
+        info.set(Info::REVERSED, decks[0].core.logic.map_or(head.reversed, |logic| logic.reversed));
+        info.set(Info::NEW_SPEED, false);
         let (paused, dirty) = (info.is(Info::PAUSED), info.is(Info::DIRTY));
         let clocked = self.set_clock(index, now, entry, voice, plain);
+        self.infos[index].set(Info::TUNABLE, clocked && !plain && !blends_above && !decks[0].tail.is_synced());
         let wakes =
             decks.iter().map(|deck| deck.next_wake(entry.model.tables(), params, clocked && deck.core.layer == 0));
         let wake = if dirty {

@@ -157,7 +157,7 @@ impl Crowd {
     fn set_base_rate(&mut self, player: Player, rate: i32) {
         let (block, index) = split(player.slot);
         let columns = &mut self.state.blocks[block].columns;
-        if !columns.set_speed_in_place(index, self.state.now, rate, &self.catalog) {
+        if !columns.set_speed_in_place(index, self.state.now, rate) {
             self.set_rate(player, None, rate);
         }
     }
@@ -219,7 +219,7 @@ impl Crowd {
         let mut travel = Travel::default();
         self.command(target.player, layer, |deck, cx| {
             if deck.core.layer == 0 {
-                deck.core.voice.add_travel(cx.model, [&head, &head.skipped(distance)], 1.0, &mut travel);
+                travel = deck.core.voice.travel_from(cx.model, &head, distance);
             }
             deck.core.voice.jump(distance, cx);
         });

@@ -35,11 +35,13 @@ pub(super) struct Outgoing {
 /// What a layer is coming from, and going to next.
 // Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[repr(C)]
 pub(super) struct Tail {
-    /// Oldest first.
-    pub outgoing: ArrayVec<Outgoing, MAX_OUTGOING>,
+    // In this order, most fades read only the first two cache lines.
     pub fade: Ticks,
     pub easing: Easing,
+    /// Oldest first.
+    pub outgoing: ArrayVec<Outgoing, MAX_OUTGOING>,
     pub queued: Option<Cue>,
 }
 

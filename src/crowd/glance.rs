@@ -24,9 +24,10 @@ pub(super) struct Glance<'a> {
 }
 
 impl Glance<'_> {
+    /// The voice and its playhead now, unless it is in a fade.
     #[inline(always)]
-    pub fn is_fading(&self) -> bool {
-        self.tail.is_some_and(Tail::is_fading)
+    pub fn alone(&self) -> Option<(&Voice, &Playhead)> {
+        (!self.tail.is_some_and(Tail::is_fading)).then_some((&self.core.voice, &self.head))
     }
 
     /// Calls `visit` with each voice, oldest first, its playhead now, and its weight in `later` ticks.
@@ -51,6 +52,18 @@ impl Deck {
 }
 
 impl Columns {
+    /// Asks for a player's base layer to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch_node(&self, index: usize) {
+        self.infos.get(index).inspect(|info| self.nodes.prefetch(info.node));
+    }
+
+    /// Likewise for what that fades from, some time after [`Columns::prefetch_node`].
+    #[inline(always)]
+    pub fn prefetch_tail(&self, index: usize) {
+        self.infos.get(index).and_then(|info| self.nodes.get(info.node)).inspect(|node| self.tails.prefetch(node.tail));
+    }
+
     /// The layer at `link` of a player, `ahead` of `now`, and the link to the next. Its alarm must be later than that.
     #[inline(always)]
     pub fn glance(&self, index: usize, link: Link, now: u64, ahead: u32, stops: &[Stop]) -> Option<(Glance<'_>, Link)> {

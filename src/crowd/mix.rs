@@ -131,6 +131,14 @@ impl Crowd {
         Some((model, Sample::alone(KeysId::of(clip, mirrored), time)))
     }
 
+    /// Asks for what [`Crowd::for_each_sample`] will read of two players: one that comes `soon`, and one that comes `later`.
+    #[inline(always)]
+    pub(crate) fn prefetch_layers(&self, soon: u32, later: u32) {
+        let ((block, index), (later_block, later_index)) = (split(soon), split(later));
+        self.state.blocks[block].columns.prefetch_tail(index);
+        self.state.blocks[later_block].columns.prefetch_node(later_index);
+    }
+
     /// Calls `visit` with each sample that a live player would show after a step of `ahead`.
     #[inline(always)]
     pub(crate) fn for_each_sample(&self, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {

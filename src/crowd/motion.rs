@@ -56,36 +56,75 @@ fn along(path: &RootPath, ping_pong: bool, from: (i64, i64), to: (i64, i64)) -> 
     path.between(from.1, if ping_pong { 0 } else { to.0.wrapping_sub(from.0) }, to.1)
 }
 
-/// The root's move between two places of one clip.
+/// The root's move while a clip's playhead goes `distance`.
 #[inline(always)]
-pub(super) fn travel_between(model: &Tables, from: &Playhead, to: &Playhead) -> Travel {
+pub(super) fn clip_travel(model: &Tables, from: &Playhead, distance: i64) -> Travel {
     let Some(path) = path_of(model, from.clip, from.mirrored) else { return Travel::default() };
+    let to = from.skipped(distance);
     along(path, from.ping_pong, (from.lap, from.time()), (to.lap, to.time()))
 }
 
 impl Voice {
-    /// Adds `weight` times the root's move between two places of its playhead.
+    /// The root's move while its playhead goes `distance` from `head`.
     #[inline(always)]
-    pub(super) fn add_travel(&self, model: &Tables, [from, to]: [&Playhead; 2], weight: f64, total: &mut Travel) {
-        if let Some(blending) = self.blending(model) {
-            let (start, end) = (blending.led_from(self, from), blending.led_from(self, to));
-            for (member, share) in self.weights.iter() {
-                if let Some(path) = path_of(model, blending.member(member).clip, from.mirrored) {
-                    let travel = along(path, from.ping_pong, start.place(member), end.place(member));
-                    total.add_weighted(travel, weight * fraction(share));
-                }
-            }
-        } else if self.source != Source::Nothing {
-            total.add_weighted(travel_between(model, from, to), weight);
+    pub(super) fn travel_from(&self, model: &Tables, head: &Playhead, distance: i64) -> Travel {
+        self.travel_within_lap(model, head, distance).unwrap_or_else(|| self.any_travel(model, head, distance))
+    }
+
+    /// The same in the commonest case only: it goes forward within a lap, and there are paths by its clock.
+    #[inline(always)]
+    fn travel_within_lap(&self, model: &Tables, head: &Playhead, distance: i64) -> Option<Travel> {
+        let (from, to, mut total) = (head.along, head.along + distance, Travel::default());
+        if head.reversed | head.ping_pong | (to >= head.end()) {
+            return None;
         }
+        let Some(blending) = self.blending(model) else {
+            return Some(path_of(model, head.clip, head.mirrored).map_or(total, |path| path.between(from, 0, to)));
+        };
+        for (member, share) in self.weights.iter() {
+            if let Some(path) = blending.paths(self).get(member)? {
+                total.add_weighted(path.between(from, 0, to), fraction(share));
+            }
+        }
+        Some(total)
+    }
+
+    #[inline(never)]
+    fn any_travel(&self, model: &Tables, from: &Playhead, distance: i64) -> Travel {
+        let (to, mut total) = (from.skipped(distance), Travel::default());
+        let Some(blending) = self.blending(model) else {
+            return if self.source == Source::Nothing { total } else { clip_travel(model, from, distance) };
+        };
+        let (start, end) = (blending.led_from(self, from), blending.led_from(self, &to));
+        for (member, share) in self.weights.iter() {
+            let (path, clock) = match blending.paths(self).get(member) {
+                Some(path) => (path.as_ref(), self.leader.into()),
+                None => (path_of(model, blending.member(member).clip, from.mirrored), member),
+            };
+            if let Some(path) = path {
+                total.add_weighted(along(path, from.ping_pong, start.place(clock), end.place(clock)), fraction(share));
+            }
+        }
+        total
     }
 }
 
 impl Glance<'_> {
+    /// [`Glance::travel_over`], with a shortcut for most layers and steps.
+    #[inline(always)]
+    pub(super) fn motion_over(&self, ticks: u32, model: &Tables) -> RootMotion {
+        if let Some((voice, head)) = self.alone().filter(|_| ticks < 2 * GRID as u32)
+            && let Some(travel) = voice.travel_within_lap(model, head, i64::from(voice.rate) * i64::from(ticks))
+        {
+            return RootMotion::of(travel);
+        }
+        RootMotion::of(self.travel_over(ticks, model))
+    }
+
     /// The root's move over the next `ticks`, in which nothing changes.
-    #[inline]
+    #[inline(never)]
     pub(super) fn travel_over(&self, ticks: u32, model: &Tables) -> Travel {
-        let mixes = self.is_fading() | self.core.voice.is_blend();
+        let mixes = self.alone().is_none_or(|(voice, _)| voice.is_blend());
         let pieces = if mixes { (ticks / GRID as u32).clamp(1, MAX_PIECES) } else { 1 };
         let (mut total, mut start) = (Travel::default(), 0);
         for piece in 1..=pieces {
@@ -96,11 +135,9 @@ impl Glance<'_> {
                 #[inline(always)]
                 |voice, head, weight| {
                     let rate = i64::from(voice.rate);
-                    voice.add_travel(
-                        model,
-                        [&head.skipped(start * rate), &head.skipped(end * rate)],
+                    travel.add_weighted(
+                        voice.travel_from(model, &head.skipped(start * rate), (end - start) * rate),
                         weight,
-                        &mut travel,
                     );
                 },
             );

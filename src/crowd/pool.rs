@@ -1,5 +1,7 @@
 //! Storage for what only some of a block's players need.
 
+use crate::simd::prefetch_lines;
+
 /// A place in a [`Pool`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Link(u16);
@@ -30,6 +32,13 @@ impl<T: Clone> Pool<T> {
     #[inline]
     pub fn get_mut(&mut self, link: Link) -> Option<&mut T> {
         self.items.get_mut(usize::from(link.0))
+    }
+
+    /// Asks for the first three cache lines of an item. No link counts as the first item's, which spares a branch.
+    #[inline(always)]
+    pub fn prefetch(&self, link: Link) {
+        let index = if link == Link::NONE { 0 } else { link.0 };
+        prefetch_lines::<3, _>(&self.items, index.into());
     }
 
     #[inline]

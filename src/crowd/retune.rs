@@ -6,19 +6,32 @@
 
 use super::{
     catalog::Catalog,
-    clock::Clock,
-    columns::{Columns, Info},
+    columns::{Columns, Info, Node},
     context::Params,
     deck::Core,
     playhead::{NEVER, ticks_to},
     voice::whole_rate,
 };
+use crate::{asset::tables::Tables, simd::Bits};
+
+impl Core {
+    /// Takes the game's `speed`, in the direction that it had. The voice's rate is the caller's to set.
+    #[inline(always)]
+    pub(super) fn take_speed(&mut self, speed: u32, model: &Tables) {
+        self.voice.speed = speed;
+        if let Some(logic) = &mut self.logic {
+            logic.speed = speed;
+            self.voice.speed = logic.pace(model).0;
+        }
+    }
+}
 
 impl Columns {
     /// Has the next step take the base layer's weights from the parameters, and check its alarm.
     #[inline(always)]
     pub fn mark_untuned(&mut self, index: usize, untuned: bool) {
         self.untuned[index / 64] |= u64::from(untuned) << (index % 64);
+        self.any_untuned |= untuned;
     }
 
     #[inline(always)]
@@ -35,78 +48,67 @@ impl Columns {
 
     /// Sets the base layer's speed if it runs on in the same direction and is in no synced fade, and says whether it did.
     #[inline(always)]
-    pub fn set_speed_in_place(&mut self, index: usize, now: u64, rate: i32, catalog: &Catalog) -> bool {
-        let clock = &self.clocks[index];
-        let (mut speed, mut reversed) = (rate.unsigned_abs(), rate < 0);
-        let (runs, was_reversed) = (clock.rate != 0, clock.cursor & Clock::REVERSED != 0);
-        if clock.cursor & Clock::ENDLESS != 0 && runs && speed != 0 && reversed == was_reversed {
+    pub fn set_speed_in_place(&mut self, index: usize, now: u64, rate: i32) -> bool {
+        let (info, speed) = (&mut self.infos[index], rate.unsigned_abs());
+        if speed == 0 || info.is(Info::REVERSED) != (rate < 0) {
+            return false;
+        } else if info.is(Info::TUNABLE) {
+            // The node is far off in memory, and the step will fetch it anyway.
+            info.speed = speed;
+            info.set(Info::NEW_SPEED, true);
+            self.mark_untuned(index, true);
+        } else if info.is_plain() && self.clocks[index].rate != 0 {
+            let finishes = info.is(Info::ARMED);
+            self.mark_untuned(index, finishes);
             self.change_rate(index, now, speed);
-            return true;
-        }
-        let info = &self.infos[index];
-        let node = self.nodes.get_mut(info.node);
-        let mut logic = node.as_ref().and_then(|node| node.core.logic);
-        if let Some(logic) = &mut logic {
-            (speed, reversed) = logic.set_speed(rate, catalog.entry(info.model).model.tables());
-        }
-        if !runs || speed == 0 || reversed != was_reversed || node.as_ref().is_some_and(|node| !node.tunable) {
+        } else {
             return false;
         }
-        let mut rate = speed;
-        if let Some(node) = node {
-            rate = whole_rate(f64::from(speed) * node.pace);
-            (node.core.voice.speed, node.core.voice.rate) = (speed, rate);
-            if logic.is_some() {
-                node.core.logic = logic;
-            }
-        }
-        self.mark_untuned(index, info.is(Info::ARMED));
-        self.change_rate(index, now, rate);
         true
     }
 
-    /// Deals with every player that was marked untuned, and gives how many there were.
-    pub fn retune(&mut self, now: u64, catalog: &Catalog, params: &[Vec<f32>]) -> usize {
-        let mut count = 0;
-        for word in 0..self.untuned.len() {
-            let mut bits = std::mem::take(&mut self.untuned[word]);
-            while bits != 0 {
-                let index = word * 64 + bits.trailing_zeros() as usize;
-                match self.retune_one(index, now, catalog, Params { columns: params, index }) {
-                    NEVER => {}
-                    0 => self.mark_dirty(index, now),
-                    ticks => self.wake_within(index, now, ticks),
-                }
-                (bits, count) = (bits & (bits - 1), count + 1);
+    /// Deals with the players of one word of `untuned`, and gives how many were marked.
+    #[inline(never)]
+    pub fn retune(&mut self, word: usize, now: u64, catalog: &Catalog, params: &[Vec<f32>]) -> usize {
+        let marked = std::mem::take(&mut self.untuned[word]);
+        for index in Bits(marked).map(|bit| word * 64 + bit) {
+            self.prefetch_node(index + 12);
+            self.prefetch_tail(index);
+            match self.retune_one(index, now, catalog, Params { columns: params, index }) {
+                NEVER => {}
+                0 => self.mark_dirty(index, now),
+                ticks => self.wake_within(index, now, ticks),
             }
         }
-        count
+        marked.count_ones() as usize
     }
 
     /// Gives the ticks within which the base layer now has to be woken: 0 if this can't be done in place.
     #[inline(always)]
     fn retune_one(&mut self, index: usize, now: u64, catalog: &Catalog, params: Params<'_>) -> u64 {
-        let (info, runs) = (&self.infos[index], self.clocks[index].rate != 0);
-        let Some(node) = self.nodes.get_mut(info.node) else {
-            let head = runs.then(|| self.plain_head(index, now, catalog)).flatten();
+        let info = &mut self.infos[index];
+        let Some(Node { core, .. }) = self.nodes.get_mut(info.node) else {
+            let head = self.plain_head(index, now, catalog).filter(|_| self.clocks[index].rate != 0);
             return head.and_then(|(head, rate)| Some(ticks_to(head.until_finish()?, rate))).unwrap_or(NEVER);
         };
-        if !runs || !node.tunable || info.is(Info::DIRTY) {
+        if !info.is(Info::TUNABLE) || info.is(Info::DIRTY) {
             return 0;
         }
-        let (model, link, voice) = (catalog.entry(info.model).model.tables(), info.node, &mut node.core.voice);
-        let mut may_change = voice.head.laps != 0 || node.core.logic.is_some();
-        if let Some(blending) = voice.blending(model) {
-            let weights = blending.weights(params);
-            if blending.hushes(voice, &weights) {
-                return 0;
-            }
-            may_change |= blending.heir(voice, &weights).is_some();
-            node.pace = blending.pace(voice, &weights);
-            let rate = whole_rate(f64::from(voice.speed) * node.pace);
-            (voice.weights, voice.rate) = (weights, rate);
-            self.change_rate(index, now, rate);
+        let (model, link) = (catalog.entry(info.model).model.tables(), info.node);
+        if info.is(Info::NEW_SPEED) {
+            core.take_speed(info.speed, model);
         }
+        let voice = &mut core.voice;
+        let (mut rate, mut may_change) = (voice.speed, (voice.head.laps != 0) | core.logic.is_some());
+        if rate == 0 {
+            return 0;
+        } else if let Some(blending) = voice.blending(model) {
+            let Some((pace, has_heir)) = blending.retune(voice, params) else { return 0 };
+            (rate, may_change) = (whole_rate(f64::from(rate) * pace), may_change | has_heir);
+        }
+        voice.rate = rate;
+        info.set(Info::NEW_SPEED, false);
+        self.change_rate(index, now, rate);
         let Some(node) = self.nodes.get(link).filter(|_| may_change) else { return NEVER };
         let mut core = Core { age: node.core.age.saturating_add(now - node.as_of), ..node.core };
         self.read_clock(index, now, &catalog.stops, &mut core.voice.head);

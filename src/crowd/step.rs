@@ -10,7 +10,7 @@ use super::{
     columns::{Columns, Info},
     context::{Context, Params},
     deck::Decks,
-    motion::travel_between,
+    motion::clip_travel,
     queue::Part,
     record::What,
     state::{BLOCK, Block},
@@ -101,14 +101,21 @@ impl Step<'_> {
         // Neighbouring parts share cache lines, so the length that every record changes is kept here meanwhile.
         let mut out = std::mem::take(&mut part.records);
         let mut motions = motion.chunks_mut(BLOCK);
-        for (number, block) in (first_block..).zip(blocks) {
+        let (mut blocks, mut number) = (blocks, first_block);
+        while let Some((block, later)) = blocks.split_first_mut() {
             let (first, start) = ((number * BLOCK) as u32, out.len());
             let motion = motions.next().unwrap_or_default();
-            retuned += block.columns.retune(self.now, self.catalog, &block.params);
-            self.move_sleepers(&block.columns, motion);
+            if block.columns.any_untuned || !motion.is_empty() {
+                retuned += self.tend_sleepers(block, motion);
+            }
             let (columns, now) = (&block.columns, self.now as u32);
-            let mut due = due.scan(self.simd, &columns.due, now, self.ticks);
-            let alarms = if columns.armed == 0 { &[] } else { alarms.scan(self.simd, &columns.alarm, now, self.ticks) };
+            let next = later.first().map_or(columns, |next| &next.columns);
+            let mut due = due.scan(self.simd, [&columns.due, &next.due], now, self.ticks);
+            let alarms = if columns.armed == 0 {
+                &[]
+            } else {
+                alarms.scan(self.simd, [&columns.alarm, &next.alarm], now, self.ticks)
+            };
             for alarm in alarms.iter().map(|&index| Some(index)).chain([None]) {
                 if alarm.is_some_and(|index| !block.columns.infos[usize::from(index)].is(Info::ARMED)) {
                     continue;
@@ -126,6 +133,7 @@ impl Step<'_> {
                 }
             }
             deliver(block, &mut out, start, motion);
+            (blocks, number) = (later, number + 1);
         }
         part.records = out;
         part.records.len() * cost::RECORD + woken * cost::WAKE + retuned * cost::RETUNE
@@ -184,23 +192,40 @@ impl Step<'_> {
         columns.store(index, self.now + u64::from(self.ticks), entry, params, &mut decks);
     }
 
-    /// Writes the root motion of the players that no alarm will wake: nothing changes for them within the step.
-    fn move_sleepers(&self, columns: &Columns, motion: &mut [RootMotion]) {
-        for (index, (motion, info)) in motion.iter_mut().zip(&columns.infos).enumerate() {
+    /// Retunes the players that need it, and gives how many did. Then writes the root motion of those that sleep on. This
+    /// takes a few at a time, so that their nodes are still in the nearest cache.
+    fn tend_sleepers(&self, Block { columns, params, .. }: &mut Block, motion: &mut [RootMotion]) -> usize {
+        let (mut retuned, mut motions) = (0, motion.chunks_mut(64));
+        for word in 0..columns.untuned.len() {
+            retuned += columns.retune(word, self.now, self.catalog, params);
+            self.move_sleepers(columns, word * 64, motions.next().unwrap_or_default());
+        }
+        columns.any_untuned = false;
+        retuned
+    }
+
+    /// Writes the root motion of the players from `first` on that no alarm will wake: nothing changes for them within the
+    /// step.
+    #[inline(never)]
+    fn move_sleepers(&self, columns: &Columns, first: usize, motion: &mut [RootMotion]) {
+        for (index, (motion, info)) in (first..).zip(motion.iter_mut().zip(&columns.infos[first..])) {
             let wakes = columns.wakes_within(index, self.now, self.ticks);
             let moves = columns.clocks[index].is_live() && !wakes && !info.is(Info::PAUSED);
             let model = moves.then(|| self.catalog.entry(info.model).model.tables());
-            *motion = RootMotion::of(match model.filter(|model| model.has_root_motion) {
-                None => Travel::default(),
-                Some(model) if info.is_plain() => {
-                    columns.plain_head(index, self.now, self.catalog).map_or_else(Travel::default, |(head, rate)| {
-                        travel_between(model, &head, &head.skipped(i64::from(rate) * i64::from(self.ticks)))
-                    })
-                }
-                Some(model) => columns
-                    .glance(index, info.node, self.now, 0, &self.catalog.stops)
-                    .map_or_else(Travel::default, |(base, _)| base.travel_over(self.ticks, model)),
-            });
+            let Some(model) = model.filter(|model| model.has_root_motion) else {
+                *motion = RootMotion::default();
+                continue;
+            };
+            columns.prefetch_node(index + 12);
+            *motion = match columns.glance(index, info.node, self.now, 0, &self.catalog.stops) {
+                Some((base, _)) => base.motion_over(self.ticks, model),
+                None => match columns.plain_head(index, self.now, self.catalog) {
+                    Some((head, rate)) => {
+                        RootMotion::of(clip_travel(model, &head, i64::from(rate) * i64::from(self.ticks)))
+                    }
+                    None => RootMotion::default(),
+                },
+            };
         }
     }
 }

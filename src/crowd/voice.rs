@@ -34,7 +34,7 @@ pub(super) struct Voice {
 /// The whole rate nearest to `rate`, but never 0 for one that isn't.
 #[inline(always)]
 pub(super) fn whole_rate(rate: f64) -> u32 {
-    if rate > 0.0 { ((rate + 0.5) as u32).clamp(1, MAX_SYNCED_RATE) } else { 0 }
+    if rate > 0.0 { (rate + 0.5).clamp(1.0, MAX_SYNCED_RATE.into()) as u32 } else { 0 }
 }
 
 impl Voice {
@@ -80,15 +80,10 @@ impl Voice {
         self.blending(model).map_or(self.head, |blending| blending.led_from(self, &self.head).head(member))
     }
 
-    /// What its speed is multiplied by, outside a synced fade.
-    #[inline]
-    pub fn pace(&self, model: &Tables) -> f64 {
-        self.blending(model).map_or(1.0, |blending| blending.pace(self, &self.weights))
-    }
-
+    /// Its rate outside a synced fade.
     #[inline]
     pub fn natural_rate(&self, model: &Tables) -> f64 {
-        f64::from(self.speed) * self.pace(model)
+        f64::from(self.speed) * self.blending(model).map_or(1.0, |blending| blending.pace(self, &self.weights))
     }
 
     /// Works out again what follows from the weights and the leader.

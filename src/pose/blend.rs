@@ -7,13 +7,13 @@
 //! That is why an `EXACT` result doesn't depend on which players share a vector.
 
 use super::{
-    sample::{Bits, Sampler},
+    sample::Sampler,
     taps::{Round, Schedule, Tap},
 };
 use crate::{
     LayerBlend, Model,
     asset::{keys::Kind, walk::GROUP},
-    simd::{Lanes, Line, MAX_LANES, Tile, Upcoming, Vector},
+    simd::{Bits, Lanes, Line, MAX_LANES, Tile, Upcoming, Vector},
 };
 
 /// Keeps a division by a squared length finite. Only a lane whose result is unused or meaningless gets this low.
@@ -184,10 +184,11 @@ impl Mixer<'_> {
     }
 }
 
-/// 2 over a rotation's squared length. Divisions are slow to finish, so this is done long before it is needed.
+/// 2 over a rotation's squared length. It is slow to finish, so it is done long before it is needed.
 #[inline(always)]
 fn factor<L: Lanes, const EXACT: bool>(lanes: L, rotation: [L::V; 4]) -> L::V {
-    lanes.splat(2.0) / dot::<_, EXACT>(rotation, rotation)
+    let squared = dot::<_, EXACT>(rotation, rotation);
+    if EXACT { lanes.splat(2.0) / squared } else { squared.two_over() }
 }
 
 /// Lays one track of a layer over the layers under it.
@@ -232,7 +233,7 @@ fn apply_layer<L: Lanes, const EXACT: bool>(
 
 #[inline(always)]
 fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
-    a[3].mul_add::<EXACT>(b[3], a[2].mul_add::<EXACT>(b[2], a[1].mul_add::<EXACT>(b[1], a[0] * b[0])))
+    a[1].mul_add::<EXACT>(b[1], a[0] * b[0]) + a[3].mul_add::<EXACT>(b[3], a[2] * b[2])
 }
 
 #[inline(always)]

@@ -61,6 +61,7 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
 }
 
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "a joint's slot may be its parent's")]
 fn take_steps<L: Lanes, const EXACT: bool>(
     lanes: L,
     steps: &[Step],

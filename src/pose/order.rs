@@ -63,7 +63,13 @@ impl Order {
         make_room(hashes, jobs.len());
         make_room(listed, jobs.len());
         make_room(entries, jobs.len());
-        for job in jobs {
+        for (at, job) in jobs.iter().enumerate() {
+            // Plain players have no more to fetch, so this waits for one that mixes.
+            if samples.len() > at
+                && let Some([soon, .., later]) = jobs.get(at + 4..at + 12)
+            {
+                crowd.prefetch_layers(soon.slot, later.slot);
+            }
             let (first, mut hash) = (samples.len(), 0u32);
             crowd.for_each_sample(
                 job.slot,

@@ -8,22 +8,8 @@ use super::taps::{Round, Tap};
 use crate::{
     Model,
     asset::{keys::Kind, walk::GROUP},
-    simd::{BLOCK, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
+    simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
 };
-
-/// The positions of the bits that are set.
-pub(super) struct Bits(pub u64);
-
-impl Iterator for Bits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let bit = (self.0 != 0).then_some(self.0.trailing_zeros() as usize % 64);
-        self.0 &= self.0.wrapping_sub(1);
-        bit
-    }
-}
 
 /// Some of a group's tracks of one kind, in one round.
 pub(super) struct Sampler<'a> {

@@ -34,6 +34,14 @@ impl Vector for F32x8 {
     }
 
     #[inline(always)]
+    fn two_over(self) -> F32x8 {
+        // SAFETY: the vector proves the instructions.
+        let (guess, two) = unsafe { (F32x8(_mm256_rcp_ps(self.0)), F32x8(_mm256_set1_ps(2.0))) };
+        // One round of Newton's method.
+        (guess + guess) * self.fused_sub_from(guess, two)
+    }
+
+    #[inline(always)]
     fn max(self, other: F32x8) -> F32x8 {
         // SAFETY: the vector proves the instruction.
         F32x8(unsafe { _mm256_max_ps(self.0, other.0) })
@@ -176,22 +184,22 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn sample(self, pair: Pair<'_>) -> [[F32x8; 4]; 2] {
-        let mut tracks = [[self.splat(0.0); 4]; 2];
+        let [mut first, mut second] = [[self.splat(0.0); 4]; 2];
         // SAFETY: the token proves the instructions.
         unsafe {
             for lane in 0..4 {
                 let from = _mm256_set_m128i(cast(pair.keys(lane + 4, 0)), cast(pair.keys(lane, 0)));
                 let to = _mm256_set_m128i(cast(pair.keys(lane + 4, 1)), cast(pair.keys(lane, 1)));
-                tracks[0][lane] = F32x8(cast(_mm256_unpacklo_epi16(from, to)));
-                tracks[1][lane] = F32x8(cast(_mm256_unpackhi_epi16(from, to)));
+                first[lane] = F32x8(cast(_mm256_unpacklo_epi16(from, to)));
+                second[lane] = F32x8(cast(_mm256_unpackhi_epi16(from, to)));
             }
             let [weights, _] = cast(pair.moments.weights);
-            tracks = [self.transpose(tracks[0]), self.transpose(tracks[1])];
+            let mut tracks = [self.transpose(first), self.transpose(second)];
             for keys in tracks.as_flattened_mut() {
                 *keys = F32x8(_mm256_cvtepi32_ps(_mm256_madd_epi16(cast(keys.0), weights)));
             }
+            tracks
         }
-        tracks
     }
 
     #[inline(always)]

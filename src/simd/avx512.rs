@@ -1,7 +1,8 @@
 //! Sixteen lanes of AVX-512.
 
 use super::{
-    Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators, out::hint,
+    Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, cache::hint,
+    lanes::operators,
 };
 use bytemuck::{Pod, cast};
 use std::arch::x86_64::*;
@@ -30,6 +31,14 @@ impl Vector for F32x16 {
     fn sqrt(self) -> F32x16 {
         // SAFETY: the vector proves the instruction.
         F32x16(unsafe { _mm512_sqrt_ps(self.0) })
+    }
+
+    #[inline(always)]
+    fn two_over(self) -> F32x16 {
+        // SAFETY: the vector proves the instructions.
+        let (guess, two) = unsafe { (F32x16(_mm512_rcp14_ps(self.0)), F32x16(_mm512_set1_ps(2.0))) };
+        // One round of Newton's method.
+        (guess + guess) * self.fused_sub_from(guess, two)
     }
 
     #[inline(always)]
@@ -163,20 +172,20 @@ impl Lanes for Avx512 {
 
     #[inline(always)]
     fn sample(self, pair: Pair<'_>) -> [[F32x16; 4]; 2] {
-        let mut tracks = [[self.splat(0.0); 4]; 2];
+        let [mut first, mut second] = [[self.splat(0.0); 4]; 2];
         // SAFETY: the token proves the instructions.
         unsafe {
             for lane in 0..4 {
                 let (from, to) = (self.quarters(pair, lane, 0), self.quarters(pair, lane, 1));
-                tracks[0][lane] = F32x16(cast(_mm512_unpacklo_epi16(from, to)));
-                tracks[1][lane] = F32x16(cast(_mm512_unpackhi_epi16(from, to)));
+                first[lane] = F32x16(cast(_mm512_unpacklo_epi16(from, to)));
+                second[lane] = F32x16(cast(_mm512_unpackhi_epi16(from, to)));
             }
-            tracks = [self.transpose(tracks[0]), self.transpose(tracks[1])];
+            let mut tracks = [self.transpose(first), self.transpose(second)];
             for keys in tracks.as_flattened_mut() {
                 *keys = F32x16(_mm512_cvtepi32_ps(_mm512_madd_epi16(cast(keys.0), cast(pair.moments.weights))));
             }
+            tracks
         }
-        tracks
     }
 
     #[inline(always)]

@@ -29,6 +29,8 @@ pub(crate) trait Vector:
     /// `c - self * b`, in one instruction where there is one.
     fn fused_sub_from(self, b: Self, c: Self) -> Self;
     fn sqrt(self) -> Self;
+    /// `2 / self` to within a few ulps, where that is quicker than dividing.
+    fn two_over(self) -> Self;
     /// The greater of the two, neither of which may be NaN.
     fn max(self, other: Self) -> Self;
     /// `-self` where `test < 0`.

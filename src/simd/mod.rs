@@ -8,7 +8,9 @@ mod append;
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod bits;
 mod block;
+mod cache;
 mod frames;
 mod lanes;
 mod out;
@@ -16,12 +18,14 @@ mod portable;
 mod scan;
 
 pub(crate) use append::extend_while;
+pub(crate) use bits::Bits;
 pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
+pub(crate) use cache::{prefetch, prefetch_lines};
 pub(crate) use frames::{Frames, Moments, Pair};
 pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
 pub use out::Out;
 pub(crate) use out::{Column, Rows, Upcoming};
-pub(crate) use scan::{Deadlines, Hits, SCAN_LEN, prefetch};
+pub(crate) use scan::{Deadlines, Hits, SCAN_LEN};
 
 use crate::Error;
 use std::{fmt, str::FromStr};

@@ -3,7 +3,7 @@
 //! Threads get disjoint parts of it by splitting, as with a slice. Within a part, rows are only checked to be in
 //! bounds: one thread writing the same bytes twice through raw pointers is harmless.
 
-use super::MAX_LANES;
+use super::{MAX_LANES, cache::hint};
 use bytemuck::Pod;
 use std::{fmt, marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
 
@@ -188,19 +188,4 @@ impl Upcoming {
             (self.at, self.end) = (self.starts[self.lane], self.starts[self.lane].wrapping_add(self.bytes));
         }
     }
-}
-
-#[inline(always)]
-pub(super) fn hint<const NEAREST: bool>(address: *const u8) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 CPU has the instruction, and it neither reads nor faults, whatever the address.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-        match NEAREST {
-            true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
-            false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
-        }
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
 }

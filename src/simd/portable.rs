@@ -21,6 +21,11 @@ impl Vector for f32x4 {
     }
 
     #[inline(always)]
+    fn two_over(self) -> f32x4 {
+        f32x4::splat(2.0) / self
+    }
+
+    #[inline(always)]
     fn max(self, other: f32x4) -> f32x4 {
         self.fast_max(other)
     }
@@ -83,13 +88,13 @@ impl Lanes for Portable {
 
     #[inline(always)]
     fn sample(self, pair: Pair<'_>) -> [[f32x4; 4]; 2] {
-        let mut tracks = [[f32x4::ZERO; 4]; 2];
+        let [mut first, mut second] = [[f32x4::ZERO; 4]; 2];
         for lane in 0..4 {
             let (from, to): (i16x8, i16x8) = (cast(pair.keys(lane, 0)), cast(pair.keys(lane, 1)));
-            (tracks[0][lane], tracks[1][lane]) = (cast(from.interleave_low(to)), cast(from.interleave_high(to)));
+            (first[lane], second[lane]) = (cast(from.interleave_low(to)), cast(from.interleave_high(to)));
         }
         let [weights, ..]: [i16x8; 4] = cast(pair.moments.weights);
-        tracks = [f32x4::transpose(tracks[0]), f32x4::transpose(tracks[1])];
+        let mut tracks = [f32x4::transpose(first), f32x4::transpose(second)];
         for keys in tracks.as_flattened_mut() {
             *keys = cast::<_, i16x8>(*keys).dot(weights).round_float();
         }

@@ -1,10 +1,11 @@
 //! The step's scan: which of a column of deadlines fall within a step.
 //!
-//! Deadlines are ticks that wrap at 32 bits, so "within" is `deadline - now <= ticks`, unsigned. One pass compares them
-//! into bit masks, and a second turns the few set bits into indices. In a single pass each store's address would depend
-//! on the last comparison, which stalls the next load on a CPU that doesn't let loads pass such stores.
+//! Deadlines are ticks that wrap at 32 bits, so "within" is `deadline - now <= ticks`, unsigned. Groups of them are
+//! compared into bit masks, and each mask's few set bits are turned into indices. The comparisons run a few groups ahead:
+//! otherwise each store's address would depend on the last of them, which stalls the next load on a CPU that doesn't let
+//! loads pass such stores.
 
-use super::{Simd, Token};
+use super::{Simd, Token, prefetch_lines};
 use bytemuck::{Pod, Zeroable, cast, cast_slice, cast_slice_mut};
 use std::{
     mem::MaybeUninit,
@@ -16,6 +17,8 @@ use wide::i32x8;
 pub(crate) const SCAN_LEN: usize = 2048;
 /// How many indices are taken from a mask without asking whether it has that many. It seldom has more.
 const BATCH: usize = 6;
+/// How many groups ahead the comparisons run.
+const LEAD: usize = 4;
 
 /// As many deadlines as make one mask, starting on a cache line.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -70,33 +73,38 @@ impl Hits {
         Hits([MaybeUninit::uninit(); SCAN_LEN + BATCH])
     }
 
-    /// The indices, rising, of the `deadlines` that lie from `now` to `now + ticks`.
+    /// The indices, rising, of the `deadlines` that lie from `now` to `now + ticks`. It fetches the `next` column
+    /// meanwhile.
     #[inline]
-    pub fn scan(&mut self, simd: Simd, deadlines: &Deadlines, now: u32, ticks: u32) -> &[u16] {
+    pub fn scan(&mut self, simd: Simd, [deadlines, next]: [&Deadlines; 2], now: u32, ticks: u32) -> &[u16] {
         let count = match simd.token() {
-            Token::Portable(_) => self.portable(deadlines, now, ticks),
+            Token::Portable(_) => self.portable([deadlines, next], now, ticks),
             // With 512-bit vectors some CPUs lower their clock, which costs the rest of the step more than it saves here.
             #[cfg(target_arch = "x86_64")]
             // SAFETY: either token proves that the CPU has the features.
-            Token::Avx2(_) | Token::Avx512(_) => unsafe { self.avx2(deadlines, now, ticks) },
+            Token::Avx2(_) | Token::Avx512(_) => unsafe { self.avx2([deadlines, next], now, ticks) },
         };
         // SAFETY: `collect` stores an index in each place that it counts.
-        unsafe { self.0[..count].assume_init_ref() }
+        let mut hits = unsafe { self.0[..count].assume_init_ref() };
+        while let Some((_, rest)) = hits.split_last().filter(|(last, _)| usize::from(**last) >= deadlines.len) {
+            hits = rest;
+        }
+        hits
     }
 
-    /// Stores the indices of the bits that `mask_of` sets, and gives their count.
+    /// Stores the indices of the bits that `mask_of` sets, the padding's too, and gives their count.
     #[inline(always)]
-    fn collect(&mut self, deadlines: &Deadlines, mask_of: impl Fn(&[u32; 64]) -> u64) -> usize {
-        let mut masks = [0; SCAN_LEN / 64];
-        let masks = &mut masks[..deadlines.groups.len()];
-        for (mask, Group(group)) in masks.iter_mut().zip(&deadlines.groups) {
+    fn collect(&mut self, [deadlines, next]: [&Deadlines; 2], mask_of: impl Fn(&[u32; 64]) -> u64) -> usize {
+        let (groups, mut masks, mut count) = (&deadlines.groups, [0; LEAD], 0);
+        for (mask, Group(group)) in masks.iter_mut().zip(groups) {
             *mask = mask_of(group);
         }
-        if let Some(last) = masks.last_mut() {
-            *last &= u64::MAX >> (deadlines.len.wrapping_neg() % 64);
-        }
-        let mut count = 0;
-        for (number, mut mask) in masks.iter().copied().enumerate() {
+        for number in 0..groups.len() {
+            let mut mask = masks[number % LEAD];
+            if let Some(Group(group)) = groups.get(number + LEAD) {
+                masks[number % LEAD] = mask_of(group);
+            }
+            prefetch_lines::<4, _>(&next.groups, number);
             let mut at = count;
             count += mask.count_ones() as usize;
             loop {
@@ -114,12 +122,16 @@ impl Hits {
         count
     }
 
-    fn portable(&mut self, deadlines: &Deadlines, now: u32, ticks: u32) -> usize {
+    fn portable(&mut self, [deadlines, next]: [&Deadlines; 2], now: u32, ticks: u32) -> usize {
         let (now, ticks) = (i32x8::splat(signed(now)), i32x8::splat(signed(ticks)));
-        self.collect(deadlines, |group| {
-            let later = |&deadlines: &[u32; 8]| (cast::<_, i32x8>(deadlines) - now).simd_gt(ticks).to_bitmask();
-            !group.as_chunks().0.iter().rev().fold(0, |mask, deadlines| mask << 8 | u64::from(later(deadlines)))
-        })
+        self.collect(
+            [deadlines, next],
+            #[inline(always)]
+            |group| {
+                let later = |&deadlines: &[u32; 8]| (cast::<_, i32x8>(deadlines) - now).simd_gt(ticks).to_bitmask();
+                !group.as_chunks().0.iter().rev().fold(0, |mask, deadlines| mask << 8 | u64::from(later(deadlines)))
+            },
+        )
     }
 }
 
@@ -135,7 +147,7 @@ mod x86 {
 
     impl Hits {
         #[target_feature(enable = "avx2,bmi1,popcnt")]
-        pub(super) fn avx2(&mut self, deadlines: &Deadlines, now: u32, ticks: u32) -> usize {
+        pub(super) fn avx2(&mut self, [deadlines, next]: [&Deadlines; 2], now: u32, ticks: u32) -> usize {
             let (now, ticks) = (_mm256_set1_epi32(signed(now)), _mm256_set1_epi32(signed(ticks)));
             let later = |deadlines: [u32; 8]| _mm256_cmpgt_epi32(_mm256_sub_epi32(cast(deadlines), now), ticks);
             let half = |[a, b, c, d]: [[u32; 8]; 4]| {
@@ -145,18 +157,16 @@ mod x86 {
                 _mm256_movemask_epi8(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)))
                     as u32
             };
-            self.collect(deadlines, |&group| {
-                let [low, high]: [_; 2] = cast(group);
-                !(u64::from(half(low)) | u64::from(half(high)) << 32)
-            })
+            self.collect(
+                [deadlines, next],
+                #[inline(always)]
+                |&group| {
+                    let [low, high]: [_; 2] = cast(group);
+                    !(u64::from(half(low)) | u64::from(half(high)) << 32)
+                },
+            )
         }
     }
-}
-
-/// Asks for the cache line of `items[index]`, where the platform has a way to.
-#[inline(always)]
-pub(crate) fn prefetch<T>(items: &[T], index: usize) {
-    super::out::hint::<true>(items.as_ptr().wrapping_add(index).cast());
 }
 
 #[cfg(test)]
@@ -175,7 +185,7 @@ mod tests {
                 let mut column = Deadlines::default();
                 deadlines.iter().for_each(|&deadline| column.push(deadline));
                 for simd in Simd::available() {
-                    assert_eq!(Hits::new().scan(simd, &column, now, ticks), expected, "{simd}, {len} deadlines");
+                    assert_eq!(Hits::new().scan(simd, [&column; 2], now, ticks), expected, "{simd}, {len} deadlines");
                 }
             }
         }

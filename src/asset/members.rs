@@ -1,0 +1,89 @@
+//! A blend's clips, with what playing it reads of each in every frame.
+
+use super::{
+    blend::BlendData,
+    data::{ClipData, ModelData},
+    root::RootPath,
+    sync::{Cycle, match_all},
+    tables::ClipTables,
+    weights::Space,
+};
+use crate::{Ticks, time::FINE};
+
+/// The most samples that one side of a blend spends on [`Member::paths`], at 64 bytes each.
+const MAX_RETIMED: usize = 8_192;
+
+/// Arrays of two are indexed by whether the blend is mirrored.
+#[derive(Debug)]
+pub(crate) struct BlendTables {
+    pub space: Space,
+    pub members: Box<[Member]>,
+    /// A cycle for each clip, if their markers match.
+    pub cycles: [Option<Box<[Cycle]>>; 2],
+}
+
+#[derive(Debug)]
+pub(crate) struct Member {
+    pub clip: u16,
+    /// In ticks.
+    pub length: u32,
+    /// In fine units: its length, and then how long a cycle of its markers takes on each side.
+    pub durations: [f64; 3],
+    pub has_beats: [bool; 2],
+    /// Each member's root path by this one's clock, for when it leads by markers. That spares the step from placing the
+    /// followers. Empty unless all go round together.
+    pub paths: [Box<[Option<RootPath>]>; 2],
+}
+
+impl BlendTables {
+    pub fn new(blend: &BlendData, data: &ModelData, clips: &[ClipTables]) -> BlendTables {
+        let both = || blend.clips.iter().map(|&clip| (&data.clips[usize::from(clip)], &clips[usize::from(clip)]));
+        let cycles = [0, 1].map(|side| {
+            match_all(&Vec::from_iter(both().map(|(data, tables)| (&tables.gaits[side], data.length.fine()))))
+        });
+        let roots = [0, 1].map(|side| Vec::from_iter(both().map(|(_, tables)| tables.paths[side].as_ref())));
+        let together = [0, 1].map(|side| cycles[side].as_deref().filter(|cycles| go_together(cycles, &roots[side])));
+        let member = |(at, (data, tables)): (usize, (&ClipData, &ClipTables))| {
+            let [ours, twins] =
+                cycles.each_ref().map(|cycles| cycles.as_ref().map_or(0.0, |cycles| cycles[at].duration()));
+            let paths = |side: usize| {
+                let Some(cycles) = together[side] else { return Box::default() };
+                let path = |(cycle, root): (&Cycle, &Option<&RootPath>)| {
+                    Some(retimed((*root)?, cycle, &cycles[at], data.length))
+                };
+                cycles.iter().zip(&roots[side]).map(path).collect()
+            };
+            Member {
+                clip: blend.clips[at],
+                length: data.length.0,
+                durations: [data.length.fine() as f64, ours, twins],
+                has_beats: tables.gaits.each_ref().map(|gait| gait.keys != 0),
+                paths: [0, 1].map(paths),
+            }
+        };
+        BlendTables { space: Space::of(&blend.shape), members: both().enumerate().map(member).collect(), cycles }
+    }
+}
+
+/// Whether every lap of each clip takes one of any other, no root jumps, and the paths would be small.
+fn go_together(cycles: &[Cycle], roots: &[Option<&RootPath>]) -> bool {
+    let samples: usize = roots.iter().flatten().map(|path| path.times().len() + cycles[0].count() + 2).sum();
+    cycles.iter().all(|cycle| cycle.count() == cycles[0].count() && cycle.duration() > 0.0)
+        && roots.iter().flatten().all(|path| path.times().is_sorted_by(|a, b| a < b))
+        && samples.saturating_mul(cycles.len()) <= MAX_RETIMED
+}
+
+/// The path of a clip that follows `leader` through one lap of `length`. Its corners move to the nearest tick.
+fn retimed(path: &RootPath, follower: &Cycle, leader: &Cycle, length: Ticks) -> RootPath {
+    let corners = path.times().iter().map(|&tick| leader.place(follower.phase(0, Ticks(tick).fine()), false).1);
+    let mut times: Vec<u32> = corners.chain(leader.beats()).map(|time| ((time + FINE / 2) / FINE) as u32).collect();
+    times.extend([0, length.0]);
+    times.sort_unstable();
+    times.dedup();
+    let place = |tick: u32| follower.place(leader.phase(0, Ticks(tick).fine()), false);
+    let sample = |&tick: &u32| {
+        let (from, to) = (place(0), place(tick));
+        path.between(from.1, to.0 - from.0, to.1)
+    };
+    RootPath::through(&times, &Vec::from_iter(times.iter().map(sample)))
+}

@@ -1,0 +1,31 @@
+//! Asking for memory before it is needed, where the platform has a way to.
+
+/// Asks for the cache line of `items[index]`, which need not exist.
+#[inline(always)]
+pub(crate) fn prefetch<T>(items: &[T], index: usize) {
+    prefetch_lines::<1, T>(items, index);
+}
+
+/// Likewise for that line and those that follow it.
+#[inline(always)]
+pub(crate) fn prefetch_lines<const LINES: usize, T>(items: &[T], index: usize) {
+    for line in 0..LINES {
+        hint::<true>(items.as_ptr().wrapping_add(index).cast::<u8>().wrapping_add(line * 64));
+    }
+}
+
+/// Asks for a line to be brought into the `NEAREST` cache, or else the second.
+#[inline(always)]
+pub(super) fn hint<const NEAREST: bool>(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it neither reads nor faults, whatever the address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match NEAREST {
+            true => _mm_prefetch::<_MM_HINT_T0>(address.cast()),
+            false => _mm_prefetch::<_MM_HINT_T1>(address.cast()),
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
