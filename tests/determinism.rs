@@ -14,7 +14,7 @@ use throng::{
 };
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-/// One group for the vector scan, and a remainder for the scalar one.
+/// One whole group for the scan, and part of another.
 const PLAYERS: u32 = 83;
 const FRAMES: u32 = 48;
 

@@ -13,4 +13,5 @@ mod random;
 mod ranges;
 mod reload;
 mod snapshots;
+mod steering;
 mod support;

@@ -1,10 +1,10 @@
 //! Root motion, across laps, reversals, blends, fades and mirroring.
 
-use crate::support::{Stage, moving, source};
+use crate::support::{Stage, moving, source, with_feet};
 use std::f32::consts::FRAC_PI_2;
 use throng::{
-    Play, RootMotion, Ticks,
-    author::{Axis, BlendSource, ClipSource, LayerSource, Mirror},
+    Footstep, Play, RootMotion, Ticks,
+    author::{Axis, BlendSource, Channel, ClipSource, LayerSource, Mirror, RootMotionSource},
     glam::Vec3,
 };
 
@@ -73,6 +73,44 @@ fn a_blend_moves_by_the_weighted_strides_in_the_weighted_time() {
     let mut stage = Stage::new(source([forward(), moving("B", 0.5, 4.0 * Vec3::Z, 0.0)]).blend(blend));
     let player = stage.spawn(stage.model.blend("Move").unwrap());
     assert_moved(stage.motion(player, 1.5), [0.0, 6.0], 0.0);
+}
+
+#[test]
+fn a_follower_covers_its_own_uneven_ground_between_shared_footfalls() {
+    // The follower's root stands until 0.2 s of each 0.8 s cycle, goes 1 m by 0.5 s, and 3 m more by the cycle's end.
+    let ground = |time: f64| {
+        let within = time.rem_euclid(0.8);
+        4.0 * (time / 0.8).floor() + ((within - 0.2) / 0.3).clamp(0.0, 1.0) + 3.0 * ((within - 0.5) / 0.3).max(0.0)
+    };
+    // The leader's left foot falls at 0.1 s and its right at 0.4 s of 1 s; the follower's at 0.7 s and 1.1 s.
+    let following = |time: f64| {
+        let (laps, within) = ((time - 0.1).floor(), (time - 0.1).rem_euclid(1.0));
+        0.7 + 0.8 * laps + 0.4 * (within / 0.3).min(1.0) + 0.4 * ((within - 0.3) / 0.7).max(0.0)
+    };
+    for (cycles, speed) in [(1, 1.0), (1, -1.0), (2, 1.0), (2, -1.0)] {
+        let times = |within: &'static [f64]| {
+            (0..cycles).flat_map(move |lap| within.iter().map(move |time| time + 0.8 * f64::from(lap)))
+        };
+        let keys = times(&[0.2, 0.5, 0.8]).map(|time| (time, Vec3::X * ground(time) as f32));
+        let follower =
+            ClipSource::keyed("B", [Channel::translation("Root", [(0.0, Vec3::ZERO)].into_iter().chain(keys))]);
+        let follower = follower.root_motion(RootMotionSource::ground().joint("Root"));
+        let clips = [
+            with_feet(forward(), Footstep::LEFT, &[0.1, 0.4]),
+            with_feet(follower, Footstep::RIGHT, &Vec::from_iter(times(&[0.3, 0.7]))),
+        ];
+        let mut stage = Stage::new(source(clips).blend(BlendSource::weights("Move", [("A", 0.75), ("B", 0.25)])));
+        let player = stage.spawn(Play::new(stage.model.blend("Move").unwrap()).starting_at(0.5).speed(speed));
+        let mut from = 0.5;
+        for ticks in [600, 1_000, 50, 9_000].repeat(12) {
+            let motion = stage.motion(player, Ticks(ticks));
+            let to = stage.playback(player).laps() as f64 + stage.playback(player).time();
+            let expected = [0.25 * (ground(following(to)) - ground(following(from))), 0.75 * 2.0 * (to - from)];
+            assert_moved(motion, expected.map(|metres| metres as f32), 0.0);
+            from = to;
+        }
+        assert!(from.abs() > 2.5);
+    }
 }
 
 #[test]

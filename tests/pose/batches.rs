@@ -22,7 +22,7 @@ fn exactly_one_block_of_joints_matches_the_plain_model() {
 
 #[test]
 fn long_stretches_of_one_clip_match_the_plain_model() {
-    // Sorted by clip, these take the walks that leave out each clip's still joints.
+    // Sorted by clip, these fill vectors whose lanes all read the same keys.
     let mut scene = Scene::plain(&[&BODY], 200);
     scene.check();
     scene.reduce(1);

@@ -2,10 +2,10 @@
 
 use crate::{
     plain::{Pose, distance},
-    rig::{BODY, TREE},
+    rig::{BODY, CLIPS, TREE},
     scene::*,
 };
-use throng::{Crowd, Easing, EventQueue, Layer, Library, Mat3x4, Play, Transform, author::*, glam::Quat};
+use throng::{Crowd, Easing, EventQueue, Layer, Library, Mat3x4, Play, Simd, Transform, author::*, glam::Quat};
 
 #[test]
 fn blended_faded_mirrored_and_layered_poses_match_the_plain_model() {
@@ -63,8 +63,48 @@ fn players_with_more_clips_than_a_vector_has_room_for_are_posed_alike() {
         }
         scene.step(0.1);
     }
+    assert_posed_as_if_alone(&mut scene);
+}
+
+fn assert_posed_as_if_alone(scene: &mut Scene<'_>) {
     let alone: Vec<_> = scene.players.iter().flat_map(|player| skin(&scene.crowd, &[*player])).collect();
-    assert!(distance(&skin(&scene.crowd, &scene.players), &alone) < ROUNDING);
+    for simd in Simd::available() {
+        scene.crowd.set_simd(simd).unwrap();
+        assert!(distance(&skin(&scene.crowd, &scene.players), &alone) < ROUNDING, "{simd}");
+    }
+}
+
+#[test]
+fn players_that_share_all_their_clips_on_every_layer_are_posed_as_if_alone() {
+    let mut scene = Scene::plain(&[&BODY], 41);
+    let (blend, additive) = (BODY.model.blend("Three").unwrap(), BODY.model.clip("A1").unwrap());
+    let [over, add] = ["Over", "Add"].map(|name| BODY.model.layer(name).unwrap());
+    for (index, &player) in scene.players.iter().enumerate() {
+        // The first and last stand at the clips' two ends.
+        let phase = index as f32 / 40.0;
+        scene.crowd.play(player, Play::once(blend).phase(phase).speed(0.0)).unwrap();
+        scene
+            .crowd
+            .play((player, over), Play::looping(BODY.clip(2)).phase(phase).mirrored(true).fade(0.2 + phase))
+            .unwrap();
+        scene.crowd.play((player, add), Play::looping(additive).phase(1.0 - phase)).unwrap();
+        scene.crowd.set_layer_weight((player, add), 0.1 + 0.9 * phase).unwrap();
+    }
+    scene.step(0.1);
+    assert_posed_as_if_alone(&mut scene);
+}
+
+#[test]
+fn hundreds_of_different_mixes_in_one_call_are_posed_as_if_alone() {
+    let (mut scene, mut rng) = (Scene::plain(&[&BODY], 1_000), fastrand::Rng::with_seed(1));
+    for _ in 0..4 {
+        for &player in &scene.players {
+            let play = Play::looping(BODY.clip(rng.usize(..CLIPS))).mirrored(rng.bool());
+            scene.crowd.play(player, play.phase(rng.f32()).fade(1.0)).unwrap();
+        }
+        scene.step(0.1);
+    }
+    assert_posed_as_if_alone(&mut scene);
 }
 
 #[test]
