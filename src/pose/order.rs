@@ -11,8 +11,8 @@ use crate::{
     simd::prefetch,
 };
 
-/// How many players are put in order at a time. Their output should fit the CPU's table of pages.
-const WINDOW: usize = 4_096;
+/// How many players are put in order at a time. More share more clips, and write to more pages.
+const WINDOW: usize = 8_192;
 /// A window has room for this many samples for each player, and ends early if they mix more.
 const MEAN_SAMPLES: usize = 3;
 /// The most combinations of clips that a window tells apart. Any more are left together.
@@ -43,8 +43,6 @@ impl Entry {
 pub(super) struct Order {
     pub samples: Vec<Sample>,
     pub entries: Vec<Entry>,
-    /// The lengths of the first runs of entries, each of which plays the same clips. Those that follow are mixed.
-    pub stretches: Vec<usize>,
     listed: Vec<Entry>,
     /// A hash of each entry's clips.
     hashes: Vec<u32>,
@@ -53,13 +51,12 @@ pub(super) struct Order {
 impl Order {
     /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
     pub fn arrange(&mut self, crowd: &Crowd, jobs: &[Job], ahead: Ticks, origin: u32, lanes: usize) -> usize {
-        let Order { samples, entries, stretches, listed, hashes } = self;
+        let Order { samples, entries, listed, hashes } = self;
         // Equal windows, so that the last is not too small to sort.
         let jobs = &jobs[..jobs.len().div_ceil(jobs.len().div_ceil(WINDOW))];
         let room = jobs.len() * MEAN_SAMPLES;
         // What is playing must not decide whether a call allocates.
         make_room(samples, room + MAX_SAMPLES);
-        make_room(stretches, MAX_KINDS);
         make_room(hashes, jobs.len());
         make_room(listed, jobs.len());
         make_room(entries, jobs.len());
@@ -112,19 +109,28 @@ impl Order {
             counts[usize::from(entry.kind)] += 1;
         }
 
-        // A kind that fills two vectors gets vectors of its own. The others come last, and share theirs.
-        let (mut starts, mut end) = ([0u16; MAX_KINDS + 1], 0);
-        for alone in [true, false] {
-            for kind in (0..=kinds).filter(|&kind| (kind > 0 && usize::from(counts[kind]) >= 2 * lanes) == alone) {
-                (starts[kind], end) = (end, end + counts[kind]);
-                self.stretches.extend(alone.then_some(usize::from(counts[kind])));
-            }
+        // Each kind first fills as many whole vectors as it can. What is left of them all comes last, and shares vectors.
+        let whole = |count: u16| count - count % lanes as u16;
+        let (mut front, mut back) = (0, counts[..=kinds].iter().copied().map(whole).sum::<u16>());
+        let mut places = [Places::default(); MAX_KINDS + 1];
+        for (places, &count) in places.iter_mut().zip(&counts[..=kinds]) {
+            *places = Places { next: front, end: front + whole(count), rest: back };
+            (front, back) = (places.end, back + count - whole(count));
         }
         self.entries.resize(self.listed.len(), Entry::default());
         for entry in &self.listed {
-            let place = &mut starts[usize::from(entry.kind)];
+            let Places { next, end, rest } = &mut places[usize::from(entry.kind)];
+            let place = if next < end { next } else { rest };
             self.entries[usize::from(*place)] = *entry;
             *place += 1;
         }
     }
+}
+
+/// Where one kind's next entry goes: from `next` to `end`, and then from `rest`.
+#[derive(Clone, Copy, Default)]
+struct Places {
+    next: u16,
+    end: u16,
+    rest: u16,
 }

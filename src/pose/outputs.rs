@@ -84,13 +84,9 @@ fn each_vector<T: Copy + Default>(
     let offset = |player: &Entry| player.offset as usize;
     while !jobs.is_empty() {
         jobs = &jobs[order.arrange(crowd, jobs, ahead, origin, token.lanes())..];
-        let (mut entries, mut alike) = (&order.entries[..], 0);
-        let mut stretches = order.stretches.iter().copied();
+        let mut entries = &order.entries[..];
         while !entries.is_empty() {
-            if alike == 0 {
-                alike = stretches.next().unwrap_or(0);
-            }
-            let most = token.lanes().min(if alike == 0 { entries.len() } else { alike });
+            let most = token.lanes().min(entries.len());
             let players = schedule.fill(model, &entries[..most], &order.samples, &mut taps);
             let mixer = Mixer { model, taps: &taps, schedule };
             let (now, later) = entries.split_at(players);
@@ -105,11 +101,11 @@ fn each_vector<T: Copy + Default>(
                 kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next });
                 now.iter().zip(stage.chunks(len)).for_each(|(player, items)| out.copy(offset(player), items));
             } else {
-                let next = out.upcoming(later.iter().map(offset), len);
+                let next = out.upcoming(later.iter().take(token.lanes()).map(offset), len);
                 let rows = out.rows(now.iter().map(offset), len);
                 kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next });
             }
-            (entries, alike) = (later, alike.saturating_sub(players));
+            entries = later;
         }
     }
 }

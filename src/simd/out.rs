@@ -114,8 +114,13 @@ impl<'a, T: Copy> Out<'a, T> {
     pub(crate) fn upcoming(&self, offsets: impl Iterator<Item = usize>, len: usize) -> Upcoming {
         // Lanes past the offsets repeat the start of the output, which does no harm.
         let mut starts = [self.start.cast_const().cast::<u8>(); MAX_LANES];
-        starts.iter_mut().zip(offsets).for_each(|(start, offset)| *start = self.start.wrapping_add(offset).cast());
         let bytes = len * size_of::<T>();
+        for (start, offset) in starts.iter_mut().zip(offsets) {
+            *start = self.start.wrapping_add(offset).cast();
+            // Each row is likely on pages of its own, and the CPU can look several up at once.
+            hint::<false>(*start);
+            hint::<false>(start.wrapping_add(bytes).wrapping_sub(1));
+        }
         Upcoming { starts, bytes, lane: 0, at: starts[0], end: starts[0].wrapping_add(bytes) }
     }
 }
