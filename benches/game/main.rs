@@ -6,6 +6,8 @@
 mod per_object;
 #[path = "../support/mod.rs"]
 mod support;
+#[path = "../pose/tuned.rs"]
+mod tuned;
 
 use per_object::PerObject;
 use std::hint::black_box;
@@ -126,6 +128,23 @@ fn compare(players: usize) -> Comparison<'static> {
     comparison
 }
 
+fn threads(players: usize) -> Comparison<'static> {
+    let (model, script, mut rng) = (builtin::model(), &*script(players).leak(), fastrand::Rng::with_seed(2));
+    let (phases, mut comparison) = (Vec::from_iter((0..players).map(|_| rng.f32())), Comparison::new(players));
+    for (name, serial) in
+        [("one thread".to_owned(), true), (format!("{} threads", rayon::current_num_threads()), false)]
+    {
+        let (mut game, mut orders) = (Game::new(&model, &phases, Simd::detect()).unwrap(), script.iter().cycle());
+        game.crowd.set_serial(serial);
+        comparison.side(name, move || black_box(&mut game).frame(orders.next().unwrap()).unwrap());
+    }
+    comparison
+}
+
 fn main() {
-    Runner::from_args().compare("game/10000-players", "player", || compare(10_000));
+    let mut runner = Runner::from_args();
+    runner.compare("game/10000-players", "player", || compare(10_000));
+    for players in [1_000, 3_000, 10_000] {
+        runner.compare(&format!("threads/{players}-players"), "player", || threads(players));
+    }
 }

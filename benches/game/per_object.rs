@@ -1,11 +1,14 @@
 //! The game's frame with contiguous per-object players and glam. Its sync is a fixed phase offset, its root motion a
 //! constant velocity, and it keeps one outgoing clip, so it does a little less than a crowd.
 
-use crate::{FADE, FRAME, HIT, Orders, Tally};
+use crate::{
+    FADE, FRAME, HIT, Orders, Tally,
+    tuned::{Playing, Tuned},
+};
 use throng::{
-    Crowd, EventId, Footstep, Library, Mat3x4, Model, Play, RootMotion, Ticks, Transform,
+    EventId, Footstep, Mat3x4, Model, RootMotion, Ticks,
     author::builtin::{RUN_SPEED, WALK_SPEED},
-    glam::{Affine3A, Quat, Vec3, Vec3A},
+    glam::Vec3,
 };
 
 const FPS: f32 = 30.0;
@@ -13,13 +16,6 @@ const FPS: f32 = 30.0;
 const CLIPS: [(&str, f32, f32); 4] =
     [("Idle", 0.0, 0.0), ("Walk", WALK_SPEED, 0.0), ("Run", RUN_SPEED, 0.5), ("Attack", 0.0, 0.0)];
 const ATTACK: usize = 3;
-
-#[derive(Clone, Copy)]
-struct Key {
-    rotation: Quat,
-    translation: Vec3A,
-    scale: Vec3A,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum What {
@@ -31,8 +27,8 @@ enum What {
 
 struct Clip {
     seconds: f32,
-    /// Frame after frame.
-    keys: Vec<Key>,
+    /// In the model.
+    index: usize,
     /// By the blend's phase, in `(0, 1]`.
     events: Vec<(f32, What)>,
 }
@@ -54,29 +50,17 @@ struct Character {
 
 pub struct PerObject {
     clips: Vec<Clip>,
-    parents: Vec<Option<usize>>,
-    skin: Vec<(usize, Affine3A)>,
+    poses: Tuned,
     characters: Vec<Character>,
     queue: Vec<(usize, What)>,
     motion: Vec<RootMotion>,
-    joints: Vec<Affine3A>,
     matrices: Vec<Mat3x4>,
     pub tally: Tally,
 }
 
 fn clip(model: &Model, name: &str, offset: f32) -> Clip {
     let info = model.clip_info(model.clip(name).unwrap()).unwrap();
-    let (seconds, mut crowd) = (info.length().seconds() as f32, Crowd::new(&Library::from(model.clone())));
-    let frames = (seconds * FPS).round() as usize;
-    let players =
-        crowd.spawn_many((0..=frames).map(|at| Play::once(info.handle()).phase(at as f32 / frames as f32))).unwrap();
-    let mut locals = vec![Transform::IDENTITY; players.len() * model.skeleton().joints().len()];
-    crowd.local_transforms(&players, &mut locals).unwrap();
-    let key = |local: &Transform| Key {
-        rotation: local.rotation,
-        translation: local.translation.into(),
-        scale: local.scale.into(),
-    };
+    let seconds = info.length().seconds() as f32;
     let phase = |time: Ticks| 1.0 - (1.0 + offset - time.seconds() as f32 / seconds).fract();
     let mut events = vec![(phase(Ticks(0)), What::Looped)];
     for event in info.events() {
@@ -86,7 +70,7 @@ fn clip(model: &Model, name: &str, offset: f32) -> Clip {
         let edges = |until| [(phase(event.time()), What::Begin(event.id())), (phase(until), What::End(event.id()))];
         events.extend(event.until().map(edges).into_iter().flatten());
     }
-    Clip { seconds, keys: locals.iter().map(key).collect(), events }
+    Clip { seconds, index: info.index(), events }
 }
 
 impl Character {
@@ -110,21 +94,13 @@ impl Track {
 
 impl PerObject {
     pub fn new(model: &Model, phases: &[f32]) -> PerObject {
-        let (joints, skin) = (model.skeleton().joints(), &model.skeleton().skins()[0]);
         PerObject {
             clips: CLIPS.iter().map(|&(name, _, offset)| clip(model, name, offset)).collect(),
-            parents: joints.iter().map(|joint| joint.parent()).collect(),
-            skin: skin
-                .joints()
-                .iter()
-                .zip(skin.inverse_binds())
-                .map(|(&joint, bind)| (joint.into(), bind.to_affine()))
-                .collect(),
+            poses: Tuned::new(model, FPS),
             characters: phases.iter().map(|&phase| Character::new(phase)).collect(),
             queue: Vec::new(),
             motion: vec![RootMotion::default(); phases.len()],
-            joints: vec![Affine3A::IDENTITY; joints.len()],
-            matrices: vec![Mat3x4::IDENTITY; phases.len() * skin.joints().len()],
+            matrices: vec![Mat3x4::IDENTITY; phases.len() * model.skeleton().palette_len()],
             tally: Tally::default(),
         }
     }
@@ -170,36 +146,25 @@ impl PerObject {
     }
 
     fn skin(&mut self, who: usize, place: usize) {
-        let (character, count) = (&self.characters[who], self.parents.len());
+        let character = &self.characters[who];
         let fading = character.fade_left.max(0.0) / FADE;
-        let (mut taps, mut used) = ([(&[][..], &[][..], 0.0, 0.0); 4], 0);
+        let (mut playing, mut used) = ([Playing { clip: 0, seconds: 0.0, weight: 0.0 }; 4], 0);
         for (track, share) in [(&character.track, 1.0 - fading), (&character.outgoing, fading)] {
             for (clip, weight) in
                 [(track.clips[0], share * (1.0 - track.weight)), (track.clips[1], share * track.weight)]
             {
                 if weight > 1e-4 {
-                    let (keys, phase) = (&self.clips[clip].keys, (track.phase + CLIPS[clip].2).fract());
-                    let frame = phase * (keys.len() / count - 1) as f32;
-                    let (from, to) = keys[frame as usize * count..][..2 * count].split_at(count);
-                    (taps[used], used) = ((from, to, frame.fract(), weight), used + 1);
+                    let seconds = (track.phase + CLIPS[clip].2).fract() * self.clips[clip].seconds;
+                    (playing[used], used) = (Playing { clip: self.clips[clip].index, seconds, weight }, used + 1);
                 }
             }
         }
-        for (joint, parent) in self.parents.iter().enumerate() {
-            let (mut rotation, mut translation, mut scale) = (Quat::from_array([0.0; 4]), Vec3A::ZERO, Vec3A::ZERO);
-            for &(from, to, alpha, weight) in &taps[..used] {
-                let (from, to): (&Key, &Key) = (&from[joint], &to[joint]);
-                let turn = from.rotation + (to.rotation - from.rotation) * alpha;
-                rotation += turn * weight.copysign(rotation.dot(turn));
-                translation += from.translation.lerp(to.translation, alpha) * weight;
-                scale += from.scale.lerp(to.scale, alpha) * weight;
-            }
-            let local =
-                Affine3A::from_scale_rotation_translation(scale.into(), rotation.normalize(), translation.into());
-            self.joints[joint] = parent.map_or(local, |parent| self.joints[parent] * local);
-        }
-        for (matrix, (joint, bind)) in self.matrices[place * self.skin.len()..].iter_mut().zip(&self.skin) {
-            *matrix = (self.joints[*joint] * *bind).into();
+        let (out, [a, b, c, _]) = (&mut self.matrices[place * self.poses.palette.len()..], playing);
+        match used {
+            1 => self.poses.skin(&[a], out),
+            2 => self.poses.skin(&[a, b], out),
+            3 => self.poses.skin(&[a, b, c], out),
+            _ => self.poses.skin(&playing, out),
         }
     }
 }

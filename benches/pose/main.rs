@@ -2,11 +2,11 @@
 //!
 //! The built-in character always runs. The corpus's mannequin does too if `THRONG_CORPUS` names the corpus.
 
-mod per_object;
 #[path = "../support/mod.rs"]
 mod support;
+mod tuned;
+mod usual;
 
-use per_object::{Playing, Tuned, Usual};
 use std::{
     cell::{LazyCell, RefCell},
     hint::black_box,
@@ -17,6 +17,8 @@ use throng::{
     BakedPose, BakedTable, Crowd, Detail, EventQueue, Library, Mat3x4, Model, Out, Play, Player, Simd,
     author::{BlendSource, ModelSource, builtin},
 };
+use tuned::{Playing, Tuned};
+use usual::Usual;
 
 const PLAYERS: usize = 10_000;
 /// The output holds at most this many players (250 MB, far more than any cache), and a larger crowd takes turns in it.
@@ -56,7 +58,7 @@ fn run(runner: &mut Runner, name: &str, subject: impl FnOnce() -> Subject) {
     }
     runner.compare(&format!("blend/{name}"), "joint", || blending(&Cast::new(&subject, PLAYERS)));
     runner.compare(&format!("outputs/{name}"), "player", || outputs(&Cast::new(&subject, PLAYERS)));
-    for players in [100, 1_000, PLAYERS, 100_000] {
+    for players in [100, 850, 2_000, PLAYERS, 100_000] {
         runner
             .compare(&format!("threads/{players}-players/{name}"), "joint", || threads(&Cast::new(&subject, players)));
     }

@@ -35,7 +35,7 @@ fn main() {
     });
     runner.compare("snapshot/plain", "player", || snapshots(Cast::new(PLAYERS, 1).crowd()));
     runner.compare("snapshot/machines", "player", || snapshots(Cast::new(PLAYERS, 1).idle_machines()));
-    for players in [1_000, 10_000, PLAYERS, 300_000, 1_000_000] {
+    for players in [1_000, 10_000, PLAYERS, 200_000, 300_000, 1_000_000] {
         runner.compare(&format!("threads/{players}-players"), "player", || threads(players));
     }
 }

@@ -14,6 +14,9 @@ use super::{
 };
 use crate::asset::weights::WHOLE;
 
+/// How many players ahead a loop over them asks for their nodes.
+pub(super) const LOOK_AHEAD: usize = 12;
+
 pub(super) struct Glance<'a> {
     /// As it was `behind` ticks ago, like the `tail`.
     pub core: &'a Core,

@@ -1,7 +1,9 @@
 //! All that changes: the players' columns, commands, the step, the queue, fades, transitions, root motion and snapshots.
 //!
-//! From the bottom up: a `playhead` is a position; a `voice` is a clip or blend; a `deck` is a layer, with its `fade` and
+//! From the bottom up: a `playhead` is a position; a `voice` is a clip or a `blending`; a `deck` is a layer, with its `fade` and
 //! `logic`; `columns` store decks compactly; the `step` and the `commands` load, change and store them.
+//! What most players need in most frames is done where they lie: a `clock` crosses markers, `retune` changes a rate, and a
+//! `glance` reads a layer.
 
 mod blending;
 mod catalog;

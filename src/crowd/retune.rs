@@ -9,6 +9,7 @@ use super::{
     columns::{Columns, Info, Node},
     context::Params,
     deck::Core,
+    glance::LOOK_AHEAD,
     playhead::{NEVER, ticks_to},
     voice::whole_rate,
 };
@@ -58,8 +59,10 @@ impl Columns {
             info.set(Info::NEW_SPEED, true);
             self.mark_untuned(index, true);
         } else if info.is_plain() && self.clocks[index].rate != 0 {
-            let finishes = info.is(Info::ARMED);
-            self.mark_untuned(index, finishes);
+            // Its alarm is for its finish.
+            if info.is(Info::ARMED) {
+                self.mark_untuned(index, true);
+            }
             self.change_rate(index, now, speed);
         } else {
             return false;
@@ -72,7 +75,7 @@ impl Columns {
     pub fn retune(&mut self, word: usize, now: u64, catalog: &Catalog, params: &[Vec<f32>]) -> usize {
         let marked = std::mem::take(&mut self.untuned[word]);
         for index in Bits(marked).map(|bit| word * 64 + bit) {
-            self.prefetch_node(index + 12);
+            self.prefetch_node(index + LOOK_AHEAD);
             self.prefetch_tail(index);
             match self.retune_one(index, now, catalog, Params { columns: params, index }) {
                 NEVER => {}

@@ -1,7 +1,8 @@
 //! The step: scan each block's deadlines, then resolve the few players that are due.
 //!
 //! A player whose clock is due crosses its markers in a short loop over the catalog's stops. One whose alarm is due is
-//! woken and advanced layer by layer. Both give the same records, so the loop hands over whatever it can't finish.
+//! woken and advanced layer by layer. Both give the same records, so the loop hands over whatever it can't finish. Before
+//! either, players that were given a new speed or parameter are retuned.
 
 use super::{
     Crowd, EventQueue, Kind, Record, RootMotion,
@@ -10,6 +11,7 @@ use super::{
     columns::{Columns, Info},
     context::{Context, Params},
     deck::Decks,
+    glance::LOOK_AHEAD,
     motion::clip_travel,
     queue::Part,
     record::What,
@@ -21,9 +23,11 @@ use rayon::prelude::*;
 /// Rough costs, in units of scanning one player, by which a step guesses whether threads will repay waking them.
 mod cost {
     pub const RECORD: usize = 50;
-    pub const WAKE: usize = 800;
+    pub const WAKE: usize = 1_500;
     pub const RETUNE: usize = 200;
-    pub const MOTION: usize = 200;
+    /// For each slot when root motion is wanted, and then for each player that has any.
+    pub const MOTION_SLOT: usize = 20;
+    pub const MOTION: usize = 100;
     pub const WORTH_THREADS: usize = 1_000_000;
 }
 
@@ -55,7 +59,7 @@ impl Crowd {
             motion.resize(state.slots, RootMotion::default());
             motion
         });
-        let cost = state.slots + motion.len() * cost::MOTION + self.last_cost;
+        let cost = state.slots + motion.len() * cost::MOTION_SLOT + self.last_cost;
         let threads = if self.serial || cost < cost::WORTH_THREADS { 1 } else { rayon::current_num_threads() };
         // A few tasks for each thread even out blocks that cost more than others.
         let per_task = state.blocks.len().div_ceil(if threads == 1 { 1 } else { threads * 4 }).max(1);
@@ -97,7 +101,7 @@ impl Step<'_> {
     fn run(self, first_block: usize, blocks: &mut [Block], part: &mut Part, motion: &mut [RootMotion]) -> usize {
         let mut due = Hits::new();
         let mut alarms = Hits::new();
-        let (mut woken, mut retuned) = (0, 0);
+        let (mut woken, mut tending) = (0, 0);
         // Neighbouring parts share cache lines, so the length that every record changes is kept here meanwhile.
         let mut out = std::mem::take(&mut part.records);
         let mut motions = motion.chunks_mut(BLOCK);
@@ -106,7 +110,7 @@ impl Step<'_> {
             let (first, start) = ((number * BLOCK) as u32, out.len());
             let motion = motions.next().unwrap_or_default();
             if block.columns.any_untuned || !motion.is_empty() {
-                retuned += self.tend_sleepers(block, motion);
+                tending += self.tend_sleepers(block, motion);
             }
             let (columns, now) = (&block.columns, self.now as u32);
             let next = later.first().map_or(columns, |next| &next.columns);
@@ -136,7 +140,7 @@ impl Step<'_> {
             (blocks, number) = (later, number + 1);
         }
         part.records = out;
-        part.records.len() * cost::RECORD + woken * cost::WAKE + retuned * cost::RETUNE
+        part.records.len() * cost::RECORD + woken * cost::WAKE + tending
     }
 
     /// Crosses the markers of the players at `due`, and gives those from the first that has to be woken instead.
@@ -192,22 +196,23 @@ impl Step<'_> {
         columns.store(index, self.now + u64::from(self.ticks), entry, params, &mut decks);
     }
 
-    /// Retunes the players that need it, and gives how many did. Then writes the root motion of those that sleep on. This
-    /// takes a few at a time, so that their nodes are still in the nearest cache.
+    /// Retunes the players that need it, writes the root motion of those that sleep on, and gives what that cost. It takes a
+    /// few at a time, so that their nodes are still in the nearest cache.
     fn tend_sleepers(&self, Block { columns, params, .. }: &mut Block, motion: &mut [RootMotion]) -> usize {
-        let (mut retuned, mut motions) = (0, motion.chunks_mut(64));
+        let (mut total, mut motions) = (0, motion.chunks_mut(64));
         for word in 0..columns.untuned.len() {
-            retuned += columns.retune(word, self.now, self.catalog, params);
-            self.move_sleepers(columns, word * 64, motions.next().unwrap_or_default());
+            total += columns.retune(word, self.now, self.catalog, params) * cost::RETUNE;
+            total += self.move_sleepers(columns, word * 64, motions.next().unwrap_or_default()) * cost::MOTION;
         }
         columns.any_untuned = false;
-        retuned
+        total
     }
 
     /// Writes the root motion of the players from `first` on that no alarm will wake: nothing changes for them within the
-    /// step.
+    /// step. Gives how many have any.
     #[inline(never)]
-    fn move_sleepers(&self, columns: &Columns, first: usize, motion: &mut [RootMotion]) {
+    fn move_sleepers(&self, columns: &Columns, first: usize, motion: &mut [RootMotion]) -> usize {
+        let mut moved = 0;
         for (index, (motion, info)) in (first..).zip(motion.iter_mut().zip(&columns.infos[first..])) {
             let wakes = columns.wakes_within(index, self.now, self.ticks);
             let moves = columns.clocks[index].is_live() && !wakes && !info.is(Info::PAUSED);
@@ -216,7 +221,8 @@ impl Step<'_> {
                 *motion = RootMotion::default();
                 continue;
             };
-            columns.prefetch_node(index + 12);
+            moved += 1;
+            columns.prefetch_node(index + LOOK_AHEAD);
             *motion = match columns.glance(index, info.node, self.now, 0, &self.catalog.stops) {
                 Some((base, _)) => base.motion_over(self.ticks, model),
                 None => match columns.plain_head(index, self.now, self.catalog) {
@@ -227,6 +233,7 @@ impl Step<'_> {
                 },
             };
         }
+        moved
     }
 }
 

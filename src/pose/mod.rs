@@ -2,7 +2,7 @@
 //!
 //! A call first turns its players into checked `jobs`, so that an error writes nothing. Each thread puts its players
 //! of one model in `order` of clip, and takes them a vector's width at a time: `taps` finds the frames that they need,
-//! `blend` expands and mixes those eight joints at a time, and `hierarchy` composes the joints, with one player in each
+//! `sample` reads them, `blend` mixes them 64 joints at a time, and `hierarchy` composes the joints, with one player in each
 //! lane, and writes them out.
 
 mod baked;
