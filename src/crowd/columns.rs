@@ -47,10 +47,12 @@ impl Info {
     pub const DIRTY: u16 = 1 << 6;
     /// A layer plays a blend.
     pub const BLENDS: u16 = 1 << 7;
-    /// Its base layer is a node whose clock runs. That is in no synced fade, and no layer above it plays a blend.
-    pub const TUNABLE: u16 = 1 << 8;
+    /// Its base layer is a node that plays something, in no synced fade, so a speed concerns only that voice.
+    pub const DEFERS_SPEED: u16 = 1 << 8;
+    /// Besides, its clock runs and no layer above plays a blend.
+    pub const TUNABLE: u16 = 1 << 9;
     /// Its base layer's node and clock have yet to take `speed`.
-    pub const NEW_SPEED: u16 = 1 << 9;
+    pub const NEW_SPEED: u16 = 1 << 10;
 
     pub fn new(model: u16) -> Info {
         let listener = Listener::EVERYTHING;
@@ -281,7 +283,9 @@ impl Columns {
         info.set(Info::NEW_SPEED, false);
         let (paused, dirty) = (info.is(Info::PAUSED), info.is(Info::DIRTY));
         let clocked = self.set_clock(index, now, entry, voice, plain);
-        self.infos[index].set(Info::TUNABLE, clocked && !plain && !blends_above && !decks[0].tail.is_synced());
+        let defers_speed = !plain && voice.source != Source::Nothing && !decks[0].tail.is_synced();
+        self.infos[index].set(Info::DEFERS_SPEED, defers_speed);
+        self.infos[index].set(Info::TUNABLE, defers_speed && clocked && !blends_above);
         let wakes =
             decks.iter().map(|deck| deck.next_wake(entry.model.tables(), params, clocked && deck.core.layer == 0));
         let wake = if dirty {

@@ -6,7 +6,7 @@
 
 use super::{
     catalog::Catalog,
-    columns::{Columns, Info, Node},
+    columns::{Columns, Info},
     context::Params,
     deck::Core,
     glance::LOOK_AHEAD,
@@ -47,13 +47,13 @@ impl Columns {
         *due = (now as u32).wrapping_add(clock.aim(clock.left(due.wrapping_sub(now as u32)), rate));
     }
 
-    /// Sets the base layer's speed if it runs on in the same direction and is in no synced fade, and says whether it did.
+    /// Sets the base layer's speed, if that keeps its direction and concerns no other voice, and says whether it did.
     #[inline(always)]
     pub fn set_speed_in_place(&mut self, index: usize, now: u64, rate: i32) -> bool {
         let (info, speed) = (&mut self.infos[index], rate.unsigned_abs());
         if speed == 0 || info.is(Info::REVERSED) != (rate < 0) {
             return false;
-        } else if info.is(Info::TUNABLE) {
+        } else if info.is(Info::DEFERS_SPEED) {
             // The node is far off in memory, and the step will fetch it anyway.
             info.speed = speed;
             info.set(Info::NEW_SPEED, true);
@@ -71,13 +71,31 @@ impl Columns {
     }
 
     /// Deals with the players of one word of `untuned`, and gives how many were marked.
+    ///
+    /// Each player is a chain of three divisions. In separate loops, the CPU works on several players' at once.
     #[inline(never)]
     pub fn retune(&mut self, word: usize, now: u64, catalog: &Catalog, params: &[Vec<f32>]) -> usize {
-        let marked = std::mem::take(&mut self.untuned[word]);
-        for index in Bits(marked).map(|bit| word * 64 + bit) {
+        let (marked, first) = (std::mem::take(&mut self.untuned[word]), word * 64);
+        let (mut rates, mut rated, mut may_change) = ([0.0; 64], 0, 0);
+        for bit in Bits(marked) {
+            let index = first + bit;
             self.prefetch_node(index + LOOK_AHEAD);
             self.prefetch_tail(index);
-            match self.retune_one(index, now, catalog, Params { columns: params, index }) {
+            if self.infos[index].is_plain() {
+                may_change |= 1 << bit;
+            } else if let Some((rate, changes)) = self.reweigh(index, catalog, Params { columns: params, index }) {
+                (rates[bit], rated, may_change) = (rate, rated | 1 << bit, may_change | u64::from(changes) << bit);
+            } else {
+                self.mark_dirty(index, now);
+            }
+        }
+        for bit in Bits(rated) {
+            let (index, rate) = (first + bit, whole_rate(rates[bit]));
+            self.nodes.get_mut(self.infos[index].node).into_iter().for_each(|node| node.core.voice.rate = rate);
+            self.change_rate(index, now, rate);
+        }
+        for index in Bits(may_change).map(|bit| first + bit) {
+            match self.until_change(index, now, catalog, Params { columns: params, index }) {
                 NEVER => {}
                 0 => self.mark_dirty(index, now),
                 ticks => self.wake_within(index, now, ticks),
@@ -86,33 +104,32 @@ impl Columns {
         marked.count_ones() as usize
     }
 
-    /// Gives the ticks within which the base layer now has to be woken: 0 if this can't be done in place.
+    /// Has the base layer's node take its speed and weights, if that can be done in place. Gives the rate that it has yet to
+    /// take, and whether it is heading for a change.
     #[inline(always)]
-    fn retune_one(&mut self, index: usize, now: u64, catalog: &Catalog, params: Params<'_>) -> u64 {
-        let info = &mut self.infos[index];
-        let Some(Node { core, .. }) = self.nodes.get_mut(info.node) else {
-            let head = self.plain_head(index, now, catalog).filter(|_| self.clocks[index].rate != 0);
-            return head.and_then(|(head, rate)| Some(ticks_to(head.until_finish()?, rate))).unwrap_or(NEVER);
-        };
-        if !info.is(Info::TUNABLE) || info.is(Info::DIRTY) {
-            return 0;
-        }
-        let (model, link) = (catalog.entry(info.model).model.tables(), info.node);
+    fn reweigh(&mut self, index: usize, catalog: &Catalog, params: Params<'_>) -> Option<(f64, bool)> {
+        let info = Some(&mut self.infos[index]).filter(|info| info.is(Info::TUNABLE) && !info.is(Info::DIRTY))?;
+        let (core, model) = (&mut self.nodes.get_mut(info.node)?.core, catalog.entry(info.model).model.tables());
         if info.is(Info::NEW_SPEED) {
             core.take_speed(info.speed, model);
         }
-        let voice = &mut core.voice;
-        let (mut rate, mut may_change) = (voice.speed, (voice.head.laps != 0) | core.logic.is_some());
-        if rate == 0 {
-            return 0;
-        } else if let Some(blending) = voice.blending(model) {
-            let Some((pace, has_heir)) = blending.retune(voice, params) else { return 0 };
-            (rate, may_change) = (whole_rate(f64::from(rate) * pace), may_change | has_heir);
-        }
-        voice.rate = rate;
+        let voice = Some(&mut core.voice).filter(|voice| voice.speed > 0)?;
+        let (pace, has_heir) = match voice.blending(model) {
+            Some(blending) => blending.retune(voice, params)?,
+            None => (1.0, false),
+        };
         info.set(Info::NEW_SPEED, false);
-        self.change_rate(index, now, rate);
-        let Some(node) = self.nodes.get(link).filter(|_| may_change) else { return NEVER };
+        Some((f64::from(voice.speed) * pace, has_heir | (voice.head.laps != 0) | core.logic.is_some()))
+    }
+
+    /// Ticks until the base layer, whose rate is new, has to be woken.
+    fn until_change(&self, index: usize, now: u64, catalog: &Catalog, params: Params<'_>) -> u64 {
+        let info = &self.infos[index];
+        let Some(node) = self.nodes.get(info.node) else {
+            let head = self.plain_head(index, now, catalog).filter(|_| self.clocks[index].rate != 0);
+            return head.and_then(|(head, rate)| Some(ticks_to(head.until_finish()?, rate))).unwrap_or(NEVER);
+        };
+        let model = catalog.entry(info.model).model.tables();
         let mut core = Core { age: node.core.age.saturating_add(now - node.as_of), ..node.core };
         self.read_clock(index, now, &catalog.stops, &mut core.voice.head);
         match core.logic.map_or(NEVER, |logic| logic.next_transition(&core, model, params)) {
