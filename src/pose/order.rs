@@ -52,14 +52,15 @@ impl Order {
     /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
     pub fn arrange(&mut self, crowd: &Crowd, jobs: &[Job], ahead: Ticks, origin: u32, lanes: usize) -> usize {
         let Order { samples, entries, listed, hashes } = self;
+        // Neither what is playing nor how windows fall may decide whether a call allocates.
+        let most = jobs.len().min(WINDOW);
+        make_room(samples, most * MEAN_SAMPLES + MAX_SAMPLES);
+        make_room(hashes, most);
+        make_room(listed, most);
+        make_room(entries, most);
         // Equal windows, so that the last is not too small to sort.
         let jobs = &jobs[..jobs.len().div_ceil(jobs.len().div_ceil(WINDOW))];
         let room = jobs.len() * MEAN_SAMPLES;
-        // What is playing must not decide whether a call allocates.
-        make_room(samples, room + MAX_SAMPLES);
-        make_room(hashes, jobs.len());
-        make_room(listed, jobs.len());
-        make_room(entries, jobs.len());
         for (at, job) in jobs.iter().enumerate() {
             // Plain players have no more to fetch, so this waits for one that mixes.
             if samples.len() > at

@@ -9,6 +9,7 @@ use crate::{
     asset::{
         data::MAX_LAYERS,
         keys::{Cursor, Live},
+        walk::make_room,
     },
     crowd::mix::{KeysId, MAX_SAMPLES, Sample},
     simd::{Line, MAX_LANES, Moments},
@@ -62,7 +63,7 @@ impl Schedule {
             waiting.push(player.samples(samples));
         }
         taps.clear();
-        self.rounds.clear();
+        make_room(&mut self.rounds, MAX_TAPS);
         self.live = Live::default();
         let (mut layer, mut totals) = (0, None);
         while usize::from(layer) < MAX_LAYERS {
