@@ -19,6 +19,11 @@ use std::{collections::HashSet, fs::File, io::Read, path::Path};
 
 const PACK: Envelope = Envelope { magic: *b"\x89THRNG\r\n", version: 1, what: "pack", maker: "throng pack" };
 
+/// A few bytes can ask for a clip of 24 hours, or a blend of clips with thousands of markers, and loading makes tables to
+/// match. So those may take a share of this many bytes for each model, and so many more for each byte of its own.
+const SHARED_ALLOWANCE: u64 = 512 << 20;
+const ALLOWANCE_PER_BYTE: u64 = 64;
+
 /// For each model its listing, its stamps and the length of its bytes.
 type Directory = Vec<(Listing, Vec<u8>, usize)>;
 
@@ -52,8 +57,11 @@ pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
     if let Some((listing, ..)) = directory.iter().find(|(listing, ..)| !names.insert(&listing.name)) {
         return Err(malformed(&format!("it holds two models called {:?}", listing.name)));
     }
-    let entry =
-        |(listing, stamps, length)| Some(PackEntry { listing, stamps, bytes: rest.split_off(..length)?.into() });
+    let share = SHARED_ALLOWANCE / directory.len().max(1) as u64;
+    let entry = |(listing, stamps, length)| {
+        let bytes = rest.split_off(..length)?.into();
+        Some(PackEntry { listing, stamps, bytes, allowance: share + ALLOWANCE_PER_BYTE * length as u64 })
+    };
     let entries = directory.into_iter().map(entry).collect::<Option<_>>();
     entries.filter(|_| rest.is_empty()).ok_or_else(|| malformed("its directory doesn't add up to its length"))
 }

@@ -13,6 +13,8 @@ use crate::event::{EventId, Interner, LoadedPayload};
 
 /// How many different sets of sync keys a model's clips are prepared for. Clips with further sets fade by phase.
 const MAX_KEY_SETS: usize = 32;
+/// How many of a model's payloads that don't fit are reported. Each report copies names, which can be long.
+const MAX_MISFITS: usize = 20;
 
 /// Arrays of two are indexed by whether the clip is mirrored.
 #[derive(Debug)]
@@ -168,6 +170,9 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
                         Ok(payload) => payloads[side].push(payload.clone()),
                         Err(why) => {
                             errors.push(format!("clip {:?}, event {:?}: {why}", clip.name, event.name));
+                            if errors.len() == MAX_MISFITS {
+                                return Err(errors);
+                            }
                             break;
                         }
                     }

@@ -5,6 +5,7 @@
 use crate::asset::{
     data::{ModelData, Role},
     handles::hash_names,
+    ring::MAX_GAP,
 };
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -46,11 +47,14 @@ pub(crate) struct PackEntry<'a> {
     /// What the packer noted about the model's input files. The runtime never reads it.
     pub stamps: Vec<u8>,
     pub(super) bytes: Cow<'a, [u8]>,
+    /// The most bytes that [`swelling`] may come to.
+    pub(super) allowance: u64,
 }
 
 impl PackEntry<'_> {
     pub fn new(data: &ModelData, stamps: Vec<u8>) -> PackEntry<'static> {
-        PackEntry { listing: Listing::of(data), stamps, bytes: super::append(data, Vec::new()).into() }
+        let bytes = super::append(data, Vec::new()).into();
+        PackEntry { listing: Listing::of(data), stamps, bytes, allowance: u64::MAX }
     }
 
     /// The model, checked to be safe to run.
@@ -63,6 +67,28 @@ impl PackEntry<'_> {
             }
             Ok((data, _)) => data.validate().map(|()| data),
         };
-        data.map_err(|why| format!("the pack is malformed: model {:?}: {why}", self.listing.name))
+        let name = &self.listing.name;
+        let data = data.map_err(|why| format!("the pack is malformed: model {name:?}: {why}"))?;
+        match swelling(&data) {
+            bytes if bytes <= self.allowance => Ok(data),
+            bytes => Err(format!(
+                "the pack asks for too much memory: model {name:?} needs {} MiB for its clips' lengths and its blends' \
+                 markers, and its share is {} MiB; shorten them, or split the pack",
+                bytes >> 20,
+                self.allowance >> 20
+            )),
+        }
     }
+}
+
+/// The bytes, roughly, of those tables of a valid model that are not in proportion to its stored size.
+fn swelling(data: &ModelData) -> u64 {
+    // Three rings go four times through a clip. Each of their markers takes 16 bytes, and 32 more in a crowd.
+    let markers: u64 = data.clips.iter().map(|clip| (4 * clip.length.fine() / MAX_GAP) as u64).sum();
+    // A blend keeps each side's sync times for each of its clips, and a clip with none gets another's.
+    let times = data.blends.iter().map(|blend| {
+        let most = blend.clips.iter().map(|&clip| data.clips[usize::from(clip)].events.len()).max();
+        2 * blend.clips.len() as u64 * most.unwrap_or(0) as u64
+    });
+    48 * markers + 8 * times.sum::<u64>()
 }
