@@ -54,6 +54,11 @@ fn run(body: &[u8]) {
         assert!(exercise::saved(&crowd).to_bytes().unwrap() == START.1, "a refused snapshot changed the crowd");
         return;
     }
+    // A snapshot's time ends at 2⁶³ ticks, which is eight million years. One just short of that can be stepped past it.
+    if crowd.elapsed_ticks() > 1 << 62 {
+        exercise::step(&mut crowd, Ticks(100_000));
+        return;
+    }
     // A command can meet a restored player before any step has.
     let mut commanded = crowd.clone();
     exercise::run(&mut crowd);
