@@ -40,9 +40,10 @@ pub(crate) struct ClipTables {
     pub gaits: [Gait; 2],
     pub paths: [Option<RootPath>; 2],
     rings: [Box<[Marker]>; 3],
-    /// Where each ring starts, were all the model's rings laid end to end.
+    /// Where each ring starts, were all the model's rings laid end to end, course by course. That keeps together the
+    /// forward ones, which are the ones that most steps read.
     first_markers: [usize; 3],
-    /// Likewise for the events.
+    /// Where its events start, were all the clips' laid end to end.
     pub first_event: usize,
     pub has_ranges: bool,
     pub has_survivors: bool,
@@ -158,7 +159,7 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
     let mut errors = Vec::new();
     let mut loaded = vec![[None, None]; data.payloads.len()];
     let mut clips = Vec::with_capacity(data.clips.len());
-    let (mut markers, mut first_event) = (0, 0);
+    let mut first_event = 0;
     for clip in &data.clips {
         let mut events = Vec::with_capacity(clip.events.len());
         for event in &clip.events {
@@ -181,15 +182,12 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
             let (name, track) = (EventId::new(&event.name), EventId::new(&event.track));
             events.push(EventTables { name, track, payloads: payloads.map(Vec::into_boxed_slice) });
         }
-        let rings = rings(clip);
-        let first_markers = [markers, markers + rings[0].len(), markers + rings[0].len() + rings[1].len()];
-        markers = first_markers[2] + rings[2].len();
         clips.push(ClipTables {
             events,
             gaits: Default::default(),
             paths: [Some(&clip.motion), clip.mirrored.as_ref()].map(|side| side?.root.as_ref().map(RootPath::new)),
-            rings,
-            first_markers,
+            rings: rings(clip),
+            first_markers: [0; 3],
             first_event,
             has_ranges: clip.events.iter().any(|event| event.until.is_some()),
             has_survivors: clip.events.iter().any(|event| event.survives_fade),
@@ -198,6 +196,12 @@ fn clip_tables(data: &ModelData, interner: &mut Interner) -> Result<Vec<ClipTabl
     }
     if !errors.is_empty() {
         return Err(errors);
+    }
+    let mut markers = 0;
+    for course in 0..3 {
+        for clip in &mut clips {
+            (clip.first_markers[course], markers) = (markers, markers + clip.rings[course].len());
+        }
     }
     add_gaits(data, &mut clips);
     Ok(clips)

@@ -171,8 +171,9 @@ impl Catalog {
 
     fn fill(&mut self, index: usize, model: &Model) {
         let first_stop = self.stops.len();
-        for (owner, clip) in (0..).zip(&model.tables().clips) {
-            for ring in [Course::Forward, Course::Backward, Course::PingPong].map(|course| clip.ring(course)) {
+        for course in [Course::Forward, Course::Backward, Course::PingPong] {
+            for (owner, clip) in (0..).zip(&model.tables().clips) {
+                let ring = clip.ring(course);
                 self.stops.extend((0..ring.len()).map(|position| Stop::new(model.id(), owner, ring, position)));
             }
         }
