@@ -17,7 +17,7 @@ use bytemuck::{Pod, Zeroable, cast, cast_mut, cast_ref};
 use wide::{i32x4, i64x2};
 
 /// How many players ahead the loop fetches clocks.
-const LOOK_AHEAD: usize = 12;
+const LOOK_AHEAD: usize = 16;
 
 /// All that crossing a marker reads and writes. Crossings are scattered, so this is one half of one cache line rather
 /// than six columns.
@@ -157,10 +157,12 @@ impl Clockwork<'_> {
         due.iter().take(LOOK_AHEAD).for_each(|&index| prefetch(self.clocks, index.into()));
         let mut flags = 0;
         while !due.is_empty() {
-            let ahead = if due.len() > LOOK_AHEAD { &due[LOOK_AHEAD..] } else { due };
-            let (done, more_flags) = self.cross_once(due, ahead, out);
+            let (most, (done, more_flags)) = match due.len().saturating_sub(LOOK_AHEAD) {
+                0 => (due.len(), self.cross_once::<0>(due, out)),
+                most => (most, self.cross_once::<LOOK_AHEAD>(due, out)),
+            };
             (due, flags) = (&due[done..], flags | more_flags);
-            if done < ahead.len() {
+            if done < most {
                 let Some(more_flags) = self.cross_all(due[0].into(), out) else { break };
                 (due, flags) = (&due[1..], flags | more_flags);
             }
@@ -168,22 +170,25 @@ impl Clockwork<'_> {
         (due, flags)
     }
 
-    /// Takes each of `due` across one marker, up to the first that needs more than that, and fetches one of `ahead` with
-    /// each. Gives how many it handled, and the flags that it meets.
+    /// Takes each of `due` but the last `AHEAD` across one marker, up to the first that needs more than that, and fetches
+    /// the clock that far on. Gives how many it handled, and the flags that it meets.
     ///
     /// It needs all of x86's registers, so what it can is kept in vectors.
     #[inline(always)]
-    fn cross_once(&mut self, due: &[u16], ahead: &[u16], out: &mut Vec<Record>) -> (usize, u32) {
+    fn cross_once<const AHEAD: usize>(&mut self, due: &[u16], out: &mut Vec<Record>) -> (usize, u32) {
         let (deadlines, clocks, stops) = (&mut self.deadlines[..self.clocks.len()], &mut *self.clocks, self.stops);
         let (first_slot, now, end) =
             (first_word(self.first_slot), first_word(self.now), self.now.wrapping_add(self.ticks));
-        let (due, mut cursors, mut mores) = (&due[..ahead.len()], i32x4::ZERO, i32x4::ZERO);
+        let (due, ahead) = (&due[..due.len() - AHEAD], &due[AHEAD..]);
+        let (mut cursors, mut mores) = (i32x4::ZERO, i32x4::ZERO);
         let done = extend_while(
             out,
             due.len(),
             #[inline(always)]
             |at| {
-                prefetch(clocks, ahead[at].into());
+                if AHEAD > 0 {
+                    prefetch(clocks, ahead[at].into());
+                }
                 let index = usize::from(due[at]);
                 let (clock, deadline) = (clocks.get_mut(index).filter(|clock| clock.rate != 0)?, &mut deadlines[index]);
                 let stop = stops.get((clock.cursor >> CURSOR_SHIFT) as usize)?;
