@@ -2,8 +2,9 @@
 
 use super::timeline::Timeline;
 use crate::time::FINE;
-use glam::{DVec3, Vec3};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
+use wide::f64x4;
 
 /// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
 // Stored in packs: a change to its fields is a new format.
@@ -53,11 +54,23 @@ impl Travel {
         }
         total
     }
+}
 
-    #[inline]
-    pub fn add_weighted(&mut self, other: Travel, weight: f64) {
-        self.offset += other.offset * weight;
-        self.turn += other.turn * weight;
+/// A [`Travel`] as x, y, z and the turn, in which form moves are interpolated and weighted.
+pub(crate) type Stride = f64x4;
+
+impl From<Stride> for Travel {
+    #[inline(always)]
+    fn from(stride: Stride) -> Travel {
+        let [x, y, z, turn] = stride.to_array();
+        Travel { offset: DVec3::new(x, y, z), turn }
+    }
+}
+
+impl From<Travel> for Stride {
+    #[inline(always)]
+    fn from(Travel { offset, turn }: Travel) -> Stride {
+        Stride::from([offset.x, offset.y, offset.z, turn])
     }
 }
 
@@ -75,22 +88,21 @@ fn turned(offset: DVec3, turn: f64) -> DVec3 {
 pub(crate) struct RootPath {
     timeline: Timeline,
     /// For each sample: where it is, and how far it goes from there in a fine unit.
-    legs: Box<[[Travel; 2]]>,
+    legs: Box<[[Stride; 2]]>,
 }
 
 impl RootPath {
     pub fn new(RootTrack { times, samples }: &RootTrack) -> RootPath {
-        let place = |&[x, y, z, turn]: &[f32; 4]| Travel { offset: Vec3::new(x, y, z).as_dvec3(), turn: turn.into() };
-        RootPath::through(times, &Vec::from_iter(samples.iter().map(place)))
+        RootPath::through(times, &Vec::from_iter(samples.iter().map(|sample| Stride::from(sample.map(f64::from)))))
     }
 
     /// `times` are as a [`RootTrack`]'s, with a place for each.
-    pub fn through(times: &[u32], places: &[Travel]) -> RootPath {
+    pub fn through(times: &[u32], places: &[Stride]) -> RootPath {
         let leg = |index: usize| {
             let next = (index + 1).min(times.len() - 1);
             let (from, to) = (places[index], places[next]);
             let span = (i64::from(times[next] - times[index]) * FINE).max(1) as f64;
-            [from, Travel { offset: (to.offset - from.offset) / span, turn: (to.turn - from.turn) / span }]
+            [from, (to - from) / span]
         };
         RootPath { timeline: Timeline::new(times), legs: (0..times.len()).map(leg).collect() }
     }
@@ -101,25 +113,25 @@ impl RootPath {
 
     /// The frame at `time`, in fine units within the clip.
     #[inline(always)]
-    fn at(&self, time: i64) -> Travel {
+    fn at(&self, time: i64) -> Stride {
         let (index, tick, _) = self.timeline.around(time);
-        let [mut place, slope] = self.legs[index];
-        place.add_weighted(slope, (time - i64::from(tick) * FINE) as f64);
-        place
-    }
-
-    #[cold]
-    fn after_laps(&self, laps: i64, place: Travel) -> Travel {
-        self.legs[self.legs.len() - 1][0].repeated(laps).then(place)
+        let [place, slope] = self.legs[index];
+        place + slope * (time - i64::from(tick) * FINE) as f64
     }
 
     /// The move from one time to another that is `laps` laps later.
     #[inline(always)]
-    pub fn between(&self, from: i64, laps: i64, to: i64) -> Travel {
-        let mut end = self.at(to);
+    pub fn between(&self, from: i64, laps: i64, to: i64) -> Stride {
+        let (from, to) = (self.at(from), self.at(to));
+        if laps == 0 && from.to_array()[3] == 0.0 { to - from } else { self.round_corners(from, laps, to) }
+    }
+
+    #[inline(never)]
+    fn round_corners(&self, from: Stride, laps: i64, to: Stride) -> Stride {
+        let mut to = Travel::from(to);
         if laps != 0 {
-            end = self.after_laps(laps, end);
+            to = Travel::from(self.legs[self.legs.len() - 1][0]).repeated(laps).then(to);
         }
-        self.at(from).until(end)
+        Travel::from(from).until(to).into()
     }
 }

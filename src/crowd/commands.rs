@@ -219,7 +219,7 @@ impl Crowd {
         let mut travel = Travel::default();
         self.command(target.player, layer, |deck, cx| {
             if deck.core.layer == 0 {
-                travel = deck.core.voice.travel_from(cx.model, &head, distance);
+                travel = deck.core.voice.travel_from(cx.model, &head, distance).into();
             }
             deck.core.voice.jump(distance, cx);
         });

@@ -177,7 +177,7 @@ impl Deck {
             }
             let span = self.next_change(cx.model, cx.params).min((ticks - cx.tick).into()) as u32;
             if let Some(travel) = travel.as_deref_mut().filter(|_| !folding.has_travelled(cx.tick)) {
-                *travel = travel.then(self.glance().travel_over(span, cx.model));
+                *travel = travel.then(self.glance().travel_over(span, cx.model).into());
             }
             self.tail.outgoing.iter_mut().for_each(|outgoing| outgoing.voice.linger(span, cx));
             let handed_over = self.core.voice.run(span, cx);

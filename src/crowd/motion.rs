@@ -3,7 +3,7 @@
 use super::{fade::GRID, glance::Glance, playhead::Playhead, voice::Voice};
 use crate::asset::{
     machine::Source,
-    root::{RootPath, Travel},
+    root::{RootPath, Stride, Travel},
     tables::Tables,
     weights::fraction,
 };
@@ -52,14 +52,14 @@ fn path_of(model: &Tables, clip: u16, mirrored: bool) -> Option<&RootPath> {
 
 /// The move between two laps and times. A ping-pong's lap ends where it began.
 #[inline(always)]
-fn along(path: &RootPath, ping_pong: bool, from: (i64, i64), to: (i64, i64)) -> Travel {
+fn along(path: &RootPath, ping_pong: bool, from: (i64, i64), to: (i64, i64)) -> Stride {
     path.between(from.1, if ping_pong { 0 } else { to.0.wrapping_sub(from.0) }, to.1)
 }
 
 /// The root's move while a clip's playhead goes `distance`.
 #[inline(always)]
-pub(super) fn clip_travel(model: &Tables, from: &Playhead, distance: i64) -> Travel {
-    let Some(path) = path_of(model, from.clip, from.mirrored) else { return Travel::default() };
+pub(super) fn clip_travel(model: &Tables, from: &Playhead, distance: i64) -> Stride {
+    let Some(path) = path_of(model, from.clip, from.mirrored) else { return Stride::ZERO };
     let to = from.skipped(distance);
     along(path, from.ping_pong, (from.lap, from.time()), (to.lap, to.time()))
 }
@@ -67,14 +67,14 @@ pub(super) fn clip_travel(model: &Tables, from: &Playhead, distance: i64) -> Tra
 impl Voice {
     /// The root's move while its playhead goes `distance` from `head`.
     #[inline(always)]
-    pub(super) fn travel_from(&self, model: &Tables, head: &Playhead, distance: i64) -> Travel {
+    pub(super) fn travel_from(&self, model: &Tables, head: &Playhead, distance: i64) -> Stride {
         self.travel_within_lap(model, head, distance).unwrap_or_else(|| self.any_travel(model, head, distance))
     }
 
     /// The same in the commonest case only: it goes forward within a lap, and there are paths by its clock.
     #[inline(always)]
-    fn travel_within_lap(&self, model: &Tables, head: &Playhead, distance: i64) -> Option<Travel> {
-        let (from, to, mut total) = (head.along, head.along + distance, Travel::default());
+    fn travel_within_lap(&self, model: &Tables, head: &Playhead, distance: i64) -> Option<Stride> {
+        let (from, to, mut total) = (head.along, head.along + distance, Stride::ZERO);
         if head.reversed | head.ping_pong | (to >= head.end()) {
             return None;
         }
@@ -83,15 +83,15 @@ impl Voice {
         };
         for (member, share) in self.weights.iter() {
             if let Some(path) = blending.paths(self).get(member)? {
-                total.add_weighted(path.between(from, 0, to), fraction(share));
+                total += path.between(from, 0, to) * fraction(share);
             }
         }
         Some(total)
     }
 
     #[inline(never)]
-    fn any_travel(&self, model: &Tables, from: &Playhead, distance: i64) -> Travel {
-        let (to, mut total) = (from.skipped(distance), Travel::default());
+    fn any_travel(&self, model: &Tables, from: &Playhead, distance: i64) -> Stride {
+        let (to, mut total) = (from.skipped(distance), Stride::ZERO);
         let Some(blending) = self.blending(model) else {
             return if self.source == Source::Nothing { total } else { clip_travel(model, from, distance) };
         };
@@ -102,7 +102,7 @@ impl Voice {
                 None => (path_of(model, blending.member(member).clip, from.mirrored), member),
             };
             if let Some(path) = path {
-                total.add_weighted(along(path, from.ping_pong, start.place(clock), end.place(clock)), fraction(share));
+                total += along(path, from.ping_pong, start.place(clock), end.place(clock)) * fraction(share);
             }
         }
         total
@@ -110,39 +110,40 @@ impl Voice {
 }
 
 impl Glance<'_> {
-    /// [`Glance::travel_over`], with a shortcut for most layers and steps.
+    /// The root's move over the next `ticks`, in which nothing changes.
     #[inline(always)]
-    pub(super) fn motion_over(&self, ticks: u32, model: &Tables) -> RootMotion {
-        if let Some((voice, head)) = self.alone().filter(|_| ticks < 2 * GRID as u32)
-            && let Some(travel) = voice.travel_within_lap(model, head, i64::from(voice.rate) * i64::from(ticks))
-        {
-            return RootMotion::of(travel);
+    pub(super) fn travel_over(&self, ticks: u32, model: &Tables) -> Stride {
+        match self.alone() {
+            Some((voice, head)) if ticks < 2 * GRID as u32 || !voice.is_blend() => {
+                voice.travel_from(model, head, i64::from(voice.rate) * i64::from(ticks))
+            }
+            _ if ticks < 2 * GRID as u32 => self.piece(0, ticks, model),
+            _ => self.travel_in_pieces(ticks, model),
         }
-        RootMotion::of(self.travel_over(ticks, model))
     }
 
-    /// The root's move over the next `ticks`, in which nothing changes.
     #[inline(never)]
-    pub(super) fn travel_over(&self, ticks: u32, model: &Tables) -> Travel {
-        let mixes = self.alone().is_none_or(|(voice, _)| voice.is_blend());
-        let pieces = if mixes { (ticks / GRID as u32).clamp(1, MAX_PIECES) } else { 1 };
-        let (mut total, mut start) = (Travel::default(), 0);
-        for piece in 1..=pieces {
-            let end = if piece == pieces { ticks.into() } else { i64::from(ticks / pieces * piece) };
-            let mut travel = Travel::default();
-            self.for_each_voice(
-                (start + end) as f64 / 2.0,
-                #[inline(always)]
-                |voice, head, weight| {
-                    let rate = i64::from(voice.rate);
-                    travel.add_weighted(
-                        voice.travel_from(model, &head.skipped(start * rate), (end - start) * rate),
-                        weight,
-                    );
-                },
-            );
-            (total, start) = (total.then(travel), end);
+    fn travel_in_pieces(&self, ticks: u32, model: &Tables) -> Stride {
+        let (pieces, mut total) = ((ticks / GRID as u32).min(MAX_PIECES), Travel::default());
+        let edge = |piece: u32| if piece == pieces { ticks } else { ticks / pieces * piece };
+        for piece in 0..pieces {
+            total = total.then(self.piece(edge(piece), edge(piece + 1), model).into());
         }
+        total.into()
+    }
+
+    /// The voices' moves between two ticks from now, by their weights halfway.
+    #[inline(never)]
+    fn piece(&self, start: u32, end: u32, model: &Tables) -> Stride {
+        let mut total = Stride::ZERO;
+        self.for_each_voice(
+            f64::midpoint(start.into(), end.into()),
+            #[inline(always)]
+            |voice, head, weight| {
+                let [start, length] = [start, end - start].map(|ticks| i64::from(voice.rate) * i64::from(ticks));
+                total += voice.travel_from(model, &head.skipped(start), length) * weight;
+            },
+        );
         total
     }
 }

@@ -17,7 +17,11 @@ use super::{
     record::What,
     state::{BLOCK, Block},
 };
-use crate::{Result, Simd, Span, asset::root::Travel, simd::Hits};
+use crate::{
+    Result, Simd, Span,
+    asset::root::{Stride, Travel},
+    simd::Hits,
+};
 use rayon::prelude::*;
 
 /// Rough costs, in units of scanning one player, by which a step guesses whether threads will repay waking them.
@@ -223,15 +227,14 @@ impl Step<'_> {
             };
             moved += 1;
             columns.prefetch_node(index + LOOK_AHEAD);
-            *motion = match columns.glance(index, info.node, self.now, 0, &self.catalog.stops) {
-                Some((base, _)) => base.motion_over(self.ticks, model),
+            let stride = match columns.glance(index, info.node, self.now, 0, &self.catalog.stops) {
+                Some((base, _)) => base.travel_over(self.ticks, model),
                 None => match columns.plain_head(index, self.now, self.catalog) {
-                    Some((head, rate)) => {
-                        RootMotion::of(clip_travel(model, &head, i64::from(rate) * i64::from(self.ticks)))
-                    }
-                    None => RootMotion::default(),
+                    Some((head, rate)) => clip_travel(model, &head, i64::from(rate) * i64::from(self.ticks)),
+                    None => Stride::ZERO,
                 },
             };
+            *motion = RootMotion::of(stride.into());
         }
         moved
     }
