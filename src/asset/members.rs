@@ -12,6 +12,8 @@ use crate::{Ticks, time::FINE};
 
 /// The most samples that one side of a blend spends on [`Member::paths`], at 64 bytes each.
 const MAX_RETIMED: usize = 8_192;
+/// The same for all of a model's blends. Each gets an equal part, so that their order decides nothing.
+const MAX_RETIMED_IN_MODEL: usize = 1 << 19;
 
 /// Arrays of two are indexed by whether the blend is mirrored.
 #[derive(Debug)]
@@ -31,7 +33,7 @@ pub(crate) struct Member {
     pub durations: [f64; 3],
     pub has_beats: [bool; 2],
     /// Each member's root path by this one's clock, for when it leads by markers. That spares the step from placing the
-    /// followers. Empty unless all go round together.
+    /// followers. Empty unless all go round together, and there is room.
     pub paths: [Box<[Option<RootPath>]>; 2],
 }
 
@@ -42,7 +44,9 @@ impl BlendTables {
             match_all(&Vec::from_iter(both().map(|(data, tables)| (&tables.gaits[side], data.length.fine()))))
         });
         let roots = [0, 1].map(|side| Vec::from_iter(both().map(|(_, tables)| tables.paths[side].as_ref())));
-        let together = [0, 1].map(|side| cycles[side].as_deref().filter(|cycles| go_together(cycles, &roots[side])));
+        let room = MAX_RETIMED.min(MAX_RETIMED_IN_MODEL / data.blends.len());
+        let together =
+            [0, 1].map(|side| cycles[side].as_deref().filter(|cycles| go_together(cycles, &roots[side], room)));
         let member = |(at, (data, tables)): (usize, (&ClipData, &ClipTables))| {
             let [ours, twins] =
                 cycles.each_ref().map(|cycles| cycles.as_ref().map_or(0.0, |cycles| cycles[at].duration()));
@@ -65,12 +69,13 @@ impl BlendTables {
     }
 }
 
-/// Whether every lap of each clip takes one of any other, no root jumps, and the paths would be small.
-fn go_together(cycles: &[Cycle], roots: &[Option<&RootPath>]) -> bool {
-    let samples: usize = roots.iter().flatten().map(|path| path.times().len() + cycles[0].count() + 2).sum();
-    cycles.iter().all(|cycle| cycle.count() == cycles[0].count() && cycle.duration() > 0.0)
+/// Whether the paths would fit `room` samples, every lap of each clip takes one of any other, and no root jumps.
+fn go_together(cycles: &[Cycle], roots: &[Option<&RootPath>], room: usize) -> bool {
+    // The place for a path that is missing is as large as a sample.
+    let samples = roots.iter().map(|root| root.map_or(1, |path| path.times().len() + cycles[0].count() + 2));
+    samples.fold(0, usize::saturating_add) <= room / cycles.len()
+        && cycles.iter().all(|cycle| cycle.count() == cycles[0].count() && cycle.duration() > 0.0)
         && roots.iter().flatten().all(|path| path.times().is_sorted_by(|a, b| a < b))
-        && samples.saturating_mul(cycles.len()) <= MAX_RETIMED
 }
 
 /// The path of a clip that follows `leader` through one lap of `length`. Its corners move to the nearest tick.
