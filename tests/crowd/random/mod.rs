@@ -13,7 +13,7 @@ use script::Script;
 use throng::{Kind, Simd};
 use world::World;
 
-fn seeds(count: u64) -> std::ops::Range<u64> {
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("THRONG_SEEDS").map_or(1, |times| times.parse().expect("THRONG_SEEDS is a number"))
 }
 
