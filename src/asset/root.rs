@@ -83,7 +83,7 @@ fn turned(offset: DVec3, turn: f64) -> DVec3 {
     DVec3::new(offset.x * cos + offset.z * sin, offset.y, offset.z * cos - offset.x * sin)
 }
 
-/// A [`RootTrack`], ready to be read with no search or division.
+/// A [`RootTrack`], ready to be read with no division, and seldom a search.
 #[derive(Debug)]
 pub(crate) struct RootPath {
     timeline: Timeline,

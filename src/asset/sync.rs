@@ -55,7 +55,7 @@ fn edges(times: &[i64], length: i64) -> Box<[i64]> {
 
 impl Cycle {
     /// The cycle of those `beats`, sorted by time, whose keys are in the bit set `keys`.
-    pub fn of(beats: &[Beat], keys: u64, length: i64) -> Option<Cycle> {
+    fn of(beats: &[Beat], keys: u64, length: i64) -> Option<Cycle> {
         let mut beats: Vec<Beat> = beats.iter().copied().filter(|beat| keys >> beat.key & 1 == 1).collect();
         beats.dedup_by_key(|beat| beat.time);
         let keys: Vec<u8> = beats.iter().map(|beat| beat.key).collect();
@@ -69,12 +69,12 @@ impl Cycle {
     }
 
     /// A stand-in for a clip with no markers: one repeat of this pattern, spread evenly over `length`.
-    pub fn spread_over(&self, length: i64) -> Cycle {
+    fn spread_over(&self, length: i64) -> Cycle {
         let times: Vec<_> = (0..self.beats as i64).map(|beat| beat * length / self.beats as i64).collect();
         Cycle { edges: edges(&times, length), length, origin: 0, ..*self }
     }
 
-    pub fn matches(&self, other: &Cycle) -> bool {
+    fn matches(&self, other: &Cycle) -> bool {
         self.pattern == other.pattern
     }
 

@@ -42,9 +42,8 @@ impl Clock {
     pub const DEAF: u32 = Stop::SILENT;
     /// The player hears some things.
     pub const FILTERED: u32 = 1 << 2;
-    pub const REVERSED: u32 = 1 << 3;
-    /// The player is plain and never finishes, so a change of speed concerns only the clock.
-    pub const ENDLESS: u32 = 1 << 4;
+    /// The player is plain, so its pose follows from the clock alone.
+    pub const PLAIN: u32 = 1 << 3;
 
     pub fn new(generation: u32, tag: u64) -> Clock {
         Clock { generation, tag, ..Clock::default() }

@@ -95,7 +95,7 @@ pub(super) struct Columns {
     pub details: Vec<Detail>,
     /// How many alarms are set. With none the step skips that column.
     pub armed: u32,
-    /// A bit for each player whose base layer has yet to follow a new parameter or speed.
+    /// A bit for each player that has yet to follow a new parameter or speed. It may outlast its cause, or its player.
     pub untuned: Vec<u64>,
     pub any_untuned: bool,
     pub nodes: Pool<Node>,
@@ -192,7 +192,7 @@ impl Columns {
     #[inline(always)]
     pub fn cruising(&self, index: usize, now: u64, ahead: u32, stops: &[Stop]) -> Option<(ModelId, u16, bool, i64)> {
         let (clock, ticks) = (&self.clocks[index], self.due[index].wrapping_sub(now as u32));
-        if clock.rate == 0 || ahead >= ticks || (clock.cursor & Clock::ENDLESS == 0 && !self.infos[index].is_plain()) {
+        if clock.rate == 0 || ahead >= ticks || clock.cursor & Clock::PLAIN == 0 {
             return None;
         }
         let stop = &stops[(clock.cursor >> CURSOR_SHIFT) as usize];
@@ -317,8 +317,7 @@ impl Columns {
             | flag(head.mirrored, Clock::MIRRORED)
             | flag(info.listener == Listener::NOTHING, Clock::DEAF)
             | flag(info.listener.0 > Listener::NOTHING.0, Clock::FILTERED)
-            | flag(head.reversed, Clock::REVERSED)
-            | flag(plain && head.laps == 0, Clock::ENDLESS);
+            | flag(plain, Clock::PLAIN);
         clock.laps = head.lap.wrapping_mul(head.sign());
         self.due[index] = (now as u32).wrapping_add(clock.aim((ring[next].at - head.along) as u32, voice.rate));
         true
@@ -327,6 +326,6 @@ impl Columns {
 
 /// The deadline that is furthest from `now`.
 #[inline]
-pub(super) fn unset(now: u64) -> u32 {
+fn unset(now: u64) -> u32 {
     (now as u32).wrapping_sub(1)
 }

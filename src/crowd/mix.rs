@@ -24,7 +24,7 @@ pub(crate) struct KeysId(pub u32);
 
 impl KeysId {
     /// The rest pose, which only the base layer can show.
-    pub const REST: KeysId = KeysId(u32::MAX);
+    const REST: KeysId = KeysId(u32::MAX);
 
     #[inline(always)]
     fn of(clip: u16, mirrored: bool) -> KeysId {

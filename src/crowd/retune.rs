@@ -28,7 +28,7 @@ impl Core {
 }
 
 impl Columns {
-    /// Has the next step take the base layer's weights from the parameters, and check its alarm.
+    /// Has the next step take up the player's new speed and parameters, and check its alarm.
     #[inline(always)]
     pub fn mark_untuned(&mut self, index: usize, untuned: bool) {
         self.untuned[index / 64] |= u64::from(untuned) << (index % 64);

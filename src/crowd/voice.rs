@@ -13,7 +13,7 @@ use crate::asset::{machine::Source, tables::Tables, weights::Weights};
 use serde::{Deserialize, Serialize};
 
 /// The fastest that sync may drive a playhead. A day at this rate still fits 63 bits.
-pub(super) const MAX_SYNCED_RATE: u32 = 1 << 30;
+const MAX_SYNCED_RATE: u32 = 1 << 30;
 
 // Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

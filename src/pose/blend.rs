@@ -20,7 +20,7 @@ use crate::{
 const TINY: f32 = 1e-30;
 
 /// One group across the lanes: x, y, z and w of each track.
-pub(super) type Across<V> = [[V; 4]; GROUP];
+type Across<V> = [[V; 4]; GROUP];
 
 /// The kernel's working memory, and its result.
 pub(super) struct Pose {
