@@ -87,7 +87,7 @@ pub struct Crowd {
     simd: Simd,
     serial: bool,
     /// What the last step cost beyond its scan, as a guess at the next. It chooses threads, and so changes no result.
-    last_cost: usize,
+    last_cost: u64,
 }
 
 impl Crowd {

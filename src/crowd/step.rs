@@ -26,13 +26,13 @@ use rayon::prelude::*;
 
 /// Rough costs, in units of scanning one player, by which a step guesses whether threads will repay waking them.
 mod cost {
-    pub const RECORD: usize = 50;
-    pub const WAKE: usize = 1_500;
-    pub const RETUNE: usize = 200;
+    pub const RECORD: u64 = 50;
+    pub const WAKE: u64 = 1_500;
+    pub const RETUNE: u64 = 200;
     /// For each slot when root motion is wanted, and then for each player that has any.
-    pub const MOTION_SLOT: usize = 20;
-    pub const MOTION: usize = 100;
-    pub const WORTH_THREADS: usize = 1_000_000;
+    pub const MOTION_SLOT: u64 = 20;
+    pub const MOTION: u64 = 100;
+    pub const WORTH_THREADS: u64 = 1_000_000;
 }
 
 impl Crowd {
@@ -63,7 +63,7 @@ impl Crowd {
             motion.resize(state.slots, RootMotion::default());
             motion
         });
-        let cost = state.slots + motion.len() * cost::MOTION_SLOT + self.last_cost;
+        let cost = state.slots as u64 + motion.len() as u64 * cost::MOTION_SLOT + self.last_cost;
         let threads = if self.serial || cost < cost::WORTH_THREADS { 1 } else { rayon::current_num_threads() };
         // A few tasks for each thread even out blocks that cost more than others.
         let per_task = state.blocks.len().div_ceil(if threads == 1 { 1 } else { threads * 4 }).max(1);
@@ -102,7 +102,7 @@ struct Step<'a> {
 impl Step<'_> {
     /// Steps `blocks`, the first of which is the crowd's `first_block`, and gives what that cost beyond the scan.
     /// `motion` is empty if it is not wanted.
-    fn run(self, first_block: usize, blocks: &mut [Block], part: &mut Part, motion: &mut [RootMotion]) -> usize {
+    fn run(self, first_block: usize, blocks: &mut [Block], part: &mut Part, motion: &mut [RootMotion]) -> u64 {
         let mut due = Hits::new();
         let mut alarms = Hits::new();
         let (mut woken, mut tending) = (0, 0);
@@ -144,7 +144,7 @@ impl Step<'_> {
             (blocks, number) = (later, number + 1);
         }
         part.records = out;
-        part.records.len() * cost::RECORD + woken * cost::WAKE + tending
+        part.records.len() as u64 * cost::RECORD + woken * cost::WAKE + tending
     }
 
     /// Crosses the markers of the players at `due`, and gives those from the first that has to be woken instead.
@@ -202,11 +202,11 @@ impl Step<'_> {
 
     /// Retunes the players that need it, writes the root motion of those that sleep on, and gives what that cost. It takes a
     /// few at a time, so that their nodes are still in the nearest cache.
-    fn tend_sleepers(&self, Block { columns, params, .. }: &mut Block, motion: &mut [RootMotion]) -> usize {
+    fn tend_sleepers(&self, Block { columns, params, .. }: &mut Block, motion: &mut [RootMotion]) -> u64 {
         let (mut total, mut motions) = (0, motion.chunks_mut(64));
         for word in 0..columns.untuned.len() {
-            total += columns.retune(word, self.now, self.catalog, params) * cost::RETUNE;
-            total += self.move_sleepers(columns, word * 64, motions.next().unwrap_or_default()) * cost::MOTION;
+            total += columns.retune(word, self.now, self.catalog, params) as u64 * cost::RETUNE;
+            total += self.move_sleepers(columns, word * 64, motions.next().unwrap_or_default()) as u64 * cost::MOTION;
         }
         columns.any_untuned = false;
         total

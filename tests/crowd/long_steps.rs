@@ -190,3 +190,14 @@ fn nothing_is_lost_when_the_crowds_tick_passes_32_bits() {
     stage.crowd.resume(waiting[3]).unwrap();
     assert_eq!((stage.step(1.0), stage.ticks()), (lap.into(), vec![7_200, 18_000, 21_600, 36_000]));
 }
+
+#[test]
+#[cfg(target_pointer_width = "32")]
+fn millions_of_players_can_fold_laps_on_a_32_bit_target() {
+    const PLAYERS: u64 = 3_000_000;
+    let mut stage = Stage::of([clip("A", 1.0, &[])]);
+    let play = Play::looping(stage.clip("A"));
+    stage.crowd.spawn_many((0..PLAYERS).map(|_| play)).unwrap();
+    stage.crowd.step(HOUR, &mut stage.queue).unwrap();
+    assert_eq!(count(&stage, Kind::FoldedLaps) + count(&stage, Kind::Looped), PLAYERS * 3_600);
+}
