@@ -163,14 +163,14 @@ fn a_plain_player_costs_at_most_64_bytes() {
     assert!((32.0..=64.0).contains(&each), "{each}");
 }
 
-/// `blends` blends of the same eight clips, each with 100 corners in its root's path and this many footfalls.
-fn many_blends(blends: usize, footfalls: usize) -> ModelSource {
+/// `blends` blends of the same eight clips, each with 100 corners in its root's path and two footfalls.
+fn many_blends(blends: usize) -> ModelSource {
     let names = ["A", "B", "C", "D", "E", "F", "G", "H"];
     let clip = |name| {
         let keys = (0..100).map(|key| (f64::from(key) / 30.0, Vec3::new((key % 2) as f32, 0.0, key as f32)));
         let feet = [Footstep::LEFT, Footstep::RIGHT];
-        let step = |at: usize| EventSource::at("Step", at as f64 / footfalls as f64).payload(feet[at % 2]);
-        (0..footfalls).map(step).fold(ClipSource::keyed(name, [Channel::translation("Root", keys)]), ClipSource::event)
+        let step = |at: usize| EventSource::at("Step", at as f64 / 2.0).payload(feet[at % 2]);
+        (0..2).map(step).fold(ClipSource::keyed(name, [Channel::translation("Root", keys)]), ClipSource::event)
     };
     let source =
         ModelSource::new("m").joint(JointSource::new("Root")).root_motion(RootMotionSource::ground().joint("Root"));
@@ -180,7 +180,7 @@ fn many_blends(blends: usize, footfalls: usize) -> ModelSource {
 
 #[test]
 fn many_blends_of_the_same_clips_take_bounded_memory() {
-    let (source, before) = (many_blends(300, 2), USED.get().1);
+    let (source, before) = (many_blends(300), USED.get().1);
     let model = source.build().unwrap();
     let held = USED.get().1 - before;
     assert!(held < 40 << 20, "{held} bytes");
@@ -189,10 +189,4 @@ fn many_blends_of_the_same_clips_take_bounded_memory() {
     crowd.spawn(model.blend("Blend299").unwrap()).unwrap();
     crowd.step_with_motion(1.0, &mut EventQueue::new(), &mut motion).unwrap();
     assert!(motion[0].translation.abs_diff_eq(30.0 * Vec3::Z, 1e-2), "{motion:?}");
-}
-
-#[test]
-fn blends_that_would_copy_too_many_markers_are_refused() {
-    let why = many_blends(300, 1_000).build().map(drop).unwrap_err().to_string();
-    assert!(why.contains("it has 2400000 events over all its blends"), "{why}");
 }

@@ -2,7 +2,7 @@
 
 use super::{
     blend::BlendData,
-    data::{ClipData, ModelData},
+    data::{ClipData, ModelData, Motion},
     root::RootPath,
     sync::{Cycle, match_all},
     tables::ClipTables,
@@ -44,7 +44,7 @@ impl BlendTables {
             match_all(&Vec::from_iter(both().map(|(data, tables)| (&tables.gaits[side], data.length.fine()))))
         });
         let roots = [0, 1].map(|side| Vec::from_iter(both().map(|(_, tables)| tables.paths[side].as_ref())));
-        let room = MAX_RETIMED.min(MAX_RETIMED_IN_MODEL / data.blends.len());
+        let room = room(data);
         let together =
             [0, 1].map(|side| cycles[side].as_deref().filter(|cycles| go_together(cycles, &roots[side], room)));
         let member = |(at, (data, tables)): (usize, (&ClipData, &ClipTables))| {
@@ -67,6 +67,25 @@ impl BlendTables {
         };
         BlendTables { space: Space::of(&blend.shape), members: both().enumerate().map(member).collect(), cycles }
     }
+}
+
+/// The samples that each side of each of a model's blends may spend.
+fn room(data: &ModelData) -> usize {
+    MAX_RETIMED.min(MAX_RETIMED_IN_MODEL / data.blends.len())
+}
+
+/// The most bytes, roughly, that loading a blend of a valid model spends on its cycles and paths.
+pub(super) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
+    let (clips, count) = (blend.clips.iter().map(|&clip| &data.clips[usize::from(clip)]), blend.clips.len() as u64);
+    // A clip with no markers gets another's.
+    let beats @ 1.. = clips.clone().map(|clip| clip.events.len() as u64).max().unwrap_or(0) else { return 0 };
+    let samples = |motion: Option<&Motion>| Some(motion?.root.as_ref()?.times.len() as u64 + beats + 2);
+    let side = |mirrored: bool| {
+        let motions = clips.clone().map(|clip| if mirrored { clip.mirrored.as_ref() } else { Some(&clip.motion) });
+        let samples = count * motions.map(|motion| samples(motion).unwrap_or(1)).sum::<u64>();
+        8 * count * beats + 64 * samples.min(room(data) as u64)
+    };
+    side(false) + side(true)
 }
 
 /// Whether the paths would fit `room` samples, every lap of each clip takes one of any other, and no root jumps.

@@ -61,9 +61,9 @@ impl Cycle {
         let keys: Vec<u8> = beats.iter().map(|beat| beat.key).collect();
         let repeats = |&n: &usize| keys.len().is_multiple_of(n) && keys[n..] == keys[..keys.len() - n];
         let period = (1..=keys.len().min(MAX_PATTERN)).find(repeats)?;
-        let rotation = |start: usize| keys[start..period].iter().chain(&keys[..start]).copied();
-        let origin = (0..period).min_by(|&a, &b| rotation(a).cmp(rotation(b)))?;
-        let pattern = xxh3_64(&rotation(origin).collect::<Vec<_>>());
+        let twice = keys[..period].repeat(2);
+        let (origin, least) = twice.windows(period).take(period).enumerate().min_by_key(|&(_, rotation)| rotation)?;
+        let pattern = xxh3_64(least);
         let edges = edges(&Vec::from_iter(beats.iter().map(|beat| beat.time)), length);
         Some(Cycle { edges, length, beats: period, origin, pattern })
     }

@@ -15,8 +15,6 @@ use std::collections::HashSet;
 
 /// The most hours in all of a model's clips. Loading makes a marker for every six seconds of them.
 const MAX_HOURS: u64 = 240;
-/// The most events over all of a model's blends. Loading gives each clip of each blend its own list of sync markers.
-const MAX_BLENDED_EVENTS: u64 = 1 << 21;
 
 type Check = Result<(), String>;
 
@@ -113,7 +111,6 @@ impl ModelData {
         )?;
         each_named("trigger", &self.triggers, MAX_FLAGS, |name| name, |_| Ok(()))?;
         each_named("blend", &self.blends, MAX_ITEMS, |blend| &blend.name, |blend| self.check_blend(blend))?;
-        self.check_blended_events()?;
         each_named("machine", &self.machines, MAX_ITEMS, |machine| &machine.name, |machine| self.check_machine(machine))
     }
 
@@ -197,19 +194,6 @@ impl ModelData {
                 finite("point", points.as_flattened()).and(distinct(points))
             }
         }
-    }
-
-    /// A clip with no markers is given as many as another has, so each counts as the one with the most.
-    fn check_blended_events(&self) -> Check {
-        let events = |&clip: &u16| self.clips[usize::from(clip)].events.len() as u64;
-        let of_blend = |blend: &BlendData| blend.clips.iter().map(events).max().unwrap_or(0) * blend.clips.len() as u64;
-        let total: u64 = self.blends.iter().map(of_blend).sum();
-        ensure!(
-            total <= MAX_BLENDED_EVENTS,
-            "it has {total} events over all its blends, counting each clip as its blend's busiest; the most is \
-             {MAX_BLENDED_EVENTS}"
-        );
-        Ok(())
     }
 
     fn check_machine(&self, machine: &MachineData) -> Check {

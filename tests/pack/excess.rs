@@ -2,7 +2,8 @@
 
 use throng::{
     Footstep, Library, RawPayload, Registry,
-    author::{BlendSource, ClipSource, EventSource, JointSource, ModelSource},
+    author::{BlendSource, Channel, ClipSource, EventSource, JointSource, ModelSource, RootMotionSource},
+    glam::Vec3,
 };
 
 fn source(name: impl Into<String>, clips: impl IntoIterator<Item = ClipSource>) -> ModelSource {
@@ -23,7 +24,13 @@ fn a_model_may_not_swell_beyond_its_share_of_a_pack() {
     let busy = ["A", "B"].map(|name| (0..500).map(step).fold(ClipSource::still(name, 1.0), ClipSource::event));
     let blend = |number| BlendSource::line(format!("{number}"), "x", [("A", 0.0), ("B", 1.0)]);
     let blended = (0..300).map(blend).fold(source("big", busy).param("x"), ModelSource::blend);
-    for big in [long, blended] {
+    let striding = ["A", "B"].map(|name| {
+        let keys = (0..300).map(|key| (f64::from(key) / 30.0, Vec3::new((key % 2) as f32, 0.0, key as f32)));
+        let clip = ClipSource::keyed(name, [Channel::translation("Root", keys)]).event(step(0));
+        clip.root_motion(RootMotionSource::ground().joint("Root"))
+    });
+    let moving = (0..60).map(blend).fold(source("big", striding).param("x"), ModelSource::blend);
+    for big in [long, blended, moving] {
         Library::from_bytes(&Library::from(big.build().unwrap()).to_bytes()).unwrap();
         let why = Library::from_bytes(&crowded(big)).unwrap_err().to_string();
         assert!(why.starts_with(r#"the pack asks for too much memory: model "big" needs "#), "{why}");

@@ -5,6 +5,7 @@
 use crate::asset::{
     data::{ModelData, Role},
     handles::hash_names,
+    members,
     ring::MAX_GAP,
 };
 use serde::{Deserialize, Serialize};
@@ -73,7 +74,7 @@ impl PackEntry<'_> {
             bytes if bytes <= self.allowance => Ok(data),
             bytes => Err(format!(
                 "the pack asks for too much memory: model {name:?} needs {} MiB for its clips' lengths and its blends' \
-                 markers, and its share is {} MiB; shorten them, or split the pack",
+                 tables, and its share is {} MiB; shorten them, or split the pack",
                 bytes >> 20,
                 self.allowance >> 20
             )),
@@ -85,10 +86,5 @@ impl PackEntry<'_> {
 fn swelling(data: &ModelData) -> u64 {
     // Three rings go four times through a clip. Each of their markers takes 16 bytes, and 32 more in a crowd.
     let markers: u64 = data.clips.iter().map(|clip| (4 * clip.length.fine() / MAX_GAP) as u64).sum();
-    // A blend keeps each side's sync times for each of its clips, and a clip with none gets another's.
-    let times = data.blends.iter().map(|blend| {
-        let most = blend.clips.iter().map(|&clip| data.clips[usize::from(clip)].events.len()).max();
-        2 * blend.clips.len() as u64 * most.unwrap_or(0) as u64
-    });
-    48 * markers + 8 * times.sum::<u64>()
+    48 * markers + data.blends.iter().map(|blend| members::most_bytes(blend, data)).sum::<u64>()
 }
