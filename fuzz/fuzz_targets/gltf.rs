@@ -51,7 +51,7 @@ fn seeds() -> Vec<Vec<u8>> {
         json["buffers"][0]["uri"] = uri.into();
         json.to_string().into_bytes()
     };
-    let inline = text(format!("data:application/octet-stream;base64,{}", "A".repeat(BUFFER.len() * 4 / 3 + 4 & !3)));
+    let inline = text(format!("data:application/octet-stream;base64,{}", "A".repeat(BUFFER.len().div_ceil(3) * 4)));
     let glbs = [Glb::biped(), unusual(), compressed()].map(|glb| glb.to_bytes());
     glbs.into_iter().chain([text("model%20data.bin".into()), inline]).collect()
 }
