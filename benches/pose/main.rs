@@ -224,5 +224,12 @@ fn threads(cast: &Cast<'_>) -> Comparison<'static> {
             pool.install(|| crowd.skin(&players, black_box(out))).unwrap();
         });
     }
+    let ((crowd, players), out, len) = (cast.crowd(), cast.out.clone(), cast.len);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    comparison.side("limit: a half on each thread", move || {
+        let (out, (first, second)) = (&mut *out.borrow_mut(), players.split_at(players.len() / 2));
+        let (front, back) = black_box(out).split_at_mut(first.len() * len);
+        pool.join(|| crowd.skin(first, front).unwrap(), || crowd.skin(second, back).unwrap());
+    });
     comparison
 }
