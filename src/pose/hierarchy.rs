@@ -1,8 +1,8 @@
 //! The kernels that turn mixed joints into output, with one player in each lane.
 //!
-//! A big crowd's matrices don't fit any cache, and writing them takes about as long as computing them. So each matrix
-//! goes straight to its place, and the next batch's memory is fetched a little with each joint, which keeps memory busy
-//! all through the arithmetic.
+//! A big crowd's matrices don't fit any cache, and merely writing them is a large part of the time. So each matrix goes
+//! straight to its place, and the next batch's memory is fetched a little with each joint, which keeps memory busy all
+//! through the arithmetic.
 
 use super::{
     blend::{Mixer, Pose, scaled},
