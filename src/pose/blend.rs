@@ -1,7 +1,7 @@
 //! The kernel that makes a group of joints' local transforms, with one player in each lane.
 //!
-//! Each round's tracks are sampled across the lanes, where blending needs no shuffles. Rotations are left unnormalised for
-//! the next stage, which divides anyway.
+//! Each round's tracks are sampled across the lanes, where blending needs no shuffles. Rotations are left unnormalised, with
+//! a factor by which the next stage scales their matrices.
 //!
 //! Every formula here leaves a lane's bits alone when its weight is 0, and when all its taps hold the neutral value.
 //! That is why an `EXACT` result doesn't depend on which players share a vector.

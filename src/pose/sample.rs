@@ -34,8 +34,7 @@ impl Sampler<'_> {
     ) {
         let Sampler { model, round, kind, additive, mut tracks, .. } = *self;
         let (rest, taps) = (model.skeleton().rest(), &self.taps[round.taps.clone()]);
-        let shared = round.keys.filter(|_| taps.is_empty()).map(|keys| keys.keys(model));
-        let shared = shared.map(|keys| (keys, keys.frames(&round.moments)));
+        let shared = round.shared.map(|id| id.keys(model)).map(|keys| (keys, keys.frames(&round.moments)));
         while tracks != 0 {
             let first = tracks.trailing_zeros() as usize % GROUP / BLOCK * BLOCK;
             let (wanted, index) = (tracks >> first & 0xFF, (self.group * GROUP + first) / BLOCK);
@@ -107,7 +106,7 @@ fn expand<L: Lanes, const EXACT: bool>(
         next.prefetch::<EXACT>(1);
         let (block, tile) = (cursor.block(kind, index, neutral), &mut tiles[*lane as usize % MAX_LANES]);
         match cursor.packed(block.first) {
-            Some(keys) => lanes.expand::<EXACT>(&lanes.table(block), keys, cursor.weights, tile),
+            Some(keys) => lanes.expand::<EXACT>(block, keys, cursor.weights, tile),
             None => cursor.full_tracks(block, &mut tile.0),
         }
     }

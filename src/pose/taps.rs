@@ -29,11 +29,10 @@ pub(super) struct Tap<'a> {
 
 #[derive(Default)]
 pub(super) struct Round {
-    /// The keys that all its lanes read, if they are the same.
-    pub keys: Option<KeysId>,
-    /// Its taps, unless `moments` has them, which is so where the lanes share keys of 16 bits.
-    pub taps: Range<usize>,
+    /// The keys that all its lanes read at `moments`, if they are the same and of 16 bits. Otherwise it has `taps`.
+    pub shared: Option<KeysId>,
     pub moments: Moments,
+    pub taps: Range<usize>,
     pub layer: usize,
     /// Whether it is its layer's first round, and its last.
     pub opens: bool,
@@ -100,10 +99,11 @@ impl Schedule {
         }
 
         let first = picks[0].1.keys;
-        round.keys = picks.iter().fold(true, |same, (_, sample)| same & (sample.keys == first)).then_some(first);
+        let same = picks.iter().fold(true, |same, (_, sample)| same & (sample.keys == first));
         // For one lane, taking its tracks side by side is less work.
-        match round.keys.map(|keys| keys.keys(model)).filter(|keys| picks.len() > 1 && keys.has_frame_pairs()) {
+        match (same && picks.len() > 1).then(|| first.keys(model)).filter(|keys| keys.has_frame_pairs()) {
             Some(keys) => {
+                round.shared = Some(first);
                 self.live.merge(keys.live());
                 picks.iter().for_each(|&(lane, sample)| keys.set_moment(&mut round.moments, lane, sample.time));
             }

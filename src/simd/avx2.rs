@@ -69,7 +69,8 @@ static SPREAD: [[u32; 8]; 16] = {
     table
 };
 
-pub(crate) struct Table {
+/// What `expand` needs of a block, in registers.
+struct Table {
     /// For each half of the slots, where its keys start, and how to spread them.
     halves: [(usize, __m256i); 2],
     base: [__m256; 4],
@@ -77,6 +78,18 @@ pub(crate) struct Table {
 }
 
 impl Avx2 {
+    #[inline(always)]
+    fn table(self, block: &Block) -> Table {
+        let (low, high) = (usize::from(block.moving & 15), usize::from(block.moving >> 4));
+        let mut step = [self.splat(0.0).0; 4];
+        for (pair, step) in (0..).zip(&mut step) {
+            // SAFETY: the token proves the instruction.
+            *step = unsafe { _mm256_permutevar8x32_ps(cast(block.step), cast([[pair * 2; 4], [pair * 2 + 1; 4]])) };
+        }
+        let halves = [(0, cast(SPREAD[low])), (low.count_ones() as usize, cast(SPREAD[high]))];
+        Table { halves, base: cast(block.base), step }
+    }
+
     /// Transposes the 4×4 matrix in each half of four vectors.
     #[inline(always)]
     fn transpose(self, [a, b, c, d]: [F32x8; 4]) -> [F32x8; 4] {
@@ -105,7 +118,6 @@ impl Avx2 {
 impl Lanes for Avx2 {
     const COUNT: usize = 8;
     type V = F32x8;
-    type Table<'a> = Table;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -140,19 +152,8 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn table(self, block: &Block) -> Table {
-        let (low, high) = (usize::from(block.moving & 15), usize::from(block.moving >> 4));
-        let mut step = [self.splat(0.0).0; 4];
-        for (pair, step) in (0..).zip(&mut step) {
-            // SAFETY: the token proves the instruction.
-            *step = unsafe { _mm256_permutevar8x32_ps(cast(block.step), cast([[pair * 2; 4], [pair * 2 + 1; 4]])) };
-        }
-        let halves = [(0, cast(SPREAD[low])), (low.count_ones() as usize, cast(SPREAD[high]))];
-        Table { halves, base: cast(block.base), step }
-    }
-
-    #[inline(always)]
-    fn expand<const EXACT: bool>(self, table: &Table, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        let table = self.table(block);
         let mut pairs = table.base;
         for half in 0..2 {
             let (from, to) = (self.spread(from, table.halves[half]), self.spread(to, table.halves[half]));

@@ -57,13 +57,28 @@ impl Vector for F32x16 {
     }
 }
 
-pub(crate) struct Table {
+/// What `expand` needs of a block, in registers.
+struct Table {
     moving: u8,
     base: [F32x16; 2],
     step: [F32x16; 2],
 }
 
 impl Avx512 {
+    #[inline(always)]
+    fn table(self, block: &Block) -> Table {
+        let [low, high] = cast(block.base);
+        // SAFETY: the token proves the instructions.
+        let step = unsafe {
+            let steps = _mm512_castps256_ps512(cast(block.step));
+            [
+                F32x16(_mm512_permutexvar_ps(cast([[0; 4], [1; 4], [2; 4], [3; 4]]), steps)),
+                F32x16(_mm512_permutexvar_ps(cast([[4; 4], [5; 4], [6; 4], [7; 4]]), steps)),
+            ]
+        };
+        Table { moving: block.moving, base: [F32x16(low), F32x16(high)], step }
+    }
+
     /// One frame's keys for every fourth lane from `lane`.
     #[inline(always)]
     fn quarters(self, pair: Pair<'_>, lane: usize, frame: usize) -> __m512i {
@@ -95,7 +110,6 @@ impl Avx512 {
 impl Lanes for Avx512 {
     const COUNT: usize = 16;
     type V = F32x16;
-    type Table<'a> = Table;
 
     #[inline(always)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -125,21 +139,8 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn table(self, block: &Block) -> Table {
-        let [low, high] = cast(block.base);
-        // SAFETY: the token proves the instructions.
-        let step = unsafe {
-            let steps = _mm512_castps256_ps512(cast(block.step));
-            [
-                F32x16(_mm512_permutexvar_ps(cast([[0; 4], [1; 4], [2; 4], [3; 4]]), steps)),
-                F32x16(_mm512_permutexvar_ps(cast([[4; 4], [5; 4], [6; 4], [7; 4]]), steps)),
-            ]
-        };
-        Table { moving: block.moving, base: [F32x16(low), F32x16(high)], step }
-    }
-
-    #[inline(always)]
-    fn expand<const EXACT: bool>(self, table: &Table, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
+        let table = self.table(block);
         // SAFETY: the token proves the instructions, and an expanding load reads at most the eight keys it is given.
         let [low, high] = unsafe {
             let from = _mm512_maskz_expandloadu_epi64(table.moving, from.as_ptr().cast());

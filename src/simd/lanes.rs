@@ -1,7 +1,7 @@
 //! The one trait that the pose kernels are written over.
 //!
-//! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so kernels use plain loops
-//! rather than closures, which the compiler may leave out of line.
+//! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so a kernel's closures
+//! are marked `#[inline(always)]`, or the compiler may leave them out of line.
 
 use super::{BLOCK, Block, Column, Packed, Pair, Quad};
 use bytemuck::{Pod, Zeroable};
@@ -53,8 +53,6 @@ pub(crate) trait Vector:
 pub(crate) trait Lanes: Copy {
     const COUNT: usize;
     type V: Vector;
-    /// What `expand` needs of a block, in registers.
-    type Table<'a>;
 
     /// Runs `kernel`, which should be `#[inline(always)]`, with the token's instructions enabled.
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
@@ -70,15 +68,8 @@ pub(crate) trait Lanes: Copy {
     /// Scratch memory as vectors, at least one for each line.
     fn vectors(self, lines: &mut [Line]) -> &mut [Self::V];
 
-    fn table(self, block: &Block) -> Self::Table<'_>;
     /// [`Block::track`] for a whole block. `keys` start at the block's first moving track in each of two frames.
-    fn expand<const EXACT: bool>(
-        self,
-        table: &Self::Table<'_>,
-        keys: [&[Packed; BLOCK]; 2],
-        weights: u32,
-        out: &mut Tile,
-    );
+    fn expand<const EXACT: bool>(self, block: &Block, keys: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile);
     /// Tracks `2 * pair` and `2 * pair + 1` of each lane's tile, each as x, y, z and w across the lanes.
     fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[Self::V; 4]; 2];
     /// Two tracks' keys times their frames' weights, as [`Block::track`] has them, each as x, y, z and w across the lanes.

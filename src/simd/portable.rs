@@ -39,7 +39,6 @@ impl Vector for f32x4 {
 impl Lanes for Portable {
     const COUNT: usize = 4;
     type V = f32x4;
-    type Table<'a> = &'a Block;
 
     #[inline(never)]
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
@@ -62,18 +61,7 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn table(self, block: &Block) -> &Block {
-        block
-    }
-
-    #[inline(always)]
-    fn expand<const EXACT: bool>(
-        self,
-        block: &&Block,
-        [from, to]: [&[Packed; BLOCK]; 2],
-        weights: u32,
-        out: &mut Tile,
-    ) {
+    fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
         for (track, out) in out.0.iter_mut().enumerate() {
             let place = usize::from(block.place[track]) % BLOCK;
             *out = block.track(track, from[place], to[place], weights);
