@@ -13,7 +13,11 @@ use super::{
 };
 use crate::{
     Easing, Ticks,
-    asset::{sync::Cycle, tables::Tables, weights::WHOLE},
+    asset::{
+        sync::Cycle,
+        tables::Tables,
+        weights::{WHOLE, fraction},
+    },
 };
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
@@ -186,7 +190,7 @@ impl Deck {
                 Some((ours, theirs)) => theirs.duration() / ours.duration(),
                 None => f64::from(head.length) / f64::from(voice.head.length),
             };
-            let share = (1.0 - progress) * f64::from(outgoing.share) / f64::from(WHOLE);
+            let share = (1.0 - progress) * fraction(outgoing.share);
             (weight, slowness) =
                 (weight + share, slowness + share * cycles / outgoing.voice.natural_rate(model).max(1.0));
         }

@@ -12,7 +12,7 @@ use super::{
     pool::Link,
     voice::Voice,
 };
-use crate::asset::weights::WHOLE;
+use crate::asset::weights::fraction;
 
 /// How many players ahead a loop over them asks for their nodes.
 pub(super) const LOOK_AHEAD: usize = 12;
@@ -40,8 +40,8 @@ impl Glance<'_> {
         if let Some(tail) = self.tail {
             progress = tail.progress(self.core.age.saturating_add(self.behind.into()) as f64 + later);
             for outgoing in &tail.outgoing {
-                let (voice, share) = (&outgoing.voice, f64::from(outgoing.share));
-                visit(voice, &voice.head_after(self.behind), (1.0 - progress) * share / f64::from(WHOLE));
+                let voice = &outgoing.voice;
+                visit(voice, &voice.head_after(self.behind), (1.0 - progress) * fraction(outgoing.share));
             }
         }
         visit(&self.core.voice, &self.head, progress);

@@ -79,6 +79,9 @@ impl Glance<'_> {
             0.0,
             #[inline(always)]
             |voice, head, weight| {
+                if weight <= 0.0 {
+                    return;
+                }
                 let sample = |keys, time, share: f64| Sample {
                     time,
                     keys,
@@ -86,8 +89,7 @@ impl Glance<'_> {
                     layer_weight,
                     layer,
                 };
-                if weight <= 0.0 {
-                } else if let Some(blending) = voice.blending(model) {
+                if let Some(blending) = voice.blending(model) {
                     let led = blending.led_from(voice, head);
                     for (member, share) in voice.weights.iter() {
                         let keys = KeysId::of(blending.member(member).clip, head.mirrored);

@@ -91,10 +91,10 @@ impl Voice {
 
     #[inline(never)]
     fn any_travel(&self, model: &Tables, from: &Playhead, distance: i64) -> Stride {
-        let (to, mut total) = (from.skipped(distance), Stride::ZERO);
         let Some(blending) = self.blending(model) else {
-            return if self.source == Source::Nothing { total } else { clip_travel(model, from, distance) };
+            return if self.source == Source::Nothing { Stride::ZERO } else { clip_travel(model, from, distance) };
         };
+        let (to, mut total) = (from.skipped(distance), Stride::ZERO);
         let (start, end) = (blending.led_from(self, from), blending.led_from(self, &to));
         for (member, share) in self.weights.iter() {
             let (path, clock) = match blending.paths(self).get(member) {

@@ -76,6 +76,9 @@ impl Columns {
     #[inline(never)]
     pub fn retune(&mut self, word: usize, now: u64, catalog: &Catalog, params: &[Vec<f32>]) -> usize {
         let (marked, first) = (std::mem::take(&mut self.untuned[word]), word * 64);
+        if marked == 0 {
+            return 0;
+        }
         let (mut rates, mut rated, mut may_change) = ([0.0; 64], 0, 0);
         for bit in Bits(marked) {
             let index = first + bit;
