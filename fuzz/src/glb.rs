@@ -82,12 +82,7 @@ impl Glb {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut json = self.json.to_string().into_bytes();
-        json.resize(json.len().next_multiple_of(4), b' ');
-        let word = |number: usize| (number as u32).to_le_bytes();
-        let (length, bin) = (28 + json.len() + self.bin.len(), &self.bin[..]);
-        [b"glTF", &word(2)[..], &word(length), &word(json.len()), b"JSON", &json, &word(bin.len()), b"BIN\0", bin]
-            .concat()
+        crate::container::glb(&self.json, &self.bin)
     }
 
     /// The parts of what [`Glb::to_bytes`] wrote.

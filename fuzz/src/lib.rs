@@ -2,6 +2,8 @@
 
 pub mod cast;
 pub mod commands;
+#[path = "../../tests/corpus/write/container.rs"]
+mod container;
 pub mod envelope;
 pub mod exercise;
 pub mod glb;

@@ -4,6 +4,7 @@
 mod common;
 mod rig;
 mod write {
+    mod container;
     pub mod fbx;
     pub mod gltf;
 }
