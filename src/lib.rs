@@ -59,12 +59,12 @@ mod asset;
 pub mod author;
 mod crowd;
 mod error;
-mod event;
 #[cfg(feature = "import")]
 pub mod import;
 #[cfg(feature = "lua")]
 pub mod lua;
 mod open;
+mod payload;
 mod player;
 mod pose;
 mod simd;
@@ -73,8 +73,8 @@ mod time;
 pub use asset::*;
 pub use crowd::*;
 pub use error::{Error, Origin, Problem, Result, Severity};
-pub use event::*;
 pub use open::{open, open_with};
+pub use payload::*;
 pub use player::Player;
 pub use pose::*;
 pub use simd::{Out, Simd};

@@ -1,11 +1,11 @@
 //! Read-only views of a model's clips, events, blends and machines.
 
 use super::{
-    data::{ClipData, EventData, Mode, Role},
+    format::data::{ClipData, EventData, Mode, Role},
     handles::{Blend, Clip, Layer, Machine},
     tables::{EventTables, Tables},
 };
-use crate::{EventId, Pattern, Payload, RawPayload, Ticks, event::LoadedPayload};
+use crate::{EventId, Pattern, Payload, RawPayload, Ticks, payload::LoadedPayload};
 use glam::Vec3;
 use std::fmt;
 

@@ -1,6 +1,6 @@
 //! A set of models with distinct names.
 
-use super::{data::MAX_ITEMS, handles::ClassId, model::Model};
+use super::{format::data::MAX_ITEMS, handles::ClassId, model::Model};
 use crate::{Error, EventId, Result};
 
 /// The models of a file, a pack or a whole game. Cloning it shares them.

@@ -1,7 +1,7 @@
 //! State machines as tables of indices.
 
-use super::data::Mode;
-use crate::{Pattern, Ticks, event::RawPattern};
+use super::format::data::Mode;
+use crate::{Pattern, Ticks, payload::RawPattern};
 use serde::{Deserialize, Serialize};
 
 /// How a fade's weight rises.

@@ -1,13 +1,13 @@
 //! A loaded model, and looking things up in it by name.
 
 use super::{
-    data::{ModelData, Role},
+    format::data::{ModelData, Role},
     handles::{Blend, ClassId, Clip, ClipIndex, Layer, Machine, ModelId, Param, Trigger, hash_names},
     info::{BlendInfo, ClipInfo, MachineInfo},
     skeleton::{Joint, Skeleton},
     tables::Tables,
 };
-use crate::{Error, LayerBlend, Result, event::Interner};
+use crate::{Error, LayerBlend, Result, payload::Interner};
 use std::{fmt, sync::Arc};
 
 /// A skeleton with its clips, blends, layers and state machines. It never changes, and clones share it.

@@ -1,15 +1,17 @@
 //! What a model derives from its stored data on load: payloads, rings, sync cycles and lookups.
 
 use super::{
-    data::{ClipData, ModelData},
+    blend::members::BlendTables,
+    clip::{
+        ring::{Course, Marker, rings},
+        root::RootPath,
+        sync::{Beat, Gait},
+    },
+    format::data::{ClipData, ModelData},
     handles::{Layer, ModelId, Param, Trigger, hash_names},
     machine::{MachineTables, Source, Test},
-    members::BlendTables,
-    ring::{Course, Marker, rings},
-    root::RootPath,
-    sync::{Beat, Gait},
 };
-use crate::event::{EventId, Interner, LoadedPayload};
+use crate::payload::{EventId, Interner, LoadedPayload};
 
 /// How many different sets of sync keys a model's clips are prepared for. Clips with further sets fade by phase.
 const MAX_KEY_SETS: usize = 32;

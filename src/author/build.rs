@@ -17,10 +17,10 @@ use super::{
 use crate::{
     Error, Model, Problem, Registry, Result,
     asset::{
-        data::{MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData},
+        format::data::{MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData},
         skeleton::{MAX_JOINTS, MAX_MORPHS, MAX_PALETTE},
     },
-    event::Interner,
+    payload::Interner,
 };
 
 impl ModelSource {

@@ -2,12 +2,16 @@
 
 use super::{context::Params, playhead::Playhead, voice::Voice};
 use crate::asset::{
+    blend::{
+        members::{BlendTables, Member},
+        weights::{WHOLE, Weights},
+    },
+    clip::{
+        root::RootPath,
+        sync::{Cycle, Phase},
+    },
     machine::Source,
-    members::{BlendTables, Member},
-    root::RootPath,
-    sync::{Cycle, Phase},
     tables::Tables,
-    weights::{WHOLE, Weights},
 };
 
 /// A blend's tables, as they apply to one way of playing it.

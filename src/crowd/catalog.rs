@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Error, Model, ModelId, Result,
-    asset::ring::{Course, MAX_GAP, Marker},
+    asset::clip::ring::{Course, MAX_GAP, Marker},
 };
 use bytemuck::{Pod, Zeroable};
 use std::sync::Arc;

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error, Model, Result, Span, Ticks,
-    asset::{machine::Source, root::Travel},
+    asset::{clip::root::Travel, machine::Source},
     time::{fine_seconds, is_speed, nearest_rate, rate_of},
 };
 

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Pattern,
-    asset::{data::EventData, tables::Tables},
+    asset::{format::data::EventData, tables::Tables},
 };
 
 /// One player's entries in its block's parameter columns.

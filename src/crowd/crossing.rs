@@ -8,7 +8,7 @@ use super::{
     playhead::{Playhead, Stage, ticks_to},
 };
 use crate::asset::{
-    ring::{Mark, Marker, covers},
+    clip::ring::{Mark, Marker, covers},
     tables::Tables,
 };
 

@@ -15,7 +15,7 @@ use super::{
     playhead::{NEVER, Stage, ticks_to},
     voice::Voice,
 };
-use crate::asset::{data::MAX_LAYERS, machine::Source, root::Travel, tables::Tables};
+use crate::asset::{clip::root::Travel, format::data::MAX_LAYERS, machine::Source, tables::Tables};
 use arrayvec::ArrayVec;
 use serde::{Deserialize, Serialize};
 

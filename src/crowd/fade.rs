@@ -14,9 +14,9 @@ use super::{
 use crate::{
     Easing, Ticks,
     asset::{
-        sync::Cycle,
+        blend::weights::{WHOLE, fraction},
+        clip::sync::Cycle,
         tables::Tables,
-        weights::{WHOLE, fraction},
     },
 };
 use arrayvec::ArrayVec;

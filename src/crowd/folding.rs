@@ -4,7 +4,7 @@
 //! between will repeat until the step ends. Brent's method finds that with one remembered state.
 
 use super::{EndReason, Kind, context::Context, deck::Deck, listening::Hearing};
-use crate::asset::root::Travel;
+use crate::asset::clip::root::Travel;
 
 /// The first transition of a step after which the state is remembered. Most steps have fewer, and copy nothing.
 const FIRST_LANDMARK: u64 = 4;

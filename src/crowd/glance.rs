@@ -12,7 +12,7 @@ use super::{
     pool::Link,
     voice::Voice,
 };
-use crate::asset::weights::fraction;
+use crate::asset::blend::weights::fraction;
 
 /// How many players ahead a loop over them asks for their nodes.
 pub(super) const LOOK_AHEAD: usize = 12;

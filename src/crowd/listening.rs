@@ -3,7 +3,7 @@
 use super::{Crowd, EndReason, Kind, Player};
 use crate::{
     Error, Model, Result,
-    asset::{ring::Marker, tables::Tables},
+    asset::{clip::ring::Marker, tables::Tables},
 };
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;

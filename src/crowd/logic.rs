@@ -15,8 +15,8 @@ use super::{
 use crate::{
     EventInfo, Pattern, Ticks,
     asset::{
+        clip::ring::Mark,
         machine::{MachineData, StateData, Test, TransitionData},
-        ring::Mark,
         tables::Tables,
     },
     time::{FINE, MAX_RATE},

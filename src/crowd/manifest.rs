@@ -6,7 +6,7 @@
 //! Snapshots store fingerprints, so what goes into one, and in what order, is as much a part of the format as a field is.
 
 use crate::asset::{
-    blend::{BlendData, Shape, Weight},
+    format::blend::{BlendData, Shape, Weight},
     machine::{MachineData, Source, Test},
     tables::{Tables, sync_markers},
 };

@@ -12,7 +12,13 @@ use super::{
 };
 use crate::{
     Model, ModelId, Result, Ticks,
-    asset::{blend::MAX_ACTIVE, data::MAX_LAYERS, keys::Keys, machine::Source, tables::Tables, weights::fraction},
+    asset::{
+        blend::weights::fraction,
+        clip::keys::Keys,
+        format::{blend::MAX_ACTIVE, data::MAX_LAYERS},
+        machine::Source,
+        tables::Tables,
+    },
 };
 
 /// The most samples that one player mixes.

@@ -2,10 +2,10 @@
 
 use super::{fade::GRID, glance::Glance, playhead::Playhead, voice::Voice};
 use crate::asset::{
+    blend::weights::fraction,
+    clip::root::{RootPath, Stride, Travel},
     machine::Source,
-    root::{RootPath, Stride, Travel},
     tables::Tables,
-    weights::fraction,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};

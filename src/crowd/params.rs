@@ -1,7 +1,7 @@
 //! Parameters and triggers: what a game tells blends and state machines.
 
 use super::{Crowd, Player, columns::Info, commands::check_lengths, state::split};
-use crate::{Error, Model, Param, Result, Trigger, asset::data::ModelData};
+use crate::{Error, Model, Param, Result, Trigger, asset::format::data::ModelData};
 
 impl Crowd {
     /// The position in `model` of a handle that stands for a name. If it has none, another model may know the name.

@@ -3,7 +3,7 @@
 use super::{Crowd, Player, Target, columns::Info, context::Sounding, deck::Deck, fade::MAX_OUTGOING, voice::Voice};
 use crate::{
     Blend, Clip, ClipInfo, EventInfo, Layer, Machine, Mode, Model, Result,
-    asset::{data::MAX_LAYERS, machine::Source},
+    asset::{format::data::MAX_LAYERS, machine::Source},
     time::{FINE, fine_seconds},
 };
 use arrayvec::ArrayVec;

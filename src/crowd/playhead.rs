@@ -6,7 +6,10 @@
 use super::play::MAX_LAPS;
 use crate::{
     Mode,
-    asset::{ring::Course, sync::Gait, tables::Tables},
+    asset::{
+        clip::{ring::Course, sync::Gait},
+        tables::Tables,
+    },
     time::FINE,
 };
 use serde::{Deserialize, Serialize};

@@ -20,10 +20,10 @@ use super::{
 use crate::{
     Error, Model, ModelId, Result, Span, Ticks,
     asset::{
-        envelope::{Envelope, HEADER},
+        blend::weights::WHOLE,
+        clip::root::Travel,
+        format::envelope::{Envelope, HEADER},
         machine::Source,
-        root::Travel,
-        weights::WHOLE,
     },
     time::MAX_RATE,
 };

@@ -9,7 +9,7 @@ use super::{
     deck::Decks,
     pool::copy_with_room,
 };
-use crate::{Model, asset::root::Travel, simd::SCAN_LEN};
+use crate::{Model, asset::clip::root::Travel, simd::SCAN_LEN};
 
 /// Slots in a block. A block owns all that its players have, so blocks step in parallel without sharing.
 pub(super) const BLOCK: usize = SCAN_LEN;

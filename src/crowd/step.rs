@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     Result, Simd, Span,
-    asset::root::{Stride, Travel},
+    asset::clip::root::{Stride, Travel},
     simd::Hits,
 };
 use rayon::prelude::*;

@@ -9,7 +9,7 @@ use super::{
     play::{Cue, Start},
     playhead::{NEVER, Playhead, Stage, ticks_to},
 };
-use crate::asset::{machine::Source, tables::Tables, weights::Weights};
+use crate::asset::{blend::weights::Weights, machine::Source, tables::Tables};
 use serde::{Deserialize, Serialize};
 
 /// The fastest that sync may drive a playhead. A day at this rate still fits 63 bits.

@@ -6,7 +6,7 @@ use super::{
     text::{self, Text},
     toml::{Node, TomlFile},
 };
-use crate::{Error, Origin, Problem, Result, asset::data::MAX_ITEMS, author::ClassSource};
+use crate::{Error, Origin, Problem, Result, asset::format::data::MAX_ITEMS, author::ClassSource};
 use std::{
     collections::HashSet,
     path::{Path, PathBuf},

@@ -6,7 +6,7 @@ use super::{
     refuse_pacing,
 };
 use crate::{
-    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform, asset::keys::Keys, crowd::mix::Sample,
+    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform, asset::clip::keys::Keys, crowd::mix::Sample,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::Affine3A;

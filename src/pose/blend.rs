@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     LayerBlend, Model,
-    asset::{keys::Kind, walk::GROUP},
+    asset::{clip::keys::Kind, skeleton::hierarchy::GROUP},
     simd::{Bits, Lanes, Line, MAX_LANES, Tile, Upcoming, Vector},
 };
 

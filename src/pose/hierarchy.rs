@@ -11,8 +11,8 @@ use super::{
 use crate::{
     Mat3x4, Transform,
     asset::{
-        keys::Kind,
-        walk::{GROUP, ORIGIN, Output, Step, Walk},
+        clip::keys::Kind,
+        skeleton::hierarchy::{GROUP, ORIGIN, Output, Step, Walk},
     },
     simd::{BLOCK, Lanes, Line, MAX_LANES, Rows, Tile, Upcoming, Vector},
 };

@@ -21,7 +21,7 @@ pub use baked::{BakedPose, BakedTable};
 pub use batch::{Batch, JointRef, PoseKind};
 pub use pacer::Pacer;
 
-use crate::{Crowd, Error, Mat3x4, Out, Player, Result, Transform, asset::walk::Product};
+use crate::{Crowd, Error, Mat3x4, Out, Player, Result, Transform, asset::skeleton::hierarchy::Product};
 
 /// Poses. These calls change nothing in the crowd, so any number of threads can make them at once.
 ///

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     Crowd, LayerBlend, Model, Out, Result,
-    asset::keys::Kind,
+    asset::clip::keys::Kind,
     crowd::mix::{MAX_SAMPLES, Sample},
 };
 use arrayvec::ArrayVec;

@@ -6,7 +6,7 @@
 use super::jobs::Job;
 use crate::{
     Crowd, Ticks,
-    asset::walk::make_room,
+    asset::skeleton::hierarchy::make_room,
     crowd::mix::{MAX_SAMPLES, Sample},
     simd::prefetch,
 };

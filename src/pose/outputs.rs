@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Crowd, Mat3x4, Out, Result, Transform,
-    asset::walk::{Product, Walk},
+    asset::skeleton::hierarchy::{Product, Walk},
     simd::{Line, Token, with_lanes},
 };
 use std::cell::Cell;

@@ -7,7 +7,7 @@
 use super::taps::{Round, Tap};
 use crate::{
     Model,
-    asset::{keys::Kind, walk::GROUP},
+    asset::{clip::keys::Kind, skeleton::hierarchy::GROUP},
     simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
 };
 

@@ -7,9 +7,9 @@ use super::order::Entry;
 use crate::{
     Model,
     asset::{
-        data::MAX_LAYERS,
-        keys::{Cursor, Live},
-        walk::make_room,
+        clip::keys::{Cursor, Live},
+        format::data::MAX_LAYERS,
+        skeleton::hierarchy::make_room,
     },
     crowd::mix::{KeysId, MAX_SAMPLES, Sample},
     simd::{Line, MAX_LANES, Moments},

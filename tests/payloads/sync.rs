@@ -64,7 +64,7 @@ fn a_mirrored_footstep_is_of_the_other_foot() {
     );
 }
 
-/// The numbers were worked out with Python's `xxhash`, from the rules in `src/event/hash.rs`.
+/// The numbers were worked out with Python's `xxhash`, from the rules in `src/payload/hash.rs`.
 #[test]
 fn ids_and_keys_are_the_same_on_every_platform() {
     assert_eq!(EventId::new("Footstep").to_bits(), 0x31c0_2429_3eea_1be7);

@@ -8,7 +8,7 @@ use super::{
     fit::{Fit, Frame},
 };
 use crate::{
-    asset::keys::{Budget, JointBudget},
+    asset::clip::keys::{Budget, JointBudget},
     author::math::{Local, Pose},
 };
 use glam::{DVec3, DVec4};

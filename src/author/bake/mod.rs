@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     Skeleton, Ticks,
-    asset::data::{ClipData, Motion},
+    asset::format::data::{ClipData, Motion},
 };
 use fit::{Accuracy, Allowance, Refusal};
 use hull::Hull;

@@ -8,7 +8,10 @@ use super::{
     root::{self, Extractor, Travel},
 };
 use crate::{
-    asset::{data::Motion, keys::Keys, root::RootTrack},
+    asset::{
+        clip::{keys::Keys, root::RootTrack},
+        format::data::Motion,
+    },
     author::{
         check::roster::{Base, Entry},
         math::{Local, Pose},

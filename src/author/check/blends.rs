@@ -5,7 +5,7 @@ use super::{
     roster::{Entry, check_mode},
 };
 use crate::{
-    asset::blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
+    asset::format::blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
     author::{
         BlendShape, BlendSource, BlendWeight, Condition, ModelSource,
         math::in_range,

@@ -3,7 +3,7 @@
 use super::cut::{NO_RATE, Window, ticks};
 use crate::{
     Mode, Origin, RawPayload, Registry, Ticks,
-    asset::data::EventData,
+    asset::format::data::EventData,
     author::{
         ClipSource, Condition, EventSource, ModelSource, Moment,
         report::{Names, Report, decimal},

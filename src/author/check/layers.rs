@@ -3,7 +3,7 @@
 use super::rig::Rig;
 use crate::{
     LayerBlend, Origin,
-    asset::data::{LayerData, ParamData},
+    asset::format::data::{LayerData, ParamData},
     author::{
         LayerSource, MaskSource, ModelSource,
         report::{Names, Report},

@@ -12,14 +12,14 @@ use super::{
 use crate::{
     LayerBlend, Mode, Span,
     asset::{
-        data::{LayerData, MAX_FLAGS},
+        format::data::{LayerData, MAX_FLAGS},
         machine::{MachineData, Source, StateData, Test, TransitionData},
     },
     author::{
         Condition, MachineSource, Plays, State, Transition,
         report::{Names, Report},
     },
-    event::RawPattern,
+    payload::RawPattern,
     time::rate_of,
 };
 

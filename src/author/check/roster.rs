@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Mode, Origin, Role,
-    asset::data::EventData,
+    asset::format::data::EventData,
     author::{
         ClassSource, ClipSource, ModelSource, Reference, Take, TakeRef,
         report::{Names, Report, decimal, other_at},

@@ -66,7 +66,7 @@ fn transitions(node: Node) -> Option<Vec<Transition>> {
     match table.get("from") {
         None => Some(vec![transition]),
         Some(from) if from.items().is_empty() => from.error("\"from\" is empty; leave it out to mean any state"),
-        Some(from) if sources.len() * transition.conditions.len() > crate::asset::data::MAX_ITEMS => {
+        Some(from) if sources.len() * transition.conditions.len() > crate::asset::format::data::MAX_ITEMS => {
             from.error("this transition has too many states in \"from\" for its conditions")
         }
         Some(_) => {

@@ -2,8 +2,8 @@
 
 use crate::{
     RawPayload,
-    event::RawPattern,
     import::toml::{Node, object},
+    payload::RawPattern,
 };
 
 pub(super) fn payload(node: Node) -> Option<RawPayload> {

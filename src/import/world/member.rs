@@ -3,14 +3,14 @@
 use super::{Action, ModelReport};
 use crate::{
     Model, Origin, Problem, Registry, Role, Severity,
-    asset::{data::ModelData, pack::PackEntry},
-    event::Interner,
+    asset::format::{data::ModelData, pack::PackEntry},
     import::{
         disk::Folders,
         load::{Loaded, load},
         model_name,
         stamp::{Hash, Stamp},
     },
+    payload::Interner,
 };
 use std::{
     collections::HashMap,

@@ -16,8 +16,8 @@ use super::{
 };
 use crate::{
     Error, Library, Model, Origin, Problem, Registry, Result, Severity,
-    asset::pack::{self, PackEntry},
-    event::Interner,
+    asset::format::pack::{self, PackEntry},
+    payload::Interner,
 };
 use gather::Files;
 use member::{Builder, Member};

@@ -2,7 +2,7 @@
 
 use super::Keys;
 use crate::{
-    asset::{skeleton::Skeleton, transform::Transform},
+    asset::skeleton::{Skeleton, transform::Transform},
     simd::{BLOCK, Block, Quad},
 };
 

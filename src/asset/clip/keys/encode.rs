@@ -5,7 +5,7 @@ use super::{
     stored::{Frames, Parts, StoredBlock},
 };
 use crate::{
-    asset::{skeleton::Skeleton, transform::Transform},
+    asset::skeleton::{Skeleton, transform::Transform},
     simd::{BLOCK, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE},
 };
 use glam::Vec4;

@@ -4,8 +4,8 @@ use super::{Keys, Live, in_range};
 use crate::{
     Ticks,
     asset::{
+        clip::timeline::Timeline,
         skeleton::{MAX_JOINTS, MAX_MORPHS},
-        timeline::Timeline,
     },
     simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE},
 };

@@ -5,7 +5,7 @@
 //! reduced set is multiplied out beforehand, and costs one product for each matrix written.
 
 use super::{
-    skeleton::Skeleton,
+    Skeleton,
     transform::{Mat3x4, Transform},
 };
 use crate::simd::Quad;

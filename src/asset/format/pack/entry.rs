@@ -3,10 +3,10 @@
 //! An entry is self-contained, so a rebuild copies it from the old pack into the new one as it is.
 
 use crate::asset::{
-    data::{ModelData, Role},
+    blend::members,
+    clip::ring::MAX_GAP,
+    format::data::{ModelData, Role},
     handles::hash_names,
-    members,
-    ring::MAX_GAP,
 };
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;

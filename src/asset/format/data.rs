@@ -1,7 +1,15 @@
 //! A model as the builder makes it and a pack stores it. Payloads are still raw, and nothing here is derived.
 
-use super::{blend::BlendData, keys::Keys, machine::MachineData, root::RootTrack, skeleton::Skeleton};
-use crate::{Ticks, event::RawPayload};
+use super::blend::BlendData;
+use crate::{
+    Ticks,
+    asset::{
+        clip::{keys::Keys, root::RootTrack},
+        machine::MachineData,
+        skeleton::Skeleton,
+    },
+    payload::RawPayload,
+};
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 

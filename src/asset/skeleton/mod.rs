@@ -1,9 +1,14 @@
 //! The joint hierarchy, and what a renderer needs to bind meshes to it.
 
+pub(crate) mod hierarchy;
+pub(crate) mod transform;
+
 use super::{
-    keys::{Rest, in_range},
-    transform::{Mat3x4, Transform},
-    walk::{Product, Walk},
+    clip::keys::{Rest, in_range},
+    skeleton::{
+        hierarchy::{Product, Walk},
+        transform::{Mat3x4, Transform},
+    },
 };
 use glam::Quat;
 use serde::{Deserialize, Serialize};

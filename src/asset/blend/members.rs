@@ -1,14 +1,21 @@
 //! A blend's clips, with what playing it reads of each in every frame.
 
-use super::{
-    blend::BlendData,
-    data::{ClipData, ModelData, Motion},
-    root::RootPath,
-    sync::{Cycle, match_all},
-    tables::ClipTables,
-    weights::Space,
+use super::weights::Space;
+use crate::{
+    Ticks,
+    asset::{
+        clip::{
+            root::RootPath,
+            sync::{Cycle, match_all},
+        },
+        format::{
+            blend::BlendData,
+            data::{ClipData, ModelData, Motion},
+        },
+        tables::ClipTables,
+    },
+    time::FINE,
 };
-use crate::{Ticks, time::FINE};
 
 /// The most samples that one side of a blend spends on [`Member::paths`], at 64 bytes each.
 const MAX_RETIMED: usize = 8_192;
@@ -75,7 +82,7 @@ fn room(data: &ModelData) -> usize {
 }
 
 /// The most bytes, roughly, that loading a blend of a valid model spends on its cycles and paths.
-pub(super) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
+pub(crate) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
     let (clips, count) = (blend.clips.iter().map(|&clip| &data.clips[usize::from(clip)]), blend.clips.len() as u64);
     // A clip with no markers gets another's.
     let beats @ 1.. = clips.clone().map(|clip| clip.events.len() as u64).max().unwrap_or(0) else { return 0 };

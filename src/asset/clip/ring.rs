@@ -4,7 +4,7 @@
 //! code walks all three rings. A marker lies in `(0, period]`: what happens at the start of a lap is stored at the end
 //! of the ring, after the seam, because a playhead arrives there and leaving a place fires nothing.
 
-use super::data::{ClipData, EventData};
+use crate::asset::format::data::{ClipData, EventData};
 
 /// The longest gap between two markers, so that a gap always fits 31 bits with room for a rate on top.
 pub(crate) const MAX_GAP: i64 = 1 << 30;

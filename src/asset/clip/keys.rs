@@ -12,15 +12,18 @@ mod tracks;
 pub(crate) use encode::{Budget, JointBudget};
 pub(crate) use tracks::{Kind, Live, Rest};
 
-use super::{skeleton::Skeleton, timeline::Timeline, transform::Transform};
-use crate::simd::{BLOCK, Block, Frames, Moments, Packed, Quad, prefetch_lines, weights_at};
+use super::timeline::Timeline;
+use crate::{
+    asset::skeleton::{Skeleton, transform::Transform},
+    simd::{BLOCK, Block, Frames, Moments, Packed, Quad, prefetch_lines, weights_at},
+};
 use glam::{Quat, Vec4};
 use wide::f32x4;
 
 /// Larger numbers are refused, so that the kernels can scale any key's square by 0 and get 0.
 const MAX_VALUE: f32 = 1e18;
 
-pub(super) fn in_range(values: &[f32]) -> bool {
+pub(crate) fn in_range(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() <= MAX_VALUE)
 }
 

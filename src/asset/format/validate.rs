@@ -7,10 +7,15 @@ use super::{
     data::{
         ClipData, EventData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, Mode, ModelData, Motion, Role,
     },
-    machine::{MachineData, Source, StateData, Test, TransitionData},
-    root::RootTrack,
 };
-use crate::{Ticks, time::MAX_RATE};
+use crate::{
+    Ticks,
+    asset::{
+        clip::root::RootTrack,
+        machine::{MachineData, Source, StateData, Test, TransitionData},
+    },
+    time::MAX_RATE,
+};
 use std::collections::HashSet;
 
 /// The most hours in all of a model's clips. Loading makes a marker for every six seconds of them.

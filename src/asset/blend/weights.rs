@@ -2,7 +2,7 @@
 //!
 //! Weights set a blend's pace, so they are integers, reached by arithmetic that is the same on every platform.
 
-use super::blend::{MAX_ACTIVE, Shape, Weight};
+use crate::asset::format::blend::{MAX_ACTIVE, Shape, Weight};
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 

@@ -7,12 +7,12 @@ mod entry;
 
 pub(crate) use entry::PackEntry;
 
-use super::{
-    envelope::{Envelope, HEADER},
-    library::Library,
-    model::Model,
+use super::envelope::{Envelope, HEADER};
+use crate::{
+    Error, Origin, Problem, Registry, Result,
+    asset::{library::Library, model::Model},
+    payload::Interner,
 };
-use crate::{Error, Origin, Problem, Registry, Result, event::Interner};
 use entry::Listing;
 use serde::Serialize;
 use std::{collections::HashSet, fs::File, io::Read, path::Path};

@@ -3,7 +3,7 @@
 use crate::time::FINE;
 
 #[derive(Clone, Debug)]
-pub(super) struct Timeline {
+pub(crate) struct Timeline {
     /// The frames' times in ticks, then `u32::MAX` twice, so that a search needs no test for the end.
     times: Box<[u32]>,
     /// For each run of `1 << shift` ticks, the last frame at or before its start, or frame 0.

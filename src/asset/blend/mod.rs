@@ -1,0 +1,4 @@
+//! What playing a blend reads: its clips, and the way from parameters to their weights.
+
+pub(crate) mod members;
+pub(crate) mod weights;
