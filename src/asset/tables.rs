@@ -5,7 +5,7 @@ use super::{
     clip::{
         ring::{Course, Marker, rings},
         root::RootPath,
-        sync::{Beat, Gait},
+        sync::{SyncMarker, SyncTrack},
     },
     format::data::{ClipData, ModelData},
     handles::{Layer, ModelId, Param, Trigger, hash_names},
@@ -39,7 +39,7 @@ pub(crate) struct Tables {
 #[derive(Debug)]
 pub(crate) struct ClipTables {
     pub events: Vec<EventTables>,
-    pub gaits: [Gait; 2],
+    pub gaits: [SyncTrack; 2],
     pub paths: [Option<RootPath>; 2],
     rings: [Box<[Marker]>; 3],
     /// Where each ring starts, were all the model's rings laid end to end, course by course. That keeps together the
@@ -241,8 +241,8 @@ fn add_gaits(data: &ModelData, clips: &mut [ClipTables]) {
     let mut key_sets = Vec::new();
     for (clip, tables) in data.clips.iter().zip(&mut *clips) {
         for side in [0, 1] {
-            let beat = |(time, key, event)| Some(Beat { time, key: keys.binary_search(&key).ok()? as u8, event });
-            let gait = Gait::new(sync_markers(clip, tables, side).filter_map(beat).collect());
+            let beat = |(time, key, event)| Some(SyncMarker { time, key: keys.binary_search(&key).ok()? as u8, event });
+            let gait = SyncTrack::new(sync_markers(clip, tables, side).filter_map(beat).collect());
             if gait.keys != 0 && key_sets.len() < MAX_KEY_SETS && !key_sets.contains(&gait.keys) {
                 key_sets.push(gait.keys);
             }

@@ -5,54 +5,33 @@
 //! What most players need in most frames is done where they lie: a `clock` crosses markers, `retune` changes a rate, and a
 //! `glance` reads a layer.
 
-mod blending;
-mod catalog;
-mod clock;
-mod columns;
-mod commands;
-mod context;
-mod crossing;
-mod deck;
-mod detail;
-mod fade;
-mod folding;
-mod glance;
-mod listening;
-mod logic;
-mod manifest;
-pub(crate) mod mix;
-mod models;
-mod motion;
-mod params;
-mod play;
-mod playback;
-mod playhead;
-mod pool;
-mod queue;
-mod record;
-mod reload;
-mod retune;
-mod saved;
-mod snapshot;
-mod spawn;
-mod state;
+pub(crate) mod api;
+mod events;
+mod layer;
+mod persist;
 mod step;
-mod voice;
+mod storage;
 
-pub use detail::Detail;
-pub use listening::{Listener, Listening};
-pub use motion::RootMotion;
-pub use play::{Play, Playable, Target};
-pub use playback::{OpenRange, Playback};
-pub use queue::{Event, EventQueue, Events};
-pub use record::{EndReason, Kind, Record};
-pub use snapshot::Snapshot;
+pub use api::{
+    play::{Play, Playable, Target},
+    playback::{OpenRange, Playback},
+};
+pub use events::{
+    listening::{Listener, Listening},
+    queue::{Event, EventQueue, Events},
+    record::{EndReason, Kind, Record},
+};
+pub use layer::motion::RootMotion;
+pub use persist::snapshot::Snapshot;
+pub use storage::detail::Detail;
 
 use crate::{Error, Library, Model, Player, Result, Simd};
-use catalog::Catalog;
-use columns::Info;
-use state::{State, split};
 use std::{fmt, sync::Arc};
+use storage::{
+    catalog::Catalog,
+    columns::PlayerRow,
+    state::{State, split},
+};
 
 /// Any number of characters, of any mix of models, that step together.
 ///
@@ -161,7 +140,7 @@ impl Crowd {
     }
 
     #[inline(always)]
-    fn info(&self, player: Player) -> Result<&Info> {
+    fn info(&self, player: Player) -> Result<&PlayerRow> {
         let (block, index) = split(player.slot);
         if self.contains(player) {
             Ok(&self.state.blocks[block].columns.infos[index])

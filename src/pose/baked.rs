@@ -6,7 +6,8 @@ use super::{
     refuse_pacing,
 };
 use crate::{
-    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform, asset::clip::keys::Keys, crowd::mix::Sample,
+    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform, asset::clip::keys::Keys,
+    crowd::api::pose_requests::Sample,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::Affine3A;

@@ -8,7 +8,7 @@
 
 use super::{
     sample::Sampler,
-    taps::{Round, Schedule, Tap},
+    taps::{BlendPass, LaneSample, Schedule},
 };
 use crate::{
     LayerBlend, Model,
@@ -53,7 +53,7 @@ type Parts<'a, V> = (&'a mut [Across<V>; 4], &'a mut [V; GROUP], &'a mut [Tile; 
 #[derive(Clone, Copy)]
 pub(super) struct Mixer<'a> {
     pub model: &'a Model,
-    pub taps: &'a [Tap<'a>],
+    pub taps: &'a [LaneSample<'a>],
     pub schedule: &'a Schedule,
 }
 
@@ -97,7 +97,7 @@ impl Mixer<'_> {
     fn round<L: Lanes, const EXACT: bool, const ROTATION: bool>(
         &self,
         lanes: L,
-        round: &Round,
+        round: &BlendPass,
         (kind, group, mut tracks): (Kind, usize, u64),
         pose: &mut Pose,
         next: &mut Upcoming,

@@ -12,7 +12,7 @@ use crate::{
     Mat3x4, Transform,
     asset::{
         clip::keys::Kind,
-        skeleton::hierarchy::{GROUP, ORIGIN, Output, Step, Walk},
+        skeleton::hierarchy::{GROUP, HierarchyProgram, ORIGIN, Output, Step},
     },
     simd::{BLOCK, Lanes, Line, MAX_LANES, Rows, Tile, Upcoming, Vector},
 };
@@ -33,7 +33,7 @@ pub(super) struct Target<'a, T> {
 pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     lanes: L,
     mixer: &Mixer<'_>,
-    walk: &Walk,
+    walk: &HierarchyProgram,
     pose: &mut Pose,
     slots: &mut Vec<Line>,
     target: &mut Target<'_, Mat3x4>,

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     Crowd, LayerBlend, Model, Out, Result,
     asset::clip::keys::Kind,
-    crowd::mix::{MAX_SAMPLES, Sample},
+    crowd::api::pose_requests::{MAX_SAMPLES, Sample},
 };
 use arrayvec::ArrayVec;
 use std::cell::Cell;

@@ -7,7 +7,7 @@ use super::jobs::Job;
 use crate::{
     Crowd, Ticks,
     asset::skeleton::hierarchy::make_room,
-    crowd::mix::{MAX_SAMPLES, Sample},
+    crowd::api::pose_requests::{MAX_SAMPLES, Sample},
     simd::prefetch,
 };
 

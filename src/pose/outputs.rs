@@ -7,11 +7,11 @@ use super::{
     jobs::{self, Home, Run, Size, with_scratch},
     order::{Entry, Order},
     refuse_pacing,
-    taps::{Schedule, Taps},
+    taps::{LaneSamples, Schedule},
 };
 use crate::{
     Crowd, Mat3x4, Out, Result, Transform,
-    asset::skeleton::hierarchy::{Product, Walk},
+    asset::skeleton::hierarchy::{HierarchyProgram, Product},
     simd::{Line, Token, with_lanes},
 };
 use std::cell::Cell;
@@ -24,7 +24,7 @@ struct Scratch {
     /// One batch's matrices, on their way to mapped memory.
     stage: Vec<Mat3x4>,
     /// A socket's.
-    chain: Walk,
+    chain: HierarchyProgram,
 }
 
 #[derive(Default)]
@@ -80,7 +80,7 @@ fn each_vector<T: Copy + Default>(
     stage: &mut Vec<T>,
     mut kernel: impl FnMut(Token, &Mixer<'_>, &mut Target<'_, T>),
 ) {
-    let (len, mut taps) = (jobs[0].len as usize, Taps::new());
+    let (len, mut taps) = (jobs[0].len as usize, LaneSamples::new());
     let offset = |player: &Entry| player.offset as usize;
     while !jobs.is_empty() {
         jobs = &jobs[order.arrange(crowd, jobs, ahead, origin, token.lanes())..];

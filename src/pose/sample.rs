@@ -4,7 +4,7 @@
 //! a broadcast. Otherwise each tap is expanded a block at a time along its own tracks, and turned after that. Both ways
 //! give the same bits.
 
-use super::taps::{Round, Tap};
+use super::taps::{BlendPass, LaneSample};
 use crate::{
     Model,
     asset::{clip::keys::Kind, skeleton::hierarchy::GROUP},
@@ -14,8 +14,8 @@ use crate::{
 /// Some of a group's tracks of one kind, in one round.
 pub(super) struct Sampler<'a> {
     pub model: &'a Model,
-    pub taps: &'a [Tap<'a>],
-    pub round: &'a Round,
+    pub taps: &'a [LaneSample<'a>],
+    pub round: &'a BlendPass,
     pub kind: Kind,
     pub additive: bool,
     pub group: usize,
@@ -96,13 +96,13 @@ pub(super) fn splat_quad<L: Lanes>(lanes: L, [x, y, z, w]: &Quad) -> [L::V; 4] {
 #[inline(always)]
 fn expand<L: Lanes, const EXACT: bool>(
     lanes: L,
-    taps: &[Tap<'_>],
+    taps: &[LaneSample<'_>],
     (kind, index): (Kind, usize),
     neutral: &Block,
     tiles: &mut [Tile; MAX_LANES],
     next: &mut Upcoming,
 ) {
-    for Tap { cursor, lane } in taps {
+    for LaneSample { cursor, lane } in taps {
         next.prefetch::<EXACT>(1);
         let (block, tile) = (cursor.block(kind, index, neutral), &mut tiles[*lane as usize % MAX_LANES]);
         match cursor.packed(block.first) {

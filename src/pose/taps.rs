@@ -11,7 +11,7 @@ use crate::{
         format::data::MAX_LAYERS,
         skeleton::hierarchy::make_room,
     },
-    crowd::mix::{KeysId, MAX_SAMPLES, Sample},
+    crowd::api::pose_requests::{KeysId, MAX_SAMPLES, Sample},
     simd::{Line, MAX_LANES, Moments},
 };
 use arrayvec::ArrayVec;
@@ -20,15 +20,15 @@ use std::ops::Range;
 /// Room for the most that any one player can mix, and for a whole vector of most players.
 const MAX_TAPS: usize = MAX_SAMPLES;
 
-pub(super) type Taps<'a> = ArrayVec<Tap<'a>, MAX_TAPS>;
+pub(super) type LaneSamples<'a> = ArrayVec<LaneSample<'a>, MAX_TAPS>;
 
-pub(super) struct Tap<'a> {
+pub(super) struct LaneSample<'a> {
     pub cursor: Cursor<'a>,
     pub lane: u32,
 }
 
 #[derive(Default)]
-pub(super) struct Round {
+pub(super) struct BlendPass {
     /// The keys that all its lanes read at `moments`, if they are the same and of 16 bits. Otherwise it has `taps`.
     pub shared: Option<KeysId>,
     pub moments: Moments,
@@ -44,7 +44,7 @@ pub(super) struct Round {
 
 #[derive(Default)]
 pub(super) struct Schedule {
-    pub rounds: Vec<Round>,
+    pub rounds: Vec<BlendPass>,
     pub layer_weights: [Line; MAX_LAYERS],
     /// The tracks that any tap moves from the neutral pose.
     pub live: Live,
@@ -52,7 +52,13 @@ pub(super) struct Schedule {
 
 impl Schedule {
     /// Gives lanes to as many of `players` as there is room for, which is at least one, and returns how many.
-    pub fn fill<'a>(&mut self, model: &'a Model, players: &[Entry], samples: &[Sample], taps: &mut Taps<'a>) -> usize {
+    pub fn fill<'a>(
+        &mut self,
+        model: &'a Model,
+        players: &[Entry],
+        samples: &[Sample],
+        taps: &mut LaneSamples<'a>,
+    ) -> usize {
         let (mut waiting, mut count) = (ArrayVec::<&[Sample], MAX_LANES>::new(), 0);
         for player in players {
             count += usize::from(player.count);
@@ -83,11 +89,17 @@ impl Schedule {
 
     /// Takes each lane's next sample, if that is of `layer`. Gives the lowest layer of those that are left.
     #[inline(always)]
-    fn add_round<'a>(&mut self, model: &'a Model, layer: u8, waiting: &mut [&[Sample]], taps: &mut Taps<'a>) -> u8 {
+    fn add_round<'a>(
+        &mut self,
+        model: &'a Model,
+        layer: u8,
+        waiting: &mut [&[Sample]],
+        taps: &mut LaneSamples<'a>,
+    ) -> u8 {
         if layer > 0 && self.rounds.last().is_some_and(|last| last.closes) {
             self.layer_weights[usize::from(layer)] = Line::default();
         }
-        let round = self.rounds.push_mut(Round { layer: layer.into(), ..Round::default() });
+        let round = self.rounds.push_mut(BlendPass { layer: layer.into(), ..BlendPass::default() });
         let (mut picks, mut next_layer) = (ArrayVec::<(usize, &Sample), MAX_LANES>::new(), u8::MAX);
         for (lane, waiting) in waiting.iter_mut().enumerate().take(MAX_LANES) {
             if let Some((sample, rest)) = waiting.split_first().filter(|(sample, _)| sample.layer == layer) {
@@ -114,7 +126,7 @@ impl Schedule {
                     let cursor = keys.at(sample.time);
                     cursor.prefetch();
                     self.live.merge(keys.live());
-                    taps.push(Tap { cursor, lane: lane as u32 });
+                    taps.push(LaneSample { cursor, lane: lane as u32 });
                 }
             }
         }

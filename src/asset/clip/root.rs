@@ -21,31 +21,31 @@ pub(crate) struct RootTrack {
 /// Only IEEE arithmetic and `libm` touch it, so it is the same on every platform.
 // Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Travel {
+pub(crate) struct RootDelta {
     pub offset: DVec3,
     pub turn: f64,
 }
 
-impl Travel {
+impl RootDelta {
     /// This move, and then `next` from where it ends.
     #[inline]
-    pub fn then(self, next: Travel) -> Travel {
-        Travel { offset: self.offset + turned(next.offset, self.turn), turn: self.turn + next.turn }
+    pub fn then(self, next: RootDelta) -> RootDelta {
+        RootDelta { offset: self.offset + turned(next.offset, self.turn), turn: self.turn + next.turn }
     }
 
     /// The move from the end of this one to the end of `other`.
     #[inline]
-    pub fn until(self, other: Travel) -> Travel {
-        Travel { offset: turned(other.offset - self.offset, -self.turn), turn: other.turn - self.turn }
+    pub fn until(self, other: RootDelta) -> RootDelta {
+        RootDelta { offset: turned(other.offset - self.offset, -self.turn), turn: other.turn - self.turn }
     }
 
     /// This move `times` over, undone if that is negative.
-    pub fn repeated(self, times: i64) -> Travel {
+    pub fn repeated(self, times: i64) -> RootDelta {
         if self.turn == 0.0 {
-            return Travel { offset: self.offset * times as f64, turn: 0.0 };
+            return RootDelta { offset: self.offset * times as f64, turn: 0.0 };
         }
-        let mut power = if times < 0 { self.until(Travel::default()) } else { self };
-        let (mut total, mut times) = (Travel::default(), times.unsigned_abs());
+        let mut power = if times < 0 { self.until(RootDelta::default()) } else { self };
+        let (mut total, mut times) = (RootDelta::default(), times.unsigned_abs());
         while times > 0 {
             if times & 1 == 1 {
                 total = total.then(power);
@@ -56,21 +56,21 @@ impl Travel {
     }
 }
 
-/// A [`Travel`] as x, y, z and the turn, in which form moves are interpolated and weighted.
-pub(crate) type Stride = f64x4;
+/// A [`RootDelta`] as x, y, z and the turn, in which form moves are interpolated and weighted.
+pub(crate) type RootVector = f64x4;
 
-impl From<Stride> for Travel {
+impl From<RootVector> for RootDelta {
     #[inline(always)]
-    fn from(stride: Stride) -> Travel {
+    fn from(stride: RootVector) -> RootDelta {
         let [x, y, z, turn] = stride.to_array();
-        Travel { offset: DVec3::new(x, y, z), turn }
+        RootDelta { offset: DVec3::new(x, y, z), turn }
     }
 }
 
-impl From<Travel> for Stride {
+impl From<RootDelta> for RootVector {
     #[inline(always)]
-    fn from(Travel { offset, turn }: Travel) -> Stride {
-        Stride::from([offset.x, offset.y, offset.z, turn])
+    fn from(RootDelta { offset, turn }: RootDelta) -> RootVector {
+        RootVector::from([offset.x, offset.y, offset.z, turn])
     }
 }
 
@@ -88,16 +88,16 @@ fn turned(offset: DVec3, turn: f64) -> DVec3 {
 pub(crate) struct RootPath {
     timeline: Timeline,
     /// For each sample: where it is, and how far it goes from there in a fine unit.
-    legs: Box<[[Stride; 2]]>,
+    legs: Box<[[RootVector; 2]]>,
 }
 
 impl RootPath {
     pub fn new(RootTrack { times, samples }: &RootTrack) -> RootPath {
-        RootPath::through(times, &Vec::from_iter(samples.iter().map(|sample| Stride::from(sample.map(f64::from)))))
+        RootPath::through(times, &Vec::from_iter(samples.iter().map(|sample| RootVector::from(sample.map(f64::from)))))
     }
 
     /// `times` are as a [`RootTrack`]'s, with a place for each.
-    pub fn through(times: &[u32], places: &[Stride]) -> RootPath {
+    pub fn through(times: &[u32], places: &[RootVector]) -> RootPath {
         let leg = |index: usize| {
             let next = (index + 1).min(times.len() - 1);
             let (from, to) = (places[index], places[next]);
@@ -113,7 +113,7 @@ impl RootPath {
 
     /// The frame at `time`, in fine units within the clip.
     #[inline(always)]
-    fn at(&self, time: i64) -> Stride {
+    fn at(&self, time: i64) -> RootVector {
         let (index, tick, _) = self.timeline.around(time);
         let [place, slope] = self.legs[index];
         place + slope * (time - i64::from(tick) * FINE) as f64
@@ -121,17 +121,17 @@ impl RootPath {
 
     /// The move from one time to another that is `laps` laps later.
     #[inline(always)]
-    pub fn between(&self, from: i64, laps: i64, to: i64) -> Stride {
+    pub fn between(&self, from: i64, laps: i64, to: i64) -> RootVector {
         let (from, to) = (self.at(from), self.at(to));
         if laps == 0 && from.to_array()[3] == 0.0 { to - from } else { self.round_corners(from, laps, to) }
     }
 
     #[inline(never)]
-    fn round_corners(&self, from: Stride, laps: i64, to: Stride) -> Stride {
-        let mut to = Travel::from(to);
+    fn round_corners(&self, from: RootVector, laps: i64, to: RootVector) -> RootVector {
+        let mut to = RootDelta::from(to);
         if laps != 0 {
-            to = Travel::from(self.legs[self.legs.len() - 1][0]).repeated(laps).then(to);
+            to = RootDelta::from(self.legs[self.legs.len() - 1][0]).repeated(laps).then(to);
         }
-        Travel::from(from).until(to).into()
+        RootDelta::from(from).until(to).into()
     }
 }

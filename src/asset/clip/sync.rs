@@ -11,7 +11,7 @@ const MAX_PATTERN: usize = 1_000;
 
 /// A sync marker: when, in fine units within `[0, length)`, which of its model's keys, and which of its clip's events.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Beat {
+pub(crate) struct SyncMarker {
     pub time: i64,
     pub key: u8,
     pub event: u16,
@@ -55,8 +55,8 @@ fn edges(times: &[i64], length: i64) -> Box<[i64]> {
 
 impl Cycle {
     /// The cycle of those `beats`, sorted by time, whose keys are in the bit set `keys`.
-    fn of(beats: &[Beat], keys: u64, length: i64) -> Option<Cycle> {
-        let mut beats: Vec<Beat> = beats.iter().copied().filter(|beat| keys >> beat.key & 1 == 1).collect();
+    fn of(beats: &[SyncMarker], keys: u64, length: i64) -> Option<Cycle> {
+        let mut beats: Vec<SyncMarker> = beats.iter().copied().filter(|beat| keys >> beat.key & 1 == 1).collect();
         beats.dedup_by_key(|beat| beat.time);
         let keys: Vec<u8> = beats.iter().map(|beat| beat.key).collect();
         let repeats = |&n: &usize| keys.len().is_multiple_of(n) && keys[n..] == keys[..keys.len() - n];
@@ -142,17 +142,17 @@ impl Cycle {
 
 /// One side of a clip's markers, with a cycle for each set of keys that it shares with other clips.
 #[derive(Debug, Default)]
-pub(crate) struct Gait {
-    pub beats: Vec<Beat>,
+pub(crate) struct SyncTrack {
+    pub beats: Vec<SyncMarker>,
     /// A bit for each key that it has.
     pub keys: u64,
     cycles: Vec<(u64, Cycle)>,
 }
 
-impl Gait {
-    pub fn new(mut beats: Vec<Beat>) -> Gait {
+impl SyncTrack {
+    pub fn new(mut beats: Vec<SyncMarker>) -> SyncTrack {
         beats.sort_by_key(|beat| (beat.time, beat.key));
-        Gait { keys: beats.iter().fold(0, |keys, beat| keys | 1 << beat.key), beats, cycles: Vec::new() }
+        SyncTrack { keys: beats.iter().fold(0, |keys, beat| keys | 1 << beat.key), beats, cycles: Vec::new() }
     }
 
     /// Makes ready to be matched with a gait that has these keys.
@@ -168,19 +168,19 @@ impl Gait {
     }
 
     /// The two cycles by which this gait and `other` line up, if their shared keys come in the same order.
-    pub fn matched<'a>(&'a self, other: &'a Gait) -> Option<(&'a Cycle, &'a Cycle)> {
+    pub fn matched<'a>(&'a self, other: &'a SyncTrack) -> Option<(&'a Cycle, &'a Cycle)> {
         let shared = self.keys & other.keys;
         Some((self.cycle(shared)?, other.cycle(shared)?)).filter(|(a, b)| a.matches(b))
     }
 }
 
 /// A cycle for each of a blend's clips, given with their lengths, if at least two have markers and all that do match.
-pub(crate) fn match_all(clips: &[(&Gait, i64)]) -> Option<Box<[Cycle]>> {
+pub(crate) fn match_all(clips: &[(&SyncTrack, i64)]) -> Option<Box<[Cycle]>> {
     let marked = || clips.iter().filter(|(gait, _)| gait.keys != 0);
     let shared = marked().fold(!0, |keys, (gait, _)| keys & gait.keys);
     let (second, length) = marked().nth(1)?;
     let model = Cycle::of(&second.beats, shared, *length)?;
-    let cycle = |&(gait, length): &(&Gait, i64)| match gait.keys {
+    let cycle = |&(gait, length): &(&SyncTrack, i64)| match gait.keys {
         0 => Some(model.spread_over(length)),
         _ => Cycle::of(&gait.beats, shared, length).filter(|cycle| cycle.matches(&model)),
     };

@@ -27,13 +27,13 @@ pub(crate) enum Product {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Walk {
+pub(crate) struct HierarchyProgram {
     pub groups: Vec<Group>,
     pub steps: Vec<Step>,
     /// The matrices that no moving joint affects.
     pub fixed: Vec<Output>,
     pub slots: usize,
-    /// Working memory for [`Walk::lead_to`].
+    /// Working memory for [`HierarchyProgram::lead_to`].
     chain: Vec<usize>,
 }
 
@@ -74,10 +74,10 @@ struct Node {
     slot: u16,
 }
 
-impl Walk {
+impl HierarchyProgram {
     /// The walk that writes a product. With `reduced`, the joints outside the reduced set are at rest.
-    pub fn new(skeleton: &Skeleton, product: Product, reduced: bool) -> Walk {
-        let (joints, mut walk) = (skeleton.joints(), Walk { slots: 1, ..Walk::default() });
+    pub fn new(skeleton: &Skeleton, product: Product, reduced: bool) -> HierarchyProgram {
+        let (joints, mut walk) = (skeleton.joints(), HierarchyProgram { slots: 1, ..HierarchyProgram::default() });
         let moving = if reduced { skeleton.reduced_len() } else { joints.len() };
         let mut nodes = vec![Node::default(); joints.len()];
         for (index, joint) in joints.iter().enumerate() {

@@ -6,7 +6,7 @@ pub(crate) mod transform;
 use super::{
     clip::keys::{Rest, in_range},
     skeleton::{
-        hierarchy::{Product, Walk},
+        hierarchy::{HierarchyProgram, Product},
         transform::{Mat3x4, Transform},
     },
 };
@@ -34,7 +34,7 @@ pub struct Skeleton {
     #[serde(skip)]
     rest: OnceLock<Rest>,
     #[serde(skip)]
-    walks: [[OnceLock<Walk>; 2]; 2],
+    walks: [[OnceLock<HierarchyProgram>; 2]; 2],
 }
 
 /// One node of a [`Skeleton`].
@@ -163,8 +163,8 @@ impl Skeleton {
     }
 
     /// How to compute a product's matrices, with all joints moving or only the reduced set.
-    pub(crate) fn walk(&self, product: Product, reduced: bool) -> &Walk {
-        self.walks[product as usize][usize::from(reduced)].get_or_init(|| Walk::new(self, product, reduced))
+    pub(crate) fn walk(&self, product: Product, reduced: bool) -> &HierarchyProgram {
+        self.walks[product as usize][usize::from(reduced)].get_or_init(|| HierarchyProgram::new(self, product, reduced))
     }
 
     /// Checks all that the runtime relies on. The text says what is wrong.

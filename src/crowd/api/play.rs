@@ -1,0 +1,333 @@
+//! What to play and how, as a game says it ([`Play`]) and as it is once checked against a model ([`PlayRequest`]).
+
+use crate::{
+    Blend, Clip, ClipIndex, Easing, Error, Layer, LayerBlend, Machine, Mode, Model, ModelId, Player, Result, Span,
+    Ticks,
+    asset::{machine::Source, tables::Tables},
+    time::{fine_seconds, rate_of},
+};
+use serde::{Deserialize, Serialize};
+
+/// A [`Clip`], [`ClipIndex`], [`Blend`] or [`Machine`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Playable {
+    model: Option<ModelId>,
+    source: Source,
+    machine: Option<u16>,
+}
+
+impl From<Clip> for Playable {
+    fn from(clip: Clip) -> Playable {
+        Playable { model: Some(clip.model), source: Source::Clip(clip.index), machine: None }
+    }
+}
+
+impl From<ClipIndex> for Playable {
+    fn from(index: ClipIndex) -> Playable {
+        Playable { model: None, source: Source::Clip(index.0), machine: None }
+    }
+}
+
+impl From<Blend> for Playable {
+    fn from(blend: Blend) -> Playable {
+        Playable { model: Some(blend.model), source: Source::Blend(blend.index), machine: None }
+    }
+}
+
+impl From<Machine> for Playable {
+    fn from(machine: Machine) -> Playable {
+        Playable { model: Some(machine.model), source: Source::Nothing, machine: Some(machine.index) }
+    }
+}
+
+/// What to play, and how. The call that takes it checks its values.
+///
+/// A clip, index, blend or machine converts into a `Play` that changes nothing about it.
+///
+/// ```
+/// # use throng::{Crowd, Easing, Play};
+/// # let model = throng::author::builtin::model();
+/// # let (mut crowd, walk, run) = (Crowd::from(&model), model.clip("Walk")?, model.clip("Run")?);
+/// let player = crowd.spawn(Play::looping(walk).phase(0.3).mirrored(true))?;
+/// crowd.play(player, Play::looping(run).fade(0.25).easing(Easing::Smooth).synced(true))?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Play {
+    what: Playable,
+    model: Option<ModelId>,
+    mode: Option<Mode>,
+    speed: f32,
+    from: Option<Span>,
+    phase: Option<f32>,
+    mirrored: bool,
+    fade: Option<Span>,
+    easing: Easing,
+    synced: bool,
+    pub(crate) tag: u64,
+}
+
+impl<T: Into<Playable>> From<T> for Play {
+    fn from(what: T) -> Play {
+        Play::new(what)
+    }
+}
+
+impl Play {
+    /// Plays a clip or blend in the mode it was authored with, or starts a state machine.
+    pub fn new(what: impl Into<Playable>) -> Play {
+        Play {
+            what: what.into(),
+            model: None,
+            mode: None,
+            speed: 1.0,
+            from: None,
+            phase: None,
+            mirrored: false,
+            fade: None,
+            easing: Easing::Linear,
+            synced: false,
+            tag: 0,
+        }
+    }
+
+    /// Plays it round and round.
+    pub fn looping(what: impl Into<Playable>) -> Play {
+        Play::new(what).mode(Mode::Loop)
+    }
+
+    /// Plays it once, and holds its last pose.
+    pub fn once(what: impl Into<Playable>) -> Play {
+        Play::new(what).mode(Mode::Once)
+    }
+
+    /// Plays it to and fro.
+    pub fn ping_pong(what: impl Into<Playable>) -> Play {
+        Play::new(what).mode(Mode::PingPong)
+    }
+
+    /// Plays nothing: the rest pose on the base layer, and what lies under it on any other. With a fade, it fades a
+    /// layer out.
+    pub fn nothing() -> Play {
+        Play::new(Playable { model: None, source: Source::Nothing, machine: None })
+    }
+
+    /// Sets what happens at the end.
+    pub fn mode(self, mode: Mode) -> Play {
+        Play { mode: Some(mode), ..self }
+    }
+
+    /// Sets the speed, up to ±1,000 in steps of 1/10,000. A negative one plays backward, by default from the end.
+    pub fn speed(self, speed: f32) -> Play {
+        Play { speed, ..self }
+    }
+
+    /// Starts at this time in the clip, or in a blend's first clip.
+    pub fn starting_at(self, time: impl Into<Span>) -> Play {
+        Play { from: Some(time.into()), phase: None, ..self }
+    }
+
+    /// Starts this far through the clip, from 0 to 1.
+    pub fn phase(self, phase: f32) -> Play {
+        Play { phase: Some(phase), from: None, ..self }
+    }
+
+    /// Sets whether left and right swap in the pose, the root motion and the payloads. A clip that is played so must be
+    /// marked for mirroring.
+    pub fn mirrored(self, mirrored: bool) -> Play {
+        Play { mirrored, ..self }
+    }
+
+    /// Fades in over this long from whatever the layer shows.
+    pub fn fade(self, duration: impl Into<Span>) -> Play {
+        Play { fade: Some(duration.into()), ..self }
+    }
+
+    /// Sets how the fade's weight rises.
+    pub fn easing(self, easing: Easing) -> Play {
+        Play { easing, ..self }
+    }
+
+    /// Sets whether it starts in step with the clip that it replaces, and keeps that clip in step through the fade.
+    pub fn synced(self, synced: bool) -> Play {
+        Play { synced, ..self }
+    }
+
+    /// For spawning: the game's own number for the player, which its records carry.
+    pub fn tag(self, tag: u64) -> Play {
+        Play { tag, ..self }
+    }
+
+    /// For spawning with a [`ClipIndex`] or with nothing: the player's model.
+    pub fn model(self, model: impl Into<ModelId>) -> Play {
+        Play { model: Some(model.into()), ..self }
+    }
+
+    /// The models that this names, each with what names it.
+    pub(crate) fn models(&self) -> impl Iterator<Item = (ModelId, &'static str)> {
+        let what = match self.what.source {
+            Source::Clip(_) => "clip",
+            Source::Blend(_) => "blend",
+            Source::Nothing => "state machine",
+        };
+        self.model.map(|id| (id, "model handle")).into_iter().chain(self.what.model.map(|id| (id, what)))
+    }
+
+    /// Checks this against `model`, whose handles it is known to hold. Gives the layer that it plays on too.
+    pub(crate) fn cue(&self, model: &Model, layer: Option<u8>) -> Result<(u8, PlayRequest)> {
+        let tables = model.tables();
+        let rate = rate_of(self.speed)?;
+        let mut cue = PlayRequest {
+            machine: self.what.machine,
+            speed: rate.unsigned_abs(),
+            reversed: rate < 0,
+            fade: self.fade.map_or(Ok(Ticks(0)), |fade| fade.ticks("fade"))?,
+            easing: self.easing,
+            synced: self.synced,
+            ..PlayRequest::NOTHING
+        };
+        let (layer, source) = match self.what.machine {
+            Some(index) => self.machine_start(model, index, layer)?,
+            None => {
+                let layer = layer.unwrap_or(0);
+                check_source(model, self.what.source, self.mirrored, layer)?;
+                (cue.source, cue.mirrored) = (self.what.source, self.mirrored);
+                cue.mode = self.mode.unwrap_or_else(|| authored_mode(tables, cue.source));
+                (layer, cue.source)
+            }
+        };
+        if let Mode::Laps(laps) = cue.mode
+            && (laps == 0 || laps > MAX_LAPS)
+        {
+            return Err(Error::OutOfRange { what: "lap count", value: laps.into(), min: 1.0, max: MAX_LAPS.into() });
+        }
+        if let Some(phase) = self.phase {
+            cue.start = Start::Phase(check_fraction("phase", phase)?);
+        } else if let Some(time) = self.from {
+            let mut lengths = tables.clips_of(&source).iter().map(|&clip| tables.clip(clip).0.length);
+            cue.start = Start::Time(clip_time("start", time, lengths.find(|length| length.0 > 0).unwrap_or_default())?);
+        }
+        Ok((layer, cue))
+    }
+
+    fn machine_start(&self, model: &Model, index: u16, layer: Option<u8>) -> Result<(u8, Source)> {
+        let machine = &model.data().machines[usize::from(index)];
+        let why = if layer.is_some_and(|layer| layer != machine.layer) {
+            format!("drives layer {:?}, and no other", model.data().layers[usize::from(machine.layer)].name)
+        } else if self.mode.is_some() || self.mirrored {
+            "takes its modes and mirroring from its states".to_owned()
+        } else {
+            return Ok((machine.layer, machine.states[usize::from(machine.initial)].source));
+        };
+        Err(Error::Invalid(format!("state machine {:?} of {} {why}", machine.name, model.label())))
+    }
+}
+
+pub(crate) const MAX_LAPS: u32 = i32::MAX as u32;
+
+pub(crate) fn authored_mode(model: &Tables, source: Source) -> Mode {
+    match source {
+        Source::Nothing => Mode::Once,
+        Source::Clip(clip) => model.clip(clip).0.mode,
+        Source::Blend(blend) => model.data.blends[usize::from(blend)].mode,
+    }
+}
+
+/// Checks that `model` has `source`, with twins if it is to be `mirrored`, and that it suits `layer`.
+pub(crate) fn check_source(model: &Model, source: Source, mirrored: bool, layer: u8) -> Result<()> {
+    if let Source::Clip(index) = source {
+        model.clip_at(index.into())?;
+    }
+    let layer = &model.data().layers[usize::from(layer)];
+    for clip in model.tables().clips_of(&source).iter().map(|&clip| model.tables().clip(clip).0) {
+        let why = if mirrored && clip.mirrored.is_none() {
+            "has no mirrored twin; mark it with `mirror = true`".to_owned()
+        } else if clip.additive != (layer.blend == LayerBlend::Additive) {
+            let (clip, kind) = if clip.additive { ("is", "is not") } else { ("is not", "is") };
+            format!("{clip} additive, but layer {:?} {kind}", layer.name)
+        } else {
+            continue;
+        };
+        return Err(Error::Invalid(format!("clip {:?} of {} {why}", clip.name, model.label())));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_fraction(what: &'static str, value: f32) -> Result<f32> {
+    match (0.0..=1.0).contains(&value) {
+        true => Ok(value),
+        false => Err(Error::OutOfRange { what, value: value.into(), min: 0.0, max: 1.0 }),
+    }
+}
+
+/// A time within a clip of `length`, in fine units.
+pub(crate) fn clip_time(what: &'static str, time: Span, length: Ticks) -> Result<i64> {
+    let outside = |value| Error::OutOfRange { what, value, min: 0.0, max: length.seconds() };
+    match time.ticks(what) {
+        Ok(ticks) if ticks <= length => Ok(ticks.fine()),
+        Ok(ticks) => Err(outside(fine_seconds(ticks.fine()))),
+        Err(Error::OutOfRange { value, .. }) => Err(outside(value)),
+        Err(other) => Err(other),
+    }
+}
+
+/// A checked [`Play`], in a model's indices.
+// Stored in snapshots: a change to its fields is a new format.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlayRequest {
+    /// With a machine, the source, mode and mirroring come from its first state.
+    pub machine: Option<u16>,
+    pub source: Source,
+    pub mode: Mode,
+    pub speed: u32,
+    pub reversed: bool,
+    pub start: Start,
+    pub mirrored: bool,
+    pub fade: Ticks,
+    pub easing: Easing,
+    pub synced: bool,
+}
+
+impl PlayRequest {
+    pub const NOTHING: PlayRequest = PlayRequest {
+        machine: None,
+        source: Source::Nothing,
+        mode: Mode::Once,
+        speed: 0,
+        reversed: false,
+        start: Start::Edge,
+        mirrored: false,
+        fade: Ticks(0),
+        easing: Easing::Linear,
+        synced: false,
+    };
+}
+
+// Stored in snapshots: new variants go last, and any other change is a new format.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Start {
+    /// The clip's start going forward, and its end going back.
+    Edge,
+    Time(i64),
+    Phase(f32),
+}
+
+/// One layer of one player. A [`Player`] converts into its base layer, and `(player, layer)` into any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    pub(crate) player: Player,
+    pub(crate) layer: Option<Layer>,
+}
+
+impl From<Player> for Target {
+    fn from(player: Player) -> Target {
+        Target { player, layer: None }
+    }
+}
+
+impl From<(Player, Layer)> for Target {
+    fn from((player, layer): (Player, Layer)) -> Target {
+        Target { player, layer: Some(layer) }
+    }
+}

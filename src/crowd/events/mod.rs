@@ -1,0 +1,5 @@
+//! The queue, its records, and the filters that choose among them.
+
+pub(crate) mod listening;
+pub(crate) mod queue;
+pub(crate) mod record;

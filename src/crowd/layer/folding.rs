@@ -1,0 +1,117 @@
+//! Transitions past a player's budget: they are counted instead of reported, and a cycle of them is skipped.
+//!
+//! A layer's future follows from its state alone. So when it is in the same state after two transitions, all that lies
+//! between will repeat until the step ends. Brent's method finds that with one remembered state.
+
+use super::{context::Context, state::LayerState};
+use crate::{
+    asset::clip::root::RootDelta,
+    crowd::events::{
+        listening::Filter,
+        record::{EndReason, Kind},
+    },
+};
+
+/// The first transition of a step after which the state is remembered. Most steps have fewer, and copy nothing.
+const FIRST_LANDMARK: u64 = 4;
+
+#[derive(Default)]
+pub(crate) struct Folding<'a> {
+    /// What the player hears when it is not folding; `None` until it is.
+    hearing: Option<Filter<'a>>,
+    /// The transitions of this step so far, and how many of them came before it began to fold.
+    transitions: u64,
+    reported: u64,
+    landmark: Option<Landmark>,
+    repeat: Option<Repeat>,
+}
+
+struct Landmark {
+    deck: LayerState,
+    tick: u32,
+    transitions: u64,
+    records: usize,
+    travel: RootDelta,
+}
+
+/// A cycle that the layer is known to go round, a whole number of times, `until` a tick of the step.
+#[derive(Clone, Copy)]
+struct Repeat {
+    ticks: u32,
+    transitions: u64,
+    /// The player hears none of it, so skipping it loses nothing.
+    unheard: bool,
+    until: u32,
+}
+
+impl<'a> Folding<'a> {
+    /// If the budget is spent, closes what is open and silences the layer.
+    pub fn before_transition(&mut self, deck: &LayerState, cx: &mut Context<'a>) {
+        if self.hearing.is_none() && cx.room() == 0 {
+            deck.close_ranges(EndReason::Switch, cx);
+            super::state::interrupt(&deck.core.voice, cx);
+            deck.core.logic.inspect(|logic| logic.report(Kind::Exited, cx));
+            self.hearing = Some(std::mem::replace(&mut cx.hearing, Filter::Nothing));
+            self.reported = self.transitions;
+        }
+    }
+
+    /// Skips the whole cycles in the rest of a step of `ticks`, if the layer is in one and has nothing to report of it.
+    pub fn after_transition(
+        &mut self,
+        deck: &LayerState,
+        ticks: u32,
+        cx: &mut Context<'_>,
+        travel: Option<&mut RootDelta>,
+    ) {
+        self.transitions += 1;
+        if self.repeat.is_none() && self.transitions >= FIRST_LANDMARK {
+            self.look_back(deck, ticks, cx, travel);
+        }
+        if let Some(repeat) = self.repeat.filter(|repeat| repeat.unheard || self.hearing.is_some()) {
+            let cycles = repeat.until.saturating_sub(cx.tick) / repeat.ticks;
+            cx.tick += cycles * repeat.ticks;
+            self.transitions += u64::from(cycles) * repeat.transitions;
+        }
+    }
+
+    /// If the layer has come full circle, adds the travel of all the cycles to come. That is done whether or not they
+    /// get skipped, so that neither muting nor the budget changes how root motion rounds.
+    fn look_back(&mut self, deck: &LayerState, ticks: u32, cx: &Context<'_>, travel: Option<&mut RootDelta>) {
+        let (tick, transitions, records) = (cx.tick, self.transitions, cx.out.len());
+        if let Some(landmark) = self.landmark.as_ref().filter(|landmark| landmark.deck == *deck) {
+            let period = tick - landmark.tick;
+            let cycles = (ticks - tick) / period;
+            if let Some(travel) = travel {
+                *travel = travel.then(landmark.travel.until(*travel).repeated(cycles.into()));
+            }
+            self.repeat = Some(Repeat {
+                ticks: period,
+                transitions: transitions - landmark.transitions,
+                unheard: records == landmark.records,
+                until: tick + cycles * period,
+            });
+        } else if transitions.is_power_of_two() {
+            let travel = travel.map_or_else(RootDelta::default, |travel| *travel);
+            self.landmark = Some(Landmark { deck: deck.clone(), tick, transitions, records, travel });
+        }
+    }
+
+    /// Whether the root's travel from `tick` to the next transition has been added already.
+    #[inline]
+    pub fn has_travelled(&self, tick: u32) -> bool {
+        self.repeat.is_some_and(|repeat| tick < repeat.until)
+    }
+
+    /// Reports the count, and opens again the state and the ranges that the layer has come to.
+    #[inline]
+    pub fn end(&mut self, deck: &LayerState, cx: &mut Context<'a>) {
+        let Some(hearing) = self.hearing.take() else { return };
+        cx.hearing = hearing;
+        if let Some(logic) = deck.core.logic.filter(|_| !hearing.hears_nothing()) {
+            cx.report_folded(Kind::FoldedTransitions, logic.machine, self.transitions - self.reported, 0, cx.tick);
+            logic.report(Kind::Entered, cx);
+            deck.reopen_ranges(cx);
+        }
+    }
+}
