@@ -13,11 +13,25 @@ pub(crate) const HEADER: usize = 32;
 pub(crate) struct Envelope {
     /// As in PNG, a high bit and a line ending in it catch a file that was copied as text.
     pub magic: [u8; 8],
+    /// The version that is written, which is the newest that is read.
     pub version: u32,
     /// What errors call it.
     pub what: &'static str,
     /// What writes it.
     pub maker: &'static str,
+}
+
+/// What a whole, undamaged file holds.
+pub(crate) struct Contents<'a> {
+    /// The format that `body` is in: from 1 to [`Envelope::version`].
+    pub version: u32,
+    pub body: &'a [u8],
+}
+
+/// What a sound header says of its body.
+pub(super) struct Header {
+    version: u32,
+    checksum: u64,
 }
 
 fn header_checksum(header: &[u8]) -> [u8; 4] {
@@ -44,8 +58,8 @@ impl Envelope {
         header[28..].copy_from_slice(&checksum);
     }
 
-    /// Checks the header at the start of a file of `size` bytes, and returns the body's checksum.
-    pub fn check_header(&self, start: &[u8], size: u64) -> Result<u64, String> {
+    /// Checks the header at the start of a file of `size` bytes.
+    pub(super) fn check_header(&self, start: &[u8], size: u64) -> Result<Header, String> {
         let Envelope { what, maker, version: newest, .. } = *self;
         let foreign = || format!("this is not a {what}: it doesn't start as the files of `{maker}` do");
         let Some(header) = start.first_chunk::<HEADER>() else {
@@ -59,7 +73,7 @@ impl Envelope {
         match (self.has_magic(header), header[28..] == header_checksum(header)) {
             (true, true) => {}
             (false, sound) if !(sound && nearly_magic) => return Err(foreign()),
-            (true, false) if version != u64::from(newest) => {
+            (true, false) if !(1..=u64::from(newest)).contains(&version) => {
                 return Err(format!(
                     "the {what} is damaged: its header claims format version {version}, where this version of throng \
                      reads {newest}, but doesn't match its checksum"
@@ -80,16 +94,16 @@ impl Envelope {
         } else if size > whole {
             Err(format!("the {what} is damaged: {} bytes follow its end", size - whole))
         } else {
-            Ok(little_endian(&header[20..28]))
+            Ok(Header { version: version as u32, checksum: little_endian(&header[20..28]) })
         }
     }
 
-    /// The body of a whole, undamaged file.
-    pub fn unseal<'a>(&self, file: &'a [u8]) -> Result<&'a [u8], String> {
-        let checksum = self.check_header(file, file.len() as u64)?;
+    /// The version and body of a file, if it is whole and undamaged.
+    pub fn unseal<'a>(&self, file: &'a [u8]) -> Result<Contents<'a>, String> {
+        let Header { version, checksum } = self.check_header(file, file.len() as u64)?;
         let body = &file[HEADER..];
         match xxh3_64(body) == checksum {
-            true => Ok(body),
+            true => Ok(Contents { version, body }),
             false => Err(format!("the {} is damaged: it doesn't match its checksum", self.what)),
         }
     }

@@ -7,7 +7,7 @@ mod entry;
 
 pub(crate) use entry::PackEntry;
 
-use super::envelope::{Envelope, HEADER};
+use super::envelope::{Contents, Envelope, HEADER};
 use crate::{
     Error, Origin, Problem, Registry, Result,
     asset::{library::Library, model::Model},
@@ -50,7 +50,9 @@ pub(crate) fn write(entries: &[PackEntry<'_>]) -> Vec<u8> {
 /// The entries of a pack whose checksum is right. No model is decoded until [`PackEntry::data`] is called.
 pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
     let malformed = |why: &str| format!("the pack is malformed: {why}");
-    let directory = postcard::take_from_bytes::<Directory>(PACK.unseal(file)?);
+    let Contents { version, body } = PACK.unseal(file)?;
+    debug_assert_eq!(version, 1, "the header refuses every other version");
+    let directory = postcard::take_from_bytes::<Directory>(body);
     let (directory, mut rest) =
         directory.map_err(|why| malformed(&format!("its directory can't be decoded ({why})")))?;
     let mut names = HashSet::new();

@@ -124,7 +124,7 @@ fn require(holds: bool, otherwise: &str) -> Result<()> {
 
 /// The state in `bytes`, and `catalog` with any listeners that it lacked.
 pub(crate) fn read(bytes: &[u8], catalog: &Arc<Catalog>) -> Result<(State, Arc<Catalog>)> {
-    let body = &mut SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?;
+    let body = &mut SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?.body;
     let head: Head = take(body)?;
     require(head.now < 1 << 63 && Span::is_remainder(head.remainder), "its time is out of range")?;
     // Fitting a model costs as much as the model is large, so a short snapshot must not ask for it over and over.
