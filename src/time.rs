@@ -17,7 +17,7 @@ const PARTS: i64 = 1_000_000_000;
 /// A whole number of ticks of 1/36,000 s.
 ///
 /// Milliseconds, and frames at 24, 25, 30, 48, 50, 60, 72, 90, 120, 144 and 240 Hz, are whole numbers of ticks.
-// Stored in packs and snapshots: a change to its fields is a new format.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticks(pub u32);
 

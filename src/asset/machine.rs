@@ -5,7 +5,7 @@ use crate::{Pattern, Ticks, payload::RawPattern};
 use serde::{Deserialize, Serialize};
 
 /// How a fade's weight rises.
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Easing {
@@ -21,7 +21,7 @@ pub enum Easing {
 }
 
 /// How a transition compares a parameter with a number.
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Compare {
     /// `<`
@@ -38,8 +38,7 @@ pub enum Compare {
     Greater,
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct MachineData {
     pub name: String,
     pub layer: u8,
@@ -52,7 +51,7 @@ pub(crate) struct MachineData {
 }
 
 /// What a layer plays.
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Source {
     /// The rest pose on the base layer; nothing at all on the others.
@@ -61,8 +60,7 @@ pub(crate) enum Source {
     Blend(u16),
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct StateData {
     pub name: String,
     pub source: Source,
@@ -73,8 +71,7 @@ pub(crate) struct StateData {
     pub mirrored: bool,
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct TransitionData {
     /// `None` is any state but `to`.
     pub from: Option<u16>,
@@ -86,7 +83,7 @@ pub(crate) struct TransitionData {
     pub conditions: Vec<Test>,
 }
 
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Test {
     Param(u16, Compare, f32),

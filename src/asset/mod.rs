@@ -3,7 +3,7 @@
 pub(crate) mod blend;
 pub(crate) mod clip;
 pub(crate) mod format;
-mod handles;
+pub(crate) mod handles;
 mod info;
 pub(crate) mod library;
 pub(crate) mod machine;

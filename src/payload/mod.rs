@@ -6,14 +6,14 @@
 mod hash;
 mod id;
 mod intern;
-mod pattern;
+pub(crate) mod pattern;
 mod payload;
-mod raw;
+pub(crate) mod raw;
 mod registry;
 mod schema;
 mod shape;
 mod shipped;
-mod stored;
+pub(crate) mod stored;
 mod trace;
 
 pub use id::{EventId, SyncKey};

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A [`Pattern`] as data, which is how sidecars and packs hold it. `None` and the empty string match anything.
-// Stored in packs and snapshots: a change to its fields is a new format.
+// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct RawPattern {
     /// The event's name.

@@ -81,6 +81,11 @@ impl RawPayload {
         RawPayload { version, ..self }
     }
 
+    /// Replaces all its fields.
+    pub(crate) fn with_fields(self, fields: Fields) -> RawPayload {
+        RawPayload { fields, ..self }
+    }
+
     /// The stable name of its type.
     pub fn type_name(&self) -> &str {
         &self.type_name
@@ -144,7 +149,7 @@ impl fmt::Display for RawPayload {
     }
 }
 
-// Stored in packs: a change to its binary form is a new format.
+// Games store this form themselves, so later releases keep it.
 impl Serialize for RawPayload {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
@@ -161,7 +166,12 @@ impl<'de> Deserialize<'de> for RawPayload {
             RawPayload::from_json(Value::deserialize(deserializer)?).map_err(de::Error::custom)
         } else {
             let (type_name, version, tokens) = Deserialize::deserialize(deserializer)?;
-            Ok(RawPayload { type_name, version, fields: stored::rebuild(tokens)?, fault: None })
+            Ok(RawPayload {
+                type_name,
+                version,
+                fields: stored::rebuild(tokens).map_err(de::Error::custom)?,
+                fault: None,
+            })
         }
     }
 }

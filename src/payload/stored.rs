@@ -10,9 +10,9 @@ use serde_json::{Number, Value};
 /// How deep lists and tables may nest in a field.
 pub(super) const MAX_DEPTH: usize = 32;
 
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Serialize, Deserialize)]
-pub(super) enum Token {
+pub(crate) enum Token {
     Null,
     Bool(bool),
     Unsigned(u64),
@@ -39,7 +39,7 @@ pub(super) fn check_depth(fields: &Fields) -> Result<(), String> {
     }
 }
 
-pub(super) fn flatten(fields: &Fields) -> Vec<Token> {
+pub(crate) fn flatten(fields: &Fields) -> Vec<Token> {
     let mut tokens = Vec::new();
     push_table(fields, &mut tokens);
     tokens
@@ -73,11 +73,11 @@ fn push_value(value: &Value, tokens: &mut Vec<Token>) {
     }
 }
 
-pub(super) fn rebuild<E: de::Error>(tokens: Vec<Token>) -> Result<Fields, E> {
+pub(crate) fn rebuild(tokens: Vec<Token>) -> Result<Fields, String> {
     let mut tokens = tokens.into_iter();
     match (take_value(&mut tokens, MAX_DEPTH + 1), tokens.next()) {
         (Some(Value::Object(fields)), None) => Ok(fields),
-        _ => Err(E::custom("a payload's fields are malformed")),
+        _ => Err("a payload's fields are malformed".into()),
     }
 }
 
@@ -114,6 +114,6 @@ pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<
     if deserializer.is_human_readable() {
         Fields::deserialize(deserializer)
     } else {
-        rebuild(Vec::deserialize(deserializer)?)
+        rebuild(Vec::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }

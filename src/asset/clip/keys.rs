@@ -10,12 +10,13 @@ mod stored;
 mod tracks;
 
 pub(crate) use encode::{Budget, JointBudget};
+pub(crate) use stored::{BlockParts, Frames, Parts};
 pub(crate) use tracks::{Kind, Live, Rest};
 
 use super::timeline::Timeline;
 use crate::{
     asset::skeleton::{Skeleton, transform::Transform},
-    simd::{BLOCK, Block, Frames, Moments, Packed, Quad, prefetch_lines, weights_at},
+    simd::{self, BLOCK, Block, Moments, Packed, Quad, prefetch_lines, weights_at},
 };
 use glam::{Quat, Vec4};
 use wide::f32x4;
@@ -77,6 +78,28 @@ impl Keys {
         size_of::<Keys>() + self.timeline.bytes() + blocks + size_of_val(&*self.packed) + size_of_val(&*self.full)
     }
 
+    pub fn is_additive(&self) -> bool {
+        self.additive
+    }
+
+    /// Whether a key takes 16 bits a number, and not 32.
+    pub fn is_packed(&self) -> bool {
+        !self.packed.is_empty()
+    }
+
+    /// The blocks that the clip stores of one kind of track.
+    pub fn row(&self, kind: Kind) -> &[Block] {
+        &self.blocks[kind as usize]
+    }
+
+    /// Every frame, without the padding, as [`Frames::from_bytes`] reads them.
+    pub fn frame_bytes(&self) -> &[u8] {
+        match self.is_packed() {
+            true => bytemuck::cast_slice(&self.packed[..self.packed.len() - BLOCK]),
+            false => bytemuck::cast_slice(&self.full[..self.full.len() - BLOCK]),
+        }
+    }
+
     /// Each frame's time, in ticks.
     pub fn times(&self) -> &[u32] {
         self.timeline.times()
@@ -118,8 +141,8 @@ impl Keys {
     }
 
     #[inline(always)]
-    pub fn frames<'a>(&'a self, moments: &'a Moments) -> Frames<'a> {
-        Frames::new(&self.packed, self.stride, moments)
+    pub fn frames<'a>(&'a self, moments: &'a Moments) -> simd::Frames<'a> {
+        simd::Frames::new(&self.packed, self.stride, moments)
     }
 
     /// The clip's own version of a block, or else `neutral`.

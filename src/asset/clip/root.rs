@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 use wide::f64x4;
 
 /// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct RootTrack {
     /// In ticks, never falling, from 0 to the clip's length. At least one.
     pub times: Vec<u32>,

@@ -1,15 +1,13 @@
 //! Blends and blend spaces: which clips play together, and how parameters weigh them.
 
 use super::data::Mode;
-use serde::{Deserialize, Serialize};
 
 /// The most clips in a blend by weight, which is the most that any blend plays at once.
 pub(crate) const MAX_ACTIVE: usize = 8;
 /// The most clips in a blend space.
 pub(crate) const MAX_MEMBERS: usize = 64;
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct BlendData {
     pub name: String,
     pub mode: Mode,
@@ -19,8 +17,7 @@ pub(crate) struct BlendData {
 }
 
 /// Each list of weights or points has one entry per clip. `u16`s index the model's parameters.
-// Stored in packs: new variants go last, and any other change is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Shape {
     Weights(Vec<Weight>),
     /// Distinct points, in any order.
@@ -35,8 +32,7 @@ pub(crate) enum Shape {
     },
 }
 
-// Stored in packs: new variants go last, and any other change is a new format.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Weight {
     Fixed(f32),
     Param(u16),

@@ -1,4 +1,4 @@
-//! A model as the builder makes it and a pack stores it. Payloads are still raw, and nothing here is derived.
+//! A model as the builder makes it, and as it is read from a pack. Payloads are still raw, and nothing here is derived.
 
 use super::blend::BlendData;
 use crate::{
@@ -21,7 +21,7 @@ pub(crate) const MAX_ITEMS: usize = 60_000;
 pub(crate) const MAX_FLAGS: usize = 64;
 
 /// What a clip does when its playhead reaches an end.
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Mode {
@@ -37,7 +37,6 @@ pub enum Mode {
 }
 
 /// Whether a model's class calls for a clip.
-// Stored in packs: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Role {
@@ -50,7 +49,7 @@ pub enum Role {
 }
 
 /// How a layer combines with those under it.
-// Stored in packs and snapshots: new variants go last, and any other change is a new format.
+// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum LayerBlend {
@@ -61,8 +60,7 @@ pub enum LayerBlend {
     Additive,
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ModelData {
     pub name: String,
     /// The class's required clips are the first clips, in the class's order.
@@ -79,8 +77,7 @@ pub(crate) struct ModelData {
     pub machines: Vec<MachineData>,
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ClipData {
     /// Takes can share a name or have none (the empty name); those are reached by index.
     pub name: String,
@@ -101,8 +98,7 @@ pub(crate) struct ClipData {
 }
 
 /// The part of a clip that mirroring changes.
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Motion {
     pub keys: Keys,
     pub root: Option<RootTrack>,
@@ -110,8 +106,7 @@ pub(crate) struct Motion {
     pub bounds: [Vec3; 2],
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct EventData {
     pub name: String,
     /// Empty for the default track.
@@ -124,8 +119,7 @@ pub(crate) struct EventData {
     pub payloads: Vec<u32>,
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct LayerData {
     pub name: String,
     pub blend: LayerBlend,
@@ -133,8 +127,7 @@ pub(crate) struct LayerData {
     pub mask: Option<Vec<f32>>,
 }
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct ParamData {
     pub name: String,
     pub default: f32,

@@ -2,6 +2,9 @@
 
 pub(crate) mod blend;
 pub(crate) mod data;
+mod decode;
+mod encode;
 pub(crate) mod envelope;
 pub(crate) mod pack;
+pub(crate) mod v1;
 mod validate;

@@ -7,13 +7,15 @@ mod entry;
 
 pub(crate) use entry::PackEntry;
 
-use super::envelope::{Contents, Envelope, HEADER};
+use super::{
+    envelope::{Contents, Envelope, HEADER},
+    v1,
+};
 use crate::{
     Error, Origin, Problem, Registry, Result,
     asset::{library::Library, model::Model},
     payload::Interner,
 };
-use entry::Listing;
 use serde::Serialize;
 use std::{collections::HashSet, fs::File, io::Read, path::Path};
 
@@ -23,9 +25,6 @@ const PACK: Envelope = Envelope { magic: *b"\x89THRNG\r\n", version: 1, what: "p
 /// match. So those may take a share of this many bytes for each model, and so many more for each byte of its own.
 const SHARED_ALLOWANCE: u64 = 512 << 20;
 const ALLOWANCE_PER_BYTE: u64 = 64;
-
-/// For each model its listing, its stamps and the length of its bytes.
-type Directory = Vec<(Listing, Vec<u8>, usize)>;
 
 fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
     postcard::to_io(value, bytes).expect("a vector has room, and every list in a model knows its length")
@@ -39,7 +38,12 @@ pub(crate) fn is_pack(start: &[u8]) -> bool {
 
 /// A pack of these entries, in this order. Their names must be distinct.
 pub(crate) fn write(entries: &[PackEntry<'_>]) -> Vec<u8> {
-    let directory: Vec<_> = entries.iter().map(|entry| (&entry.listing, &entry.stamps, entry.bytes.len())).collect();
+    let listed = |entry: &PackEntry| v1::Entry {
+        listing: entry.listing.clone(),
+        stamps: entry.stamps.clone(),
+        length: entry.bytes.len(),
+    };
+    let directory: v1::Directory = entries.iter().map(listed).collect();
     let mut file = append(&directory, vec![0; HEADER]);
     file.reserve_exact(entries.iter().map(|entry| entry.bytes.len()).sum());
     entries.iter().for_each(|entry| file.extend_from_slice(&entry.bytes));
@@ -52,15 +56,15 @@ pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
     let malformed = |why: &str| format!("the pack is malformed: {why}");
     let Contents { version, body } = PACK.unseal(file)?;
     debug_assert_eq!(version, 1, "the header refuses every other version");
-    let directory = postcard::take_from_bytes::<Directory>(body);
+    let directory = postcard::take_from_bytes::<v1::Directory>(body);
     let (directory, mut rest) =
         directory.map_err(|why| malformed(&format!("its directory can't be decoded ({why})")))?;
     let mut names = HashSet::new();
-    if let Some((listing, ..)) = directory.iter().find(|(listing, ..)| !names.insert(&listing.name)) {
+    if let Some(v1::Entry { listing, .. }) = directory.iter().find(|entry| !names.insert(&entry.listing.name)) {
         return Err(malformed(&format!("it holds two models called {:?}", listing.name)));
     }
     let share = SHARED_ALLOWANCE / directory.len().max(1) as u64;
-    let entry = |(listing, stamps, length)| {
+    let entry = |v1::Entry { listing, stamps, length }| {
         let bytes = rest.split_off(..length)?.into();
         Some(PackEntry { listing, stamps, bytes, allowance: share + ALLOWANCE_PER_BYTE * length as u64 })
     };

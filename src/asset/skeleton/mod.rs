@@ -22,7 +22,6 @@ pub(crate) const MAX_MORPHS: usize = 16_384;
 pub(crate) const MAX_PALETTE: usize = 1 << 18;
 
 /// A model's joints, with its skins, rigid attachments and morph targets.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skeleton {
     joints: Vec<Joint>,
@@ -38,7 +37,6 @@ pub struct Skeleton {
 }
 
 /// One node of a [`Skeleton`].
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Joint {
     pub(crate) name: String,
@@ -48,7 +46,6 @@ pub struct Joint {
 }
 
 /// The joints that a mesh's vertices are bound to, in the order in which the vertices number them.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Skin {
     pub(crate) name: String,
@@ -57,7 +54,6 @@ pub struct Skin {
 }
 
 /// A mesh that follows one joint rigidly, such as a sword or a helmet.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Attachment {
     pub(crate) name: String,
@@ -67,7 +63,6 @@ pub struct Attachment {
 }
 
 /// One morph target, whose weight clips can animate.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Morph {
     pub(crate) name: String,
@@ -76,7 +71,6 @@ pub struct Morph {
 }
 
 /// What was done to the source file's coordinates to make them metres, Y up. Poses already include it.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conversion {

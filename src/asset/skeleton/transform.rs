@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use std::ops::Mul;
 
 /// A joint's placement in its parent's space: scaled, then rotated, then moved.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Transform {
     /// Where the joint is.
@@ -54,7 +53,6 @@ impl From<Transform> for Affine3A {
 /// An affine matrix as three rows of four numbers, the translation last in each: 48 bytes, ready for a GPU buffer.
 ///
 /// In WGSL, read it as a `mat3x4<f32>` and transform a point with `vec4(point, 1.0) * matrix`.
-// Stored in packs: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Mat3x4 {

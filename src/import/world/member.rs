@@ -34,16 +34,14 @@ pub(super) enum Content<'a> {
 impl<'a> Content<'a> {
     /// Its class, and its required clips in order.
     pub fn table(&self) -> Option<(&str, Vec<&str>)> {
-        let (class, clips): (_, Vec<_>) = match self {
+        match self {
             Content::Built(model, _) => {
-                (model.class()?, model.clips().map(|clip| (clip.name(), clip.role())).collect())
+                let required = model.clips().filter(|clip| clip.role() == Role::Required);
+                Some((model.class()?, required.map(|clip| clip.name()).collect()))
             }
-            Content::Packed(PackEntry { listing, .. }) => {
-                (listing.class.as_deref()?, listing.clips.iter().map(|clip| (&*clip.name, clip.role)).collect())
-            }
-            Content::Broken => return None,
-        };
-        Some((class, clips.into_iter().filter(|&(_, role)| role == Role::Required).map(|(name, _)| name).collect()))
+            Content::Packed(entry) => Some((entry.listing.class.as_deref()?, entry.required_clips().collect())),
+            Content::Broken => None,
+        }
     }
 
     pub fn data(&self) -> Result<ModelData, String> {

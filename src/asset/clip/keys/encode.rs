@@ -2,7 +2,7 @@
 
 use super::{
     Keys, Kind, Live,
-    stored::{Frames, Parts, StoredBlock},
+    stored::{BlockParts, Frames, Parts},
 };
 use crate::{
     asset::skeleton::{Skeleton, transform::Transform},
@@ -127,7 +127,7 @@ impl Keys {
         for (kind, row) in Kind::ALL.into_iter().zip(&mut blocks) {
             let (tracks, mut kept) = (kind.tracks(skeleton), 0);
             for block in 0..tracks.div_ceil(BLOCK) {
-                let mut stored = StoredBlock { base: rest.neutral(kind, block, additive).base, step: [0.0; BLOCK] };
+                let mut stored = BlockParts { base: rest.neutral(kind, block, additive).base, step: [0.0; BLOCK] };
                 for place in SLOT_TRACKS.into_iter().filter(|place| block * BLOCK + place < tracks) {
                     let (track, neutral) = (block * BLOCK + place, stored.base[place].into());
                     let mut values: Vec<Vec4> =

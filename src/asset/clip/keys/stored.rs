@@ -1,4 +1,4 @@
-//! Keys as a pack holds them. Reading checks that they hold together, so no [`Keys`] is ever inconsistent.
+//! What keys are made from, by the baker or from a pack. Assembling checks that the parts agree, so no [`Keys`] is ever inconsistent.
 
 use super::{Keys, Live, in_range};
 use crate::{
@@ -9,39 +9,25 @@ use crate::{
     },
     simd::{BLOCK, Block, Packed, Quad, WEIGHT_ONE},
 };
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-use std::fmt;
+use bytemuck::Pod;
 
-// Stored in packs: a change to its fields is a new format.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    additive: bool,
-    times: Vec<u32>,
-    live: Live,
-    blocks: [Vec<StoredBlock>; 4],
-    packed: bool,
-    /// Little-endian `i16`s if `packed`, or else `f32`s.
-    frames: Bytes,
-}
-
-// Stored in packs: a change to its fields is a new format.
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredBlock {
+/// The fields of a [`Block`] that the others follow from.
+pub(crate) struct BlockParts {
     pub base: [Quad; BLOCK],
     pub step: [f32; BLOCK],
 }
 
-pub(super) enum Frames {
+pub(crate) enum Frames {
     Packed(Vec<Packed>),
     Full(Vec<Quad>),
 }
 
 /// What [`Keys`] are derived from.
-pub(super) struct Parts<'a> {
+pub(crate) struct Parts<'a> {
     pub additive: bool,
     pub times: &'a [u32],
     pub live: Live,
-    pub blocks: [Vec<StoredBlock>; 4],
+    pub blocks: [Vec<BlockParts>; 4],
     pub frames: Frames,
 }
 
@@ -53,13 +39,13 @@ pub(super) fn check_times(times: &[u32]) -> Result<(), String> {
 }
 
 impl Keys {
-    pub(super) fn assemble(Parts { additive, times, live, blocks, frames }: Parts<'_>) -> Result<Keys, String> {
+    pub fn assemble(Parts { additive, times, live, blocks, frames }: Parts<'_>) -> Result<Keys, String> {
         check_times(times)?;
         if blocks.iter().any(|row| row.len() > MAX_JOINTS.max(MAX_MORPHS)) {
             return Err("the keys have more tracks than any skeleton".into());
         }
         let mut stride = 0;
-        let mut place = |mut stored: StoredBlock| {
+        let mut place = |mut stored: BlockParts| {
             for (base, step) in stored.base.iter_mut().zip(&mut stored.step) {
                 if matches!(frames, Frames::Full(_)) && *step != 0.0 {
                     (*base, *step) = ([0.0; 4], 1.0);
@@ -101,71 +87,23 @@ impl Keys {
     }
 }
 
-impl Serialize for Keys {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let frames = match self.packed.split_last_chunk::<BLOCK>() {
-            Some((keys, _padding)) => keys.iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
-            None => self.full[..self.full.len() - BLOCK].iter().flatten().flat_map(|n| n.to_le_bytes()).collect(),
-        };
-        let store = |block: &Block| StoredBlock { base: block.base, step: block.step };
-        let stored = Stored {
-            additive: self.additive,
-            times: self.times().to_vec(),
-            live: self.live,
-            blocks: self.blocks.each_ref().map(|row| row.iter().map(store).collect()),
-            packed: !self.packed.is_empty(),
-            frames: Bytes(frames),
-        };
-        stored.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Keys {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Keys, D::Error> {
-        let Stored { additive, times, live, blocks, packed, frames: Bytes(bytes) } = Stored::deserialize(deserializer)?;
-        if bytes.len() % if packed { size_of::<Packed>() } else { size_of::<Quad>() } != 0 {
-            return Err(de::Error::custom("the keys' frames end in the middle of a key"));
+impl Frames {
+    /// Copies little-endian `i16`s if `packed`, or else `f32`s. The bytes need no alignment.
+    pub fn from_bytes(bytes: &[u8], packed: bool) -> Result<Frames, String> {
+        match packed {
+            true => read_keys(bytes).map(Frames::Packed),
+            false => read_keys(bytes).map(Frames::Full),
         }
-        let frames = match packed {
-            true => Frames::Packed(quads(&bytes, i16::from_le_bytes)),
-            false => Frames::Full(quads(&bytes, f32::from_le_bytes)),
-        };
-        Keys::assemble(Parts { additive, times: &times, live, blocks, frames }).map_err(de::Error::custom)
     }
 }
 
-fn quads<T, const SIZE: usize>(bytes: &[u8], read: impl Fn([u8; SIZE]) -> T) -> Vec<[T; 4]> {
-    let (quads, _) = bytes.as_chunks::<SIZE>().0.as_chunks::<4>();
-    let mut all = Vec::with_capacity(quads.len() + BLOCK);
-    all.extend(quads.iter().map(|quad| quad.map(&read)));
-    all
-}
-
-/// Bytes that are read and written in one piece; serde takes a `Vec<u8>` a byte at a time.
-struct Bytes(Vec<u8>);
-
-impl Serialize for Bytes {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.0)
+/// The list has room for the padding that [`Keys`] adds, so that this is the only copy made.
+fn read_keys<Key: Pod>(bytes: &[u8]) -> Result<Vec<Key>, String> {
+    let keys = bytes.chunks_exact(size_of::<Key>());
+    if !keys.remainder().is_empty() {
+        return Err("the keys' frames end in the middle of a key".into());
     }
-}
-
-impl<'de> Deserialize<'de> for Bytes {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Bytes, D::Error> {
-        struct Visitor;
-
-        impl de::Visitor<'_> for Visitor {
-            type Value = Bytes;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("bytes")
-            }
-
-            fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Bytes, E> {
-                Ok(Bytes(bytes.to_vec()))
-            }
-        }
-
-        deserializer.deserialize_bytes(Visitor)
-    }
+    let mut list = Vec::with_capacity(keys.len() + BLOCK);
+    list.extend(keys.map(bytemuck::pod_read_unaligned::<Key>));
+    Ok(list)
 }

@@ -79,9 +79,8 @@ impl Rest {
 
 /// The joints whose translation or scale a clip ever moves from the neutral pose. Joints 128 apart share a bit, which
 /// at worst has the kernels do needless work.
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Live([u128; 2]);
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Live(pub [u128; 2]);
 
 impl Live {
     pub(super) fn insert(&mut self, kind: Kind, track: usize) {

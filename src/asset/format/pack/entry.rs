@@ -5,42 +5,13 @@
 use crate::asset::{
     blend::members,
     clip::ring::MAX_GAP,
-    format::data::{ModelData, Role},
-    handles::hash_names,
+    format::{
+        data::ModelData,
+        decode, encode,
+        v1::{self, Listing},
+    },
 };
-use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
-
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Listing {
-    pub name: String,
-    pub class: Option<String>,
-    /// By index.
-    pub clips: Vec<PackedClip>,
-    /// Each clip's index under the hash of its name, sorted.
-    names: Vec<(u64, u16)>,
-}
-
-// Stored in packs: a change to its fields is a new format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct PackedClip {
-    pub name: String,
-    pub role: Role,
-    pub placeholder: bool,
-}
-
-impl Listing {
-    fn of(data: &ModelData) -> Listing {
-        let clips = data.clips.iter();
-        let mut names: Vec<_> =
-            clips.clone().zip(0..=u16::MAX).map(|(clip, at)| (hash_names([&*clip.name]), at)).collect();
-        names.sort_unstable();
-        let clips =
-            clips.map(|clip| PackedClip { name: clip.name.clone(), role: clip.role, placeholder: clip.placeholder });
-        Listing { name: data.name.clone(), class: data.class.clone(), clips: clips.collect(), names }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct PackEntry<'a> {
@@ -54,20 +25,27 @@ pub(crate) struct PackEntry<'a> {
 
 impl PackEntry<'_> {
     pub fn new(data: &ModelData, stamps: Vec<u8>) -> PackEntry<'static> {
-        let bytes = super::append(data, Vec::new()).into();
-        PackEntry { listing: Listing::of(data), stamps, bytes, allowance: u64::MAX }
+        let bytes = super::append(&encode::model(data), Vec::new()).into();
+        PackEntry { listing: encode::listing(data), stamps, bytes, allowance: u64::MAX }
+    }
+
+    /// The names of the clips that the model's class requires, in order.
+    #[cfg(feature = "import")]
+    pub fn required_clips(&self) -> impl Iterator<Item = &str> {
+        self.listing.clips.iter().filter(|clip| clip.role == v1::Role::Required).map(|clip| &*clip.name)
     }
 
     /// The model, checked to be safe to run.
     pub fn data(&self) -> Result<ModelData, String> {
-        let data = match postcard::take_from_bytes::<ModelData>(&self.bytes) {
+        let data = match postcard::take_from_bytes::<v1::Model>(&self.bytes) {
             Err(why) => Err(format!("it can't be decoded ({why})")),
             Ok((_, [_, ..])) => Err("stray bytes follow it".into()),
-            Ok((data, _)) if Listing::of(&data) != self.listing => {
-                Err("its name table is not that of its clips".into())
-            }
-            Ok((data, _)) => data.validate().map(|()| data),
+            Ok((model, _)) => decode::model(model),
         };
+        let data = data.and_then(|data| match encode::listing(&data) == self.listing {
+            true => data.validate().map(|()| data),
+            false => Err("its name table is not that of its clips".into()),
+        });
         let name = &self.listing.name;
         let data = data.map_err(|why| format!("the pack is malformed: model {name:?}: {why}"))?;
         match swelling(&data) {

@@ -1,0 +1,245 @@
+//! From the types that a pack stores to a model's data.
+//!
+//! Only what the data's types can't hold is refused here. The result has yet to be validated.
+
+use super::{
+    blend::{BlendData, Shape, Weight},
+    data::{ClipData, EventData, LayerBlend, LayerData, Mode, ModelData, Motion, ParamData, Role},
+    v1 as wire,
+};
+use crate::{
+    asset::{
+        clip::{
+            keys::{BlockParts, Frames, Keys, Live, Parts},
+            root::RootTrack,
+        },
+        machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
+        skeleton::{
+            Attachment, Conversion, Joint, Morph, Skeleton, Skin,
+            transform::{Mat3x4, Transform},
+        },
+    },
+    payload::{
+        pattern::RawPattern,
+        raw::{Fields, RawPayload},
+        stored::{self, Token},
+    },
+    time::Ticks,
+};
+use glam::Quat;
+
+fn each<T, U>(items: Vec<T>, convert: impl FnMut(T) -> U) -> Vec<U> {
+    items.into_iter().map(convert).collect()
+}
+
+fn try_each<T, U>(items: Vec<T>, mut convert: impl FnMut(T) -> Result<U, String>) -> Result<Vec<U>, String> {
+    // Collecting results would lose the length, and leave spare capacity in every loaded model.
+    let mut converted = Vec::with_capacity(items.len());
+    for item in items {
+        converted.push(convert(item)?);
+    }
+    Ok(converted)
+}
+
+pub(crate) fn model(model: wire::Model<'_>) -> Result<ModelData, String> {
+    Ok(ModelData {
+        name: model.name.into(),
+        class: model.class.map(Into::into),
+        skeleton: skeleton(model.skeleton),
+        clips: try_each(model.clips, clip)?,
+        payloads: try_each(model.payloads, payload)?,
+        layers: each(model.layers, layer),
+        params: each(model.params, |param| ParamData { name: param.name.into(), default: param.default }),
+        triggers: each(model.triggers, Into::into),
+        blends: each(model.blends, blend),
+        machines: try_each(model.machines, machine)?,
+    })
+}
+
+fn skeleton(skeleton: wire::Skeleton<'_>) -> Skeleton {
+    Skeleton::new(
+        each(skeleton.joints, joint),
+        skeleton.reduced as usize,
+        each(skeleton.skins, skin),
+        each(skeleton.attachments, attachment),
+        each(skeleton.morphs, |wire::Morph { name, joint, default }| Morph { name: name.into(), joint, default }),
+        Conversion { unit_meters: skeleton.unit_meters, rotation: Quat::from_array(skeleton.axes) },
+    )
+}
+
+fn joint(wire::Joint { name, parent, node, translation, rotation, scale }: wire::Joint<'_>) -> Joint {
+    let rest = Transform { translation: translation.into(), rotation: Quat::from_array(rotation), scale: scale.into() };
+    Joint { name: name.into(), parent, node, rest }
+}
+
+fn skin(wire::Skin { name, joints, inverse_binds }: wire::Skin<'_>) -> Skin {
+    Skin { name: name.into(), joints, inverse_binds: each(inverse_binds, |rows| Mat3x4 { rows }) }
+}
+
+fn attachment(wire::Attachment { name, node, joint, offset }: wire::Attachment<'_>) -> Attachment {
+    Attachment { name: name.into(), node, joint, offset: Mat3x4 { rows: offset } }
+}
+
+fn clip(clip: wire::Clip<'_>) -> Result<ClipData, String> {
+    let in_clip = |why| format!("clip {:?}: {why}", clip.name);
+    Ok(ClipData {
+        name: clip.name.into(),
+        role: role(clip.role),
+        placeholder: clip.placeholder,
+        mode: mode(clip.mode),
+        length: Ticks(clip.length),
+        additive: clip.additive,
+        events: each(clip.events, event),
+        sync_track: clip.sync_track.map(Into::into),
+        motion: motion(clip.motion).map_err(in_clip)?,
+        mirrored: clip.mirrored.map(motion).transpose().map_err(in_clip)?,
+    })
+}
+
+fn role(role: wire::Role) -> Role {
+    match role {
+        wire::Role::Required => Role::Required,
+        wire::Role::Optional => Role::Optional,
+        wire::Role::Disabled => Role::Disabled,
+    }
+}
+
+fn mode(mode: wire::Mode) -> Mode {
+    match mode {
+        wire::Mode::Loop => Mode::Loop,
+        wire::Mode::Once => Mode::Once,
+        wire::Mode::PingPong => Mode::PingPong,
+        wire::Mode::Laps(laps) => Mode::Laps(laps),
+    }
+}
+
+fn motion(motion: wire::Motion<'_>) -> Result<Motion, String> {
+    Ok(Motion { keys: keys(motion.keys)?, root: motion.root.map(root_track), bounds: motion.bounds.map(Into::into) })
+}
+
+fn keys(wire::Keys { additive, times, live, blocks, packed, frames }: wire::Keys<'_>) -> Result<Keys, String> {
+    let blocks = blocks.map(|row| each(row, |wire::Block { base, step }| BlockParts { base, step }));
+    let frames = Frames::from_bytes(frames, packed)?;
+    Keys::assemble(Parts { additive, times: &times, live: Live(live), blocks, frames })
+}
+
+fn root_track(wire::RootTrack { times, samples }: wire::RootTrack) -> RootTrack {
+    RootTrack { times, samples }
+}
+
+fn event(wire::Event { name, track, time, until, survives_fade, payloads }: wire::Event<'_>) -> EventData {
+    EventData {
+        name: name.into(),
+        track: track.into(),
+        time: Ticks(time),
+        until: until.map(Ticks),
+        survives_fade,
+        payloads,
+    }
+}
+
+fn payload(payload: wire::Payload<'_>) -> Result<RawPayload, String> {
+    Ok(RawPayload::new(payload.type_name).with_version(payload.version).with_fields(fields(payload.fields)?))
+}
+
+fn fields(tokens: Vec<wire::Token>) -> Result<Fields, String> {
+    stored::rebuild(each(tokens, |token| match token {
+        wire::Token::Null => Token::Null,
+        wire::Token::Bool(flag) => Token::Bool(flag),
+        wire::Token::Unsigned(number) => Token::Unsigned(number),
+        wire::Token::Negative(number) => Token::Negative(number),
+        wire::Token::Float(number) => Token::Float(number),
+        wire::Token::Text(text) => Token::Text(text),
+        wire::Token::List(count) => Token::List(count),
+        wire::Token::Table(count) => Token::Table(count),
+    }))
+}
+
+fn layer(wire::Layer { name, blend, mask }: wire::Layer<'_>) -> LayerData {
+    let blend = match blend {
+        wire::LayerBlend::Override => LayerBlend::Override,
+        wire::LayerBlend::Additive => LayerBlend::Additive,
+    };
+    LayerData { name: name.into(), blend, mask }
+}
+
+fn blend(blend: wire::Blend<'_>) -> BlendData {
+    let weight = |weight| match weight {
+        wire::Weight::Fixed(weight) => Weight::Fixed(weight),
+        wire::Weight::Param(param) => Weight::Param(param),
+    };
+    let shape = match blend.shape {
+        wire::Shape::Weights(weights) => Shape::Weights(each(weights, weight)),
+        wire::Shape::Line { param, points } => Shape::Line { param, points },
+        wire::Shape::Plane { params, points } => Shape::Plane { params, points },
+    };
+    BlendData { name: blend.name.into(), mode: mode(blend.mode), clips: blend.clips, shape }
+}
+
+fn machine(machine: wire::Machine<'_>) -> Result<MachineData, String> {
+    Ok(MachineData {
+        name: machine.name.into(),
+        layer: machine.layer,
+        initial: machine.initial,
+        states: each(machine.states, state),
+        transitions: each(machine.transitions, transition),
+        patterns: try_each(machine.patterns, pattern)?,
+    })
+}
+
+fn state(state: wire::State<'_>) -> StateData {
+    let source = match state.source {
+        wire::Source::Nothing => Source::Nothing,
+        wire::Source::Clip(clip) => Source::Clip(clip),
+        wire::Source::Blend(blend) => Source::Blend(blend),
+    };
+    StateData {
+        name: state.name.into(),
+        source,
+        mode: state.mode.map(mode),
+        speed: state.speed,
+        mirrored: state.mirrored,
+    }
+}
+
+fn transition(wire::Transition { from, to, fade, easing, synced, conditions }: wire::Transition) -> TransitionData {
+    let easing = match easing {
+        wire::Easing::Linear => Easing::Linear,
+        wire::Easing::In => Easing::In,
+        wire::Easing::Out => Easing::Out,
+        wire::Easing::Smooth => Easing::Smooth,
+    };
+    TransitionData { from, to, fade: Ticks(fade), easing, synced, conditions: each(conditions, test) }
+}
+
+fn test(test: wire::Test) -> Test {
+    match test {
+        wire::Test::Param(param, how, with) => Test::Param(param, compare(how), with),
+        wire::Test::Trigger(trigger) => Test::Trigger(trigger),
+        wire::Test::Event(pattern) => Test::Event(pattern),
+        wire::Test::Finished => Test::Finished,
+        wire::Test::Laps(laps) => Test::Laps(laps),
+        wire::Test::Played(ticks) => Test::Played(Ticks(ticks)),
+        wire::Test::Left(ticks) => Test::Left(Ticks(ticks)),
+    }
+}
+
+fn compare(compare: wire::Compare) -> Compare {
+    match compare {
+        wire::Compare::Less => Compare::Less,
+        wire::Compare::AtMost => Compare::AtMost,
+        wire::Compare::Equal => Compare::Equal,
+        wire::Compare::NotEqual => Compare::NotEqual,
+        wire::Compare::AtLeast => Compare::AtLeast,
+        wire::Compare::Greater => Compare::Greater,
+    }
+}
+
+fn pattern(pattern: wire::Pattern<'_>) -> Result<RawPattern, String> {
+    Ok(RawPattern {
+        name: pattern.name.map(Into::into),
+        track: pattern.track.map(Into::into),
+        type_name: pattern.type_name.map(Into::into),
+        fields: fields(pattern.fields)?,
+    })
+}
