@@ -131,3 +131,22 @@ impl<'a> ClassId<'a> {
         self.hash
     }
 }
+
+/// A [`Clip`] or a [`ClipIndex`], for calls that take either.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClipRef {
+    pub(crate) model: Option<ModelId>,
+    pub(crate) index: u16,
+}
+
+impl From<Clip> for ClipRef {
+    fn from(clip: Clip) -> ClipRef {
+        ClipRef { model: Some(clip.model), index: clip.index }
+    }
+}
+
+impl From<ClipIndex> for ClipRef {
+    fn from(index: ClipIndex) -> ClipRef {
+        ClipRef { model: None, index: index.0 }
+    }
+}

@@ -1,11 +1,16 @@
 //! Read-only views of a model's clips, events, blends and machines.
 
 use super::{
-    format::data::{ClipData, EventData, Mode, Role},
+    clip::tables::EventTables,
+    format::data::{ClipData, EventData, Role},
     handles::{Blend, Clip, Layer, Machine},
-    tables::{EventTables, Tables},
+    mode::Mode,
+    tables::Tables,
 };
-use crate::{EventId, Pattern, Payload, RawPayload, Ticks, payload::LoadedPayload};
+use crate::{
+    payload::{id::EventId, loaded::LoadedPayload, pattern::Pattern, payload::Payload, raw::RawPayload},
+    time::Ticks,
+};
 use glam::Vec3;
 use std::fmt;
 
@@ -118,7 +123,7 @@ impl<'a> ClipInfo<'a> {
 
     /// Its events, in authored order.
     pub fn events(&self) -> impl ExactSizeIterator<Item = EventInfo<'a>> + use<'a> {
-        let (model, clip) = (self.model, self.index);
+        let ClipInfo { model, index: clip } = *self;
         (0..self.data().events.len() as u16).map(move |event| EventInfo::new(model, clip, event, false))
     }
 }

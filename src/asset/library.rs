@@ -1,7 +1,16 @@
 //! A set of models with distinct names.
 
-use super::{format::data::MAX_ITEMS, handles::ClassId, model::Model};
-use crate::{Error, EventId, Result};
+use super::{
+    format::data::MAX_ITEMS,
+    handles::ClassId,
+    model::Model,
+    pack::{self, PackEntry},
+};
+use crate::{
+    error::{Error, Origin, Problem, Result},
+    payload::{id::EventId, intern::Interner, registry::Registry},
+};
+use std::path::Path;
 
 /// The models of a file, a pack or a whole game. Cloning it shares them.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +22,49 @@ impl Library {
     /// A library with no models.
     pub fn new() -> Library {
         Library::default()
+    }
+
+    /// Opens a pack, with the shipped payload types only.
+    pub fn open_pack(path: impl AsRef<Path>) -> Result<Library> {
+        Library::open_pack_with(path, &Registry::new())
+    }
+
+    /// Opens a pack, and reads its payloads as the types in `registry`.
+    pub fn open_pack_with(path: impl AsRef<Path>, registry: &Registry) -> Result<Library> {
+        let origin = Origin::new(&path);
+        Library::load(&pack::read_file(path.as_ref()).map_err(|why| Problem::error(&origin, why))?, registry, &origin)
+    }
+
+    /// Opens a pack in memory, with the shipped payload types only. The bytes need no alignment, and are not kept.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Library> {
+        Library::from_bytes_with(bytes, &Registry::new())
+    }
+
+    /// Opens a pack in memory, and reads its payloads as the types in `registry`.
+    pub fn from_bytes_with(bytes: &[u8], registry: &Registry) -> Result<Library> {
+        Library::load(bytes, registry, &Origin::default())
+    }
+
+    /// The library as a pack. The same models, in the same order, give the same bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        pack::write(&self.models().iter().map(|model| PackEntry::new(model.data(), Vec::new())).collect::<Vec<_>>())
+    }
+
+    /// Loads every model of a pack. Problems are reported at `origin`.
+    fn load(file: &[u8], registry: &Registry, origin: &Origin) -> Result<Library> {
+        let problem = |why: String| Problem::error(origin, why);
+        let mut library = Library::new();
+        let mut interner = Interner::new(registry);
+        let mut misfits = Vec::new();
+        for entry in pack::read(file).map_err(problem)? {
+            match Model::load(entry.data().map_err(problem)?, &mut interner) {
+                Ok(model) => library.add(model).map_err(|why| problem(why.to_string()))?,
+                Err(all) => {
+                    misfits.extend(all.iter().map(|why| problem(format!("model {:?}, {why}", entry.listing.name))))
+                }
+            }
+        }
+        if misfits.is_empty() { Ok(library) } else { Err(Error::Content(misfits)) }
     }
 
     /// Adds a model. It is an error if the library has one of that name.

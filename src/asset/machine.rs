@@ -1,7 +1,10 @@
 //! State machines as tables of indices.
 
-use super::format::data::Mode;
-use crate::{Pattern, Ticks, payload::RawPattern};
+use super::mode::Mode;
+use crate::{
+    payload::pattern::{Pattern, RawPattern},
+    time::Ticks,
+};
 use serde::{Deserialize, Serialize};
 
 /// How a fade's weight rises.

@@ -1,23 +1,31 @@
 //! Immutable runtime data: what a pack stores, and the tables derived from it on load.
+//!
+//! Each of these imports only from those before it: `keys`, `skeleton`, `machine`, `format` (a model's data, and its
+//! stored forms), `clip`, `blend`, `tables`, `info`, `model`, `pack`, `library`.
 
 pub(crate) mod blend;
 pub(crate) mod clip;
 pub(crate) mod format;
 pub(crate) mod handles;
-mod info;
+pub(crate) mod info;
+pub(crate) mod keys;
 pub(crate) mod library;
 pub(crate) mod machine;
-mod model;
+pub(crate) mod mode;
+pub(crate) mod model;
+pub(crate) mod pack;
 pub(crate) mod skeleton;
+mod sync_warnings;
 pub(crate) mod tables;
+mod timeline;
+pub(crate) mod transform;
 
-pub use format::data::{LayerBlend, Mode, Role};
-pub use handles::{Blend, ClassId, Clip, ClipIndex, Layer, Machine, ModelId, Param, Trigger};
+pub use format::data::{LayerBlend, Role};
+pub use handles::{Blend, ClassId, Clip, ClipIndex, ClipRef, Layer, Machine, ModelId, Param, Trigger};
 pub use info::{BlendInfo, ClipInfo, EventInfo, MachineInfo};
 pub use library::Library;
 pub use machine::Easing;
-pub use model::{ClipRef, Model};
-pub use skeleton::{
-    Attachment, Conversion, Joint, Morph, Skeleton, Skin,
-    transform::{Mat3x4, Transform},
-};
+pub use mode::Mode;
+pub use model::Model;
+pub use skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin};
+pub use transform::{Mat3x4, Transform};

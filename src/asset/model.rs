@@ -1,13 +1,17 @@
 //! A loaded model, and looking things up in it by name.
 
 use super::{
-    format::data::{ModelData, Role},
-    handles::{Blend, ClassId, Clip, ClipIndex, Layer, Machine, ModelId, Param, Trigger, hash_names},
+    format::data::{LayerBlend, ModelData, Role},
+    handles::{Blend, ClassId, Clip, ClipRef, Layer, Machine, ModelId, Param, Trigger, hash_names},
     info::{BlendInfo, ClipInfo, MachineInfo},
     skeleton::{Joint, Skeleton},
+    sync_warnings,
     tables::Tables,
 };
-use crate::{Error, LayerBlend, Result, payload::Interner};
+use crate::{
+    error::{Error, Result},
+    payload::intern::Interner,
+};
 use std::{fmt, sync::Arc};
 
 /// A skeleton with its clips, blends, layers and state machines. It never changes, and clones share it.
@@ -35,7 +39,7 @@ impl Model {
     }
 
     pub(crate) fn sync_warnings(&self) -> Vec<String> {
-        self.0.sync_warnings()
+        sync_warnings::of(&self.0)
     }
 
     /// The model as errors name it.
@@ -104,7 +108,8 @@ impl Model {
 
     /// The clip called `name`. If there is none, the error suggests the nearest; if several, it lists them.
     pub fn clip(&self, name: &str) -> Result<Clip> {
-        let (named, known) = (|| self.clips_named(name).map(Clip::index), self.clips().map(|clip| clip.name()));
+        let named = || self.clips_named(name).map(Clip::index);
+        let known = self.clips().map(|clip| clip.name());
         self.find_clip(name).ok_or_else(|| Error::not_one(self.label(), "clip", name, named().collect(), known))
     }
 
@@ -122,7 +127,7 @@ impl Model {
         }
     }
 
-    /// All about a clip, given as a [`Clip`] or a [`ClipIndex`].
+    /// All about a clip, given as a [`Clip`] or a [`ClipIndex`](crate::ClipIndex).
     pub fn clip_info(&self, clip: impl Into<ClipRef>) -> Result<ClipInfo<'_>> {
         match clip.into() {
             ClipRef { model: Some(model), .. } if model != self.id() => {
@@ -191,25 +196,6 @@ impl Model {
     /// The trigger called `name`.
     pub fn trigger(&self, name: &str) -> Result<Trigger> {
         self.position("trigger", name, self.triggers()).map(|_| Trigger::named(name))
-    }
-}
-
-/// A [`Clip`] or a [`ClipIndex`], for calls that take either.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ClipRef {
-    pub(crate) model: Option<ModelId>,
-    pub(crate) index: u16,
-}
-
-impl From<Clip> for ClipRef {
-    fn from(clip: Clip) -> ClipRef {
-        ClipRef { model: Some(clip.model), index: clip.index }
-    }
-}
-
-impl From<ClipIndex> for ClipRef {
-    fn from(index: ClipIndex) -> ClipRef {
-        ClipRef { model: None, index: index.0 }
     }
 }
 

@@ -27,7 +27,7 @@ pub use classes::Classes;
 pub use set_class::{ClassChange, set_class};
 pub use world::{Action, ModelReport, Report, World};
 
-use crate::{Error, Origin, Problem, Result, Severity, asset::format::pack, author::ModelSource};
+use crate::{Error, Origin, Problem, Result, Severity, asset::pack, author::ModelSource};
 use std::{fs::File, io::Read, path::Path};
 
 const MODEL_EXTENSIONS: [&str; 3] = ["glb", "gltf", "fbx"];

@@ -5,8 +5,11 @@
 //!
 //! Sync keys go into the fingerprints that snapshots store, so a change to [`digest`] is a new format.
 
-use super::{Fields, shape::Shape};
-use serde_json::{Number, Value};
+use super::{
+    fields::{Fields, as_typed, is_open, whole},
+    shape::Shape,
+};
+use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 /// Extends a hash by `bytes`. The tag keeps `1`, `"1"` and `[1]` apart.
@@ -20,17 +23,6 @@ fn member(path: u64, name: &str) -> u64 {
 
 fn element(path: u64, index: usize) -> u64 {
     chain(path, b'[', &(index as u64).to_le_bytes())
-}
-
-/// The number as an integer, if it is one, however it was written.
-pub(super) fn whole(number: &Number) -> Option<i128> {
-    let float = || number.as_f64().filter(|x| x.fract() == 0.0 && x.abs() < 1e30).map(|x| x as i128);
-    number.as_i128().or_else(float)
-}
-
-/// The shortest decimal that gives this `f32`: 0.8, not the 0.800000011920929 that widening gives.
-pub(super) fn as_typed(x: f32) -> f64 {
-    x.to_string().parse().unwrap_or(f64::from(x))
 }
 
 /// The leaf of the value itself, leaving out what is inside a list or table.
@@ -63,7 +55,9 @@ fn walk(path: u64, value: &Value, shape: &Shape, visit: &mut impl FnMut(u64, &Va
     visit(path, value, shape);
     match value {
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(at, item)| walk(element(path, at), item, shape.element(at), visit));
+            for (at, item) in items.iter().enumerate() {
+                walk(element(path, at), item, shape.element(at), visit);
+            }
         }
         Value::Object(fields) => walk_fields(path, fields, shape, visit),
         _ => {}
@@ -89,11 +83,6 @@ pub(super) fn payload_leaves(fields: &Fields, shape: &Shape) -> Box<[u64]> {
     });
     leaves.sort_unstable();
     leaves.into()
-}
-
-/// Whether a pattern leaves this value open.
-pub(super) fn is_open(value: &Value) -> bool {
-    value.is_null() || value.as_str() == Some("")
 }
 
 /// A pattern's leaves. A pattern doesn't know the fields' types, so each leaf comes in both forms that a payload can

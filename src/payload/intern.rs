@@ -1,61 +1,15 @@
 //! Turns raw payloads into shared values, each stored once.
 
 use super::{
-    EventId, Payload, RawPayload, Registry, hash,
-    registry::{RustType, Typed},
+    hash,
+    id::EventId,
+    loaded::{Data, LoadedPayload},
+    payload_type::{RustType, Typed},
+    raw::RawPayload,
+    registry::Registry,
     shape::Shape,
 };
-use std::{any::TypeId, collections::HashMap, fmt, sync::Arc};
-
-/// A payload that is ready to poll. Cloning shares it.
-#[derive(Clone)]
-pub(crate) struct LoadedPayload {
-    /// Kept outside the `Arc`, so that passing over a payload of another type follows no pointer.
-    type_id: TypeId,
-    typed: Option<Typed>,
-    data: Arc<Data>,
-}
-
-struct Data {
-    raw: RawPayload,
-    type_name: EventId,
-    leaves: Box<[u64]>,
-    sync_key: u64,
-    declares_sync_key: bool,
-}
-
-impl LoadedPayload {
-    #[inline]
-    pub fn get<T: Payload>(&self) -> Option<&T> {
-        if self.type_id == TypeId::of::<T>() { self.typed.as_ref()?.downcast_ref() } else { None }
-    }
-
-    /// The data, after upgrading and mirroring.
-    pub fn raw(&self) -> &RawPayload {
-        &self.data.raw
-    }
-
-    pub fn sync_key(&self) -> u64 {
-        self.data.sync_key
-    }
-
-    pub fn declares_sync_key(&self) -> bool {
-        self.data.declares_sync_key
-    }
-
-    #[inline]
-    pub(super) fn matches(&self, type_name: Option<EventId>, leaves: &[[u64; 2]]) -> bool {
-        let data = &*self.data;
-        type_name.is_none_or(|name| name == data.type_name)
-            && leaves.iter().all(|forms| forms.iter().any(|leaf| data.leaves.binary_search(leaf).is_ok()))
-    }
-}
-
-impl fmt::Debug for LoadedPayload {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.raw())
-    }
-}
+use std::{any::TypeId, collections::HashMap};
 
 /// Loads payloads through a registry, and shares the equal ones among all that it has loaded.
 ///
@@ -72,8 +26,12 @@ pub(crate) struct Interner {
 
 impl Interner {
     pub fn new(registry: &Registry) -> Interner {
-        let (written, resolved, values) = Default::default();
-        Interner { registry: registry.clone(), written, resolved, values }
+        Interner {
+            registry: registry.clone(),
+            written: Default::default(),
+            resolved: HashMap::new(),
+            values: HashMap::new(),
+        }
     }
 
     /// The error names the type and the field.

@@ -3,24 +3,29 @@
 //! Content keeps payloads as data ([`RawPayload`]), because the tools don't know the game's types. Loading checks that
 //! data against a [`Registry`] and turns it into shared Rust values and hashes, so that polling does no string work.
 
+pub(crate) mod fields;
 mod hash;
-mod id;
-mod intern;
+pub(crate) mod id;
+pub(crate) mod intern;
+pub(crate) mod loaded;
 pub(crate) mod pattern;
-mod payload;
+pub(crate) mod payload;
+mod payload_type;
 pub(crate) mod raw;
-mod registry;
+pub(crate) mod registry;
 mod schema;
 mod shape;
 mod shipped;
 pub(crate) mod stored;
 mod trace;
 
+pub use fields::Fields;
 pub use id::{EventId, SyncKey};
-pub(crate) use intern::{Interner, LoadedPayload};
+pub(crate) use intern::Interner;
 pub use pattern::Pattern;
 pub(crate) use pattern::RawPattern;
 pub use payload::{MirrorRule, Payload, SyncRule};
-pub use raw::{Fields, RawPayload};
-pub use registry::{PayloadType, Registry};
+pub use payload_type::PayloadType;
+pub use raw::RawPayload;
+pub use registry::Registry;
 pub use shipped::{Foot, Footstep, Subject};

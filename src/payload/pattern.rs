@@ -3,8 +3,15 @@
 //! A pattern is hashed when it is made and an event when it is loaded, so matching compares numbers only, and a pattern
 //! works on models that are loaded after it.
 
-use super::{EventId, Fields, LoadedPayload, Payload, hash, raw::fields_of, stored};
-use crate::{Error, Result};
+use super::{
+    fields::{Fields, fields_of},
+    hash,
+    id::EventId,
+    loaded::LoadedPayload,
+    payload::Payload,
+    stored,
+};
+use crate::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

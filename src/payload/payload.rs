@@ -3,7 +3,7 @@
 //! Sync keys and mirroring are declared as rules, not written as code, so that a schema can carry them to tools that
 //! don't have the type.
 
-use super::{Fields, hash};
+use super::{fields::Fields, hash};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

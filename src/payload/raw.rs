@@ -1,16 +1,14 @@
 //! A payload as plain data, which is how sidecars and packs hold it.
 
-use super::{Payload, hash, stored};
-use crate::{Error, Result};
+use super::{
+    fields::{Fields, RESERVED, fields_of, whole},
+    payload::Payload,
+    stored,
+};
+use crate::error::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::Value;
 use std::fmt;
-
-/// A payload's fields, by name.
-pub type Fields = serde_json::Map<String, Value>;
-
-/// The keys that stand beside the fields when a payload is written as one table.
-pub(super) const RESERVED: [&str; 2] = ["type", "version"];
 
 /// A payload as data: a type's name, the version of that type that it was written for, and fields.
 ///
@@ -52,7 +50,7 @@ impl RawPayload {
             None => return invalid("a payload needs a \"type\", such as type = \"Footstep\"".into()),
         };
         let given = fields.remove("version").unwrap_or(1.into());
-        match given.as_number().and_then(hash::whole).map(u32::try_from) {
+        match given.as_number().and_then(whole).map(u32::try_from) {
             Some(Ok(version @ 1..)) => Ok(RawPayload { type_name, version, fields, fault: None }),
             _ => invalid(format!("payload {type_name:?}: \"version\" must be a whole number from 1 up, not {given}")),
         }
@@ -122,16 +120,6 @@ impl RawPayload {
 impl<T: Payload> From<T> for RawPayload {
     fn from(value: T) -> RawPayload {
         RawPayload::of(&value)
-    }
-}
-
-/// A value's fields. A unit struct has none.
-pub(super) fn fields_of(value: &impl Serialize) -> Result<Fields, String> {
-    match serde_json::to_value(value) {
-        Ok(Value::Object(fields)) => Ok(fields),
-        Ok(Value::Null) => Ok(Fields::new()),
-        Ok(other) => Err(format!("it must serialize as named fields, not as {other}")),
-        Err(why) => Err(format!("it can't be serialized: {why}")),
     }
 }
 

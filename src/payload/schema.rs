@@ -4,44 +4,35 @@
 //! of fields, aliases) goes under `x-` keywords, which validators ignore.
 
 use super::{
-    Fields, MirrorRule, PayloadType, Registry,
-    raw::RESERVED,
+    fields::{Fields, RESERVED},
+    payload::MirrorRule,
+    payload_type::PayloadType,
     shape::{Field, Shape},
 };
-use crate::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 /// The version of the `x-` keywords.
 const FORMAT: u64 = 1;
 
-impl Registry {
-    /// The registry as the text of a JSON Schema (draft 2020-12), for `--schema` and for editors.
-    pub fn to_schema(&self) -> String {
-        let mut schema = json!({
-            "$schema": "https://json-schema.org/draft/2020-12/schema",
-            "title": "Event payloads",
-            "x-throng": FORMAT,
-        });
-        // `oneOf` may not be empty.
-        match self.types.is_empty() {
-            true => schema["not"] = json!({}),
-            false => schema["oneOf"] = self.types().map(write_type).collect(),
-        }
-        schema.sort_all_objects();
-        format!("{schema:#}\n")
+/// The text of the schema of these types.
+pub(super) fn write<'a>(types: impl Iterator<Item = &'a PayloadType>) -> String {
+    let mut schema = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Event payloads",
+        "x-throng": FORMAT,
+    });
+    let entries: Vec<_> = types.map(write_type).collect();
+    // `oneOf` may not be empty.
+    match entries.is_empty() {
+        true => schema["not"] = json!({}),
+        false => schema["oneOf"] = entries.into(),
     }
-
-    /// The registry that [`Registry::to_schema`] wrote this text from, without the game's Rust types.
-    ///
-    /// It checks, syncs and mirrors payloads as the game's own does. It can't upgrade, so it passes data of an older
-    /// version unchecked.
-    pub fn from_schema(text: &str) -> Result<Registry> {
-        read(text).map_err(|why| Error::Invalid(format!("the payload schema can't be read: {why}")))
-    }
+    schema.sort_all_objects();
+    format!("{schema:#}\n")
 }
 
-fn write_type(known: &PayloadType) -> Value {
+pub(super) fn write_type(known: &PayloadType) -> Value {
     let mut schema = write_shape(&known.shape);
     schema["title"] = json!(known.name);
     schema["type"] = json!("object");
@@ -110,7 +101,8 @@ fn write_variant((name, data): &(String, Option<Shape>)) -> Value {
     json!({ "type": "object", "properties": { name: write_shape(data) }, "required": [name], "additionalProperties": false })
 }
 
-fn read(text: &str) -> Result<Registry, String> {
+/// A schema's entries, one for each type.
+pub(super) fn entries(text: &str) -> Result<Vec<Value>, String> {
     let schema: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|why| why.to_string())?;
     match schema["x-throng"].as_u64() {
         Some(FORMAT) => {}
@@ -119,26 +111,18 @@ fn read(text: &str) -> Result<Registry, String> {
         }
         None => return Err("it has no \"x-throng\" key; export it with Registry::to_schema".into()),
     }
-    let (mut registry, shipped) = (Registry::empty(), Registry::new());
-    for entry in keyword::<Vec<Value>>(&schema, "oneOf")?.unwrap_or_default() {
-        let name = entry["properties"]["type"]["const"].as_str().ok_or("an entry of \"oneOf\" names no type")?;
-        if registry.get(name).is_some() {
-            return Err(format!("type {name:?} is in it twice"));
-        }
-        read_type(name, &entry).and_then(|new| registry.insert(new)).map_err(|why| format!("type {name:?}: {why}"))?;
-        // Where the game uses a shipped type, the tools have the Rust type too.
-        if let Some(same) = shipped.types.get(name).filter(|known| write_type(known) == entry) {
-            registry.types.insert(name.into(), same.clone());
-        }
-    }
-    Ok(registry)
+    Ok(keyword(&schema, "oneOf")?.unwrap_or_default())
+}
+
+pub(super) fn type_name(entry: &Value) -> Result<&str, &'static str> {
+    entry["properties"]["type"]["const"].as_str().ok_or("an entry of \"oneOf\" names no type")
 }
 
 fn keyword<T: DeserializeOwned>(schema: &Value, key: &str) -> Result<Option<T>, String> {
     schema.get(key).map(|value| T::deserialize(value).map_err(|why| format!("{key:?}: {why}"))).transpose()
 }
 
-fn read_type(name: &str, schema: &Value) -> Result<PayloadType, String> {
+pub(super) fn read_type(name: &str, schema: &Value) -> Result<PayloadType, String> {
     let mut shape = read_shape(schema)?;
     if let Shape::Struct(fields) = &mut shape {
         fields.retain(|field| !RESERVED.contains(&field.name.as_str()));

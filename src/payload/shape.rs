@@ -2,7 +2,7 @@
 //!
 //! A shape comes from a Rust type or from a schema, so the game and the tools refuse the same data in the same words.
 
-use super::{Fields, hash};
+use super::fields::{Fields, as_typed, is_open, whole};
 use crate::error::nearest;
 use serde_json::Value;
 
@@ -131,7 +131,7 @@ impl Shape {
     }
 
     pub fn conform(&self, value: &mut Value, path: &str, fit: Fit) -> Result<(), String> {
-        if fit == Fit::Pattern && hash::is_open(value) {
+        if fit == Fit::Pattern && is_open(value) {
             return Ok(());
         }
         let fits = match (self, &mut *value) {
@@ -140,11 +140,11 @@ impl Shape {
             (Shape::Char, Value::String(text)) => text.chars().count() == 1,
             (Shape::Optional(inner), _) => return inner.conform(value, path, fit),
             (Shape::Whole { min, max }, Value::Number(number)) => {
-                let whole = hash::whole(number).filter(|whole| (i128::from(*min)..=i128::from(*max)).contains(whole));
+                let whole = whole(number).filter(|whole| (i128::from(*min)..=i128::from(*max)).contains(whole));
                 whole.and_then(serde_json::Number::from_i128).map(|whole| *number = whole).is_some()
             }
             (Shape::F32 | Shape::F64, Value::Number(number)) => {
-                let held = number.as_f64().map(|x| if *self == Shape::F32 { hash::as_typed(x as f32) } else { x });
+                let held = number.as_f64().map(|x| if *self == Shape::F32 { as_typed(x as f32) } else { x });
                 held.and_then(serde_json::Number::from_f64).map(|held| *number = held).is_some()
             }
             (Shape::Tuple(shapes), Value::Array(items)) if shapes.len() != items.len() => false,

@@ -1,6 +1,9 @@
 //! The payload types that most games need, which every new registry holds.
 
-use super::{EventId, MirrorRule, Payload, SyncRule};
+use super::{
+    id::EventId,
+    payload::{MirrorRule, Payload, SyncRule},
+};
 use serde::{Deserialize, Serialize};
 
 /// One of a biped's feet: `"left"` or `"right"` in a sidecar.

@@ -3,7 +3,7 @@
 //! They are stored as a flat list of tokens, keys sorted. Unlike JSON text that keeps every bit of a float, and unlike
 //! a recursive enum it lets the reader bound the nesting before it recurses.
 
-use super::Fields;
+use super::fields::Fields;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::{Number, Value};
 
@@ -67,7 +67,9 @@ fn push_value(value: &Value, tokens: &mut Vec<Token>) {
         Value::String(text) => tokens.push(Token::Text(text.clone())),
         Value::Array(items) => {
             tokens.push(Token::List(items.len()));
-            items.iter().for_each(|item| push_value(item, tokens));
+            for item in items {
+                push_value(item, tokens);
+            }
         }
         Value::Object(fields) => push_table(fields, tokens),
     }

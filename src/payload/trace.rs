@@ -1,7 +1,7 @@
 //! Finds a type's shape by watching what its `Deserialize` asks for, so that nobody lists its fields twice.
 //!
 //! Each *probe* leads the type down one path, notes what it asks for there, and then fails on purpose. No probe has to
-//! finish a value, so one field that is choosy about its input hides nothing about the others.
+//! finish a value, so a field that refuses most input hides nothing about the others.
 
 use super::shape::{Field, Shape};
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Error as _, IntoDeserializer, Visitor, value};
@@ -21,7 +21,7 @@ enum Step {
     Named(&'static str),
     /// Into an element of a list or tuple, after these.
     After(Vec<Value>),
-    /// Gives a struct these entries, to hear what it objects to.
+    /// Gives a struct these entries, to see what it complains of.
     Offer(Vec<(&'static str, Value)>),
 }
 
@@ -144,8 +144,8 @@ impl Tracer {
                 field.aliases.push(name.into());
             }
         }
-        // It names one missing field at a time. If it refuses a sample, the fields after that one pass for optional
-        // here, and only the Rust type finds them missing.
+        // The struct names one missing field at a time. If it refuses a field's sample, the later fields pass for
+        // optional here, and only the Rust type finds them missing.
         let mut entries = Vec::new();
         while let Some(name) = self.objection(entries.clone(), names, Error::missing_field) {
             let Some(field) = fields.iter_mut().find(|field| field.name == name && !field.required) else { break };

@@ -2,12 +2,20 @@
 
 use super::{
     batch::{Batch, Players},
-    jobs::{self, Home, Run, Size, with_scratch},
-    refuse_pacing,
+    jobs::{self, Run, Size},
+    scratch::{Home, with_scratch},
 };
 use crate::{
-    Crowd, Error, Mat3x4, Model, Out, Player, Result, Ticks, Transform, asset::clip::keys::Keys,
-    crowd::api::pose_requests::Sample,
+    asset::{
+        keys::Keys,
+        model::Model,
+        transform::{Mat3x4, Transform},
+    },
+    crowd::{Crowd, api::pose_requests::Sample},
+    error::{Error, Result},
+    player::Player,
+    simd::Out,
+    time::Ticks,
 };
 use bytemuck::{Pod, Zeroable};
 use glam::Affine3A;
@@ -47,7 +55,7 @@ pub struct BakedTable {
 struct Strip {
     first: u32,
     gaps: u32,
-    /// Times 2⁶⁴, rounded up.
+    /// `gaps` over the clip's length in fine units, times 2⁶⁴ and rounded up.
     gaps_per_fine: u64,
 }
 
@@ -58,10 +66,13 @@ impl BakedTable {
         if !(1.0..=1_000.0).contains(&fps) {
             return Err(Error::OutOfRange { what: "fps", value: fps.into(), min: 1.0, max: 1_000.0 });
         }
-        let (mut strips, mut sources, mut frames) = (Vec::new(), Vec::new(), 1u64);
+        let mut strips = Vec::new();
+        let mut sources = Vec::new();
+        let mut frames = 1u64;
         for clip in &model.data().clips {
+            let length = clip.length.fine();
             // The slack keeps a length that is a whole number of frames, but for rounding, from getting one more.
-            let (length, gaps) = (clip.length.fine(), (clip.length.seconds() * f64::from(fps) * 0.999_999).ceil());
+            let gaps = (clip.length.seconds() * f64::from(fps) * 0.999_999).ceil();
             let mut strip = Strip::default();
             for motion in [Some(&clip.motion), clip.mirrored.as_ref()] {
                 if let Some(motion) = motion.filter(|_| !clip.additive) {
@@ -83,7 +94,7 @@ impl BakedTable {
             return Err(Error::Invalid(format!("{} {why}", model.label())));
         }
         let mut baker = Baker { model, locals: vec![Transform::IDENTITY; skeleton.joints().len()], joints: Vec::new() };
-        baker.push(skeleton.rest().keys(), 0, &mut matrices);
+        baker.push(skeleton.rest_keys(), 0, &mut matrices);
         for (keys, length, gaps) in sources {
             for frame in 0..=gaps {
                 let time = i128::from(length) * i128::from(frame) / i128::from(gaps.max(1));
@@ -109,7 +120,8 @@ impl BakedTable {
     }
 
     fn check(&self, model: &Model) -> Result<()> {
-        let (owner, other) = (self.model.name(), model.name());
+        let owner = self.model.name();
+        let other = model.name();
         if std::ptr::eq(self.model.data(), model.data()) {
             Ok(())
         } else if owner == other {
@@ -132,8 +144,8 @@ impl BakedTable {
         heaviest.map(|sample| self.place(&sample)).unwrap_or_default()
     }
 
-    /// Places `players` for as long as each is the commonest case, and gives how many that was. The crowd's model with
-    /// the table's id must be known to be the table's.
+    /// Places `players` for as long as each plays one clip of this model, and returns how many that was. It
+    /// compares model ids only, so one of the crowd's players must have passed [`BakedTable::check`] first.
     #[inline(never)]
     fn place_cruising(&self, crowd: &Crowd, players: &[Player], ahead: Ticks, poses: &mut [BakedPose]) -> usize {
         let id = self.model.id();
@@ -153,7 +165,8 @@ impl BakedTable {
         };
         // In fixed point, with 32 bits of frames and 32 of fraction.
         let at = ((u128::from(sample.time as u64) * u128::from(gaps_per_fine)) >> 32) as u64;
-        let (frame, fraction) = (((at >> 32) as u32).min(gaps), (at as u32 >> 8) as f32 / (1 << 24) as f32);
+        let frame = ((at >> 32) as u32).min(gaps);
+        let fraction = (at as u32 >> 8) as f32 / (1 << 24) as f32;
         BakedPose { frames: [first + frame, first + (frame + 1).min(gaps)], fraction }
     }
 }
@@ -173,7 +186,7 @@ struct Baker<'a> {
 impl Baker<'_> {
     fn push(&mut self, keys: &Keys, time: i64, out: &mut Vec<Mat3x4>) {
         let skeleton = self.model.skeleton();
-        keys.sample(skeleton, time, &mut self.locals, &mut []);
+        keys.sample(skeleton.rest(), time, &mut self.locals, &mut []);
         self.joints.clear();
         for (joint, local) in skeleton.joints().iter().zip(&self.locals) {
             self.joints
@@ -187,14 +200,15 @@ impl Baker<'_> {
 thread_local!(static SCRATCH: Home<Vec<BakedPose>> = const { Cell::new(None) });
 
 pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out: Out<'_, BakedPose>) -> Result<usize> {
-    refuse_pacing(&batch, "baked poses")?;
+    batch.refuse_pacing("baked poses")?;
     if let (Players::Listed(players), None) = (&batch.players, batch.offsets)
         && players.len() <= out.len().min(MAX_DIRECT)
     {
         let ahead = batch.ticks_ahead()?;
         return with_scratch(&SCRATCH, |poses| {
             poses.resize(poses.len().max(players.len()), BakedPose::default());
-            let (mut done, poses) = (0, &mut poses[..players.len()]);
+            let poses = &mut poses[..players.len()];
+            let mut done = 0;
             while let Some(&player) = players.get(done) {
                 table.check(crowd.model_of(player)?)?;
                 poses[done] = table.pose(crowd, player.slot, ahead);
@@ -206,6 +220,8 @@ pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out
     }
     let size_of = |model: &Model| table.check(model).map(|()| Size { len: 1, cost: 1 });
     jobs::run(crowd, batch, out, &size_of, &|Run { ahead, jobs, out, origin, .. }| {
-        jobs.iter().for_each(|job| out.copy((job.offset - origin) as usize, &[table.pose(crowd, job.slot, ahead)]));
+        for job in jobs {
+            out.copy((job.offset - origin) as usize, &[table.pose(crowd, job.slot, ahead)]);
+        }
     })
 }

@@ -1,7 +1,12 @@
 //! What a pose call is asked for: which players, when, and where in the output.
 
-use super::Pacer;
-use crate::{Error, Model, Player, Result, Skeleton, Span, Ticks};
+use super::pacer::Pacer;
+use crate::{
+    asset::{model::Model, skeleton::Skeleton},
+    error::{Error, Result},
+    player::Player,
+    time::{Span, Ticks},
+};
 
 /// The players that a pose call writes, and its options. A player, or a slice, array or vector of players, converts
 /// into one.
@@ -30,6 +35,14 @@ impl<'a> Batch<'a> {
 
     pub(super) fn ticks_ahead(&self) -> Result<Ticks> {
         self.ahead.ticks("the time ahead")
+    }
+
+    /// Refuses pacing for an output (`what`) that detail levels don't apply to.
+    pub(super) fn refuse_pacing(&self, what: &str) -> Result<()> {
+        match self.pacer {
+            Some(_) => Err(Error::Invalid(format!("{what} can't be paced: detail levels don't apply to them"))),
+            None => Ok(()),
+        }
     }
 
     /// Every player, in the order of [`Crowd::players`](crate::Crowd::players).

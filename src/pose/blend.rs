@@ -1,18 +1,17 @@
 //! The kernel that makes a group of joints' local transforms, with one player in each lane.
 //!
-//! Each round's tracks are sampled across the lanes, where blending needs no shuffles. Rotations are left unnormalised, with
+//! Each pass's tracks are sampled across the lanes, where blending needs no shuffles. Rotations are left unnormalised, with
 //! a factor by which the next stage scales their matrices.
 //!
-//! Every formula here leaves a lane's bits alone when its weight is 0, and when all its taps hold the neutral value.
+//! Every formula here leaves a lane's bits alone when its weight is 0, and when all its samples hold the neutral value.
 //! That is why an `EXACT` result doesn't depend on which players share a vector.
 
 use super::{
     sample::Sampler,
-    taps::{BlendPass, LaneSample, Schedule},
+    schedule::{BlendPass, LaneSample, Schedule},
 };
 use crate::{
-    LayerBlend, Model,
-    asset::{clip::keys::Kind, skeleton::hierarchy::GROUP},
+    asset::{format::data::LayerBlend, keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     simd::{Bits, Lanes, Line, MAX_LANES, Tile, Upcoming, Vector},
 };
 
@@ -26,7 +25,7 @@ type Across<V> = [[V; 4]; GROUP];
 pub(super) struct Pose {
     /// Four of [`Across`], and a vector for each track.
     lines: Vec<Line>,
-    /// A lane that has no tap in a round keeps an earlier tap's values, which are finite.
+    /// A lane that has no sample in a pass keeps an earlier sample's values, which are finite.
     tiles: [Tile; MAX_LANES],
 }
 
@@ -53,7 +52,7 @@ type Parts<'a, V> = (&'a mut [Across<V>; 4], &'a mut [V; GROUP], &'a mut [Tile; 
 #[derive(Clone, Copy)]
 pub(super) struct Mixer<'a> {
     pub model: &'a Model,
-    pub taps: &'a [LaneSample<'a>],
+    pub lane_samples: &'a [LaneSample<'a>],
     pub schedule: &'a Schedule,
 }
 
@@ -71,14 +70,14 @@ impl Mixer<'_> {
     ) -> [u64; 3] {
         let [moved, resized] = self.schedule.live.of(group).map(|live| live & joints);
         for (kind, tracks) in [(Kind::Translation, moved), (Kind::Scale, resized)] {
-            for round in self.schedule.rounds.iter().take_while(|_| tracks != 0) {
-                self.round::<L, EXACT, false>(lanes, round, (kind, group, tracks), pose, next);
+            for pass in self.schedule.passes.iter().take_while(|_| tracks != 0) {
+                self.blend_pass::<L, EXACT, false>(lanes, pass, (kind, group, tracks), pose, next);
             }
         }
-        for round in &self.schedule.rounds {
-            self.round::<L, EXACT, true>(lanes, round, (Kind::Rotation, group, joints), pose, next);
+        for pass in &self.schedule.passes {
+            self.blend_pass::<L, EXACT, true>(lanes, pass, (Kind::Rotation, group, joints), pose, next);
         }
-        if self.schedule.rounds.last().is_some_and(|round| round.layer > 0) {
+        if self.schedule.passes.last().is_some_and(|pass| pass.layer > 0) {
             lanes.enter(
                 #[inline(always)]
                 || {
@@ -92,26 +91,29 @@ impl Mixer<'_> {
         [joints, moved, resized]
     }
 
-    /// Adds one round's taps to their layer, and if they are its last, the layer to the pose.
+    /// Adds one pass's samples to their layer, and if they are its last, the layer to the pose.
     #[inline(always)]
-    fn round<L: Lanes, const EXACT: bool, const ROTATION: bool>(
+    fn blend_pass<L: Lanes, const EXACT: bool, const ROTATION: bool>(
         &self,
         lanes: L,
-        round: &BlendPass,
+        pass: &BlendPass,
         (kind, group, mut tracks): (Kind, usize, u64),
         pose: &mut Pose,
         next: &mut Upcoming,
     ) {
-        let upper = (round.layer > 0).then(|| &self.model.data().layers[round.layer]);
+        let upper = (pass.layer > 0).then(|| &self.model.data().layers[pass.layer]);
         let additive = upper.is_some_and(|layer| layer.blend == LayerBlend::Additive);
         let mask = upper.and_then(|layer| layer.mask.as_deref()).map_or(&[][..], |mask| &mask[group * GROUP..]);
         for (track, weight) in mask.iter().take(GROUP).enumerate() {
             tracks &= !(u64::from(*weight == 0.0) << track);
         }
-        let sampler = Sampler { model: self.model, taps: self.taps, round, kind, additive, group, tracks };
+        let sampler =
+            Sampler { model: self.model, lane_samples: self.lane_samples, pass, kind, additive, group, tracks };
+        // The base layer sums straight into the pose, and an upper one into the spare group.
         let into = if upper.is_some() { 3 } else { kind as usize };
-        // An exact lane has to take the same steps whether or not its neighbours blend.
-        if round.opens && (!ROTATION || (round.closes && !EXACT)) {
+        // A layer's first pass can be copied in, unless it is of rotations that later passes add to. An `EXACT` rotation
+        // is never copied, because it must take the same steps whether or not other lanes have later passes.
+        if pass.opens && (!ROTATION || (pass.closes && !EXACT)) {
             lanes.enter(
                 #[inline(always)]
                 || {
@@ -136,10 +138,13 @@ impl Mixer<'_> {
                 #[inline(always)]
                 || {
                     let (groups, factors, tiles) = pose.parts(lanes);
-                    let (sums, opens, closes) = (&mut groups[into], round.opens, round.closes);
-                    let (weight, share) = (lanes.load(&round.weight), lanes.load(&round.share));
+                    let sums = &mut groups[into];
+                    let BlendPass { opens, closes, .. } = *pass;
+                    let weight = lanes.load(&pass.weight);
+                    let share = lanes.load(&pass.share);
                     // The weight over the length of a key of nearly unit length, to first order: (3 - length²) / 2.
-                    let (half, three_halves) = (weight * lanes.splat(0.5), weight * lanes.splat(1.5));
+                    let half = weight * lanes.splat(0.5);
+                    let three_halves = weight * lanes.splat(1.5);
                     sampler.each::<L, EXACT>(
                         lanes,
                         tiles,
@@ -154,7 +159,7 @@ impl Mixer<'_> {
                             *sum = if opens {
                                 scaled(value, weight)
                             } else {
-                                // The near side of the sum so far, not of the first tap, whose weight may be about to vanish.
+                                // The near side of the sum so far, not of the first sample, whose weight may be about to vanish.
                                 let weight = weight.negate_if_negative(dot::<_, EXACT>(*sum, value));
                                 scaled_add::<_, EXACT>(value, weight, *sum)
                             };
@@ -167,15 +172,15 @@ impl Mixer<'_> {
             );
         }
 
-        if upper.is_some() && round.closes {
+        if upper.is_some() && pass.closes {
             lanes.enter(
                 #[inline(always)]
                 || {
                     let ([local @ .., upper], ..) = pose.parts(lanes);
-                    let weight = lanes.load(&self.schedule.layer_weights[round.layer]);
+                    let weight = lanes.load(&self.schedule.layer_weights[pass.layer]);
                     for track in Bits(tracks) {
-                        let (under, weight) =
-                            (&mut local[kind as usize][track], weight * lanes.splat(*mask.get(track).unwrap_or(&1.0)));
+                        let under = &mut local[kind as usize][track];
+                        let weight = weight * lanes.splat(*mask.get(track).unwrap_or(&1.0));
                         apply_layer::<L, EXACT>(lanes, kind, additive, under, upper[track], weight);
                     }
                 },
@@ -184,7 +189,7 @@ impl Mixer<'_> {
     }
 }
 
-/// 2 over a rotation's squared length. It is slow to finish, so it is done long before it is needed.
+/// 2 over a rotation's squared length. A division has a long latency, so this is computed well before it is used.
 #[inline(always)]
 fn factor<L: Lanes, const EXACT: bool>(lanes: L, rotation: [L::V; 4]) -> L::V {
     let squared = dot::<_, EXACT>(rotation, rotation);
@@ -213,7 +218,8 @@ fn apply_layer<L: Lanes, const EXACT: bool>(
         (Kind::Rotation, true) => {
             let mut turn = scaled(over, over_length::<L, EXACT>(lanes, weight, over).negate_if_negative(over[3]));
             turn[3] = turn[3] + (one - weight);
-            let ([ax, ay, az, aw], [bx, by, bz, bw]) = (*under, turn);
+            let [ax, ay, az, aw] = *under;
+            let [bx, by, bz, bw] = turn;
             *under = [
                 ax * bw + (aw * bx + (ay * bz - az * by)),
                 ay * bw + (aw * by + (az * bx - ax * bz)),

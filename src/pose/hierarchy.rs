@@ -9,10 +9,10 @@ use super::{
     sample::splat_quad,
 };
 use crate::{
-    Mat3x4, Transform,
     asset::{
-        clip::keys::Kind,
+        keys::Kind,
         skeleton::hierarchy::{GROUP, HierarchyProgram, ORIGIN, Output, Step},
+        transform::{Mat3x4, Transform},
     },
     simd::{BLOCK, Lanes, Line, MAX_LANES, Rows, Tile, Upcoming, Vector},
 };
@@ -29,34 +29,36 @@ pub(super) struct Target<'a, T> {
     pub next: Upcoming,
 }
 
-/// Writes the matrices of `walk`. `slots` is scratch memory.
+/// Writes the matrices of `program`. `slots` is scratch memory.
 pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     lanes: L,
     mixer: &Mixer<'_>,
-    walk: &HierarchyProgram,
+    program: &HierarchyProgram,
     pose: &mut Pose,
     slots: &mut Vec<Line>,
     target: &mut Target<'_, Mat3x4>,
 ) {
-    if slots.len() < walk.slots * 12 {
-        slots.resize(walk.slots * 12, Line::default());
+    if slots.len() < program.slots * 12 {
+        slots.resize(program.slots * 12, Line::default());
     }
     let slots: &mut [Matrix<L::V>] = lanes.vectors(slots).as_chunks_mut().0.as_chunks_mut().0;
     lanes.enter(
         #[inline(always)]
         || slots[usize::from(ORIGIN)] = splat(lanes, &Mat3x4::IDENTITY),
     );
-    for group in &walk.groups {
+    for group in &program.groups {
         let made = mixer.mix::<L, EXACT>(lanes, group.index, group.joints, pose, &mut target.next);
-        let steps = &walk.steps[group.steps.clone()];
+        let steps = &program.steps[group.steps.clone()];
         lanes.enter(
             #[inline(always)]
             || take_steps::<L, EXACT>(lanes, steps, made, pose, slots, target),
         );
     }
-    for &Output { at, then } in &walk.fixed {
+    for &Output { at, then } in &program.fixed {
         target.next.prefetch::<EXACT>(L::COUNT * 3 / 4);
-        (0..target.players).for_each(|lane| target.rows.column(at as usize).write(lane, then));
+        for lane in 0..target.players {
+            target.rows.column(at as usize).write(lane, then);
+        }
     }
 }
 
@@ -75,7 +77,9 @@ fn take_steps<L: Lanes, const EXACT: bool>(
         match step {
             Step::Compose { track, parent, slot, translation, scale } => {
                 next.prefetch::<EXACT>(L::COUNT / 4);
-                let (track, parent, slot) = (usize::from(*track) % GROUP, usize::from(*parent), usize::from(*slot));
+                let track = usize::from(*track) % GROUP;
+                let parent = usize::from(*parent);
+                let slot = usize::from(*slot);
                 assert!(parent.max(slot) < slots.len());
                 let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track]);
                 if resized >> track & 1 != 0 {
@@ -97,12 +101,13 @@ fn take_steps<L: Lanes, const EXACT: bool>(
                     }
                 }
             }
-            Step::Write { slot, turns, output } => {
-                // A step writes 3/4 of a line for each lane. This and the other prefetches add up to a little more.
+            Step::Write { slot, rotates, output } => {
+                // A matrix is 3/4 of a cache line. All the prefetches for one joint add up to a little more per lane.
                 next.prefetch::<EXACT>((L::COUNT * 3).div_ceil(8));
-                let (column, model) = (rows.column(output.at as usize), &slots[usize::from(*slot)]);
+                let column = rows.column(output.at as usize);
+                let model = &slots[usize::from(*slot)];
                 let mut matrix = [[lanes.splat(0.0); 4]; 3];
-                if *turns {
+                if *rotates {
                     for row in 0..3 {
                         matrix[row] = compose_row::<_, EXACT>(&model[row], &splat(lanes, &output.then));
                         lanes.end_row();
@@ -164,7 +169,8 @@ fn splat<L: Lanes>(lanes: L, Mat3x4 { rows: [x, y, z] }: &Mat3x4) -> Matrix<L::V
 pub(super) fn locals<L: Lanes>(
     lanes: L,
     mixer: &Mixer<'_>,
-    (moving, joints): (usize, usize),
+    moving: usize,
+    joints: usize,
     pose: &mut Pose,
     target: &mut Target<'_, Transform>,
 ) {
@@ -192,8 +198,11 @@ pub(super) fn locals<L: Lanes>(
                     }
                     target.next.prefetch::<false>(L::COUNT / 2);
                     for (lane, tile) in tiles.iter().enumerate().take(target.players) {
-                        let (translation, scale) = (Vec3::from_slice(&tile.0[1]), Vec3::from_slice(&tile.0[2]));
-                        let transform = Transform { translation, rotation: Quat::from_array(tile.0[0]), scale };
+                        let transform = Transform {
+                            translation: Vec3::from_slice(&tile.0[1]),
+                            rotation: Quat::from_array(tile.0[0]),
+                            scale: Vec3::from_slice(&tile.0[2]),
+                        };
                         target.rows.column(first_joint + track).write(lane, transform);
                     }
                 }

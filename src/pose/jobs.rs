@@ -1,33 +1,24 @@
 //! Checks a batch, and shares it out: between threads by place in the output, and within a thread by model.
 
-use super::batch::{Batch, Players, PoseKind};
-use crate::{
-    Crowd, Error, Model, Out, Player, Result, Ticks,
-    simd::{MAX_LANES, Token},
+use super::{
+    batch::{Batch, Players, PoseKind},
+    job::Job,
+    scratch::{Home, with_scratch},
 };
-use std::{cell::Cell, thread::LocalKey};
+use crate::{
+    asset::model::Model,
+    crowd::Crowd,
+    error::{Error, Result},
+    player::Player,
+    simd::{MAX_LANES, Out, Token},
+    time::Ticks,
+};
+use std::cell::Cell;
 
 /// The least work, in joints, that repays waking another thread: some hundreds of microseconds.
 const MIN_SHARE: usize = 24_000;
-/// More shares than threads let a thread that is delayed, or has dearer players, hand work over.
+/// More shares than threads let a thread that is delayed, or has more expensive players, hand work over.
 const SHARES_PER_THREAD: usize = 4;
-
-/// One player to pose.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Job {
-    pub slot: u32,
-    pub offset: u32,
-    pub len: u32,
-    model: u16,
-    reduced: bool,
-}
-
-impl Job {
-    /// Jobs can share a vector if this is equal.
-    fn rig(&self) -> (u16, bool) {
-        (self.model, self.reduced)
-    }
-}
 
 /// Players of one model and joint set, and the part of the output that holds them.
 pub(super) struct Run<'a, 'out, T> {
@@ -42,7 +33,7 @@ pub(super) struct Run<'a, 'out, T> {
     pub origin: u32,
 }
 
-/// What one of a model's players takes.
+/// The output and the time that one of a model's players takes.
 #[derive(Clone, Copy)]
 pub(super) struct Size {
     /// Items of output.
@@ -66,18 +57,6 @@ struct Lists {
 }
 
 thread_local!(static LISTS: Home<Lists> = const { Cell::new(None) });
-
-/// Where a thread keeps scratch memory between calls.
-pub(super) type Home<S> = Cell<Option<Box<S>>>;
-
-/// Lends out a thread's scratch memory. A thread that waits in rayon may start a second call, which gets a new one.
-pub(super) fn with_scratch<S: Default, R>(home: &'static LocalKey<Home<S>>, work: impl FnOnce(&mut S) -> R) -> R {
-    let mut scratch = home.try_with(Cell::take).ok().flatten().unwrap_or_default();
-    let result = work(&mut scratch);
-    // Fails only while the thread is ending, and then there is no next call to keep it for.
-    let _ = home.try_with(|home| home.set(Some(scratch)));
-    result
-}
 
 /// What listing a batch found.
 struct Totals {
@@ -109,16 +88,24 @@ fn list(
     }
 
     sizes.clear();
-    let (mut end, mut cost, mut rising, mut rigs) = (0u64, 0, true, 0);
-    let (mut rig, mut size, mut index) = (None, Size { len: 0, cost: 0 }, 0);
+    let mut end = 0u64;
+    let mut cost = 0;
+    let mut rising = true;
+    // Neighbours are mostly of one rig, so a size is looked up only where the rig changes.
+    let mut rig = None;
+    let mut rigs = 0usize;
+    let mut size = Size { len: 0, cost: 0 };
+    let mut index = 0;
     for place in 0..listed.map_or(crowd.slot_count(), <[Player]>::len) {
         let Some(player) = listed.map_or_else(|| crowd.player_at(place as u32), |listed| Some(listed[place])) else {
             continue;
         };
-        let (model, reduced) = (crowd.model_index(player)?, crowd.detail_at(player.slot).is_reduced());
+        let model = crowd.model_index(player)?;
+        let reduced = crowd.detail_at(player.slot).is_reduced();
         if rig != Some((model, reduced)) {
             size = cached_size(crowd, model, sizes, size_of)?;
-            (rig, rigs) = (Some((model, reduced)), rigs + 1usize);
+            rig = Some((model, reduced));
+            rigs += 1;
         }
         let offset = batch.offsets.map_or(end, |offsets| offsets[index].into());
         index += 1;
@@ -210,7 +197,7 @@ struct Call<'a, T> {
 }
 
 impl<T: Copy + Send> Call<'_, T> {
-    /// `jobs` are in the order of their offsets, and `out` starts at `origin`.
+    /// Poses `jobs` in so many `shares`, by halving. They are in the order of their offsets, and `out` starts at `origin`.
     fn share(&self, jobs: &mut [Job], mut out: Out<'_, T>, origin: u32, shares: usize) {
         let middle = (jobs.len() / shares * (shares / 2)).next_multiple_of(MAX_LANES);
         if 0 < middle && middle < jobs.len() {
@@ -227,7 +214,8 @@ impl<T: Copy + Send> Call<'_, T> {
         let Call { crowd, ahead, one_rig, pose } = *self;
         let token = crowd.simd().token();
         let mut pose = |jobs: &[Job]| {
-            let (model, reduced) = (crowd.model_at(jobs[0].model), jobs[0].reduced);
+            let model = crowd.model_at(jobs[0].model);
+            let reduced = jobs[0].reduced;
             pose(Run { crowd, model, reduced, ahead, token, jobs, out: &mut out, origin });
         };
         if !one_rig {

@@ -1,27 +1,40 @@
 //! Batch sampling, blending, the hierarchy and outputs.
 //!
-//! A call first turns its players into checked `jobs`, so that an error writes nothing. Each thread puts its players
-//! of one model in `order` of clip, and takes them a vector's width at a time: `taps` finds the frames that they need,
-//! `sample` reads them, `blend` mixes them 64 joints at a time, and `hierarchy` composes the joints, with one player in each
-//! lane, and writes them out.
+//! 1. `jobs` checks every player of a call, so that an error writes nothing, and shares them out between threads.
+//! 2. `order` sorts one model's players by the clips that they mix. They then go a vector's width at a time, with one
+//!    player in each lane.
+//! 3. `schedule` finds the frames that the lanes need, and arranges them in blend passes.
+//! 4. `sample` reads those frames, and `blend` mixes them, 64 joints at a time.
+//! 5. `hierarchy` composes the joints, and writes them out.
 
 mod baked;
 mod batch;
 mod blend;
 mod hierarchy;
+mod job;
 mod jobs;
 mod morph;
 mod order;
 mod outputs;
 mod pacer;
 mod sample;
-mod taps;
+mod schedule;
+mod scratch;
 
 pub use baked::{BakedPose, BakedTable};
 pub use batch::{Batch, JointRef, PoseKind};
 pub use pacer::Pacer;
 
-use crate::{Crowd, Error, Mat3x4, Out, Player, Result, Transform, asset::skeleton::hierarchy::Product};
+use crate::{
+    asset::{
+        skeleton::hierarchy::Product,
+        transform::{Mat3x4, Transform},
+    },
+    crowd::Crowd,
+    error::Result,
+    player::Player,
+    simd::Out,
+};
 
 /// Poses. These calls change nothing in the crowd, so any number of threads can make them at once.
 ///
@@ -109,13 +122,5 @@ impl Crowd {
         jobs::measure(self, &batch, kind, |_| ())?;
         offsets.clear();
         jobs::measure(self, &batch, kind, |offset| offsets.push(offset))
-    }
-}
-
-/// Refuses pacing for an output (`what`) that detail levels don't apply to.
-fn refuse_pacing(batch: &Batch<'_>, what: &str) -> Result<()> {
-    match batch.pacer {
-        Some(_) => Err(Error::Invalid(format!("{what} can't be paced: detail levels don't apply to them"))),
-        None => Ok(()),
     }
 }

@@ -1,14 +1,19 @@
 //! Morph weights, one player at a time and four weights to a vector. They have no hierarchy, so nothing is gained by
-//! turning them across the lanes.
+//! transposing them to one player a lane.
 
 use super::{
     batch::{Batch, PoseKind},
-    jobs::{self, Home, Run, Size, with_scratch},
+    jobs::{self, Run, Size},
+    scratch::{Home, with_scratch},
 };
 use crate::{
-    Crowd, LayerBlend, Model, Out, Result,
-    asset::clip::keys::Kind,
-    crowd::api::pose_requests::{MAX_SAMPLES, Sample},
+    asset::{format::data::LayerBlend, keys::Kind, model::Model},
+    crowd::{
+        Crowd,
+        api::pose_requests::{MAX_SAMPLES, Sample},
+    },
+    error::Result,
+    simd::Out,
 };
 use arrayvec::ArrayVec;
 use std::cell::Cell;
@@ -29,7 +34,8 @@ pub(super) fn weights(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, f32>) -> Res
 }
 
 fn write(run: Run<'_, '_, f32>, Scratch { pose, layer }: &mut Scratch) {
-    let (model, morphs) = (run.model, run.model.skeleton().morphs());
+    let model = run.model;
+    let morphs = model.skeleton().morphs();
     pose.resize(morphs.len().div_ceil(4), f32x4::ZERO);
     layer.resize(pose.len(), f32x4::ZERO);
     for job in run.jobs {

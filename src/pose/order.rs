@@ -3,15 +3,19 @@
 //! A vector whose lanes all read one clip is sampled along that clip's moving tracks alone, and its keys stay in the cache
 //! while a big output flushes it. The output is then written out of order, which costs less than that saves.
 
-use super::jobs::Job;
+use super::job::Job;
 use crate::{
-    Crowd, Ticks,
     asset::skeleton::hierarchy::make_room,
-    crowd::api::pose_requests::{MAX_SAMPLES, Sample},
+    crowd::{
+        Crowd,
+        api::pose_requests::{MAX_SAMPLES, Sample},
+    },
     simd::prefetch,
+    time::Ticks,
 };
 
-/// How many players are put in order at a time. More share more clips, and write to more pages.
+/// How many players are put in order at a time. A larger window fills more vectors with one clip, but scatters its
+/// writes over more pages.
 const WINDOW: usize = 8_192;
 /// A window has room for this many samples for each player, and ends early if they mix more.
 const MEAN_SAMPLES: usize = 3;
@@ -52,7 +56,7 @@ impl Order {
     /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
     pub fn arrange(&mut self, crowd: &Crowd, jobs: &[Job], ahead: Ticks, origin: u32, lanes: usize) -> usize {
         let Order { samples, entries, listed, hashes } = self;
-        // Neither what is playing nor how windows fall may decide whether a call allocates.
+        // Room for the worst case, so that whether a call allocates depends on the number of players alone.
         let most = jobs.len().min(WINDOW);
         make_room(samples, most * MEAN_SAMPLES + MAX_SAMPLES);
         make_room(hashes, most);
@@ -62,13 +66,14 @@ impl Order {
         let jobs = &jobs[..jobs.len().div_ceil(jobs.len().div_ceil(WINDOW))];
         let room = jobs.len() * MEAN_SAMPLES;
         for (at, job) in jobs.iter().enumerate() {
-            // Plain players have no more to fetch, so this waits for one that mixes.
+            // Only players that mix clips have layers to prefetch. There are more samples than players once one has.
             if samples.len() > at
                 && let Some([soon, .., later]) = jobs.get(at + 4..at + 12)
             {
                 crowd.prefetch_layers(soon.slot, later.slot);
             }
-            let (first, mut hash) = (samples.len(), 0u32);
+            let first = samples.len();
+            let mut hash = 0u32;
             crowd.for_each_sample(
                 job.slot,
                 ahead,
@@ -93,10 +98,13 @@ impl Order {
         self.entries.len()
     }
 
+    /// A counting sort of `listed` into `entries`, by *kind*: the combination of clips that a player mixes.
     fn sort(&mut self, lanes: usize) {
         // An open-addressed table of kinds, which count from 1. Kind 0 takes what there is no room for.
-        let (mut table, mut kinds) = ([0u8; 1024], 0);
-        let (mut hashes, mut counts) = ([0; MAX_KINDS + 1], [0u16; MAX_KINDS + 1]);
+        let mut table = [0u8; 1024];
+        let mut kinds = 0;
+        let mut hashes = [0; MAX_KINDS + 1];
+        let mut counts = [0u16; MAX_KINDS + 1];
         for (entry, &hash) in self.listed.iter_mut().zip(&self.hashes) {
             let mut at = (hash >> 22) as usize;
             while table[at] != 0 && hashes[usize::from(table[at])] != hash {
@@ -104,7 +112,8 @@ impl Order {
             }
             if table[at] == 0 && kinds < MAX_KINDS {
                 kinds += 1;
-                (table[at], hashes[kinds]) = (kinds as u8, hash);
+                table[at] = kinds as u8;
+                hashes[kinds] = hash;
             }
             entry.kind = table[at];
             counts[usize::from(entry.kind)] += 1;
@@ -112,11 +121,13 @@ impl Order {
 
         // Each kind first fills as many whole vectors as it can. What is left of them all comes last, and shares vectors.
         let whole = |count: u16| count - count % lanes as u16;
-        let (mut front, mut back) = (0, counts[..=kinds].iter().copied().map(whole).sum::<u16>());
+        let mut front = 0;
+        let mut back: u16 = counts[..=kinds].iter().copied().map(whole).sum();
         let mut places = [Places::default(); MAX_KINDS + 1];
         for (places, &count) in places.iter_mut().zip(&counts[..=kinds]) {
             *places = Places { next: front, end: front + whole(count), rest: back };
-            (front, back) = (places.end, back + count - whole(count));
+            front = places.end;
+            back += count - whole(count);
         }
         self.entries.resize(self.listed.len(), Entry::default());
         for entry in &self.listed {

@@ -1,10 +1,13 @@
 //! Decides which players a paced call writes.
 //!
-//! Players with one interval are dealt its phases in turn as they appear, so every call has the same share of them,
-//! whatever their slots.
+//! Of the players that are posed once in n calls, each new one starts a call later than the last did, modulo n. So
+//! every call has the same share of them, whatever their slots.
 
-use super::jobs::Job;
-use crate::{Crowd, Detail, Player};
+use super::job::Job;
+use crate::{
+    crowd::{Crowd, Detail},
+    player::Player,
+};
 
 /// What a series of paced calls has written to one output buffer. See [`Batch::paced`](crate::Batch::paced).
 ///

@@ -1,21 +1,20 @@
-//! The kernel that reads one round's keys, and turns them across the lanes.
+//! The kernel that reads one blend pass's keys, and transposes them so that each lane holds one player.
 //!
-//! Where all lanes read one clip, its moving tracks are turned while they are still 16 bits, and a constant track is just
-//! a broadcast. Otherwise each tap is expanded a block at a time along its own tracks, and turned after that. Both ways
-//! give the same bits.
+//! Where all lanes read one clip, its moving tracks are transposed while they are still 16 bits, and a constant track is
+//! just a broadcast. Otherwise each lane's keys are expanded to floats a block at a time, and transposed after that. Both
+//! ways give the same bits.
 
-use super::taps::{BlendPass, LaneSample};
+use super::schedule::{BlendPass, LaneSample};
 use crate::{
-    Model,
-    asset::{clip::keys::Kind, skeleton::hierarchy::GROUP},
+    asset::{keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
 };
 
-/// Some of a group's tracks of one kind, in one round.
+/// Some of a group's tracks of one kind, in one pass.
 pub(super) struct Sampler<'a> {
     pub model: &'a Model,
-    pub taps: &'a [LaneSample<'a>],
-    pub round: &'a BlendPass,
+    pub lane_samples: &'a [LaneSample<'a>],
+    pub pass: &'a BlendPass,
     pub kind: Kind,
     pub additive: bool,
     pub group: usize,
@@ -32,16 +31,20 @@ impl Sampler<'_> {
         next: &mut Upcoming,
         mut take: impl FnMut(usize, [L::V; 4]),
     ) {
-        let Sampler { model, round, kind, additive, mut tracks, .. } = *self;
-        let (rest, taps) = (model.skeleton().rest(), &self.taps[round.taps.clone()]);
-        let shared = round.shared.map(|id| id.keys(model)).map(|keys| (keys, keys.frames(&round.moments)));
+        let Sampler { model, pass, kind, additive, mut tracks, .. } = *self;
+        let rest = model.skeleton().rest();
+        let lane_samples = &self.lane_samples[pass.lane_samples.clone()];
+        let shared = pass.shared.map(|id| id.keys(model)).map(|keys| (keys, keys.frames(&pass.moments)));
         while tracks != 0 {
             let first = tracks.trailing_zeros() as usize % GROUP / BLOCK * BLOCK;
-            let (wanted, index) = (tracks >> first & 0xFF, (self.group * GROUP + first) / BLOCK);
+            // A bit for each of the block's tracks that is asked for, and the block's index in the pose.
+            let wanted = tracks >> first & 0xFF;
+            let index = (self.group * GROUP + first) / BLOCK;
             let neutral = rest.neutral(kind, index, additive);
             tracks &= !(0xFF << first);
             let Some((keys, frames)) = shared else {
-                expand::<L, EXACT>(lanes, taps, (kind, index), neutral, tiles, next);
+                expand::<L, EXACT>(lanes, lane_samples, kind, index, neutral, tiles, next);
+                // Tracks are transposed in pairs. This is the even track of each pair of which either is wanted.
                 for track in Bits((wanted | wanted >> 1) & 0x55) {
                     let [a, b] = lanes.gather(tiles, track % BLOCK / 2);
                     if wanted >> track & 1 == 1 {
@@ -59,7 +62,8 @@ impl Sampler<'_> {
                 take(first + track % BLOCK, splat_quad(lanes, &block.base[track % BLOCK]));
             }
             for (pair, &[a, b]) in block.tracks.as_chunks().0.iter().enumerate() {
-                let (wants_a, wants_b) = (wanted >> (a % 16) & 1 == 1, wanted >> (b % 16) & 1 == 1);
+                let wants_a = wanted >> (a % 16) & 1 == 1;
+                let wants_b = wanted >> (b % 16) & 1 == 1;
                 if usize::from(a) == BLOCK {
                     break;
                 } else if !(wants_a | wants_b) {
@@ -67,7 +71,8 @@ impl Sampler<'_> {
                 }
                 next.prefetch::<EXACT>(L::COUNT / 4);
                 let [keys_a, keys_b] = lanes.sample(frames.pair(block.first as usize + pair * 2));
-                let (a, b) = (usize::from(a) % BLOCK, usize::from(b) % BLOCK);
+                let a = usize::from(a) % BLOCK;
+                let b = usize::from(b) % BLOCK;
                 if wants_a {
                     take(first + a, value::<L, EXACT>(lanes, block, a, keys_a));
                 }
@@ -92,19 +97,21 @@ pub(super) fn splat_quad<L: Lanes>(lanes: L, [x, y, z, w]: &Quad) -> [L::V; 4] {
     [lanes.splat(*x), lanes.splat(*y), lanes.splat(*z), lanes.splat(*w)]
 }
 
-/// Fills each tap's tile with the block at `index`.
+/// Fills each sampled lane's tile with the block at `index`.
 #[inline(always)]
 fn expand<L: Lanes, const EXACT: bool>(
     lanes: L,
-    taps: &[LaneSample<'_>],
-    (kind, index): (Kind, usize),
+    lane_samples: &[LaneSample<'_>],
+    kind: Kind,
+    index: usize,
     neutral: &Block,
     tiles: &mut [Tile; MAX_LANES],
     next: &mut Upcoming,
 ) {
-    for LaneSample { cursor, lane } in taps {
+    for LaneSample { cursor, lane } in lane_samples {
         next.prefetch::<EXACT>(1);
-        let (block, tile) = (cursor.block(kind, index, neutral), &mut tiles[*lane as usize % MAX_LANES]);
+        let block = cursor.block(kind, index, neutral);
+        let tile = &mut tiles[*lane as usize % MAX_LANES];
         match cursor.packed(block.first) {
             Some(keys) => lanes.expand::<EXACT>(block, keys, cursor.weights, tile),
             None => cursor.full_tracks(block, &mut tile.0),

@@ -7,12 +7,12 @@ use crate::{
         clip::{
             root::RootPath,
             sync::{Cycle, match_all},
+            tables::ClipTables,
         },
         format::{
             blend::BlendData,
             data::{ClipData, ModelData, Motion},
         },
-        tables::ClipTables,
     },
     time::FINE,
 };
@@ -48,7 +48,7 @@ impl BlendTables {
     pub fn new(blend: &BlendData, data: &ModelData, clips: &[ClipTables]) -> BlendTables {
         let both = || blend.clips.iter().map(|&clip| (&data.clips[usize::from(clip)], &clips[usize::from(clip)]));
         let cycles = [0, 1].map(|side| {
-            match_all(&Vec::from_iter(both().map(|(data, tables)| (&tables.gaits[side], data.length.fine()))))
+            match_all(&Vec::from_iter(both().map(|(data, tables)| (&tables.sync_tracks[side], data.length.fine()))))
         });
         let roots = [0, 1].map(|side| Vec::from_iter(both().map(|(_, tables)| tables.paths[side].as_ref())));
         let room = room(data);
@@ -68,7 +68,7 @@ impl BlendTables {
                 clip: blend.clips[at],
                 length: data.length.0,
                 durations: [data.length.fine() as f64, ours, twins],
-                has_beats: tables.gaits.each_ref().map(|gait| gait.keys != 0),
+                has_beats: tables.sync_tracks.each_ref().map(|gait| gait.keys != 0),
                 paths: [0, 1].map(paths),
             }
         };

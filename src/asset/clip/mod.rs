@@ -1,7 +1,6 @@
-//! What playing one clip reads: its keys, its rings of markers, its sync track and its root's path.
+//! What stepping one clip reads: its events, its rings of markers, its sync track and its root's path.
 
-pub(crate) mod keys;
 pub(crate) mod ring;
 pub(crate) mod root;
 pub(crate) mod sync;
-mod timeline;
+pub(crate) mod tables;

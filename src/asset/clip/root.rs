@@ -1,19 +1,12 @@
 //! Root motion: the travel that baking takes out of a clip.
 
-use super::timeline::Timeline;
-use crate::time::FINE;
+use crate::{
+    asset::{format::data::RootTrack, timeline::Timeline},
+    time::FINE,
+};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 use wide::f64x4;
-
-/// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
-#[derive(Clone, Debug)]
-pub(crate) struct RootTrack {
-    /// In ticks, never falling, from 0 to the clip's length. At least one.
-    pub times: Vec<u32>,
-    /// x, y, z in metres and the unwrapped turn about +Y in radians, at each time. The first is all zeros.
-    pub samples: Vec<[f32; 4]>,
-}
 
 /// A move of the character's frame: a translation in that frame, then a turn about +Y.
 ///

@@ -1,6 +1,6 @@
 //! Blends and blend spaces: which clips play together, and how parameters weigh them.
 
-use super::data::Mode;
+use crate::asset::mode::Mode;
 
 /// The most clips in a blend by weight, which is the most that any blend plays at once.
 pub(crate) const MAX_ACTIVE: usize = 8;

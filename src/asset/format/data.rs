@@ -2,13 +2,9 @@
 
 use super::blend::BlendData;
 use crate::{
-    Ticks,
-    asset::{
-        clip::{keys::Keys, root::RootTrack},
-        machine::MachineData,
-        skeleton::Skeleton,
-    },
-    payload::RawPayload,
+    asset::{keys::Keys, machine::MachineData, mode::Mode, skeleton::Skeleton},
+    payload::raw::RawPayload,
+    time::Ticks,
 };
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -19,22 +15,6 @@ pub(crate) const MAX_LAYERS: usize = 4;
 pub(crate) const MAX_ITEMS: usize = 60_000;
 /// The most triggers in a model, and the most event patterns in a machine: each is a bit in a word.
 pub(crate) const MAX_FLAGS: usize = 64;
-
-/// What a clip does when its playhead reaches an end.
-// Stored in snapshots: new variants go last, and any other change is a new format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Mode {
-    /// Goes round for ever.
-    #[default]
-    Loop,
-    /// Finishes, and holds its last pose.
-    Once,
-    /// Turns back at each end, for ever.
-    PingPong,
-    /// Goes round this many times, at least 1, and then finishes.
-    Laps(u32),
-}
 
 /// Whether a model's class calls for a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -104,6 +84,15 @@ pub(crate) struct Motion {
     pub root: Option<RootTrack>,
     /// The least and greatest corners of a model-space box that holds the character all through the clip.
     pub bounds: [Vec3; 2],
+}
+
+/// Where the character's frame is through a clip, relative to where it starts. Linear between samples.
+#[derive(Clone, Debug)]
+pub(crate) struct RootTrack {
+    /// In ticks, never falling, from 0 to the clip's length. At least one.
+    pub times: Vec<u32>,
+    /// x, y, z in metres and the unwrapped turn about +Y in radians, at each time. The first is all zeros.
+    pub samples: Vec<[f32; 4]>,
 }
 
 #[derive(Clone, Debug)]

@@ -4,24 +4,21 @@
 
 use super::{
     blend::{BlendData, Shape, Weight},
-    data::{ClipData, EventData, LayerBlend, LayerData, Mode, ModelData, Motion, ParamData, Role},
+    data::{ClipData, EventData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
     v1 as wire,
 };
 use crate::{
     asset::{
-        clip::{
-            keys::{BlockParts, Frames, Keys, Live, Parts},
-            root::RootTrack,
-        },
+        keys::{BlockParts, Frames, Keys, Live, Parts},
         machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
-        skeleton::{
-            Attachment, Conversion, Joint, Morph, Skeleton, Skin,
-            transform::{Mat3x4, Transform},
-        },
+        mode::Mode,
+        skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin},
+        transform::{Mat3x4, Transform},
     },
     payload::{
+        fields::Fields,
         pattern::RawPattern,
-        raw::{Fields, RawPayload},
+        raw::RawPayload,
         stored::{self, Token},
     },
     time::Ticks,

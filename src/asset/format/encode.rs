@@ -4,22 +4,21 @@
 
 use super::{
     blend::{BlendData, Shape, Weight},
-    data::{ClipData, EventData, LayerBlend, LayerData, Mode, ModelData, Motion, ParamData, Role},
+    data::{ClipData, EventData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
     v1 as wire,
 };
 use crate::{
     asset::{
-        clip::{
-            keys::{Keys, Kind},
-            root::RootTrack,
-        },
         handles::hash_names,
+        keys::{Keys, Kind},
         machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
+        mode::Mode,
         skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin},
     },
     payload::{
+        fields::Fields,
         pattern::RawPattern,
-        raw::{Fields, RawPayload},
+        raw::RawPayload,
         stored::{self, Token},
     },
     simd::Block,

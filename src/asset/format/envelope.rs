@@ -29,7 +29,7 @@ pub(crate) struct Contents<'a> {
 }
 
 /// What a sound header says of its body.
-pub(super) struct Header {
+pub(crate) struct Header {
     version: u32,
     checksum: u64,
 }
@@ -59,7 +59,7 @@ impl Envelope {
     }
 
     /// Checks the header at the start of a file of `size` bytes.
-    pub(super) fn check_header(&self, start: &[u8], size: u64) -> Result<Header, String> {
+    pub fn check_header(&self, start: &[u8], size: u64) -> Result<Header, String> {
         let Envelope { what, maker, version: newest, .. } = *self;
         let foreign = || format!("this is not a {what}: it doesn't start as the files of `{maker}` do");
         let Some(header) = start.first_chunk::<HEADER>() else {

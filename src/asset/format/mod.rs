@@ -1,10 +1,9 @@
-//! What a pack stores, how that is checked, and the header that packs and snapshots share.
+//! A model's data, the forms in which a pack stores it, its validation, and the header that packs and snapshots share.
 
 pub(crate) mod blend;
 pub(crate) mod data;
-mod decode;
-mod encode;
+pub(super) mod decode;
+pub(super) mod encode;
 pub(crate) mod envelope;
-pub(crate) mod pack;
-pub(crate) mod v1;
+pub(super) mod v1;
 mod validate;

@@ -5,16 +5,16 @@
 use super::{
     blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
     data::{
-        ClipData, EventData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, Mode, ModelData, Motion, Role,
+        ClipData, EventData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData, Motion, Role,
+        RootTrack,
     },
 };
 use crate::{
-    Ticks,
     asset::{
-        clip::root::RootTrack,
         machine::{MachineData, Source, StateData, Test, TransitionData},
+        mode::Mode,
     },
-    time::MAX_RATE,
+    time::{MAX_RATE, Ticks},
 };
 use std::collections::HashSet;
 
@@ -37,7 +37,7 @@ fn each<T>(what: &str, items: &[T], name: impl Fn(&T) -> &str, check: impl Fn(&T
     items.iter().try_for_each(|item| check(item).map_err(|why| format!("{what} {:?}: {why}", name(item))))
 }
 
-/// The same, for items that are found by name.
+/// Checks items that are found by name: that there are at `most` so many, that their names differ, and then each.
 fn each_named<T>(
     what: &str,
     items: &[T],
@@ -156,7 +156,7 @@ impl ModelData {
     }
 
     fn check_motion(&self, motion: &Motion, clip: &ClipData) -> Check {
-        motion.keys.validate(&self.skeleton, clip.additive)?;
+        motion.keys.validate(self.skeleton.track_counts(), clip.additive)?;
         let [least, greatest] = motion.bounds;
         ensure!(least.is_finite() && greatest.is_finite() && least.cmple(greatest).all(), "its bounds are not a box");
         motion.root.iter().try_for_each(|track| root(track, clip.length))

@@ -4,11 +4,11 @@
 //! joint's last child is done, so that a whole batch's working set stays in the first-level cache. A joint outside the
 //! reduced set is multiplied out beforehand, and costs one product for each matrix written.
 
-use super::{
-    Skeleton,
-    transform::{Mat3x4, Transform},
+use super::parts::{Joint, Skin};
+use crate::{
+    asset::transform::{Mat3x4, Transform},
+    simd::Quad,
 };
-use crate::simd::Quad;
 use glam::Vec3;
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub(crate) const GROUP: usize = 64;
 /// The slot that always holds the identity, as the parent of roots.
 pub(crate) const ORIGIN: u16 = 0;
 
-/// Which matrices a walk writes.
+/// Which matrices a program writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Product {
     /// Every skin's skinning matrices.
@@ -46,14 +46,14 @@ pub(crate) struct Group {
     pub steps: Range<usize>,
 }
 
-/// Computing a matrix and writing one are apart, because together they need more registers than AVX2 has.
+/// Computing a matrix and writing one are separate steps, because together they need more registers than AVX2 has.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     /// Computes the joint at `track` of its group. It has the joint's rest translation, and its rest scale if that
     /// has to be applied.
     Compose { track: u8, parent: u16, slot: u16, translation: Quad, scale: Option<Quad> },
-    /// Writes a matrix that follows from the joint in `slot`. `turns` is false if it differs by a translation only.
-    Write { slot: u16, turns: bool, output: Output },
+    /// Writes a matrix that follows from the joint in `slot`. `rotates` is false if it differs by a translation only.
+    Write { slot: u16, rotates: bool, output: Output },
 }
 
 /// Item `at` of a player's output is the joint's model-space matrix times `then`.
@@ -75,10 +75,9 @@ struct Node {
 }
 
 impl HierarchyProgram {
-    /// The walk that writes a product. With `reduced`, the joints outside the reduced set are at rest.
-    pub fn new(skeleton: &Skeleton, product: Product, reduced: bool) -> HierarchyProgram {
-        let (joints, mut walk) = (skeleton.joints(), HierarchyProgram { slots: 1, ..HierarchyProgram::default() });
-        let moving = if reduced { skeleton.reduced_len() } else { joints.len() };
+    /// The program that writes a product, in which the first `moving` joints move and the others are at rest.
+    pub fn new(joints: &[Joint], skins: &[Skin], product: Product, moving: usize) -> HierarchyProgram {
+        let mut program = HierarchyProgram { slots: 1, ..HierarchyProgram::default() };
         let mut nodes = vec![Node::default(); joints.len()];
         for (index, joint) in joints.iter().enumerate() {
             (nodes[index].anchor, nodes[index].offset) = match joint.parent() {
@@ -87,7 +86,7 @@ impl HierarchyProgram {
                 None => (None, joint.rest.into()),
             };
         }
-        let entries = skeleton.skins().iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
+        let entries = skins.iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
         let wanted: Vec<(usize, Mat3x4)> = match product {
             Product::Joints => (0..joints.len()).map(|joint| (joint, Mat3x4::IDENTITY)).collect(),
             Product::Palette => entries.map(|(joint, bind)| (usize::from(*joint), *bind)).collect(),
@@ -96,17 +95,17 @@ impl HierarchyProgram {
             let output = Output { at, then: if joint < moving { bind } else { nodes[joint].offset * bind } };
             match nodes[joint].anchor {
                 Some(anchor) => nodes[usize::from(anchor)].outputs.push(output),
-                None => walk.fixed.push(output),
+                None => program.fixed.push(output),
             }
         }
-        walk.add_steps(skeleton, &mut nodes);
-        // A clone has no spare capacity.
-        walk.clone()
+        program.add_steps(joints, &mut nodes);
+        // The program is kept as long as the model, and a clone has no spare capacity.
+        program.clone()
     }
 
     /// Gives a step and a slot to each joint that an output depends on.
-    fn add_steps(&mut self, skeleton: &Skeleton, nodes: &mut [Node]) {
-        let (joints, mut free) = (skeleton.joints(), Vec::new());
+    fn add_steps(&mut self, joints: &[Joint], nodes: &mut [Node]) {
+        let mut free = Vec::new();
         let needed = |node: &Node| node.children > 0 || !node.outputs.is_empty();
         for (index, joint) in joints.iter().enumerate().rev() {
             if let Some(parent) = joint.parent().filter(|_| needed(&nodes[index])) {
@@ -122,39 +121,49 @@ impl HierarchyProgram {
             nodes[index].slot = free.pop().unwrap_or(self.slots as u16);
             let parent = joint.parent().map_or(ORIGIN, |parent| nodes[parent].slot);
             // Exporters leave scales a few ulps from 1.
-            self.compose(index, (&joint.rest, 2e-6), parent, nodes[index].slot);
-            joint.parent().into_iter().for_each(|parent| nodes[parent].children -= 1);
+            self.compose(index, &joint.rest, 2e-6, parent, nodes[index].slot);
+            if let Some(parent) = joint.parent() {
+                nodes[parent].children -= 1;
+            }
             let written = unwritten.replace(index);
-            written.into_iter().for_each(|joint| self.write(nodes[joint].slot, &nodes[joint].outputs));
+            if let Some(joint) = written {
+                self.write(nodes[joint].slot, &nodes[joint].outputs);
+            }
             let done = [written, joint.parent().filter(|&parent| Some(parent) != written)].into_iter().flatten();
             free.extend(done.filter(|&joint| nodes[joint].children == 0).map(|joint| nodes[joint].slot));
         }
-        unwritten.into_iter().for_each(|joint| self.write(nodes[joint].slot, &nodes[joint].outputs));
+        if let Some(joint) = unwritten {
+            self.write(nodes[joint].slot, &nodes[joint].outputs);
+        }
     }
 
-    /// Becomes the walk down to one joint, which writes that joint's model-space matrix. It allocates nothing once it has
+    /// Becomes the program down to one joint, which writes that joint's model-space matrix. It allocates nothing once it has
     /// met a skeleton as large.
-    pub fn lead_to(&mut self, skeleton: &Skeleton, joint: usize) {
-        let joints = skeleton.joints();
+    pub fn lead_to(&mut self, joints: &[Joint], joint: usize) {
         make_room(&mut self.groups, joints.len().div_ceil(GROUP));
         make_room(&mut self.steps, joints.len() + 1);
         make_room(&mut self.chain, joints.len());
         let mut chain = std::mem::take(&mut self.chain);
         chain.extend(std::iter::successors(Some(joint), |joint| joints[*joint].parent()));
         for (depth, link) in chain.iter().rev().copied().enumerate() {
-            self.compose(link, (&joints[link].rest, 0.0), if depth == 0 { ORIGIN } else { 1 }, 1);
+            self.compose(link, &joints[link].rest, 0.0, if depth == 0 { ORIGIN } else { 1 }, 1);
         }
         self.write(1, &[Output { at: 0, then: Mat3x4::IDENTITY }]);
         self.chain = chain;
     }
 
-    /// A rest scale within `slack` of 1 is left out.
-    fn compose(&mut self, joint: usize, (rest, slack): (&Transform, f32), parent: u16, slot: u16) {
-        let (index, track, first) = (joint / GROUP, (joint % GROUP) as u8, self.steps.len());
+    /// Adds a joint's `Compose` step. A rest scale within `slack` of 1 is left out.
+    fn compose(&mut self, joint: usize, rest: &Transform, slack: f32, parent: u16, slot: u16) {
+        let index = joint / GROUP;
+        let track = (joint % GROUP) as u8;
+        let first = self.steps.len();
         let scale = (!rest.scale.abs_diff_eq(Vec3::ONE, slack)).then(|| rest.scale.extend(0.0).into());
         self.steps.push(Step::Compose { track, parent, slot, translation: rest.translation.extend(0.0).into(), scale });
         match self.groups.last_mut().filter(|group| group.index == index) {
-            Some(group) => (group.joints, group.steps.end) = (group.joints | 1 << track, first + 1),
+            Some(group) => {
+                group.joints |= 1 << track;
+                group.steps.end = first + 1;
+            }
             None => self.groups.push(Group { index, joints: 1 << track, steps: first..first + 1 }),
         }
         self.slots = self.slots.max(usize::from(slot) + 1);
@@ -162,8 +171,8 @@ impl HierarchyProgram {
 
     fn write(&mut self, slot: u16, outputs: &[Output]) {
         for &output in outputs {
-            let turns = output.then.rows.iter().zip(Mat3x4::IDENTITY.rows).any(|(row, unit)| row[..3] != unit[..3]);
-            self.steps.push(Step::Write { slot, turns, output });
+            let rotates = output.then.rows.iter().zip(Mat3x4::IDENTITY.rows).any(|(row, unit)| row[..3] != unit[..3]);
+            self.steps.push(Step::Write { slot, rotates, output });
         }
         self.groups.last_mut().expect("a joint was composed").steps.end = self.steps.len();
     }

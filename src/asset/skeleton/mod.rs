@@ -1,23 +1,16 @@
 //! The joint hierarchy, and what a renderer needs to bind meshes to it.
 
 pub(crate) mod hierarchy;
-pub(crate) mod transform;
+mod parts;
 
-use super::{
-    clip::keys::{Rest, in_range},
-    skeleton::{
-        hierarchy::{HierarchyProgram, Product},
-        transform::{Mat3x4, Transform},
-    },
-};
-use glam::Quat;
+pub(crate) use super::keys::{MAX_JOINTS, MAX_MORPHS};
+pub use parts::{Attachment, Conversion, Joint, Morph, Skin};
+
+use super::keys::{Keys, Rest, TrackCounts, in_range};
+use hierarchy::{HierarchyProgram, Product};
 use serde::{Deserialize, Serialize};
 use std::sync::OnceLock;
 
-/// The most joints in a model.
-pub(crate) const MAX_JOINTS: usize = 16_384;
-/// The most morph targets in a model.
-pub(crate) const MAX_MORPHS: usize = 16_384;
 /// The most matrices in a model's palette, over all its skins.
 pub(crate) const MAX_PALETTE: usize = 1 << 18;
 
@@ -33,57 +26,10 @@ pub struct Skeleton {
     #[serde(skip)]
     rest: OnceLock<Rest>,
     #[serde(skip)]
-    walks: [[OnceLock<HierarchyProgram>; 2]; 2],
-}
-
-/// One node of a [`Skeleton`].
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Joint {
-    pub(crate) name: String,
-    pub(crate) parent: Option<u16>,
-    pub(crate) node: Option<u32>,
-    pub(crate) rest: Transform,
-}
-
-/// The joints that a mesh's vertices are bound to, in the order in which the vertices number them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Skin {
-    pub(crate) name: String,
-    pub(crate) joints: Vec<u16>,
-    pub(crate) inverse_binds: Vec<Mat3x4>,
-}
-
-/// A mesh that follows one joint rigidly, such as a sword or a helmet.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Attachment {
-    pub(crate) name: String,
-    pub(crate) node: Option<u32>,
-    pub(crate) joint: u16,
-    pub(crate) offset: Mat3x4,
-}
-
-/// One morph target, whose weight clips can animate.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Morph {
-    pub(crate) name: String,
-    pub(crate) joint: u16,
-    pub(crate) default: f32,
-}
-
-/// What was done to the source file's coordinates to make them metres, Y up. Poses already include it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Conversion {
-    /// Metres in one of the file's units.
-    pub unit_meters: f32,
-    /// The turn from the file's axes to the model's.
-    pub rotation: Quat,
-}
-
-impl Default for Conversion {
-    fn default() -> Conversion {
-        Conversion { unit_meters: 1.0, rotation: Quat::IDENTITY }
-    }
+    rest_keys: OnceLock<Keys>,
+    /// By [`Product`], and then by whether only the reduced set moves.
+    #[serde(skip)]
+    programs: [[OnceLock<HierarchyProgram>; 2]; 2],
 }
 
 impl Skeleton {
@@ -96,8 +42,17 @@ impl Skeleton {
         morphs: Vec<Morph>,
         conversion: Conversion,
     ) -> Skeleton {
-        let (rest, walks) = Default::default();
-        Skeleton { joints, reduced: reduced as u32, skins, attachments, morphs, conversion, rest, walks }
+        Skeleton {
+            joints,
+            reduced: reduced as u32,
+            skins,
+            attachments,
+            morphs,
+            conversion,
+            rest: OnceLock::new(),
+            rest_keys: OnceLock::new(),
+            programs: Default::default(),
+        }
     }
 
     /// The joints, each after its parent. Model-space matrices and local transforms come in this order.
@@ -153,12 +108,30 @@ impl Skeleton {
     /// The rest pose, as the kernels read it.
     #[inline]
     pub(crate) fn rest(&self) -> &Rest {
-        self.rest.get_or_init(|| Rest::new(self))
+        self.rest.get_or_init(|| {
+            let joints: Vec<_> = self.joints.iter().map(|joint| joint.rest).collect();
+            let morphs: Vec<_> = self.morphs.iter().map(|morph| morph.default).collect();
+            // Made here too, so that the first player to show the rest pose allocates nothing.
+            self.rest_keys();
+            Rest::new(&joints, &morphs)
+        })
+    }
+
+    /// The rest pose as a clip's keys.
+    #[inline]
+    pub(crate) fn rest_keys(&self) -> &Keys {
+        self.rest_keys.get_or_init(Keys::still)
+    }
+
+    pub(crate) fn track_counts(&self) -> TrackCounts {
+        TrackCounts { joints: self.joints.len(), morphs: self.morphs.len() }
     }
 
     /// How to compute a product's matrices, with all joints moving or only the reduced set.
-    pub(crate) fn walk(&self, product: Product, reduced: bool) -> &HierarchyProgram {
-        self.walks[product as usize][usize::from(reduced)].get_or_init(|| HierarchyProgram::new(self, product, reduced))
+    pub(crate) fn program(&self, product: Product, reduced: bool) -> &HierarchyProgram {
+        let moving = if reduced { self.reduced_len() } else { self.joints.len() };
+        let compile = || HierarchyProgram::new(&self.joints, &self.skins, product, moving);
+        self.programs[product as usize][usize::from(reduced)].get_or_init(compile)
     }
 
     /// Checks all that the runtime relies on. The text says what is wrong.
@@ -177,7 +150,8 @@ impl Skeleton {
             true => Ok(()),
             false => Err(format!("{what} {name:?} {fault}")),
         };
-        let (no_joint, wild) = ("names a joint that doesn't exist", "holds a number that is NaN or too large");
+        let no_joint = "names a joint that doesn't exist";
+        let wild = "holds a number that is NaN or too large";
         let exists = |joint: &u16| usize::from(*joint) < count;
         for (index, Joint { name, parent, rest, .. }) in self.joints.iter().enumerate() {
             check(parent.is_none_or(|parent| usize::from(parent) < index), "joint", name, "comes before its parent")?;
@@ -203,83 +177,5 @@ impl Skeleton {
             true => Ok(()),
             false => Err("the unit and axis conversion is not a positive scale and a rotation".into()),
         }
-    }
-}
-
-impl Joint {
-    /// The name, which may be empty or shared.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The parent's index, which is lower than this joint's.
-    pub fn parent(&self) -> Option<usize> {
-        self.parent.map(usize::from)
-    }
-
-    /// The index of the node in the source file, if it came from one.
-    pub fn node(&self) -> Option<usize> {
-        self.node.map(|node| node as usize)
-    }
-
-    /// Where the joint is when no clip moves it.
-    pub fn rest(&self) -> Transform {
-        self.rest
-    }
-}
-
-impl Skin {
-    /// The name, which may be empty.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The skeleton's index of each of the skin's joints.
-    pub fn joints(&self) -> &[u16] {
-        &self.joints
-    }
-
-    /// For each of the skin's joints, the matrix from the mesh's space to the joint's.
-    pub fn inverse_binds(&self) -> &[Mat3x4] {
-        &self.inverse_binds
-    }
-}
-
-impl Attachment {
-    /// The name, which may be empty.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The index of the mesh's node in the source file, if it came from one.
-    pub fn node(&self) -> Option<usize> {
-        self.node.map(|node| node as usize)
-    }
-
-    /// The index of the joint that it follows.
-    pub fn joint(&self) -> usize {
-        self.joint.into()
-    }
-
-    /// The matrix from the mesh's space to the joint's.
-    pub fn offset(&self) -> Mat3x4 {
-        self.offset
-    }
-}
-
-impl Morph {
-    /// The name, which may be empty.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The index of the joint whose mesh it deforms. A layer's mask reaches the weight through that joint.
-    pub fn joint(&self) -> usize {
-        self.joint.into()
-    }
-
-    /// The weight when no clip sets it.
-    pub fn default_weight(&self) -> f32 {
-        self.default
     }
 }

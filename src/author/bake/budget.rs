@@ -8,7 +8,7 @@ use super::{
     fit::{Fit, Frame},
 };
 use crate::{
-    asset::clip::keys::{Budget, JointBudget},
+    asset::keys::{Budget, JointBudget},
     author::math::{Local, Pose},
 };
 use glam::{DVec3, DVec4};

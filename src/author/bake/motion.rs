@@ -9,8 +9,8 @@ use super::{
 };
 use crate::{
     asset::{
-        clip::{keys::Keys, root::RootTrack},
-        format::data::Motion,
+        format::data::{Motion, RootTrack},
+        keys::Keys,
     },
     author::{
         check::roster::{Base, Entry},
@@ -78,7 +78,7 @@ impl Baker<'_> {
             joints.extend(self.order.iter().map(|joint| pose.joints[*joint].narrow()));
             morphs.extend(pose.morphs.iter().map(|weight| *weight as f32));
         }
-        let keys = Keys::new(self.skeleton, &times, &joints, &morphs, &budget, reference.is_some());
+        let keys = Keys::new(self.skeleton.rest(), &times, &joints, &morphs, &budget, reference.is_some());
         Ok(Motion { keys: keys.map_err(Refusal::Other)?, root, bounds })
     }
 }

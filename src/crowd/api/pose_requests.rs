@@ -4,8 +4,8 @@ use crate::{
     Model, ModelId, Player, Result, Ticks,
     asset::{
         blend::weights::fraction,
-        clip::keys::Keys,
         format::{blend::MAX_ACTIVE, data::MAX_LAYERS},
+        keys::Keys,
         machine::Source,
         tables::Tables,
     },
@@ -42,7 +42,7 @@ impl KeysId {
     pub fn keys(self, model: &Model) -> &Keys {
         match model.data().clips.get(self.0 as usize / 2) {
             Some(clip) => &clip.mirrored.as_ref().filter(|_| self.0 % 2 == 1).unwrap_or(&clip.motion).keys,
-            None => model.skeleton().rest().keys(),
+            None => model.skeleton().rest_keys(),
         }
     }
 }

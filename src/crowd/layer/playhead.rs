@@ -91,7 +91,7 @@ impl Playhead {
 
     /// The sync markers of its clip, on the side that it plays.
     pub fn gait<'a>(&self, model: &'a Tables) -> &'a SyncTrack {
-        &model.clip(self.clip).1.gaits[usize::from(self.mirrored)]
+        &model.clip(self.clip).1.sync_tracks[usize::from(self.mirrored)]
     }
 
     /// The clip's length in fine units.

@@ -6,9 +6,10 @@
 //! Snapshots store fingerprints, so what goes into one, and in what order, is as much a part of the format as a field is.
 
 use crate::asset::{
+    clip::tables::sync_markers,
     format::blend::{BlendData, Shape, Weight},
     machine::{MachineData, Source, Test},
-    tables::{Tables, sync_markers},
+    tables::Tables,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{HashMap, VecDeque};

@@ -3,7 +3,7 @@
 use super::{Action, ModelReport};
 use crate::{
     Model, Origin, Problem, Registry, Role, Severity,
-    asset::format::{data::ModelData, pack::PackEntry},
+    asset::{format::data::ModelData, pack::PackEntry},
     import::{
         disk::Folders,
         load::{Loaded, load},

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Error, Library, Model, Origin, Problem, Registry, Result, Severity,
-    asset::format::pack::{self, PackEntry},
+    asset::pack::{self, PackEntry},
     payload::Interner,
 };
 use gather::Files;

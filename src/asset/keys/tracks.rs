@@ -1,10 +1,38 @@
 //! What tracks hold, and the neutral poses as blocks of them.
 
-use super::Keys;
 use crate::{
-    asset::skeleton::{Skeleton, transform::Transform},
+    asset::transform::Transform,
     simd::{BLOCK, Block, Quad},
 };
+
+/// The most joints in a model.
+pub(crate) const MAX_JOINTS: usize = 16_384;
+/// The most morph targets in a model.
+pub(crate) const MAX_MORPHS: usize = 16_384;
+
+/// Larger numbers are refused, so that the kernels can scale any key's square by 0 and get 0.
+const MAX_VALUE: f32 = 1e18;
+
+pub(crate) fn in_range(values: &[f32]) -> bool {
+    values.iter().all(|value| value.abs() <= MAX_VALUE)
+}
+
+/// The size of a skeleton's pose.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TrackCounts {
+    pub joints: usize,
+    pub morphs: usize,
+}
+
+impl TrackCounts {
+    /// How many tracks of one kind the pose has.
+    pub(super) fn of(self, kind: Kind) -> usize {
+        match kind {
+            Kind::Morphs => self.morphs.div_ceil(4),
+            _ => self.joints,
+        }
+    }
+}
 
 /// What a track holds. Track `n` of the first three kinds is joint `n`'s; a track of morph weights holds four.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,15 +46,7 @@ pub(crate) enum Kind {
 impl Kind {
     pub const ALL: [Kind; 4] = [Kind::Rotation, Kind::Translation, Kind::Scale, Kind::Morphs];
 
-    /// How many tracks of this kind a pose has.
-    pub(super) fn tracks(self, skeleton: &Skeleton) -> usize {
-        match self {
-            Kind::Morphs => skeleton.morphs().len().div_ceil(4),
-            _ => skeleton.joints().len(),
-        }
-    }
-
-    /// One track of a pose. Past the pose's end it is no change.
+    /// One track of a pose. A track past the pose's end, which pads a block, holds the identity.
     pub(super) fn of(self, track: usize, joints: &[Transform], morphs: &[f32]) -> Quad {
         let joint = joints.get(track).unwrap_or(&Transform::IDENTITY);
         match self {
@@ -49,25 +69,22 @@ static NO_CHANGE: [Block; 4] = [
 /// A skeleton's rest pose, in blocks.
 #[derive(Clone, Debug)]
 pub(crate) struct Rest {
+    counts: TrackCounts,
     blocks: [Vec<Block>; 4],
-    keys: Keys,
 }
 
 impl Rest {
-    pub fn new(skeleton: &Skeleton) -> Rest {
-        let joints: Vec<_> = skeleton.joints().iter().map(|joint| joint.rest).collect();
-        let morphs: Vec<_> = skeleton.morphs().iter().map(|morph| morph.default).collect();
+    pub fn new(joints: &[Transform], morphs: &[f32]) -> Rest {
+        let counts = TrackCounts { joints: joints.len(), morphs: morphs.len() };
         let blocks = Kind::ALL.map(|kind| {
-            let block = |first| Block::constant(std::array::from_fn(|track| kind.of(first + track, &joints, &morphs)));
-            (0..kind.tracks(skeleton)).step_by(BLOCK).map(block).collect()
+            let block = |first| Block::constant(std::array::from_fn(|track| kind.of(first + track, joints, morphs)));
+            (0..counts.of(kind)).step_by(BLOCK).map(block).collect()
         });
-        Rest { blocks, keys: Keys::still() }
+        Rest { counts, blocks }
     }
 
-    /// The rest pose as a clip's keys.
-    #[inline(always)]
-    pub fn keys(&self) -> &Keys {
-        &self.keys
+    pub(super) fn counts(&self) -> TrackCounts {
+        self.counts
     }
 
     /// What stands in for a block that a clip doesn't store.

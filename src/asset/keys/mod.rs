@@ -6,27 +6,17 @@
 //! side by side in whole frames, on one timeline.
 
 mod encode;
-mod stored;
+mod parts;
 mod tracks;
 
 pub(crate) use encode::{Budget, JointBudget};
-pub(crate) use stored::{BlockParts, Frames, Parts};
-pub(crate) use tracks::{Kind, Live, Rest};
+pub(crate) use parts::{BlockParts, Frames, Parts};
+pub(crate) use tracks::{Kind, Live, MAX_JOINTS, MAX_MORPHS, Rest, TrackCounts, in_range};
 
-use super::timeline::Timeline;
-use crate::{
-    asset::skeleton::{Skeleton, transform::Transform},
-    simd::{self, BLOCK, Block, Moments, Packed, Quad, prefetch_lines, weights_at},
-};
+use super::{timeline::Timeline, transform::Transform};
+use crate::simd::{self, BLOCK, Block, Moments, Packed, Quad, WEIGHT_ONE, prefetch_lines, weights_at};
 use glam::{Quat, Vec4};
 use wide::f32x4;
-
-/// Larger numbers are refused, so that the kernels can scale any key's square by 0 and get 0.
-const MAX_VALUE: f32 = 1e18;
-
-pub(crate) fn in_range(values: &[f32]) -> bool {
-    values.iter().all(|value| value.abs() <= MAX_VALUE)
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Keys {
@@ -48,7 +38,7 @@ pub(crate) struct Keys {
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     keys: &'a Keys,
-    /// From the first frame on; empty if the clip has full-size keys.
+    /// The 16-bit keys from the first frame on; empty if the clip has full-size keys.
     packed: &'a [Packed],
     /// Where the first frame starts, and how much later the second does.
     from: usize,
@@ -59,8 +49,70 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl Keys {
+    /// `times` are in ticks: at least one, never falling; two frames at one time are a step. `joints` and `morphs` hold
+    /// a whole pose for each time, frame after frame, with unit rotations of either sign. The error text says what is
+    /// wrong with the frames.
+    pub fn new(
+        rest: &Rest,
+        times: &[u32],
+        joints: &[Transform],
+        morphs: &[f32],
+        budget: &Budget,
+        additive: bool,
+    ) -> Result<Keys, String> {
+        Keys::assemble(encode::parts(rest, times, joints, morphs, budget, additive)?)
+    }
+
+    /// Checks that the parts agree with each other, so no `Keys` is ever inconsistent.
+    pub fn assemble(Parts { additive, times, live, blocks, frames }: Parts<'_>) -> Result<Keys, String> {
+        parts::check_times(times)?;
+        if blocks.iter().any(|row| row.len() > MAX_JOINTS.max(MAX_MORPHS)) {
+            return Err("the keys have more tracks than any skeleton".into());
+        }
+        let mut stride = 0;
+        let mut place = |mut stored: BlockParts| {
+            for (base, step) in stored.base.iter_mut().zip(&mut stored.step) {
+                if matches!(frames, Frames::Full(_)) && *step != 0.0 {
+                    (*base, *step) = ([0.0; 4], 1.0);
+                }
+            }
+            let block = Block::new(stored.base, stored.step, stride);
+            stride += block.moving.count_ones();
+            block
+        };
+        let blocks: [Box<[Block]>; 4] = blocks.map(|row| row.into_iter().map(&mut place).collect());
+
+        let (count, packed, full) = match frames {
+            Frames::Packed(mut keys) => {
+                keys.extend([[0; 4]; BLOCK]);
+                (keys.len() - BLOCK, keys, Vec::new())
+            }
+            Frames::Full(mut keys) => {
+                keys.extend([[0.0; 4]; BLOCK]);
+                (keys.len() - BLOCK, Vec::new(), keys)
+            }
+        };
+        if count as u64 != u64::from(stride) * times.len() as u64 {
+            return Err("the keys' frames don't match their times".into());
+        }
+        let reach = |step: f32| step * WEIGHT_ONE as f32 * f32::from(i16::MAX) * 0.5;
+        let tame = |block: &Block| in_range(block.base.as_flattened()) && in_range(&block.step.map(reach));
+        if !blocks.iter().flatten().all(tame) || !in_range(full.as_flattened()) {
+            return Err("a key is NaN or too large".into());
+        }
+        Ok(Keys {
+            additive,
+            timeline: Timeline::new(times),
+            live,
+            blocks,
+            stride,
+            packed: packed.into(),
+            full: full.into(),
+        })
+    }
+
     /// The keys of a clip that never leaves the rest pose.
-    fn still() -> Keys {
+    pub fn still() -> Keys {
         Keys {
             additive: false,
             timeline: Timeline::new(&[0]),
@@ -153,22 +205,21 @@ impl Keys {
 
     /// Writes the pose at `time`, in fine units, into as many of `joints` and `morphs` as both they and the skeleton
     /// have. Rotations are interpolated linearly, then normalised.
-    pub fn sample(&self, skeleton: &Skeleton, time: i64, joints: &mut [Transform], morphs: &mut [f32]) {
-        let (cursor, rest) = (self.at(time), skeleton.rest());
-        for (joint, out) in joints.iter_mut().enumerate().take(skeleton.joints().len()) {
+    pub fn sample(&self, rest: &Rest, time: i64, joints: &mut [Transform], morphs: &mut [f32]) {
+        let cursor = self.at(time);
+        for (joint, out) in joints.iter_mut().enumerate().take(rest.counts().joints) {
             let track = |kind| cursor.track(rest, kind, joint);
             *out = transform(track(Kind::Rotation), track(Kind::Translation), track(Kind::Scale));
         }
-        let count = morphs.len().min(skeleton.morphs().len());
+        let count = morphs.len().min(rest.counts().morphs);
         for (track, out) in morphs[..count].chunks_mut(4).enumerate() {
             out.copy_from_slice(&cursor.track(rest, Kind::Morphs, track)[..out.len()]);
         }
     }
 
-    /// Checks that the keys fit the skeleton, and are of the kind that their clip claims. Whether they hold together
-    /// was checked when they were read.
-    pub fn validate(&self, skeleton: &Skeleton, additive: bool) -> Result<(), String> {
-        if Kind::ALL.iter().zip(&self.blocks).any(|(kind, row)| row.len() > kind.tracks(skeleton).div_ceil(BLOCK)) {
+    /// Checks that the keys fit a skeleton with these tracks, and are of the kind that their clip claims.
+    pub fn validate(&self, counts: TrackCounts, additive: bool) -> Result<(), String> {
+        if Kind::ALL.iter().zip(&self.blocks).any(|(kind, row)| row.len() > counts.of(*kind).div_ceil(BLOCK)) {
             return Err("its keys are for a larger skeleton".into());
         }
         if self.additive != additive {
@@ -178,7 +229,7 @@ impl Keys {
     }
 }
 
-/// Asks for the start of two frames to be brought into the cache: all of them, for a humanoid.
+/// Prefetches the first four cache lines of each of two frames, which for a humanoid is the whole frame.
 #[inline(always)]
 fn prefetch_frames(keys: &[Packed], start: usize, gap: usize) {
     prefetch_lines::<4, _>(keys, start);

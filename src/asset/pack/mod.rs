@@ -7,28 +7,19 @@ mod entry;
 
 pub(crate) use entry::PackEntry;
 
-use super::{
+use super::format::{
     envelope::{Contents, Envelope, HEADER},
     v1,
 };
-use crate::{
-    Error, Origin, Problem, Registry, Result,
-    asset::{library::Library, model::Model},
-    payload::Interner,
-};
-use serde::Serialize;
+use entry::append;
 use std::{collections::HashSet, fs::File, io::Read, path::Path};
 
 const PACK: Envelope = Envelope { magic: *b"\x89THRNG\r\n", version: 1, what: "pack", maker: "throng pack" };
 
 /// A few bytes can ask for a clip of 24 hours, or a blend of clips with thousands of markers, and loading makes tables to
-/// match. So those may take a share of this many bytes for each model, and so many more for each byte of its own.
+/// match. So a model's tables may take an even share of this many bytes, plus [`ALLOWANCE_PER_BYTE`] times its stored size.
 const SHARED_ALLOWANCE: u64 = 512 << 20;
 const ALLOWANCE_PER_BYTE: u64 = 64;
-
-fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
-    postcard::to_io(value, bytes).expect("a vector has room, and every list in a model knows its length")
-}
 
 /// Whether a file that starts with these bytes is meant as a pack.
 #[cfg(feature = "import")]
@@ -46,7 +37,9 @@ pub(crate) fn write(entries: &[PackEntry<'_>]) -> Vec<u8> {
     let directory: v1::Directory = entries.iter().map(listed).collect();
     let mut file = append(&directory, vec![0; HEADER]);
     file.reserve_exact(entries.iter().map(|entry| entry.bytes.len()).sum());
-    entries.iter().for_each(|entry| file.extend_from_slice(&entry.bytes));
+    for entry in entries {
+        file.extend_from_slice(&entry.bytes);
+    }
     PACK.seal(&mut file);
     file
 }
@@ -73,7 +66,7 @@ pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
 }
 
 /// Reads a file, unless its header shows that reading the rest is of no use.
-fn read_file(path: &Path) -> Result<Vec<u8>, String> {
+pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |why: std::io::Error| format!("the pack can't be read: {why}");
     // Opening a named pipe would wait for a writer.
     let about = path.metadata().map_err(unreadable)?;
@@ -87,45 +80,4 @@ fn read_file(path: &Path) -> Result<Vec<u8>, String> {
     PACK.check_header(&bytes, file.metadata().map_err(unreadable)?.len())?;
     file.read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
-}
-
-/// Loads every model of a pack. Problems are reported at `origin`.
-pub(crate) fn load(file: &[u8], registry: &Registry, origin: &Origin) -> Result<Library> {
-    let problem = |why: String| Problem::error(origin, why);
-    let (mut library, mut interner, mut misfits) = (Library::new(), Interner::new(registry), Vec::new());
-    for entry in read(file).map_err(problem)? {
-        match Model::load(entry.data().map_err(problem)?, &mut interner) {
-            Ok(model) => library.add(model).map_err(|why| problem(why.to_string()))?,
-            Err(all) => misfits.extend(all.iter().map(|why| problem(format!("model {:?}, {why}", entry.listing.name)))),
-        }
-    }
-    if misfits.is_empty() { Ok(library) } else { Err(Error::Content(misfits)) }
-}
-
-impl Library {
-    /// Opens a pack, with the shipped payload types only.
-    pub fn open_pack(path: impl AsRef<Path>) -> Result<Library> {
-        Library::open_pack_with(path, &Registry::new())
-    }
-
-    /// Opens a pack, and reads its payloads as the types in `registry`.
-    pub fn open_pack_with(path: impl AsRef<Path>, registry: &Registry) -> Result<Library> {
-        let origin = Origin::new(&path);
-        load(&read_file(path.as_ref()).map_err(|why| Problem::error(&origin, why))?, registry, &origin)
-    }
-
-    /// Opens a pack in memory, with the shipped payload types only. The bytes need no alignment, and are not kept.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Library> {
-        Library::from_bytes_with(bytes, &Registry::new())
-    }
-
-    /// Opens a pack in memory, and reads its payloads as the types in `registry`.
-    pub fn from_bytes_with(bytes: &[u8], registry: &Registry) -> Result<Library> {
-        load(bytes, registry, &Origin::default())
-    }
-
-    /// The library as a pack. The same models, in the same order, give the same bytes.
-    pub fn to_bytes(&self) -> Vec<u8> {
-        write(&self.models().iter().map(|model| PackEntry::new(model.data(), Vec::new())).collect::<Vec<_>>())
-    }
 }

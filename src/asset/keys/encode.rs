@@ -1,11 +1,11 @@
-//! Turns whole frames into [`Keys`], as small as an error budget allows.
+//! Turns whole frames into the parts of keys, as small as an error budget allows.
 
 use super::{
-    Keys, Kind, Live,
-    stored::{BlockParts, Frames, Parts},
+    parts::{BlockParts, Frames, Parts, check_times},
+    tracks::{Kind, Live, Rest, TrackCounts, in_range},
 };
 use crate::{
-    asset::skeleton::{Skeleton, transform::Transform},
+    asset::transform::Transform,
     simd::{BLOCK, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE},
 };
 use glam::Vec4;
@@ -101,67 +101,65 @@ fn align_signs(rotations: &mut [Vec4], neutral: Vec4) {
     }
 }
 
-impl Keys {
-    /// `times` are in ticks: at least one, never falling; two frames at one time are a step. `joints` and `morphs` hold
-    /// a whole pose for each time, frame after frame, with unit rotations of either sign. The error text says what is
-    /// wrong with the frames.
-    pub fn new(
-        skeleton: &Skeleton,
-        times: &[u32],
-        joints: &[Transform],
-        morphs: &[f32],
-        budget: &Budget,
-        additive: bool,
-    ) -> Result<Keys, String> {
-        let (joint_count, morph_count, rest) = (skeleton.joints().len(), skeleton.morphs().len(), skeleton.rest());
-        assert!(joints.len() == times.len() * joint_count && morphs.len() == times.len() * morph_count);
-        super::stored::check_times(times)?;
-        let poses = || {
-            let pose =
-                |frame| (&joints[frame * joint_count..][..joint_count], &morphs[frame * morph_count..][..morph_count]);
-            (0..times.len()).map(pose)
-        };
+/// Sorts each track into neutral, constant or moving, and stores the moving ones in 16 bits if all stay in budget.
+pub(super) fn parts<'a>(
+    rest: &Rest,
+    times: &'a [u32],
+    joints: &[Transform],
+    morphs: &[f32],
+    budget: &Budget,
+    additive: bool,
+) -> Result<Parts<'a>, String> {
+    let TrackCounts { joints: joint_count, morphs: morph_count } = rest.counts();
+    assert!(joints.len() == times.len() * joint_count && morphs.len() == times.len() * morph_count);
+    check_times(times)?;
+    let poses = || {
+        let pose =
+            |frame| (&joints[frame * joint_count..][..joint_count], &morphs[frame * morph_count..][..morph_count]);
+        (0..times.len()).map(pose)
+    };
 
-        let (mut live, mut blocks, mut moving, mut packs) =
-            (Live::default(), [const { Vec::new() }; 4], Vec::new(), true);
-        for (kind, row) in Kind::ALL.into_iter().zip(&mut blocks) {
-            let (tracks, mut kept) = (kind.tracks(skeleton), 0);
-            for block in 0..tracks.div_ceil(BLOCK) {
-                let mut stored = BlockParts { base: rest.neutral(kind, block, additive).base, step: [0.0; BLOCK] };
-                for place in SLOT_TRACKS.into_iter().filter(|place| block * BLOCK + place < tracks) {
-                    let (track, neutral) = (block * BLOCK + place, stored.base[place].into());
-                    let mut values: Vec<Vec4> =
-                        poses().map(|(joints, morphs)| kind.of(track, joints, morphs).into()).collect();
-                    if !super::in_range(bytemuck::cast_slice(&values)) {
-                        return Err("a key is NaN or too large".into());
-                    }
-                    if kind == Kind::Rotation {
-                        align_signs(&mut values, neutral);
-                    }
-                    let budget = budget.of(kind, track);
-                    match Track::new(values, neutral, budget) {
-                        Track::Neutral => continue,
-                        Track::Constant(value) => stored.base[place] = value.into(),
-                        Track::Moving(values) => {
-                            stored.base[place] = values.middle.into();
-                            stored.step[place] = values.unit / WEIGHT_ONE as f32;
-                            packs &= values.packed_error(times) <= budget;
-                            moving.push(values);
-                        }
-                    }
-                    live.insert(kind, track);
-                    kept = block + 1;
+    let mut live = Live::default();
+    let mut blocks = [const { Vec::new() }; 4];
+    let mut moving = Vec::new();
+    let mut packs = true;
+    for (kind, row) in Kind::ALL.into_iter().zip(&mut blocks) {
+        let (tracks, mut kept) = (rest.counts().of(kind), 0);
+        for block in 0..tracks.div_ceil(BLOCK) {
+            let mut stored = BlockParts { base: rest.neutral(kind, block, additive).base, step: [0.0; BLOCK] };
+            for place in SLOT_TRACKS.into_iter().filter(|place| block * BLOCK + place < tracks) {
+                let (track, neutral) = (block * BLOCK + place, stored.base[place].into());
+                let mut values: Vec<Vec4> =
+                    poses().map(|(joints, morphs)| kind.of(track, joints, morphs).into()).collect();
+                if !in_range(bytemuck::cast_slice(&values)) {
+                    return Err("a key is NaN or too large".into());
                 }
-                row.push(stored);
+                if kind == Kind::Rotation {
+                    align_signs(&mut values, neutral);
+                }
+                let budget = budget.of(kind, track);
+                match Track::new(values, neutral, budget) {
+                    Track::Neutral => continue,
+                    Track::Constant(value) => stored.base[place] = value.into(),
+                    Track::Moving(values) => {
+                        stored.base[place] = values.middle.into();
+                        stored.step[place] = values.unit / WEIGHT_ONE as f32;
+                        packs &= values.packed_error(times) <= budget;
+                        moving.push(values);
+                    }
+                }
+                live.insert(kind, track);
+                kept = block + 1;
             }
-            row.truncate(kept);
+            row.push(stored);
         }
-
-        let keys = (0..times.len()).flat_map(|frame| moving.iter().map(move |track| (track, frame)));
-        let frames = match packs {
-            true => Frames::Packed(keys.map(|(track, frame)| track.key(frame)).collect()),
-            false => Frames::Full(keys.map(|(track, frame)| Quad::from(track.values[frame])).collect()),
-        };
-        Keys::assemble(Parts { additive, times, live, blocks, frames })
+        row.truncate(kept);
     }
+
+    let keys = (0..times.len()).flat_map(|frame| moving.iter().map(move |track| (track, frame)));
+    let frames = match packs {
+        true => Frames::Packed(keys.map(|(track, frame)| track.key(frame)).collect()),
+        false => Frames::Full(keys.map(|(track, frame)| Quad::from(track.values[frame])).collect()),
+    };
+    Ok(Parts { additive, times, live, blocks, frames })
 }

@@ -11,6 +11,7 @@ use crate::asset::{
         v1::{self, Listing},
     },
 };
+use serde::Serialize;
 use std::borrow::Cow;
 
 #[derive(Clone, Debug)]
@@ -19,13 +20,13 @@ pub(crate) struct PackEntry<'a> {
     /// What the packer noted about the model's input files. The runtime never reads it.
     pub stamps: Vec<u8>,
     pub(super) bytes: Cow<'a, [u8]>,
-    /// The most bytes that [`swelling`] may come to.
+    /// The most bytes that [`table_bytes`] may come to.
     pub(super) allowance: u64,
 }
 
 impl PackEntry<'_> {
     pub fn new(data: &ModelData, stamps: Vec<u8>) -> PackEntry<'static> {
-        let bytes = super::append(&encode::model(data), Vec::new()).into();
+        let bytes = append(&encode::model(data), Vec::new()).into();
         PackEntry { listing: encode::listing(data), stamps, bytes, allowance: u64::MAX }
     }
 
@@ -48,7 +49,7 @@ impl PackEntry<'_> {
         });
         let name = &self.listing.name;
         let data = data.map_err(|why| format!("the pack is malformed: model {name:?}: {why}"))?;
-        match swelling(&data) {
+        match table_bytes(&data) {
             bytes if bytes <= self.allowance => Ok(data),
             bytes => Err(format!(
                 "the pack asks for too much memory: model {name:?} needs {} MiB for its clips' lengths and its blends' \
@@ -61,8 +62,13 @@ impl PackEntry<'_> {
 }
 
 /// The bytes, roughly, of those tables of a valid model that are not in proportion to its stored size.
-fn swelling(data: &ModelData) -> u64 {
+fn table_bytes(data: &ModelData) -> u64 {
     // Three rings go four times through a clip. Each of their markers takes 16 bytes, and 32 more in a crowd.
     let markers: u64 = data.clips.iter().map(|clip| (4 * clip.length.fine() / MAX_GAP) as u64).sum();
     48 * markers + data.blends.iter().map(|blend| members::most_bytes(blend, data)).sum::<u64>()
+}
+
+/// Adds a value's postcard form to `bytes`.
+pub(super) fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
+    postcard::to_io(value, bytes).expect("a vector has room, and every list in a model knows its length")
 }

@@ -1,0 +1,39 @@
+//! Tells authors where sync markers will go unused.
+
+use super::tables::Tables;
+
+/// The blends and synced transitions whose markers can't be matched, and so align by phase.
+pub(super) fn of(model: &Tables) -> Vec<String> {
+    let sync_track = |clip: u16| &model.clip(clip).1.sync_tracks[0];
+    let name = |clip: u16| &model.clip(clip).0.name;
+    let mut warnings = Vec::new();
+    for (blend, tables) in model.data.blends.iter().zip(&model.blends) {
+        let marked: Vec<_> = blend.clips.iter().filter(|&&clip| sync_track(clip).keys != 0).map(|&c| name(c)).collect();
+        let why = match marked[..] {
+            _ if tables.cycles[0].is_some() || marked.is_empty() || blend.clips.len() < 2 => continue,
+            [only] => format!("only clip {only:?} has any"),
+            _ => format!("clips {marked:?} don't share keys in one repeating order"),
+        };
+        warnings.push(format!("blend {:?} aligns by phase, as its sync markers can't be matched: {why}", blend.name));
+    }
+    for machine in &model.data.machines {
+        let marked =
+            |state: usize| model.clips_of(&machine.states[state].source).iter().find(|&&c| sync_track(c).keys != 0);
+        for transition in machine.transitions.iter().filter(|transition| transition.synced) {
+            let froms = transition.from.map_or(0..machine.states.len(), |from| from.into()..usize::from(from) + 1);
+            let Some(&to) = marked(transition.to.into()) else { continue };
+            if let Some(&from) =
+                froms.filter_map(marked).find(|&&from| sync_track(from).matched(sync_track(to)).is_none())
+            {
+                warnings.push(format!(
+                    "machine {:?} fades from clip {:?} to {:?} by phase, as their sync markers can't be matched: \
+                         they don't share keys in one repeating order",
+                    machine.name,
+                    name(from),
+                    name(to)
+                ));
+            }
+        }
+    }
+    warnings
+}
