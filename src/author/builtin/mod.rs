@@ -32,7 +32,7 @@ use figure::Figure;
 use gait::{Gait, RUN, WALK};
 use glam::{DQuat, DVec3};
 use rig::{JOINTS, ROOT, RestJoint, SPINE, Side};
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 const FPS: f64 = 30.0;
 
@@ -58,8 +58,14 @@ const fn speed(gait: &Gait) -> f32 {
 /// # Ok::<(), throng::Error>(())
 /// ```
 pub fn model() -> Model {
-    static MODEL: LazyLock<Model> = LazyLock::new(|| source().build().expect("the built-in character is valid"));
-    MODEL.clone()
+    static MODEL: OnceLock<Model> = OnceLock::new();
+    if let Some(model) = MODEL.get() {
+        return model.clone();
+    }
+    // Baking waits for rayon's threads, which may be calling this themselves, so it must hold no lock. Callers that
+    // race each bake a copy, and all get the first that was finished.
+    let baked = source().build().expect("the built-in character is valid");
+    MODEL.get_or_init(|| baked).clone()
 }
 
 /// The character as source data, to add to or change before building. It is the same on every platform, bit for bit.
