@@ -21,21 +21,21 @@
 mod arguments;
 mod commands;
 mod events;
+mod lent;
+mod names;
 
 pub use mlua;
 
 use crate::{Crowd, Error, EventQueue, Player};
-use mlua::{AnyUserData, FromLua, IntoLua, Lua, Table, Value};
-
-/// Where Lua's registry holds what the host has lent.
-const CROWD: &str = "throng.crowd";
-const QUEUE: &str = "throng.queue";
+use lent::{CROWD, QUEUE};
+use mlua::{FromLua, IntoLua, Lua, Table, Value};
 
 /// The table of functions that scripts call. The host gives it a name, usually the global `throng`.
 pub fn module(lua: &Lua) -> mlua::Result<Table> {
     let module = lua.create_table()?;
     commands::add_to(&module, lua)?;
     events::add_to(&module, lua)?;
+    names::add_to(lua);
     Ok(module)
 }
 
@@ -55,21 +55,6 @@ pub fn lend<R>(
     });
     [CROWD, QUEUE].into_iter().zip(outer).try_for_each(|(key, value)| lua.set_named_registry_value(key, value))?;
     result
-}
-
-fn lent(lua: &Lua, key: &str) -> mlua::Result<AnyUserData> {
-    let lent: Option<AnyUserData> = lua.named_registry_value(key)?;
-    lent.ok_or_else(|| {
-        mlua::Error::runtime("there is no crowd just now: the host must run this inside throng::lua::lend")
-    })
-}
-
-fn with_crowd<R>(lua: &Lua, then: impl FnOnce(&mut Crowd) -> mlua::Result<R>) -> mlua::Result<R> {
-    lent(lua, CROWD)?.borrow_mut_scoped(then)?
-}
-
-fn with_queue<R>(lua: &Lua, then: impl FnOnce(&EventQueue) -> mlua::Result<R>) -> mlua::Result<R> {
-    lent(lua, QUEUE)?.borrow_scoped(then)?
 }
 
 /// The error keeps its type, so the host can get it back with [`mlua::Error::downcast_ref`].

@@ -2,7 +2,7 @@
 
 use super::{
     format::data::MAX_ITEMS,
-    handles::ClassId,
+    handles::{ClassId, ModelId},
     model::Model,
     pack::{self, PackEntry},
 };
@@ -10,12 +10,15 @@ use crate::{
     error::{Error, Origin, Problem, Result},
     payload::{id::EventId, intern::Interner, registry::Registry},
 };
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 /// The models of a file, a pack or a whole game. Cloning it shares them.
 #[derive(Clone, Debug, Default)]
 pub struct Library {
     models: Vec<Model>,
+    /// Positions in `models`.
+    by_name: BTreeMap<String, usize>,
+    by_id: BTreeMap<ModelId, usize>,
 }
 
 impl Library {
@@ -69,7 +72,10 @@ impl Library {
 
     /// Adds a model. It is an error if the library has one of that name.
     pub fn add(&mut self, model: Model) -> Result<()> {
-        check_distinct(&self.models, &model)?;
+        let clash = self.by_name.get(model.name()).or(self.by_id.get(&model.id()));
+        check_room(clash.map(|&index| &self.models[index]), self.models.len(), &model)?;
+        self.by_name.insert(model.name().to_owned(), self.models.len());
+        self.by_id.insert(model.id(), self.models.len());
         self.models.push(model);
         Ok(())
     }
@@ -81,7 +87,7 @@ impl Library {
 
     /// The model called `name`.
     pub fn model(&self, name: &str) -> Result<&Model> {
-        let found = self.models.iter().find(|model| model.name() == name);
+        let found = self.by_name.get(name).map(|&index| &self.models[index]);
         found.ok_or_else(|| Error::not_found("the library", "model", name, self.models.iter().map(Model::name)))
     }
 
@@ -106,18 +112,23 @@ impl Library {
 
 impl From<Model> for Library {
     fn from(model: Model) -> Library {
-        Library { models: vec![model] }
+        let mut library = Library::new();
+        library.add(model).expect("an empty library takes any model");
+        library
     }
 }
 
 /// Checks that `model` can be told from all of `others`, by name and by handle, and that there is room for it.
 pub(crate) fn check_distinct<'a>(others: impl IntoIterator<Item = &'a Model>, model: &Model) -> Result<()> {
     let mut count = 0;
-    match others
-        .into_iter()
-        .inspect(|_| count += 1)
-        .find(|other| other.name() == model.name() || other.id() == model.id())
-    {
+    let mut others = others.into_iter().inspect(|_| count += 1);
+    let clash = others.find(|other| other.name() == model.name() || other.id() == model.id());
+    check_room(clash, count, model)
+}
+
+/// Checks that `model` can join `count` others, of which `clash` has its name or its handle.
+fn check_room(clash: Option<&Model>, count: usize, model: &Model) -> Result<()> {
+    match clash {
         None if count < MAX_ITEMS => Ok(()),
         None => Err(Error::Invalid(format!("{} is one too many: {MAX_ITEMS} can be loaded", model.label()))),
         Some(other) if other.name() == model.name() => {

@@ -2,7 +2,7 @@
 
 use super::{
     arguments::{Options, model, playable, target},
-    with_crowd,
+    lent::with_crowd,
 };
 use crate::{Crowd, Play, Player, Target};
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value};

@@ -2,9 +2,10 @@
 
 use super::{
     arguments::{Options, expected},
-    with_crowd, with_queue,
+    lent::{with_crowd, with_queue},
+    names::{self, NameKind},
 };
-use crate::{Crowd, EndReason, Error, Event, Kind, Pattern, Player, RawPayload};
+use crate::{Crowd, EndReason, Event, Kind, Pattern, Player};
 use mlua::{FromLua, IntoLua, Lua, Table, UserData, Value};
 use serde_json::Value as Json;
 
@@ -56,7 +57,11 @@ impl Filter {
             pattern = pattern.field(name, to_json(value, &mut room)?);
         }
         if !options.flag("optional")? {
-            check_names(crowd, name.as_deref(), track.as_deref(), type_name.as_deref())?;
+            for (kind, name) in
+                [(NameKind::Event, &name), (NameKind::Track, &track), (NameKind::PayloadType, &type_name)]
+            {
+                names::check(lua, crowd, kind, name.as_deref().unwrap_or_default())?;
+            }
         }
         Ok(Filter {
             kind: options.choice("kind", &KINDS)?,
@@ -69,23 +74,6 @@ impl Filter {
         self.kind.is_none_or(|kind| kind == event.kind())
             && self.pattern.as_ref().is_none_or(|pattern| event.info().is_some_and(|info| info.matches(pattern)))
     }
-}
-
-/// A misspelt name would otherwise just never match.
-fn check_names(crowd: &Crowd, name: Option<&str>, track: Option<&str>, type_name: Option<&str>) -> crate::Result<()> {
-    fn check<'a, I: Iterator<Item = &'a str>>(
-        what: &'static str,
-        name: Option<&str>,
-        known: impl Fn() -> I,
-    ) -> crate::Result<()> {
-        let wrong = name.filter(|name| !name.is_empty() && known().all(|other| other != *name));
-        wrong.map_or(Ok(()), |name| Err(Error::not_found("the crowd", what, name, known())))
-    }
-    let events = || crowd.models().flat_map(|model| model.clips()).flat_map(|clip| clip.events());
-    check("event", name, || events().map(|event| event.name()))?;
-    check("track", track, || events().map(|event| event.track()))?;
-    let types = || events().flat_map(|event| event.raw_payloads()).map(RawPayload::type_name);
-    check("payload type", type_name, types)
 }
 
 fn to_json(value: Value, room: &mut usize) -> mlua::Result<Json> {
@@ -146,7 +134,7 @@ fn reason_name(reason: EndReason) -> &'static str {
 }
 
 fn record(lua: &Lua, crowd: &Crowd, event: Event<'_>, filter: &Filter) -> mlua::Result<Table> {
-    let model = crowd.models().find(|model| model.id() == event.model());
+    let model = crowd.find_model(event.model());
     let table = lua.create_table_with_capacity(0, 16)?;
     table.raw_set("kind", KINDS.iter().find(|kind| kind.1 == event.kind()).map(|kind| kind.0))?;
     table.raw_set("player", event.player())?;

@@ -71,3 +71,24 @@ fn filters_choose_by_name_track_type_fields_kind_and_player() {
         );
     }
 }
+
+#[test]
+fn a_filter_s_name_is_checked_against_the_models_that_the_crowd_has_at_the_call() {
+    use throng::author::{ClipSource, EventSource, JointSource, ModelSource};
+    let bell = |name: &str, event: &str| {
+        let clip = ClipSource::still("Swing", 1.0).event(EventSource::at(event, 0.5));
+        ModelSource::new(name).joint(JointSource::new("root")).clip(clip).build().unwrap()
+    };
+    let knows_ring = |host: &mut Host| host.attempt::<()>("throng.events('Ring', p)").is_ok();
+    let mut host = Host::new();
+    assert!(!knows_ring(&mut host));
+    host.crowd.add_model(&bell("first", "Ring")).unwrap();
+    assert!(knows_ring(&mut host));
+    // The reloaded model has the same handle, which doesn't cover events.
+    host.crowd.replace_model(&bell("first", "Toll")).unwrap();
+    assert!(!knows_ring(&mut host));
+    host.crowd.add_model(&bell("second", "Ring")).unwrap();
+    assert!(knows_ring(&mut host));
+    host.crowd.remove_model(&bell("second", "Ring")).unwrap();
+    assert!(!knows_ring(&mut host));
+}

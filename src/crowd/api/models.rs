@@ -18,6 +18,11 @@ impl Crowd {
         self.catalog.find_named(name).map(|index| self.model_at(index))
     }
 
+    /// The model with this handle, such as a [`Record`](crate::Record)'s, unless the handle is stale.
+    pub fn find_model(&self, id: ModelId) -> Option<&Model> {
+        self.catalog.directory.find(id).map(|(_, model)| model)
+    }
+
     /// The model of `player`.
     #[inline]
     pub fn model_of(&self, player: Player) -> Result<&Model> {
