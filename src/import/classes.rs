@@ -8,9 +8,11 @@ use super::{
 };
 use crate::{Error, Origin, Problem, Result, asset::format::data::MAX_ITEMS, author::ClassSource};
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     path::{Path, PathBuf},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
+use xxhash_rust::xxh3::xxh3_128;
 
 const FILE_NAME: &str = "classes.toml";
 
@@ -31,8 +33,7 @@ impl Classes {
         let path = path.as_ref();
         let file = if path.is_dir() { nearest(path, &Folders::default())? } else { Some(path.to_owned()) };
         let missing = || Problem::error(&Origin::new(path), format!("there is no {FILE_NAME} here or above"));
-        let mut problems = Vec::new();
-        let classes = Classes::read(&file.ok_or_else(missing)?, &mut problems);
+        let ClassFile { classes, problems, .. } = ClassFile::read(&file.ok_or_else(missing)?);
         classes.filter(|_| !super::has_errors(&problems)).ok_or(Error::Content(problems))
     }
 
@@ -62,18 +63,47 @@ impl Classes {
         found.ok_or_else(|| Error::not_found(self.path.display().to_string(), "class", name, names))
     }
 
-    pub(super) fn read(path: &Path, problems: &mut Vec<Problem>) -> Option<Classes> {
-        let bytes = text::read(path).map_err(|problem| problems.push(problem)).ok()?;
-        Classes::parse(path, &bytes, problems)
-    }
-
     /// As much as can be read of the file; nothing, if it is not TOML.
-    pub(super) fn parse(path: &Path, bytes: &[u8], problems: &mut Vec<Problem>) -> Option<Classes> {
+    fn parse(path: &Path, bytes: &[u8], problems: &mut Vec<Problem>) -> Option<Classes> {
         let text = Text::decode(path, bytes, None).map_err(|problem| problems.push(problem)).ok()?;
         let file = TomlFile::parse(&text).map_err(|problem| problems.push(problem)).ok()?;
         let classes = file.root().entries()?.into_iter().filter_map(class).collect();
         problems.extend(file.into_problems());
         Some(Classes { path: path.to_owned(), classes })
+    }
+}
+
+/// What reading a `classes.toml` gave.
+pub(super) struct ClassFile {
+    /// `None` if the file can't be read, or is not TOML.
+    pub classes: Option<Classes>,
+    /// Of the bytes that were parsed, as a stamp holds it.
+    pub hash: Option<[u8; 16]>,
+    pub problems: Vec<Problem>,
+}
+
+impl ClassFile {
+    fn read(path: &Path) -> ClassFile {
+        match text::read(path) {
+            Ok(bytes) => {
+                let mut problems = Vec::new();
+                let classes = Classes::parse(path, &bytes, &mut problems);
+                ClassFile { classes, hash: Some(xxh3_128(&bytes).to_le_bytes()), problems }
+            }
+            Err(problem) => ClassFile { classes: None, hash: None, problems: vec![problem] },
+        }
+    }
+}
+
+/// A world's `classes.toml` files, each parsed once however many models lie under it.
+#[derive(Default)]
+pub(super) struct ClassFiles(Mutex<HashMap<PathBuf, Arc<OnceLock<Arc<ClassFile>>>>>);
+
+impl ClassFiles {
+    pub fn get(&self, path: &Path) -> Arc<ClassFile> {
+        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(path.to_owned()).or_default().clone();
+        // Other rayon jobs may wait for this one, which is safe because parsing starts no job of its own.
+        slot.get_or_init(|| Arc::new(ClassFile::read(path))).clone()
     }
 }
 

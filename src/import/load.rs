@@ -3,17 +3,17 @@
 //! A broken part is reported and left out, and the rest is still read, so that one run finds every problem.
 
 use super::{
-    Classes, classes,
+    classes::{self, ClassFiles},
     disk::{self, Folders},
     fbx, gltf, is_model_file, problems_of,
     reader::Imported,
-    sidecar::{self, Clip, Sidecar},
+    sidecar::{self, Clip, Logic, Sidecar},
     stamp::{self, Dependency, Stamp},
     text,
 };
 use crate::{
     Origin, Problem, Result, Role,
-    author::{ClipSource, ModelSource, TakeRef},
+    author::{ClassSource, ClipSource, ModelSource, TakeRef},
 };
 use std::{
     collections::HashMap,
@@ -27,8 +27,9 @@ pub(super) struct Loaded {
     pub stamp: Stamp,
 }
 
-pub(super) fn load(path: &Path, folders: &Folders) -> Loaded {
-    let mut loader = Loader { path, folders, stamp: Stamp::default(), problems: Vec::new(), others: HashMap::new() };
+pub(super) fn load(path: &Path, folders: &Folders, class_files: &ClassFiles) -> Loaded {
+    let mut loader =
+        Loader { path, folders, class_files, stamp: Stamp::default(), problems: Vec::new(), others: HashMap::new() };
     let model = loader.model_file(path);
     let sidecar = loader.sidecar().unwrap_or_default();
     let source = match model {
@@ -40,7 +41,7 @@ pub(super) fn load(path: &Path, folders: &Folders) -> Loaded {
         }
         None => {
             // Nothing can be built, but the other files can still be checked, and known for what they are.
-            sidecar.class.and_then(|class| loader.classes(&class));
+            sidecar.class.and_then(|class| loader.class(&class));
             for file in sidecar.takes_from.iter().chain(sidecar.clips.iter().filter_map(|clip| clip.file.as_ref())) {
                 loader.other(file);
             }
@@ -53,6 +54,7 @@ pub(super) fn load(path: &Path, folders: &Folders) -> Loaded {
 struct Loader<'a> {
     path: &'a Path,
     folders: &'a Folders,
+    class_files: &'a ClassFiles,
     stamp: Stamp,
     problems: Vec<Problem>,
     /// The files that clips are drawn from, each read once. `None` is one that is broken.
@@ -115,17 +117,16 @@ impl Loader<'_> {
         Some(Sidecar::parse(&path, &bytes, &mut self.problems))
     }
 
-    /// The nearest classes, if they hold this class.
-    fn classes(&mut self, (name, origin): &(String, Origin)) -> Option<Classes> {
+    /// The class of this name in the nearest classes, and the logic that its models share.
+    fn class(&mut self, (name, origin): &(String, Origin)) -> Option<(ClassSource, Logic)> {
         let missing =
             || Problem::error(origin, format!("class {name:?} needs a classes.toml, in this folder or above"));
         let nearest = classes::nearest(disk::folder_of(self.path), self.folders);
         let path = self.report(nearest.and_then(|path| path.ok_or_else(missing)))?;
-        let bytes = self.report(text::read(&path))?;
-        self.stamp.classes = Some(stamp::hash(&bytes));
-        let classes = Classes::parse(&path, &bytes, &mut self.problems)?;
-        self.report_at(classes.class(name).map(drop), origin)?;
-        Some(classes)
+        let file = self.class_files.get(&path);
+        self.stamp.classes = file.hash;
+        self.problems.extend_from_slice(&file.problems);
+        self.report_at(file.classes.as_ref()?.with_logic(name).cloned(), origin)
     }
 
     fn other(&mut self, (written, origin): &(String, Origin)) -> Option<&mut Other> {
@@ -157,7 +158,7 @@ impl Loader<'_> {
         }
         self.add_clips(clips, model);
         if let Some(class) = class {
-            match self.classes(&class).and_then(|classes| classes.with_logic(&class.0).ok().cloned()) {
+            match self.class(&class) {
                 Some((class, shared)) => {
                     model.class = Some(class);
                     shared.add_to(model);

@@ -48,7 +48,9 @@ const MODEL_EXTENSIONS: [&str; 3] = ["glb", "gltf", "fbx"];
 /// [`Error::Content`] if a file can't be read or is malformed. Whether its takes, frames and names make sense is checked
 /// when the source is built, so that they can be put right first. Warnings are in [`ModelSource::problems`].
 pub fn read(path: impl AsRef<Path>) -> Result<ModelSource> {
-    let source = load::load(path.as_ref(), &disk::Folders::default()).source.map_err(Error::Content)?;
+    let source = load::load(path.as_ref(), &disk::Folders::default(), &classes::ClassFiles::default())
+        .source
+        .map_err(Error::Content)?;
     if has_errors(&source.problems) { Err(Error::Content(source.problems)) } else { Ok(source) }
 }
 
@@ -65,6 +67,12 @@ pub fn is_pack_file(path: impl AsRef<Path>) -> bool {
     path.is_file()
         && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
         && pack::is_pack(&start)
+}
+
+/// Makes a file hold `bytes`, all at once or not at all. It is how the `throng` command writes its own files.
+#[doc(hidden)]
+pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    Ok(disk::replace(path, bytes).map(drop)?)
 }
 
 fn model_name(path: &Path) -> String {

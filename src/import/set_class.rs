@@ -50,7 +50,7 @@ pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
     let missing = || Problem::error(&Origin::new(model), "there is no classes.toml in this model's folder or above");
     let classes = Classes::open(classes::nearest(disk::folder_of(model), &folders)?.ok_or_else(missing)?)?;
     let new = classes.class(class).map_err(|error| Problem::error(&Origin::default(), error.to_string()))?;
-    let source = load(model, &folders).source.map_err(Error::Content)?;
+    let source = load(model, &folders, &classes::ClassFiles::default()).source.map_err(Error::Content)?;
     let found = sidecar::find(model, &folders)?;
     let converted = found.clone().filter(|path| sidecar::is_xna(path));
     let beside = || model.with_file_name(super::model_name(model) + TOML_SUFFIX);
@@ -235,7 +235,7 @@ impl Editor<'_> {
 }
 
 fn warnings(model: &Path, sidecar: &Path, disabled: &[String], class: &str) -> Vec<Problem> {
-    let source = load(model, &Folders::default()).source;
+    let source = load(model, &Folders::default(), &classes::ClassFiles::default()).source;
     let disabled = disabled.iter().map(|name| {
         let clip = source.iter().flat_map(|source| &source.clips).find(|clip| clip.name == *name);
         let origin = clip.map_or_else(|| Origin::new(sidecar), |clip| clip.origin.clone());

@@ -64,3 +64,63 @@ fn output_that_cannot_be_written_is_an_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8(output.stderr).unwrap().contains("can't write to standard output"));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_leaves_the_old_file_whole() {
+    let folder = Folder::new();
+    for (line, file) in [
+        ("render bare.gltf --frames 1 --size 32x32 -o", "out.png"),
+        ("render bare.gltf --frames 1 --size 32x32 -o", "out.gif"),
+        ("pack bare.gltf -o", "out.pack"),
+        ("codegen -o", "out.rs"),
+    ] {
+        folder.write(file, "old");
+        let files = || std::fs::read_dir(folder.path("")).unwrap().count();
+        let before = files();
+        // With a size limit of 0, a file can be made and emptied, but not written to.
+        let script = format!("trap '' XFSZ; ulimit -f 0; exec \"$0\" {line} {file}");
+        let mut shell = std::process::Command::new("sh");
+        let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_throng")]).current_dir(folder.path("")).output();
+        let output = output.unwrap();
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(file), "{output:?}");
+        assert_eq!(std::fs::read(folder.path(file)).unwrap(), b"old", "{file}");
+        assert_eq!(files(), before);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn no_command_prints_a_name_s_control_characters() {
+    const NAME: &str = "a\u{1b}]0;b\u{7}\u{9b}2J\r\u{202e}c\nforged";
+    let folder = Folder::new();
+    std::fs::copy(folder.path("bare.gltf"), folder.path(&format!("{NAME}.gltf"))).unwrap();
+    for line in [
+        "inspect @.gltf",
+        "inspect @.gltf --json",
+        "inspect @.glb",
+        "simulate @.gltf --players 1 --seconds 0.1",
+        "render @.gltf --frames 1 --size 32x32 -o @.png",
+        "render @.gltf -o @.txt",
+        "pack @.gltf -o @.pack",
+        "pack bare.gltf -o @.pack",
+        "set-class @.gltf Puppet",
+        "check @.gltf",
+        "check @.gltf --json",
+        "codegen -o @.rs",
+    ] {
+        let output = folder.command(&line.replace('@', NAME)).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains("forged"), "`{line}` doesn't show the name: {text:?}");
+        assert!(!text.contains(['\u{1b}', '\u{7}', '\u{9b}', '\r', '\u{202e}']), "`{line}`: {text:?}");
+        assert!(!text.contains("\nforged"), "`{line}`: {text:?}");
+    }
+    assert_eq!(folder.json(&format!("inspect {NAME}.gltf"))["name"], NAME);
+
+    // As on a terminal, where clap colours its errors.
+    let output = folder.command(&format!("inspect bare.gltf {NAME}")).env("CLICOLOR_FORCE", "1").output().unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(text.contains("unexpected argument") && !text.contains(['\u{7}', '\u{9b}', '\u{202e}']), "{text:?}");
+}

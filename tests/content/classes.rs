@@ -134,3 +134,25 @@ fn a_broken_classes_file_is_reported_once_for_all_its_models() {
         &[":1: \"stray\" is not a class", ":5: class \"Soldier\" lists \"Idle\" twice", ":7: unknown key"],
     );
 }
+
+#[test]
+fn a_world_parses_its_classes_once_for_all_its_models() {
+    let project = Project::new();
+    let classes: String = (0..1_000).map(|class| format!("[C{class}]\nrequired = ['Idle', 'Walk']\n")).collect();
+    project.write("classes.toml", classes);
+    for model in 0..8 {
+        project.model(&format!("m{model}.gltf"), &[("Idle", 2.0), ("Walk", 1.0)]);
+        project.write(&format!("m{model}.anim.toml"), format!("class = 'C{model}'"));
+    }
+    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    let allocations = |work: &(dyn Fn() + Sync)| {
+        one_thread.install(|| {
+            let before = crate::counting::allocations();
+            work();
+            crate::counting::allocations() - before
+        })
+    };
+    let parsing = allocations(&|| drop(throng::import::Classes::open(project.path("classes.toml")).unwrap()));
+    let world = allocations(&|| assert!(!throng::import::World::new([project.path("")]).check().has_errors()));
+    assert!(world < 2 * parsing, "the world took {world} allocations, and parsing takes {parsing}");
+}

@@ -1,35 +1,11 @@
 //! Posing allocates nothing once a thread has done it before.
 
 use crate::{
+    counting,
     rig::{BODY, TREE},
     scene::{Scene, UNWRITTEN},
 };
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-};
 use throng::{BakedPose, BakedTable, Batch, Detail, Out, Pacer, PoseKind, Transform};
-
-thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
-
-struct Counting;
-
-// SAFETY: it passes every call on to the system's allocator. Growing goes through `alloc`, so that is counted too.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        // SAFETY: the caller's promises are the same.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 #[test]
 fn warm_poses_of_every_kind_allocate_nothing() {
@@ -45,7 +21,7 @@ fn warm_poses_of_every_kind_allocate_nothing() {
     let backward: Vec<_> = (0..players.len() as u32).rev().map(|place| place * 21).collect();
 
     let mut frame = |ahead: f32| {
-        let (before, batch) = (ALLOCATIONS.get(), || Batch::of(&players).ahead(ahead));
+        let (before, batch) = (counting::allocations(), || Batch::of(&players).ahead(ahead));
         crowd.skin(Batch::all(), &mut matrices).unwrap();
         crowd.skin(batch(), Out::bytes(bytemuck::cast_slice_mut(&mut matrices))).unwrap();
         crowd.model_matrices(batch().at(&backward).paced(&mut pacer), &mut matrices).unwrap();
@@ -54,7 +30,7 @@ fn warm_poses_of_every_kind_allocate_nothing() {
         crowd.sockets(&bodies, "LeftArm3", &mut matrices).unwrap();
         crowd.baked(&bodies, &table, &mut baked).unwrap();
         crowd.pose_offsets(batch(), PoseKind::Skin, &mut offsets).unwrap();
-        ALLOCATIONS.get() - before
+        counting::allocations() - before
     };
     assert!(frame(0.0) > 0, "the counter counts");
     assert_eq!([frame(0.1), frame(0.9)], [0, 0]);

@@ -5,6 +5,8 @@ mod batches;
 #[cfg(feature = "import")]
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/counting.rs"]
+mod counting;
 mod detail;
 mod keys;
 mod mixing;

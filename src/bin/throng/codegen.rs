@@ -3,7 +3,7 @@
 use crate::{
     content::{or_json, print_json},
     report::Outcome,
-    words::count,
+    words::{self, count},
 };
 use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};
@@ -39,8 +39,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     }
     let clips = count(classes.iter().map(|class| class.required.len()).sum(), "clip");
     Ok(match args.output {
-        Some(file) if written => writeln!(out, "wrote {}: {clips}", file.display()),
-        Some(file) => writeln!(out, "{} is up to date", file.display()),
+        Some(file) if written => writeln!(out, "wrote {}: {clips}", words::path(&file)),
+        Some(file) => writeln!(out, "{} is up to date", words::path(&file)),
         None => write!(out, "{code}"),
     }?)
 }

@@ -5,12 +5,14 @@ mod codegen;
 mod content;
 mod inspect;
 mod open;
+mod output;
 mod pack;
 mod pose;
 mod render;
 mod report;
 mod set_class;
 mod simulate;
+mod terminal;
 mod trace;
 mod words;
 
@@ -56,9 +58,26 @@ fn run(command: Command, out: &mut dyn Write) -> Outcome {
     }
 }
 
+/// Prints help, the version, or why the arguments can't be read.
+fn refuse_arguments(error: &clap::Error) -> ExitCode {
+    // clap quotes a bad argument as it is, and a shell's `*` can put any file's name there.
+    let is_tame = std::env::args_os().all(|argument| !argument.to_string_lossy().contains(terminal::is_command));
+    if is_tame || !error.use_stderr() {
+        error.exit();
+    }
+    for line in error.render().to_string().lines() {
+        report::say(line);
+    }
+    ExitCode::from(2)
+}
+
 fn main() -> ExitCode {
-    let mut out = BufWriter::new(io::stdout());
-    let outcome = run(Cli::parse().command, &mut out);
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return refuse_arguments(&error),
+    };
+    let mut out = terminal::Escaping(BufWriter::new(io::stdout()));
+    let outcome = run(cli.command, &mut out);
     let flushed = out.flush();
     report::exit(outcome.and_then(|()| Ok(flushed?)))
 }

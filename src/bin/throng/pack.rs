@@ -3,7 +3,7 @@
 use crate::{
     content::{WorldArgs, or_json, print_json},
     report::{Outcome, print_problems},
-    words::count,
+    words::{self, count, plain},
 };
 use serde_json::{Value, json};
 use std::{
@@ -49,14 +49,24 @@ fn print(report: &Report, output: &Path, out: &mut dyn Write) -> Outcome {
     let (kept, others): (Vec<_>, Vec<_>) = report.models.iter().partition(|model| model.action == Action::Kept);
     for model in others {
         let (action, why) = action(model);
-        writeln!(out, "{action} {}{}", model.name, why.map(|why| format!(": {why}")).unwrap_or_default())?;
+        writeln!(
+            out,
+            "{action} {}{}",
+            plain(&model.name),
+            why.map(|why| format!(": {}", plain(why))).unwrap_or_default()
+        )?;
     }
     for model in kept.iter().filter(|model| model.warnings > 0) {
-        writeln!(out, "kept {}, with {} that `throng check` lists", model.name, count(model.warnings, "warning"))?;
+        writeln!(
+            out,
+            "kept {}, with {} that `throng check` lists",
+            plain(&model.name),
+            count(model.warnings, "warning")
+        )?;
     }
-    report.removed.iter().try_for_each(|name| writeln!(out, "removed {name}"))?;
-    report.clip_files.iter().try_for_each(|file| writeln!(out, "used {} for its clips only", file.display()))?;
-    let (output, models) = (output.display(), count(report.models.len(), "model"));
+    report.removed.iter().try_for_each(|name| writeln!(out, "removed {}", plain(name)))?;
+    report.clip_files.iter().try_for_each(|file| writeln!(out, "used {} for its clips only", words::path(file)))?;
+    let (output, models) = (words::path(output), count(report.models.len(), "model"));
     match report.written {
         true => Ok(writeln!(out, "wrote {output}: {models}, {} unchanged", kept.len())?),
         false => Ok(writeln!(out, "{output} is up to date: {models}")?),

@@ -44,9 +44,11 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// Writes a line to standard error. Unlike `eprintln!` it survives a closed pipe, where there is nobody left to tell.
+/// Writes one line to standard error, made [plain](words::plain).
+///
+/// Unlike `eprintln!` it survives a closed pipe, where there is nobody left to tell.
 pub fn say(line: impl fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    let _ = writeln!(io::stderr(), "{}", words::plain(&line.to_string()));
 }
 
 /// Writes a value as one line of JSON.

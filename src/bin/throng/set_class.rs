@@ -3,6 +3,7 @@
 use crate::{
     content::{or_json, print_json},
     report::{Outcome, print_problems},
+    words,
 };
 use serde_json::json;
 use std::{io::Write, path::PathBuf};
@@ -33,8 +34,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         return print_json(out, &change.warnings, fields);
     }
     if let Some(xml) = &change.converted {
-        writeln!(out, "replaced {} by {}", xml.display(), change.sidecar.display())?;
+        writeln!(out, "replaced {} by {}", words::path(xml), words::path(&change.sidecar))?;
     }
     let previous = change.previous.map(|class| format!(" (it was {class:?})")).unwrap_or_default();
-    Ok(writeln!(out, "{}: the class is {:?}{previous}", change.sidecar.display(), args.class)?)
+    Ok(writeln!(out, "{}: the class is {:?}{previous}", words::path(&change.sidecar), args.class)?)
 }

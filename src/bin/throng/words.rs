@@ -1,6 +1,7 @@
 //! How the commands spell the library's values, for people and in JSON.
 
-use std::fmt::Debug;
+use crate::terminal::is_command;
+use std::{fmt::Debug, path::Path};
 use throng::{ClipInfo, Mode};
 
 /// A mode as `--mode` spells it.
@@ -20,8 +21,13 @@ pub fn parse_mode(text: &str) -> Result<Mode, String> {
 
 /// Text from a file, with whatever would break a line or command a terminal escaped.
 pub fn plain(text: &str) -> String {
-    let shown = |letter: char| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() };
+    let shown = |letter: char| if is_command(letter) { letter.escape_default().to_string() } else { letter.into() };
     text.chars().map(shown).collect()
+}
+
+/// A path, made [`plain`].
+pub fn path(path: &Path) -> String {
+    plain(&path.to_string_lossy())
 }
 
 /// A name from a file, which may be empty.

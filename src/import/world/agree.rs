@@ -5,7 +5,7 @@ use crate::{
     Origin, Problem,
     author::ClassSource,
     import::{
-        Classes, classes,
+        classes::{self, ClassFiles, Classes},
         disk::{self, Folders},
     },
 };
@@ -31,8 +31,15 @@ pub(super) fn names(members: &[Member], job: Job, problems: &mut Vec<Problem>) {
 }
 
 /// Compares each model's table with its class's current list. `named` are the classes files among the world's paths.
-pub(super) fn tables(members: &[Member], named: &[Classes], job: Job, folders: &Folders, problems: &mut Vec<Problem>) {
-    let mut nearest = Nearest { folders, read: HashMap::new() };
+pub(super) fn tables(
+    members: &[Member],
+    named: &[&Classes],
+    job: Job,
+    folders: &Folders,
+    class_files: &ClassFiles,
+    problems: &mut Vec<Problem>,
+) {
+    let mut nearest = Nearest { folders, class_files, reported: HashSet::new() };
     let mut first_of_class = HashMap::new();
     let mut unlisted = HashSet::new();
     for Member { report: model, content, .. } in members {
@@ -66,17 +73,22 @@ pub(super) fn tables(members: &[Member], named: &[Classes], job: Job, folders: &
     }
 }
 
-/// Each model's nearest classes, with each file read once.
+/// Finds each model's nearest classes.
 struct Nearest<'a> {
     folders: &'a Folders,
-    read: HashMap<PathBuf, Option<Classes>>,
+    class_files: &'a ClassFiles,
+    /// The files whose problems have been passed on.
+    reported: HashSet<PathBuf>,
 }
 
 impl Nearest<'_> {
     fn class(&mut self, model: &Path, class: &str, problems: &mut Vec<Problem>) -> Option<ClassSource> {
         let path = classes::nearest(disk::folder_of(model), self.folders).map_err(|why| problems.push(why)).ok()??;
-        let classes = self.read.entry(path).or_insert_with_key(|path| Classes::read(path, problems));
-        classes.as_ref()?.class(class).ok().cloned()
+        let file = self.class_files.get(&path);
+        if self.reported.insert(path) {
+            problems.extend_from_slice(&file.problems);
+        }
+        file.classes.as_ref()?.class(class).ok().cloned()
     }
 }
 

@@ -5,6 +5,7 @@ use crate::{
     Model, Origin, Problem, Registry, Role, Severity,
     asset::{format::data::ModelData, pack::PackEntry},
     import::{
+        classes::ClassFiles,
         disk::Folders,
         load::{Loaded, load},
         model_name,
@@ -68,6 +69,7 @@ pub(super) struct Builder<'a, 'b> {
     pub strict: bool,
     pub old: HashMap<&'b str, &'b PackEntry<'a>>,
     pub folders: &'b Folders,
+    pub class_files: &'b ClassFiles,
 }
 
 impl<'a> Builder<'a, '_> {
@@ -87,7 +89,7 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn build(&self, path: &Path, action: Action) -> Member<'a> {
-        let Loaded { source, stamp } = load(path, self.folders);
+        let Loaded { source, stamp } = load(path, self.folders, self.class_files);
         let (model, problems) = match source {
             Ok(source) => source.strict(self.strict).load(self.registry, &mut Interner::new(self.registry)),
             Err(problems) => (None, problems),

@@ -10,7 +10,7 @@ mod report;
 pub use report::{Action, ModelReport, Report};
 
 use super::{
-    Classes,
+    classes::ClassFiles,
     disk::{self, Folders},
     has_errors, sidecar, stamp,
 };
@@ -130,12 +130,14 @@ impl World {
         job: Job,
         folders: &Folders,
     ) -> (Vec<Member<'a>>, Report) {
+        let class_files = &ClassFiles::default();
         let builder = Builder {
             registry: &self.registry,
             schema: stamp::hash(self.registry.to_schema().as_bytes()),
             strict: self.strict,
             old: old.iter().map(|entry| (entry.listing.name.as_str(), entry)).collect(),
             folders,
+            class_files,
         };
         let (mut members, clip_files) = sources(&files.models, &builder);
         let mut problems = files.problems.clone();
@@ -146,10 +148,12 @@ impl World {
             }
         }
         members.sort_by(|a, b| (&a.report.name, &a.report.path).cmp(&(&b.report.name, &b.report.path)));
-        let classes: Vec<_> = files.classes.iter().filter_map(|path| Classes::read(path, &mut problems)).collect();
+        let named: Vec<_> = files.classes.iter().map(|path| class_files.get(path)).collect();
+        problems.extend(named.iter().flat_map(|file| file.problems.clone()));
+        let classes: Vec<_> = named.iter().filter_map(|file| file.classes.as_ref()).collect();
         members.iter_mut().for_each(|member| problems.append(&mut member.problems));
         agree::names(&members, job, &mut problems);
-        agree::tables(&members, &classes, job, folders, &mut problems);
+        agree::tables(&members, &classes, job, folders, class_files, &mut problems);
         if members.is_empty() && (job == Job::Build || classes.is_empty()) && !has_errors(&problems) {
             problems.push(Problem::error(&Origin::default(), "there are no models in the paths that were given"));
         }

@@ -14,6 +14,7 @@ mod stage;
 
 use crate::{
     open::{ModelArgs, crowd_clips, named_clip, spawn_showing},
+    output::write_file,
     report::{Failure, Outcome},
     words,
 };
@@ -21,7 +22,7 @@ use canvas::Canvas;
 use schedule::Schedule;
 use set::{Set, View};
 use stage::{Actor, Stage};
-use std::{fs, io::Write, path::PathBuf};
+use std::{io::Write, path::PathBuf};
 use throng::{ClipInfo, Crowd, Mode, Model, Play, Ticks, author::ModelSource, glam::Vec3};
 
 /// All shots are held in memory, for a GIF's palette.
@@ -135,10 +136,9 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         }
         false => encode::png(&sheet(&shots)).map_err(|cause| Failure::file(&args.output, cause))?,
     };
-    let folder = args.output.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.and_then(|()| fs::write(&args.output, &bytes)).map_err(|cause| Failure::file(&args.output, cause))?;
+    write_file(&args.output, &bytes)?;
     let shots = words::count(schedule.times.len(), "shot");
-    Ok(writeln!(out, "{}: {shots}, {} KB", args.output.display(), bytes.len().div_ceil(1_000))?)
+    Ok(writeln!(out, "{}: {shots}, {} KB", words::path(&args.output), bytes.len().div_ceil(1_000))?)
 }
 
 /// The clips to draw: at least one, and for a lone player no more.
