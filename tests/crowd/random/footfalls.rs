@@ -2,7 +2,7 @@
 
 use super::{
     seeds,
-    world::{gait, pick},
+    world::{clip_source, gait, pick},
 };
 use crate::support::{Stage, source};
 use fastrand::Rng;
@@ -15,12 +15,16 @@ use throng::{
 fn footfalls_alternate_through_blends_and_synced_fades() {
     for seed in seeds(50) {
         let rng = &mut Rng::with_seed(seed);
-        let mut stage = Stage::new(
-            source(["A", "B", "C"].map(|name| gait(rng, name)))
-                .mirror(Mirror::every_clip().axis(Axis::X))
-                .param("x")
-                .blend(BlendSource::line("Move", "x", [("A", 0.0), ("B", 0.5), ("C", 1.0)])),
-        );
+        let clips = ["A", "B", "C"].map(|name| {
+            let spec = gait(rng);
+            clip_source(rng, name, &spec, true)
+        });
+        let mut stage =
+            Stage::new(source(clips).mirror(Mirror::every_clip().axis(Axis::X)).param("x").blend(BlendSource::line(
+                "Move",
+                "x",
+                [("A", 0.0), ("B", 0.5), ("C", 1.0)],
+            )));
         let (blend, x) = (Play::new(stage.model.blend("Move").unwrap()), stage.model.param("x").unwrap());
         let plays =
             [blend, blend, blend.mirrored(true), Play::new(stage.clip("A")), Play::new(stage.clip("C")).mirrored(true)];

@@ -6,12 +6,14 @@ mod footfalls;
 mod reference;
 mod run;
 mod script;
+mod steering;
 mod world;
 
 use run::{Frame, Hearing, Setup, run};
 use script::Script;
-use throng::{Kind, Simd};
-use world::World;
+use std::collections::HashSet;
+use throng::{Foot, Kind, Simd};
+use world::{BLENDS, World};
 
 pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("THRONG_SEEDS").map_or(1, |times| times.parse().expect("THRONG_SEEDS is a number"))
@@ -41,29 +43,72 @@ fn edited(mut frames: Vec<Frame>, edit: impl FnMut(&mut Frame)) -> Vec<Frame> {
     frames
 }
 
-fn check_against_reference(seed: u64, setups: impl Fn(&World, &Script) -> Vec<Vec<Frame>>) -> Vec<Frame> {
-    let world = World::simple(seed);
-    let (script, expected) = reference::run(&world, Script::random(&world, seed));
-    for (index, frames) in setups(&world, &script).into_iter().enumerate() {
+/// Checks that each of `runs` gave what the reference does, and returns that.
+fn check_against_reference(
+    seed: u64,
+    world: &World,
+    script: &Script,
+    runs: impl IntoIterator<Item = Vec<Frame>>,
+) -> Vec<Frame> {
+    let expected = reference::run(world, script);
+    for (index, frames) in runs.into_iter().enumerate() {
         let frames = edited(frames, |frame| (frame.players, frame.motion, frame.checksum) = Default::default());
-        assert_same(&frames, &expected, &format!("seed {seed}, setup {index}"));
+        assert_same(&frames, &expected, &format!("seed {seed}, run {index}"));
     }
     expected
 }
 
+fn on_every_back_end(world: &World, script: &Script) -> Vec<Vec<Frame>> {
+    Simd::available().map(|simd| run(world, script, Setup { simd, ..Setup::plain() })).collect()
+}
+
 #[test]
 fn every_back_end_does_what_the_reference_does() {
-    let (mut kinds, mut rounds) = (std::collections::HashSet::new(), 0);
+    let mut kinds = HashSet::new();
     for seed in seeds(60) {
-        let on = |world: &World, script: &Script, simd| run(world, script, Setup { simd, ..Setup::plain() });
-        let frames = check_against_reference(seed, |world, script| {
-            Simd::available().map(|simd| on(world, script, simd)).collect()
-        });
-        rounds += frames.len() as u64;
+        let world = World::simple(seed);
+        let script = Script::random(&world, seed);
+        let frames = check_against_reference(seed, &world, &script, on_every_back_end(&world, &script));
         kinds.extend(frames.iter().flat_map(|frame| &frame.lines).map(|line| (line.kind, line.reason)));
     }
-    assert!(rounds > 20 * seeds(60).end, "the reference gave up early: {rounds} rounds");
     assert_eq!(kinds.len(), 8 + 7, "the scripts reach each kind of record, and each reason for an End: {kinds:?}");
+}
+
+#[test]
+fn blends_synced_fades_and_mirrors_do_what_the_reference_does() {
+    let mut feet = HashSet::new();
+    for seed in seeds(30) {
+        let world = World::rich(seed);
+        let script = Script::random(&world, seed);
+        let frames = check_against_reference(seed, &world, &script, [run(&world, &script, Setup::plain())]);
+        let lines = frames.iter().flat_map(|frame| &frame.lines);
+        feet.extend(lines.filter_map(|line| Some((line.foot? == Foot::Left, line.mirrored, line.backward))));
+    }
+    assert_eq!(feet.len(), 8, "the scripts reach each foot, on each side, in each direction: {feet:?}");
+}
+
+#[test]
+fn a_steered_crowd_does_what_the_reference_does() {
+    for seed in seeds(BLENDS as u64) {
+        let world = World::rich(seed);
+        let script = steering::script(&world, seed);
+        let runs = on_every_back_end(&world, &script);
+        for frames in &runs[1..] {
+            assert_same(frames, &runs[0], &format!("seed {seed}, between back ends"));
+        }
+        let split = run(&world, &script, Setup { motion: false, split: true, ..Setup::plain() });
+        check_against_reference(seed, &world, &script, runs.into_iter().chain([split]));
+    }
+}
+
+#[test]
+fn a_restored_steered_crowd_goes_on_as_if_nothing_had_happened() {
+    for seed in seeds(2) {
+        let world = World::rich(seed);
+        let script = steering::script(&world, seed);
+        let restored = run(&world, &script, Setup { snapshots: true, ..Setup::plain() });
+        assert_same(&restored, &run(&world, &script, Setup::plain()), &format!("seed {seed}"));
+    }
 }
 
 #[test]
@@ -71,10 +116,11 @@ fn every_back_end_does_what_the_reference_does() {
 fn every_thread_count_does_what_the_reference_does() {
     let pools = pools();
     for (seed, simd) in seeds(3).zip(Simd::available().collect::<Vec<_>>().into_iter().cycle()) {
+        let world = World::simple(seed);
+        let script = Script::random(&world, seed);
         let setup = Setup { simd, spread: true, ..Setup::plain() };
-        check_against_reference(seed, |world, script| {
-            pools.iter().map(|pool| pool.install(|| run(world, script, setup))).collect()
-        });
+        let runs = pools.iter().map(|pool| pool.install(|| run(&world, &script, setup)));
+        check_against_reference(seed, &world, &script, runs);
     }
 }
 

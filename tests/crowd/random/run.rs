@@ -1,15 +1,15 @@
 //! Runs a script on a crowd. Every run checks the queue's order, and that its ranges and states come in pairs.
 
 use super::{
-    script::{Action, Command, Script},
+    script::{Action, Round, Script},
     world::{LAYERS, ONE, SOUND, World},
 };
 use crate::support::{clip, source};
 use fastrand::Rng;
 use std::{collections::BTreeMap, sync::LazyLock};
 use throng::{
-    Crowd, EndReason, Event, EventQueue, Kind, Library, Listener, Listening, Play, Player, RootMotion, Simd, Snapshot,
-    Ticks,
+    Crowd, EndReason, Event, EventQueue, Foot, Footstep, Kind, Library, Listener, Listening, Play, Player, RootMotion,
+    Simd, Snapshot, Ticks,
 };
 
 /// A record, with its tick counted from the start of the round.
@@ -24,6 +24,8 @@ pub struct Line {
     pub item: Option<usize>,
     pub backward: bool,
     pub mirrored: bool,
+    /// The foot that its payload reports.
+    pub foot: Option<Foot>,
     pub reason: Option<EndReason>,
     pub is_audio: bool,
 }
@@ -35,6 +37,7 @@ pub struct View {
     pub layer: usize,
     /// The clip, its time in ten-thousandths of a tick, its laps, and whether it goes backward.
     pub playing: Option<(usize, i64, i64, bool)>,
+    pub mirrored: bool,
     pub finished: bool,
     pub fading: bool,
     pub state: Option<usize>,
@@ -118,17 +121,21 @@ pub fn run(world: &World, script: &Script, setup: Setup) -> Vec<Frame> {
     crowd.set_simd(setup.simd).unwrap();
     let (players, listeners, open, states) = Default::default();
     let mut run = Run { world, setup, rng: Rng::with_seed(7), crowd, players, listeners, open, states };
-    let round = |(commands, ticks): &(Vec<Command>, u32)| {
+    let round = |round: &Round| {
         let mut frame = Frame::default();
-        for &command in commands {
+        for &command in &round.commands {
             run.detour();
             frame.refused.push(command.apply(world, &mut run.crowd, &mut run.players).is_err());
             if matches!(command.action, Action::Spawn(_)) || setup.hearing == Hearing::Changing {
                 run.listen(command.who);
             }
         }
+        for steering in &round.steering {
+            run.detour();
+            steering.apply(world, &mut run.crowd, &run.players);
+        }
         run.detour();
-        run.step(*ticks, &mut frame);
+        run.step(round.ticks, &mut frame);
         run.read_back(&mut frame);
         frame
     };
@@ -221,6 +228,7 @@ impl Run<'_> {
             item: event.event_index().or(event.state_index()),
             backward: event.is_backward(),
             mirrored: event.is_mirrored(),
+            foot: event.payload::<Footstep>().map(|footstep| footstep.foot),
             reason: event.end_reason(),
             is_audio: event.info().is_some_and(|info| info.name() == SOUND),
         }
@@ -236,7 +244,8 @@ impl Run<'_> {
                 let (finished, fading) = (playback.is_finished(), playback.fade().is_some());
                 let state = playback.state().map(|name| name.parse().unwrap());
                 assert!(self.setup.hearing != Hearing::Everything || self.states.get(&(who, layer)) == state.as_ref());
-                frame.views.push(View { who, layer, playing, finished, fading, state });
+                let mirrored = playback.is_mirrored();
+                frame.views.push(View { who, layer, playing, mirrored, finished, fading, state });
             }
             for range in self.crowd.open_ranges(player).unwrap() {
                 let heard = match self.listeners[who] {

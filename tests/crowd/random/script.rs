@@ -1,8 +1,13 @@
 //! Random commands and steps. They are made blind, so some get refused, and that is part of the outcome.
 
-use super::world::{CLIPS, LAYERS, ONE, What, World, pick};
+use super::{
+    steering::Steering,
+    world::{CLIPS, LAYERS, ONE, PARAMS, What, World, pick},
+};
 use fastrand::Rng;
 use throng::{Crowd, Easing, Mode, Play, Player, Result, Ticks};
+
+const EASINGS: [Easing; 4] = [Easing::Linear, Easing::In, Easing::Out, Easing::Smooth];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Cue {
@@ -27,7 +32,8 @@ pub enum Action {
     Speed(i64),
     Seek(u32),
     AdvanceTo(u32),
-    Param(&'static str, f32),
+    /// Sets one of [`PARAMS`].
+    Param(usize, f32),
     Trigger(bool),
     Weight(f32),
 }
@@ -40,8 +46,14 @@ pub struct Command {
     pub action: Action,
 }
 
-/// Rounds, each of some commands and then a step.
-pub struct Script(pub Vec<(Vec<Command>, u32)>);
+/// Some commands, then some calls that take slices, and then a step.
+pub struct Round {
+    pub commands: Vec<Command>,
+    pub steering: Vec<Steering>,
+    pub ticks: u32,
+}
+
+pub struct Script(pub Vec<Round>);
 
 impl Cue {
     pub const NOTHING: Cue = Cue {
@@ -55,7 +67,7 @@ impl Cue {
         mirrored: false,
     };
 
-    fn random(world: &World, rng: &mut Rng, layer: usize) -> Cue {
+    pub fn random(world: &World, rng: &mut Rng, layer: usize) -> Cue {
         let style = world.style;
         let what =
             if layer < world.machines.len() && rng.u8(..4) == 0 { What::Machine(layer) } else { style.what(rng) };
@@ -74,7 +86,7 @@ impl Cue {
             rate: style.rate(rng),
             from,
             fade: style.fade(rng),
-            easing: if style.rich { pick(rng, &[Easing::Linear, Easing::In, Easing::Smooth]) } else { Easing::Linear },
+            easing: if style.rich { pick(rng, &EASINGS) } else { Easing::Linear },
             synced: style.rich && rng.bool(),
             mirrored: style.rich && rng.bool() && matches!(what, What::Clip(_) | What::Blend(_)),
         }
@@ -94,12 +106,12 @@ impl Cue {
     }
 }
 
-fn speed(rate: i64) -> f32 {
+pub fn speed(rate: i64) -> f32 {
     (rate as f64 / ONE as f64) as f32
 }
 
 impl Action {
-    fn random(world: &World, rng: &mut Rng, layer: usize) -> Action {
+    pub fn random(world: &World, rng: &mut Rng, layer: usize) -> Action {
         let (style, value) = (world.style, pick(rng, &[0.0, 0.25, 0.4, 0.5, 0.7, 1.0]));
         let time = rng.u32(..24).min(rng.u32(..24)) * style.grain;
         match rng.u8(..28) {
@@ -110,7 +122,7 @@ impl Action {
             13..17 => Action::Speed(style.rate(rng)),
             17..19 => Action::Seek(time),
             19..21 => Action::AdvanceTo(time),
-            21..25 => Action::Param(pick(rng, &["x", "x", "y"]), value),
+            21..25 => Action::Param(pick(rng, &[0, 0, 1]), value),
             25..27 => Action::Trigger(rng.u8(..4) > 0),
             _ => Action::Weight(value),
         }
@@ -135,7 +147,8 @@ impl Script {
                 live.retain(|&other| other != who || !matches!(action, Action::Despawn));
                 commands.push(Command { who, layer, action });
             }
-            (commands, [0, 1, rng.u32(..span / 4), rng.u32(..span / 4), rng.u32(..span), span][rng.usize(..6)])
+            let ticks = [0, 1, rng.u32(..span / 4), rng.u32(..span / 4), rng.u32(..span), span][rng.usize(..6)];
+            Round { commands, steering: Vec::new(), ticks }
         };
         Script((0..30).map(round).collect())
     }
@@ -158,7 +171,7 @@ impl Command {
             Action::Speed(rate) => crowd.set_speed(target, speed(rate)),
             Action::Seek(time) => crowd.seek(target, Ticks(time)),
             Action::AdvanceTo(time) => crowd.advance_to(target, Ticks(time)),
-            Action::Param(name, value) => crowd.set_param(player, world.model.param(name)?, value),
+            Action::Param(index, value) => crowd.set_param(player, world.model.param(PARAMS[index])?, value),
             Action::Trigger(true) => crowd.trigger(player, go),
             Action::Trigger(false) => crowd.reset_trigger(player, go),
             Action::Weight(weight) => crowd.set_layer_weight(target, weight),

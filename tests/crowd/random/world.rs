@@ -1,17 +1,18 @@
 //! Random models. Times are small whole numbers of ticks, so that ties and edges are common.
 
-use crate::support::{moving, source, with_feet};
+use crate::support::{moving, source};
 use fastrand::Rng;
 use throng::{
-    Footstep, Layer, Mode, Model, Pattern, Ticks,
+    Foot, Footstep, Layer, Mode, Model, Pattern, Ticks,
     author::{
-        Axis, BlendSource, ClipSource, Condition, EventSource, LayerSource, MachineSource, Mirror, ModelSource, State,
+        Axis, BlendSource, BlendWeight, ClipSource, Condition, EventSource, LayerSource, MachineSource, Mirror, State,
         Transition,
     },
     glam::Vec3,
 };
 
 pub const LAYERS: [&str; 3] = [LayerSource::BASE, "Arms", "Face"];
+pub const PARAMS: [&str; 2] = ["x", "y"];
 /// Speed 1, in the ten-thousandths that speeds and positions count.
 pub const ONE: i64 = 10_000;
 /// The events of this name are on the track "Audio".
@@ -29,6 +30,45 @@ pub struct ClipSpec {
     pub events: Vec<EventSpec>,
 }
 
+impl EventSpec {
+    /// The foot that it reports, if it is a footfall: those are named "L" and "R".
+    pub fn foot(&self, mirrored: bool) -> Option<Foot> {
+        match (self.name, mirrored) {
+            ("L", false) | ("R", true) => Some(Foot::Left),
+            ("R", false) | ("L", true) => Some(Foot::Right),
+            _ => None,
+        }
+    }
+}
+
+impl ClipSpec {
+    pub fn fine_length(&self) -> i64 {
+        i64::from(self.length) * ONE
+    }
+
+    pub fn has_feet(&self) -> bool {
+        self.events.iter().any(|event| event.foot(false).is_some())
+    }
+}
+
+pub enum Weight {
+    Fixed(f32),
+    /// One of [`PARAMS`].
+    Param(usize),
+}
+
+/// A point or weight for each clip of a blend. A line goes by "x", and a plane by "x" and "y".
+pub enum Shape {
+    Line(Vec<f32>),
+    Plane(Vec<[f32; 2]>),
+    Weights(Vec<Weight>),
+}
+
+pub struct BlendSpec {
+    pub clips: Vec<usize>,
+    pub shape: Shape,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum What {
     Nothing,
@@ -41,6 +81,7 @@ pub struct StateSpec {
     pub what: What,
     pub mode: Mode,
     pub rate: i64,
+    pub mirrored: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +100,7 @@ pub struct TransitionSpec {
     pub from: Option<usize>,
     pub to: usize,
     pub fade: u32,
+    pub synced: bool,
     pub tests: Vec<Test>,
 }
 
@@ -71,7 +113,7 @@ pub struct MachineSpec {
 /// The sizes of a world's numbers, and what it may use.
 #[derive(Clone, Copy)]
 pub struct Style {
-    /// With blends, sync, mirroring and root motion, which the reference doesn't have.
+    /// With blends, sync, mirroring and root motion.
     pub rich: bool,
     /// Clip times are multiples of this many ticks.
     pub grain: u32,
@@ -83,13 +125,15 @@ pub struct Style {
 pub struct World {
     pub style: Style,
     pub clips: Vec<ClipSpec>,
+    pub blends: Vec<BlendSpec>,
     pub machines: Vec<MachineSpec>,
     pub model: Model,
 }
 
+/// The clips without footfalls. In a rich world the gaits come after them.
 pub const CLIPS: usize = 5;
-pub const BLENDS: usize = 4;
-const GAITS: [&str; 3] = ["Walk", "Jog", "Run"];
+const GAITS: usize = 3;
+pub const BLENDS: usize = 6;
 
 pub fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
     from[rng.usize(..from.len())]
@@ -116,7 +160,7 @@ impl Style {
         match rng.u8(..12) {
             0 => What::Nothing,
             1..5 if self.rich => What::Blend(rng.usize(..BLENDS)),
-            5..8 if self.rich => What::Clip(CLIPS + rng.usize(..GAITS.len())),
+            5..8 if self.rich => What::Clip(CLIPS + rng.usize(..GAITS)),
             _ => What::Clip(rng.usize(..CLIPS)),
         }
     }
@@ -148,56 +192,72 @@ impl Style {
 
     fn machine(self, rng: &mut Rng) -> MachineSpec {
         let rates = [ONE, ONE, ONE, -ONE, ONE / 2, 2 * ONE];
-        let state = |_| StateSpec { what: self.what(rng), mode: self.mode(rng), rate: pick(rng, &rates) };
+        let state = |_| {
+            let what = self.what(rng);
+            let mirrored = self.rich && what != What::Nothing && rng.bool();
+            StateSpec { what, mode: self.mode(rng), rate: pick(rng, &rates), mirrored }
+        };
         let states = (0..3).map(state).collect();
         let transition = |index: usize| TransitionSpec {
             from: (index < 6).then_some(index % 3),
             to: if index < 3 { (index + 1) % 3 } else { rng.usize(..3) },
             fade: self.fade(rng) / 2,
+            synced: self.rich && rng.bool(),
             tests: (0..rng.u8(1..=2)).map(|_| self.test(rng)).collect(),
         };
         MachineSpec { states, transitions: (0..7).map(transition).collect() }
     }
 }
 
-/// A clip of one or two cycles of uneven footfalls, which starts on either foot.
-pub fn gait(rng: &mut Rng, name: &str) -> ClipSource {
-    let mut times = vec![if rng.bool() { 0 } else { rng.u32(..300) }];
-    (1..pick(rng, &[2, 2, 4])).for_each(|index| times.push(times[index - 1] + rng.u32(100..700)));
-    let length = times[times.len() - 1] + rng.u32(1..700);
-    let clip = moving(name, seconds(length), Vec3::new(rng.f32(), 0.0, 1.0), pick(rng, &[0.0, 0.3]));
-    let times: Vec<f64> = times.into_iter().map(seconds).collect();
-    with_feet(clip, pick(rng, &[Footstep::LEFT, Footstep::RIGHT]), &times)
+/// A clip of one or two cycles of uneven footfalls, which starts on either foot, with a range that survives fades.
+pub fn gait(rng: &mut Rng) -> ClipSpec {
+    let mut events = Vec::new();
+    let mut time = if rng.bool() { 0 } else { rng.u32(..300) };
+    let mut length = 0;
+    for name in pick(rng, &[["L", "R"], ["R", "L"]]).repeat(pick(rng, &[1, 1, 2])) {
+        events.push(EventSpec { name, time, until: None, survives: false });
+        length = time + rng.u32(1..700);
+        time += rng.u32(100..700);
+    }
+    events.push(EventSpec { name: "b", time: 0, until: Some(90), survives: true });
+    ClipSpec { length, events }
 }
 
-fn clip_source(rng: &mut Rng, style: Style, index: usize, spec: &ClipSpec) -> ClipSource {
-    let (name, length) = (index.to_string(), seconds(spec.length));
-    let clip = match style.rich && spec.length > 0 {
-        true => moving(&name, length, Vec3::new(rng.f32(), 0.0, 1.0), pick(rng, &[0.0, 0.5])),
+/// A clip whose root moves, if it `moves` and has the time to.
+pub fn clip_source(rng: &mut Rng, name: &str, spec: &ClipSpec, moves: bool) -> ClipSource {
+    let length = seconds(spec.length);
+    let mut clip = match moves && spec.length > 0 {
+        true => moving(name, length, Vec3::new(rng.f32(), 0.0, 1.0), pick(rng, &[0.0, 0.5])),
         false => ClipSource::still(name, length),
     };
-    spec.events.iter().fold(clip, |clip, spec| {
+    for spec in &spec.events {
         let track = if spec.name == SOUND { "Audio" } else { "" };
-        let event = EventSource::at(spec.name, seconds(spec.time)).track(track).survives_fade(spec.survives);
-        clip.event(spec.until.into_iter().map(seconds).fold(event, EventSource::until))
-    })
+        let mut event = EventSource::at(spec.name, seconds(spec.time)).track(track).survives_fade(spec.survives);
+        if let Some(until) = spec.until {
+            event = event.until(seconds(until));
+        }
+        if let Some(foot) = spec.foot(false) {
+            event = event.payload(if foot == Foot::Left { Footstep::LEFT } else { Footstep::RIGHT });
+        }
+        clip = clip.event(event);
+    }
+    clip
 }
 
-fn machine_source(rng: &mut Rng, style: Style, index: usize, spec: &MachineSpec) -> MachineSource {
+fn machine_source(index: usize, spec: &MachineSpec) -> MachineSource {
     let mut machine = MachineSource::new(index.to_string()).layer(LAYERS[index]);
     for (name, spec) in spec.states.iter().enumerate().map(|(index, spec)| (index.to_string(), spec)) {
         let state = match spec.what {
-            What::Clip(clip) if clip >= CLIPS => State::clip(name, GAITS[clip - CLIPS]),
             What::Clip(clip) => State::clip(name, clip.to_string()),
             What::Blend(blend) => State::blend(name, blend.to_string()),
             _ => State::empty(name),
         };
-        let mirrored = style.rich && spec.what != What::Nothing && rng.bool();
-        machine = machine.state(state.mode(spec.mode).speed(spec.rate as f32 / ONE as f32).mirrored(mirrored));
+        machine = machine.state(state.mode(spec.mode).speed(spec.rate as f32 / ONE as f32).mirrored(spec.mirrored));
     }
     for spec in &spec.transitions {
         let mut transition = Transition::from_any(spec.to.to_string()).fade(seconds(spec.fade));
-        (transition.from, transition.synced) = (spec.from.map(|from| from.to_string()), style.rich && rng.bool());
+        transition.from = spec.from.map(|from| from.to_string());
+        transition.synced = spec.synced;
         transition.conditions.extend(spec.tests.iter().map(|&test| match test {
             Test::Above(value) => Condition::above("x", value),
             Test::Below(value) => Condition::below("x", value),
@@ -213,17 +273,40 @@ fn machine_source(rng: &mut Rng, style: Style, index: usize, spec: &MachineSpec)
     machine
 }
 
-/// Adds three gaits, and blends of them with and without clips that have no markers or no length.
-fn with_blends(rng: &mut Rng, source: ModelSource) -> ModelSource {
-    let range = EventSource::at("b", 0.0).until(seconds(90)).survives_fade(true);
-    let source = GAITS.iter().fold(source, |source, name| source.clip(gait(rng, name).event(range.clone())));
-    let plane = [("3", [0.0, 0.0]), ("Walk", [1.0, 0.0]), ("Jog", [0.0, 1.0]), ("Run", [0.75, 0.75])];
-    source
-        .mirror(Mirror::every_clip().axis(Axis::X))
-        .blend(BlendSource::line("0", "x", [("Walk", 0.0), ("Jog", 0.5), ("Run", 1.0)]))
-        .blend(BlendSource::line("1", "x", [("0", 0.0), ("4", 0.5), ("Run", 1.0)]))
-        .blend(BlendSource::plane("2", ["x", "y"], plane))
-        .blend(BlendSource::weights("3", [("3", "x"), ("4", "y")]))
+/// Blends of gaits, with and without clips that have no markers (1, 3 and 4) or may have no length (0).
+fn blends(rng: &mut Rng) -> [BlendSpec; BLENDS] {
+    let [walk, jog, run] = [0, 1, 2].map(|gait| CLIPS + gait);
+    let mut line = |mut points: [(usize, f32); 3]| {
+        rng.shuffle(&mut points);
+        let (clips, points) = points.into_iter().unzip();
+        BlendSpec { clips, shape: Shape::Line(points) }
+    };
+    // No three of these are in a row, nor are all four on a circle, so there is one way to triangulate them.
+    let plane = Shape::Plane(vec![[0.0, 0.0], [1.0, 0.0], [0.0, 1.0], [0.75, 0.75]]);
+    let weights = Shape::Weights(vec![Weight::Fixed(0.5), Weight::Param(0), Weight::Param(1)]);
+    [
+        line([(walk, 0.0), (jog, 0.5), (run, 1.0)]),
+        line([(0, 0.0), (4, 0.5), (run, 1.0)]),
+        line([(1, 0.25), (walk, 0.5), (run, 0.9)]),
+        BlendSpec { clips: vec![3, walk, jog, run], shape: plane },
+        BlendSpec { clips: vec![3, 4], shape: Shape::Weights(vec![Weight::Param(0), Weight::Param(1)]) },
+        BlendSpec { clips: vec![0, jog, run], shape: weights },
+    ]
+}
+
+fn blend_source(index: usize, spec: &BlendSpec) -> BlendSource {
+    let name = index.to_string();
+    let clips: Vec<String> = spec.clips.iter().map(usize::to_string).collect();
+    let clips = clips.iter().map(String::as_str);
+    let weight = |weight: &Weight| match *weight {
+        Weight::Fixed(value) => BlendWeight::from(value),
+        Weight::Param(index) => PARAMS[index].into(),
+    };
+    match &spec.shape {
+        Shape::Line(points) => BlendSource::line(name, PARAMS[0], clips.zip(points.iter().copied())),
+        Shape::Plane(points) => BlendSource::plane(name, PARAMS, clips.zip(points.iter().copied())),
+        Shape::Weights(weights) => BlendSource::weights(name, clips.zip(weights.iter().map(weight))),
+    }
 }
 
 impl World {
@@ -244,14 +327,23 @@ impl World {
 
     fn new(seed: u64, style: Style) -> World {
         let rng = &mut Rng::with_seed(seed);
-        let clips: Vec<_> = (0..CLIPS).map(|index| style.clip(rng, index)).collect();
+        let mut clips: Vec<_> = (0..CLIPS).map(|index| style.clip(rng, index)).collect();
         let machines: Vec<_> = (0..2).map(|_| style.machine(rng)).collect();
-        let mut source = source(clips.iter().enumerate().map(|(index, spec)| clip_source(rng, style, index, spec)));
+        let mut source = source([]).param(PARAMS[0]).param(PARAMS[1]).trigger("go");
+        let mut blend_specs = Vec::new();
+        if style.rich {
+            clips.extend((0..GAITS).map(|_| gait(rng)));
+            blend_specs.extend(blends(rng));
+            source = source.mirror(Mirror::every_clip().axis(Axis::X));
+        }
+        for (index, spec) in clips.iter().enumerate() {
+            source = source.clip(clip_source(rng, &index.to_string(), spec, style.rich));
+        }
         source.layers.extend(LAYERS[1..].iter().map(|&name| LayerSource::new(name)));
-        source.machines.extend(machines.iter().enumerate().map(|(at, spec)| machine_source(rng, style, at, spec)));
-        source = source.param("x").param("y").trigger("go");
-        let source = if style.rich { with_blends(rng, source) } else { source };
-        World { style, clips, machines, model: source.build().unwrap_or_else(|error| panic!("seed {seed}: {error}")) }
+        source.blends.extend(blend_specs.iter().enumerate().map(|(index, spec)| blend_source(index, spec)));
+        source.machines.extend(machines.iter().enumerate().map(|(index, spec)| machine_source(index, spec)));
+        let model = source.build().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        World { style, clips, blends: blend_specs, machines, model }
     }
 
     pub fn layer(&self, index: usize) -> Layer {

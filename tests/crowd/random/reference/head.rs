@@ -1,5 +1,6 @@
 //! A playhead as signed, unwrapped travel. It finds what is next by scanning its clip's events.
 
+use super::gait::Gait;
 use crate::random::{
     run::Line,
     script::Cue,
@@ -18,25 +19,38 @@ pub struct Out<'a> {
 impl Out<'_> {
     pub fn push(&mut self, kind: Kind, clip: Option<usize>, item: Option<usize>, backward: bool) -> &mut Line {
         let Out { who, layer, tick, .. } = *self;
-        let (mirrored, reason, is_audio) = (false, None, false);
-        self.lines.push(Line { who, tick, layer, kind, clip, item, backward, mirrored, reason, is_audio });
+        self.lines.push(Line {
+            who,
+            tick,
+            layer,
+            kind,
+            clip,
+            item,
+            backward,
+            mirrored: false,
+            foot: None,
+            reason: None,
+            is_audio: false,
+        });
         self.lines.last_mut().unwrap()
     }
 }
 
+#[derive(Clone)]
 pub struct Head<'a> {
     pub clip: usize,
-    spec: &'a ClipSpec,
-    position: i64,
+    pub spec: &'a ClipSpec,
+    pub mirrored: bool,
+    pub position: i64,
     /// 1 or -1.
     pub direction: i64,
     pub rate: i64,
     ping_pong: bool,
-    /// The least and greatest position, if it finishes.
-    bounds: Option<(i64, i64)>,
+    /// How many laps it plays, if it finishes.
+    lap_count: Option<i64>,
     started_backward: bool,
     /// It has yet to fire the points that it starts on.
-    fresh: bool,
+    pub fresh: bool,
     /// It has moved since it was played or last finished, so its ranges follow its position.
     under_way: bool,
     /// It has reported `Finished` where it stands.
@@ -44,6 +58,10 @@ pub struct Head<'a> {
     open: Vec<usize>,
     /// It is fading out, so only events that survive a fade fire.
     pub outgoing: bool,
+    /// It leads a blend that shows another clip, so it reports only its finish.
+    suppressed: bool,
+    /// A distance within which it is known to arrive at nothing, which spares most ticks the scan.
+    clear: i64,
     /// The names of the points and range beginnings that fired since this was last cleared.
     pub fired: Vec<&'static str>,
 }
@@ -54,48 +72,86 @@ fn fine(ticks: u32) -> i64 {
 
 impl<'a> Head<'a> {
     pub fn new(clip: usize, spec: &'a ClipSpec, cue: &Cue, backward: bool) -> Head<'a> {
-        let length = fine(spec.length);
-        let (near, far) = if backward { (length, 0) } else { (0, length) };
-        let laps = match cue.mode {
-            Mode::Once => Some(1),
-            Mode::Laps(laps) => Some(i64::from(laps)),
-            _ => None,
-        };
-        let (ping_pong, time) = (cue.mode == Mode::PingPong, cue.from.map_or(near, fine));
-        let position = match time {
-            0 if ping_pong && backward => 2 * length,
-            _ if time == far && !ping_pong && laps != Some(1) => near,
-            _ => time,
-        };
-        Head {
+        let mut head = Head {
             clip,
             spec,
-            position,
+            mirrored: cue.mirrored,
+            position: 0,
             direction: if backward { -1 } else { 1 },
             rate: cue.rate.abs(),
-            ping_pong,
-            bounds: laps.map(|laps| if backward { (length - laps * length, length) } else { (0, laps * length) }),
+            ping_pong: cue.mode == Mode::PingPong,
+            lap_count: match cue.mode {
+                Mode::Once => Some(1),
+                Mode::Laps(laps) => Some(i64::from(laps)),
+                _ => None,
+            },
             started_backward: backward,
             fresh: true,
             under_way: false,
             reported: false,
             open: Vec::new(),
             outgoing: false,
+            suppressed: false,
+            clear: 0,
             fired: Vec::new(),
-        }
+        };
+        head.start_at(cue.from.map_or(if backward { head.length() } else { 0 }, fine));
+        head
+    }
+
+    /// Puts a playhead that has yet to move at `time` of lap 0.
+    pub fn start_at(&mut self, time: i64) {
+        let backward = self.direction < 0;
+        let near = if backward { self.length() } else { 0 };
+        let far = self.length() - near;
+        self.position = match time {
+            0 if self.ping_pong && backward => self.period(),
+            _ if time == far && !self.ping_pong && self.lap_count != Some(1) => near,
+            _ => time,
+        };
+    }
+
+    /// A playhead like this one, with no range open, at `position` of another clip.
+    pub fn beside(&self, clip: usize, spec: &'a ClipSpec, position: i64) -> Head<'a> {
+        Head { clip, spec, position, open: Vec::new(), clear: 0, ..self.clone() }
+    }
+
+    /// The position in another clip that has the same lap and phase, rounded against the direction of travel.
+    pub fn same_phase_in(&self, other: &ClipSpec) -> i64 {
+        let lap_start = self.lap() + i64::from(self.direction < 0);
+        let travelled = (self.position - lap_start * self.period()).abs();
+        let scaled = travelled as f64 * f64::from(other.length) / f64::from(self.spec.length);
+        lap_start * (self.period() / self.length() * other.fine_length()) + scaled as i64 * self.direction
+    }
+
+    /// Its gait and that of `other`, if a synced fade between them goes by markers.
+    pub fn gaits_with(&self, other: &Head<'_>) -> Option<(Gait, Gait)> {
+        let gait = |head: &Head<'_>| Gait::of(head.spec, head.mirrored).filter(|_| !head.ping_pong);
+        gait(self).zip(gait(other))
     }
 
     pub fn length(&self) -> i64 {
-        fine(self.spec.length)
+        self.spec.fine_length()
     }
 
     fn period(&self) -> i64 {
         self.length() * if self.ping_pong { 2 } else { 1 }
     }
 
+    /// The least and greatest position, if it finishes.
+    fn bounds(&self) -> Option<(i64, i64)> {
+        let all = self.lap_count? * self.length();
+        Some(if self.started_backward { (self.length() - all, self.length()) } else { (0, all) })
+    }
+
     /// The distance to where it finishes.
     pub fn to_end(&self) -> Option<i64> {
-        self.bounds.map(|(low, high)| if self.direction > 0 { high - self.position } else { self.position - low })
+        self.bounds().map(|(low, high)| if self.direction > 0 { high - self.position } else { self.position - low })
+    }
+
+    /// Whether the way ahead of it is in one of the laps that it plays.
+    pub fn is_within_its_laps(&self) -> bool {
+        self.bounds().is_none_or(|(low, high)| (low..high).contains(&(self.position - i64::from(self.direction < 0))))
     }
 
     pub fn is_finished(&self) -> bool {
@@ -103,7 +159,7 @@ impl<'a> Head<'a> {
     }
 
     /// The lap that it is in. On a seam that is the lap ahead, unless there is none.
-    fn lap(&self) -> i64 {
+    pub fn lap(&self) -> i64 {
         let side = if self.to_end() == Some(0) { -self.direction } else { self.direction };
         if self.length() == 0 { 0 } else { (self.position - i64::from(side < 0)).div_euclid(self.period()) }
     }
@@ -118,10 +174,10 @@ impl<'a> Head<'a> {
         within.min(2 * self.length() - within)
     }
 
-    /// The distance to its finish, or else to the end of its lap.
-    pub fn left(&self) -> i64 {
+    /// The distance to the end of its lap.
+    pub fn to_seam(&self) -> i64 {
         let lap_end = (self.lap() + i64::from(self.direction > 0)) * self.period();
-        self.to_end().unwrap_or((lap_end - self.position).abs())
+        (lap_end - self.position).abs()
     }
 
     pub fn is_backward(&self) -> bool {
@@ -135,26 +191,51 @@ impl<'a> Head<'a> {
     /// The events that it fires, in the order for ties.
     fn events(&self, backward: bool) -> Vec<(usize, &'a EventSpec)> {
         let mut events: Vec<_> = self.spec.events.iter().enumerate().collect();
-        events.retain(|(_, event)| event.survives || !self.outgoing);
+        events.retain(|(_, event)| !self.suppressed && (event.survives || !self.outgoing));
         if backward {
             events.reverse();
         }
         events
     }
 
+    /// Adds a record about its clip.
+    pub fn push<'o>(&self, kind: Kind, item: Option<usize>, backward: bool, out: &'o mut Out<'_>) -> &'o mut Line {
+        let line = out.push(kind, Some(self.clip), item, backward);
+        line.mirrored = self.mirrored;
+        line
+    }
+
     fn fire(&mut self, kind: Kind, index: usize, backward: bool, reason: EndReason, out: &mut Out<'_>) {
         let name = self.spec.events[index].name;
-        let line = out.push(kind, Some(self.clip), Some(index), backward);
-        (line.reason, line.is_audio) = ((kind == Kind::End).then_some(reason), name == SOUND);
+        let line = self.push(kind, Some(index), backward, out);
+        line.reason = (kind == Kind::End).then_some(reason);
+        line.is_audio = name == SOUND;
+        line.foot = self.spec.events[index].foot(self.mirrored);
         self.open.retain(|&other| other != index);
         self.open.extend((kind == Kind::Begin).then_some(index));
         self.fired.extend((kind != Kind::End).then_some(name));
     }
 
-    pub fn report(&self, kind: Kind, backward: bool, out: &mut Out<'_>) {
-        if !self.outgoing {
-            out.push(kind, Some(self.clip), None, backward);
+    fn report(&self, kind: Kind, backward: bool, out: &mut Out<'_>) {
+        if !self.outgoing && (!self.suppressed || kind == Kind::Finished) {
+            self.push(kind, None, backward, out);
         }
+    }
+
+    pub fn fire_footfall_here(&mut self, out: &mut Out<'_>) {
+        let backward = self.is_backward();
+        for (index, event) in self.events(backward) {
+            if event.foot(self.mirrored).is_some() && fine(event.time) == self.time() % self.length() {
+                self.fire(Kind::Event, index, backward, EndReason::Completed, out);
+            }
+        }
+    }
+
+    /// Sets whether it is suppressed, and has the ranges follow.
+    pub fn suppress(&mut self, suppressed: bool, out: &mut Out<'_>) {
+        self.close(self.is_backward(), EndReason::Switch, out, |_, _| !suppressed);
+        self.suppressed = suppressed;
+        self.open_here(false, out);
     }
 
     fn holds(&self, event: &EventSpec) -> bool {
@@ -194,6 +275,7 @@ impl<'a> Head<'a> {
     fn shift(&mut self, why: EndReason, out: &mut Out<'_>, change: impl FnOnce(&mut Self)) {
         let backward = self.is_backward();
         change(self);
+        self.clear = 0;
         self.close(backward, why, out, |head, event| head.holds(event));
         self.open_here(false, out);
     }
@@ -202,7 +284,7 @@ impl<'a> Head<'a> {
         self.shift(EndReason::Reversed, out, |head| {
             head.direction = -head.direction;
             // A start on the seam is in lap 0, whichever way it then goes.
-            if head.fresh && head.bounds.is_none() {
+            if head.fresh && head.lap_count.is_none() {
                 head.position -= head.lap() * head.period();
             }
         });
@@ -239,9 +321,14 @@ impl<'a> Head<'a> {
     }
 
     pub fn travel(&mut self, mut distance: i64, out: &mut Out<'_>) {
-        if distance == 0 || self.is_finished() {
+        if distance < self.clear {
+            self.position += distance * self.direction;
+            self.clear -= distance;
+            return;
+        } else if distance == 0 || self.is_finished() {
             return;
         }
+        self.clear = 0;
         (self.under_way, self.reported) = (true, false);
         let fresh = std::mem::take(&mut self.fresh);
         self.open_here(fresh, out);
@@ -254,6 +341,7 @@ impl<'a> Head<'a> {
             let (backward, time) = (self.is_backward(), self.time());
             self.position += next.min(distance) * self.direction;
             if next > distance {
+                self.clear = next - distance;
                 return;
             }
             distance -= next;
