@@ -155,7 +155,7 @@ fn check(expected: &str, spawn: Spawn, command: Command) {
 
 #[test]
 fn a_model_bakes_to_the_same_pack_everywhere() {
-    let expected = "9de9a32e11a45b5b";
+    let expected = "6760f98dfc0042d6";
     assert_eq!(format!("{:016x}", xxh3_64(&Library::from(MODEL.clone()).to_bytes())), expected);
 }
 

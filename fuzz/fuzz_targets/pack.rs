@@ -1,4 +1,4 @@
-//! A pack's body, sealed and opened. Whatever opens is played and posed on every back end.
+//! A pack's body, sealed as each version and opened. Whatever opens is played and posed on every back end.
 
 #![no_main]
 
@@ -10,7 +10,7 @@ use throng::{
 };
 use throng_fuzz::{
     cast::MODELS,
-    envelope::{HEADER, PACK, seal, varint},
+    envelope::{HEADER, PACK, seal_as, varint},
     exercise, mutate, seeds,
 };
 
@@ -33,8 +33,10 @@ fn seeds() -> Vec<Vec<u8>> {
     let [long, short] = [chain("long", 10), chain("short", 1)].map(|source| source.build().unwrap());
     let mut both = Library::from(short.clone());
     both.add(long.clone()).unwrap();
+    both.add(chain("twin", 10).build().unwrap()).unwrap();
     let libraries = [&MODELS[0], &MODELS[3], &long, &short].map(|model| Library::from(model.clone()));
-    libraries.iter().chain([&both]).map(|library| library.to_bytes().split_off(HEADER)).collect()
+    let bodies = libraries.iter().chain([&both]).map(|library| library.to_bytes().split_off(HEADER));
+    bodies.chain([include_bytes!("../../tests/fixtures/v1.pack")[HEADER..].to_vec()]).collect()
 }
 
 fn number(rest: &mut &[u8]) -> Option<usize> {
@@ -47,8 +49,8 @@ fn skip_text(rest: &mut &[u8]) -> Option<()> {
     rest.split_off(..length).map(drop)
 }
 
-/// The body of a pack of one model, with the length in its directory made right. Else every change that moves a byte
-/// would be refused for that alone.
+/// The body of a version-1 pack of one model, with the length in its directory made right. Else every change that
+/// moves a byte would be refused for that alone.
 fn with_true_length(body: &[u8]) -> Option<Vec<u8>> {
     let rest = &mut body.strip_prefix(&[1])?;
     // The name, the class, the clips, the name table and the stamps.
@@ -63,8 +65,10 @@ fn with_true_length(body: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn run(body: &[u8]) {
-    if let Ok(library) = Library::from_bytes(&seal(PACK, with_true_length(body).as_deref().unwrap_or(body))) {
-        exercise::library(&library);
+    for pack in [seal_as(PACK, 1, with_true_length(body).as_deref().unwrap_or(body)), seal_as(PACK, 2, body)] {
+        if let Ok(library) = Library::from_bytes(&pack) {
+            exercise::library(&library);
+        }
     }
 }
 

@@ -5,7 +5,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+use xxhash_rust::{
+    const_xxh3,
+    xxh3::{Xxh3Default, xxh3_64},
+};
 
 /// Hashes a sequence of names so that moving a boundary between two of them changes the result. Packs,
 /// snapshots and generated code hold these hashes, so the function never changes.
@@ -101,6 +104,31 @@ impl ClipIndex {
     pub const fn get(self) -> usize {
         self.0 as usize
     }
+}
+
+macro_rules! class_handles {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// It stands for a name, and is resolved against each player's own model. So it serves every model of a class,
+        /// and game code can keep it in a constant, as `throng codegen` does.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u64);
+
+        impl $name {
+            /// The one called `name`. Case matters, and nothing checks that any model has it until it is played.
+            pub const fn new(name: &str) -> $name {
+                $name(const_xxh3::xxh3_64(name.as_bytes()))
+            }
+        }
+    )*};
+}
+
+class_handles! {
+    /// A blend or blend space of any model.
+    BlendId;
+    /// A state machine of any model.
+    MachineId;
 }
 
 /// A class's name and a hash of its required clips, as `throng codegen` writes them.

@@ -4,7 +4,7 @@ use super::{
     format::data::MAX_ITEMS,
     handles::{ClassId, ModelId},
     model::Model,
-    pack::{self, PackEntry},
+    pack,
 };
 use crate::{
     error::{Error, Origin, Problem, Result},
@@ -50,7 +50,7 @@ impl Library {
 
     /// The library as a pack. The same models, in the same order, give the same bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        pack::write(&self.models().iter().map(|model| PackEntry::new(model.data(), Vec::new())).collect::<Vec<_>>())
+        pack::write(self.models.iter().map(|model| (model.data(), &[][..])))
     }
 
     /// Loads every model of a pack. Problems are reported at `origin`.
@@ -60,11 +60,9 @@ impl Library {
         let mut interner = Interner::new(registry);
         let mut misfits = Vec::new();
         for entry in pack::read(file).map_err(problem)? {
-            match Model::load(entry.data().map_err(problem)?, &mut interner) {
+            match Model::load(entry.data.map_err(problem)?, &mut interner) {
                 Ok(model) => library.add(model).map_err(|why| problem(why.to_string()))?,
-                Err(all) => {
-                    misfits.extend(all.iter().map(|why| problem(format!("model {:?}, {why}", entry.listing.name))))
-                }
+                Err(all) => misfits.extend(all.iter().map(|why| problem(format!("model {:?}, {why}", entry.name)))),
             }
         }
         if misfits.is_empty() { Ok(library) } else { Err(Error::Content(misfits)) }

@@ -14,6 +14,8 @@ pub(crate) mod machine;
 pub(crate) mod mode;
 pub(crate) mod model;
 pub(crate) mod pack;
+mod pool;
+pub(crate) mod rig;
 pub(crate) mod skeleton;
 mod sync_warnings;
 pub(crate) mod tables;
@@ -21,7 +23,9 @@ mod timeline;
 pub(crate) mod transform;
 
 pub use format::data::{LayerBlend, Role};
-pub use handles::{Blend, ClassId, Clip, ClipIndex, ClipRef, Layer, Machine, ModelId, Param, Trigger};
+pub use handles::{
+    Blend, BlendId, ClassId, Clip, ClipIndex, ClipRef, Layer, Machine, MachineId, ModelId, Param, Trigger,
+};
 pub use info::{BlendInfo, ClipInfo, EventInfo, MachineInfo};
 pub use library::Library;
 pub use machine::Easing;

@@ -2,7 +2,7 @@
 
 use super::{
     format::data::{LayerBlend, ModelData, Role},
-    handles::{Blend, ClassId, Clip, ClipRef, Layer, Machine, ModelId, Param, Trigger, hash_names},
+    handles::{Blend, BlendId, ClassId, Clip, ClipRef, Layer, Machine, MachineId, ModelId, Param, Trigger, hash_names},
     info::{BlendInfo, ClipInfo, MachineInfo},
     skeleton::{Joint, Skeleton},
     sync_warnings,
@@ -157,6 +157,20 @@ impl Model {
         Ok(Blend { model: self.id(), index: self.position("blend", name, self.blends().map(|blend| blend.name()))? })
     }
 
+    /// This model's blend that `id` stands for.
+    pub fn blend_with_id(&self, id: BlendId) -> Result<Blend> {
+        match self.0.blend_ids.iter().position(|&other| other == id) {
+            Some(index) => Ok(Blend { model: self.id(), index: index as u16 }),
+            None => Err(self.lacks("blend", self.blends().map(|blend| blend.name()))),
+        }
+    }
+
+    /// An id doesn't know its name, so this lists the `names` that the model does have.
+    fn lacks<'a>(&self, what: &str, names: impl Iterator<Item = &'a str>) -> Error {
+        let names: Vec<_> = names.collect();
+        Error::Invalid(format!("{} has no {what} with this id; it has {names:?}", self.label()))
+    }
+
     /// Every state machine.
     pub fn machines(&self) -> impl ExactSizeIterator<Item = MachineInfo<'_>> + Clone {
         (0..self.data().machines.len() as u16).map(|index| MachineInfo::new(&self.0, index))
@@ -166,6 +180,14 @@ impl Model {
     pub fn machine(&self, name: &str) -> Result<Machine> {
         let index = self.position("machine", name, self.machines().map(|machine| machine.name()))?;
         Ok(Machine { model: self.id(), index })
+    }
+
+    /// This model's state machine that `id` stands for.
+    pub fn machine_with_id(&self, id: MachineId) -> Result<Machine> {
+        match self.0.machine_ids.iter().position(|&other| other == id) {
+            Some(index) => Ok(Machine { model: self.id(), index: index as u16 }),
+            None => Err(self.lacks("state machine", self.machines().map(|machine| machine.name()))),
+        }
     }
 
     /// Each layer's name and how it blends, from the base up.

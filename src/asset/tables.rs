@@ -4,10 +4,12 @@ use super::{
     blend::members::BlendTables,
     clip::{self, tables::ClipTables},
     format::data::{ClipData, ModelData},
-    handles::{Layer, ModelId, Param, Trigger, hash_names},
+    handles::{BlendId, Layer, MachineId, ModelId, Param, Trigger, hash_names},
     machine::{MachineTables, Source, Test},
+    rig::Rig,
 };
 use crate::payload::intern::Interner;
+use std::sync::{Arc, OnceLock};
 
 /// A loaded model: its data, and beside each list in that the tables derived from it.
 #[derive(Debug)]
@@ -19,6 +21,9 @@ pub(crate) struct Tables {
     pub clips: Vec<ClipTables>,
     pub blends: Vec<BlendTables>,
     pub machines: Vec<MachineTables>,
+    pub blend_ids: Vec<BlendId>,
+    pub machine_ids: Vec<MachineId>,
+    rig: OnceLock<Arc<Rig>>,
     pub layers: Vec<Layer>,
     pub params: Vec<Param>,
     pub triggers: Vec<Trigger>,
@@ -47,6 +52,9 @@ impl Tables {
             names,
             blends: data.blends.iter().map(|blend| BlendTables::new(blend, &data, &clips)).collect(),
             machines: data.machines.iter().map(MachineTables::new).collect(),
+            blend_ids: data.blends.iter().map(|blend| BlendId::new(&blend.name)).collect(),
+            machine_ids: data.machines.iter().map(|machine| MachineId::new(&machine.name)).collect(),
+            rig: OnceLock::new(),
             layers: [Layer::BASE].into_iter().chain(upper).collect(),
             params: data.params.iter().map(|param| Param::named(&param.name)).collect(),
             triggers: data.triggers.iter().map(|name| Trigger::named(name)).collect(),
@@ -59,6 +67,11 @@ impl Tables {
 
     pub fn clip(&self, index: u16) -> (&ClipData, &ClipTables) {
         (&self.data.clips[usize::from(index)], &self.clips[usize::from(index)])
+    }
+
+    /// Models whose rigs have the same address can share a vector.
+    pub fn rig(&self) -> &Rig {
+        self.rig.get_or_init(|| Rig::of(&self.data))
     }
 
     /// The clips that a source plays.

@@ -56,6 +56,11 @@ impl Classes {
         self.with_logic(name).map(|(class, _)| class)
     }
 
+    /// Each class, with the logic that its models share.
+    pub(super) fn all_with_logic(&self) -> &[(ClassSource, Logic)] {
+        &self.classes
+    }
+
     pub(super) fn with_logic(&self, name: &str) -> Result<&(ClassSource, Logic)> {
         let names = self.iter().map(|class| class.name.as_str());
         let composed = text::composed(name);

@@ -1,9 +1,10 @@
 //! Writes classes as Rust constants.
 //!
-//! A class is a constant and a module side by side, and its clips are the only items in that module. Constants, modules
-//! and the one function differ in case or namespace, so only two of the user's names can collide, which is reported.
+//! A class is a constant and a module side by side, and its clips are the only constants in that module. Its blends
+//! and machines have a module each inside that. Constants, modules and the one function differ in case or namespace, so
+//! only two of the user's names can collide.
 
-use super::{Classes, disk};
+use super::{classes::Classes, disk, sidecar::Logic};
 use crate::{ClassId, Error, Origin, Problem, Result, author::ClassSource};
 use std::{collections::HashMap, fmt::Write, path::Path};
 use unicode_normalization::UnicodeNormalization;
@@ -16,7 +17,9 @@ const ALLOW: &str = "#[allow(dead_code, non_snake_case, non_upper_case_globals)]
 
 impl Classes {
     /// Rust source with a [`ClassId`] constant for each class, a module of [`ClipIndex`](crate::ClipIndex) constants
-    /// for its required clips, and a function, `check`, that compares a library's models with those lists.
+    /// for its required clips, and a function, `check`, that compares a library's models with those lists. Inside a
+    /// class's module, `blend` and `machine` hold a [`BlendId`](crate::BlendId) or [`MachineId`](crate::MachineId) for each
+    /// that the class defines.
     ///
     /// It can be a module's file, or go through `include!`.
     ///
@@ -32,8 +35,8 @@ impl Classes {
         }
         let mut code =
             String::from("// Written by `throng codegen` from classes.toml. Edit that file, not this one.\n");
-        for (class, constant) in self.iter().zip(&constants) {
-            write_class(&mut code, class, constant, &mut problems);
+        for ((class, logic), constant) in self.all_with_logic().iter().zip(&constants) {
+            write_class(&mut code, class, logic, constant, &mut problems);
         }
         write_check(&mut code, &constants);
         if problems.is_empty() { Ok(code) } else { Err(Error::Content(problems)) }
@@ -51,7 +54,7 @@ impl Classes {
 }
 
 // Users' names reach the code through `{:?}` only, which escapes quotes, line breaks and invisible characters.
-fn write_class(code: &mut String, class: &ClassSource, constant: &str, problems: &mut Vec<Problem>) {
+fn write_class(code: &mut String, class: &ClassSource, logic: &Logic, constant: &str, problems: &mut Vec<Problem>) {
     let (name, module) = (&class.name, module_name(&class.name));
     let required: Vec<_> = class.required.iter().map(String::as_str).collect();
     let hash = ClassId::of(name, &required).hash();
@@ -61,10 +64,42 @@ fn write_class(code: &mut String, class: &ClassSource, constant: &str, problems:
     let clips = required.iter().map(|&clip| (clip, &class.origin));
     let constants = distinct(&format!("in class {name:?}, clips"), clips, constant_name, problems);
     for (index, (clip, constant)) in required.iter().zip(constants).enumerate() {
-        let _ = writeln!(code, "    /// `{}`", format!("{clip:?}").replace('`', "'"));
+        let _ = writeln!(code, "    /// {}", doc(clip));
         let _ = writeln!(code, "    pub const {constant}: ::throng::ClipIndex = ::throng::ClipIndex::new({index});");
     }
+    write_ids(code, "blend", "BlendId", logic.blend_names().collect());
+    write_ids(code, "machine", "MachineId", logic.machine_names().collect());
     code.push_str("}\n");
+}
+
+/// A module inside a class's, with a constant of type `id` for each name.
+///
+/// Names that would collide get a comment and no constant. Unlike a clip's index, an id is easy to write by hand, so
+/// that is no reason to refuse the whole file.
+fn write_ids(code: &mut String, module: &str, id: &str, names: Vec<&str>) {
+    if names.is_empty() {
+        return;
+    }
+    let constants: Vec<_> = names.iter().map(|name| constant_name(name)).collect();
+    let mut uses = HashMap::<&str, usize>::new();
+    for constant in &constants {
+        *uses.entry(constant).or_default() += 1;
+    }
+    let _ =
+        writeln!(code, "\n    /// The class's {module}s, which play on any of its models.\n    pub mod {module} {{");
+    for (name, constant) in names.iter().zip(&constants) {
+        let value = format!("::throng::{id}::new({name:?})");
+        let _ = match uses[constant.as_str()] {
+            1 => writeln!(code, "        /// {}\n        pub const {constant}: ::throng::{id} = {value};", doc(name)),
+            _ => writeln!(code, "        // Another {module} would be called {constant} too, so write {value}."),
+        };
+    }
+    code.push_str("    }\n");
+}
+
+/// A name as the text of a doc comment.
+fn doc(name: &str) -> String {
+    format!("`{}`", format!("{name:?}").replace('`', "'"))
 }
 
 fn write_check(code: &mut String, constants: &[String]) {

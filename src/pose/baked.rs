@@ -2,7 +2,8 @@
 
 use super::{
     batch::{Batch, Players},
-    jobs::{self, Run, Size},
+    jobs::{self, Run},
+    models::Size,
     scratch::{Home, with_scratch},
 };
 use crate::{

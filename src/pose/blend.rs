@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     asset::{format::data::LayerBlend, keys::Kind, model::Model, skeleton::hierarchy::GROUP},
+    crowd::Crowd,
     simd::{Bits, Lanes, Line, MAX_LANES, Tile, Upcoming, Vector},
 };
 
@@ -51,6 +52,8 @@ type Parts<'a, V> = (&'a mut [Across<V>; 4], &'a mut [V; GROUP], &'a mut [Tile; 
 /// All that a vector's worth of players are posed from.
 #[derive(Clone, Copy)]
 pub(super) struct Mixer<'a> {
+    pub crowd: &'a Crowd,
+    /// Any model on the players' rig.
     pub model: &'a Model,
     pub lane_samples: &'a [LaneSample<'a>],
     pub schedule: &'a Schedule,
@@ -107,8 +110,16 @@ impl Mixer<'_> {
         for (track, weight) in mask.iter().take(GROUP).enumerate() {
             tracks &= !(u64::from(*weight == 0.0) << track);
         }
-        let sampler =
-            Sampler { model: self.model, lane_samples: self.lane_samples, pass, kind, additive, group, tracks };
+        let sampler = Sampler {
+            crowd: self.crowd,
+            model: self.model,
+            lane_samples: self.lane_samples,
+            pass,
+            kind,
+            additive,
+            group,
+            tracks,
+        };
         // The base layer sums straight into the pose, and an upper one into the spare group.
         let into = if upper.is_some() { 3 } else { kind as usize };
         // A layer's first pass can be copied in, unless it is of rotations that later passes add to. An `EXACT` rotation

@@ -1,8 +1,9 @@
-//! Checks a batch, and shares it out: between threads by place in the output, and within a thread by model.
+//! Checks a batch, and shares it out: between threads by place in the output, and within a thread by rig.
 
 use super::{
     batch::{Batch, Players, PoseKind},
     job::Job,
+    models::{Met, Models, Size},
     scratch::{Home, with_scratch},
 };
 use crate::{
@@ -20,9 +21,10 @@ const MIN_SHARE: usize = 24_000;
 /// More shares than threads let a thread that is delayed, or has more expensive players, hand work over.
 const SHARES_PER_THREAD: usize = 4;
 
-/// Players of one model and joint set, and the part of the output that holds them.
+/// Players of one rig and joint set, and the part of the output that holds them.
 pub(super) struct Run<'a, 'out, T> {
     pub crowd: &'a Crowd,
+    /// One of the players' models. It stands for all of them in everything but its clips.
     pub model: &'a Model,
     pub reduced: bool,
     pub ahead: Ticks,
@@ -33,27 +35,10 @@ pub(super) struct Run<'a, 'out, T> {
     pub origin: u32,
 }
 
-/// The output and the time that one of a model's players takes.
-#[derive(Clone, Copy)]
-pub(super) struct Size {
-    /// Items of output.
-    pub len: u32,
-    /// About how many joints could be posed in the same time.
-    pub cost: u32,
-}
-
-impl Size {
-    pub fn of(kind: PoseKind, model: &Model) -> Size {
-        let len = kind.len(model.skeleton()) as u32;
-        Size { len, cost: len + 4 }
-    }
-}
-
 #[derive(Default)]
 struct Lists {
     jobs: Vec<Job>,
-    /// By model index.
-    sizes: Vec<Option<Size>>,
+    models: Models,
 }
 
 thread_local!(static LISTS: Home<Lists> = const { Cell::new(None) });
@@ -65,7 +50,8 @@ struct Totals {
     cost: u64,
     /// Whether every player starts at or after the end of the one before.
     rising: bool,
-    one_rig: bool,
+    /// Whether all players are of one model and joint set.
+    all_alike: bool,
 }
 
 /// Checks each player, and hands it on as a job.
@@ -73,7 +59,7 @@ struct Totals {
 fn list(
     crowd: &Crowd,
     batch: &Batch<'_>,
-    sizes: &mut Vec<Option<Size>>,
+    models: &mut Models,
     size_of: &dyn Fn(&Model) -> Result<Size>,
     mut each: impl FnMut(Job),
 ) -> Result<Totals> {
@@ -87,14 +73,14 @@ fn list(
         return Err(Error::Length { what: "the list of offsets", needed: count, given: offsets.len() });
     }
 
-    sizes.clear();
+    models.clear();
     let mut end = 0u64;
     let mut cost = 0;
     let mut rising = true;
-    // Neighbours are mostly of one rig, so a size is looked up only where the rig changes.
-    let mut rig = None;
-    let mut rigs = 0usize;
-    let mut size = Size { len: 0, cost: 0 };
+    // Neighbours are mostly of one model and joint set, so the model is looked up only where those change.
+    let mut last = None;
+    let mut changes = 0usize;
+    let mut met = Met { size: Size { len: 0, cost: 0 }, rig: 0 };
     let mut index = 0;
     for place in 0..listed.map_or(crowd.slot_count(), <[Player]>::len) {
         let Some(player) = listed.map_or_else(|| crowd.player_at(place as u32), |listed| Some(listed[place])) else {
@@ -102,11 +88,12 @@ fn list(
         };
         let model = crowd.model_index(player)?;
         let reduced = crowd.detail_at(player.slot).is_reduced();
-        if rig != Some((model, reduced)) {
-            size = cached_size(crowd, model, sizes, size_of)?;
-            rig = Some((model, reduced));
-            rigs += 1;
+        if last != Some((model, reduced)) {
+            met = models.meet(crowd, model, size_of)?;
+            last = Some((model, reduced));
+            changes += 1;
         }
+        let Met { size, rig } = met;
         let offset = batch.offsets.map_or(end, |offsets| offsets[index].into());
         index += 1;
         if size.len > 0 {
@@ -114,33 +101,20 @@ fn list(
             end = end.max(offset + u64::from(size.len));
             cost += u64::from(size.cost);
         }
-        each(Job { slot: player.slot, offset: offset as u32, len: size.len, model, reduced });
+        each(Job { slot: player.slot, offset: offset as u32, len: size.len, model, rig, reduced });
     }
     match u32::try_from(end) {
-        Ok(len) => Ok(Totals { len: len as usize, cost, rising, one_rig: rigs <= 1 }),
+        Ok(len) => Ok(Totals { len: len as usize, cost, rising, all_alike: changes <= 1 }),
         Err(_) => {
             Err(Error::OutOfRange { what: "the output's length", value: end as f64, min: 0.0, max: u32::MAX.into() })
         }
     }
 }
 
-fn cached_size(
-    crowd: &Crowd,
-    model: u16,
-    sizes: &mut Vec<Option<Size>>,
-    size_of: &dyn Fn(&Model) -> Result<Size>,
-) -> Result<Size> {
-    sizes.resize(sizes.len().max(usize::from(model) + 1), None);
-    match &mut sizes[usize::from(model)] {
-        Some(size) => Ok(*size),
-        unknown => Ok(*unknown.insert(size_of(crowd.model_at(model))?)),
-    }
-}
-
 /// The length of an output of this kind. `each` gets every player's offset.
 pub(super) fn measure(crowd: &Crowd, batch: &Batch<'_>, kind: PoseKind, mut each: impl FnMut(u32)) -> Result<usize> {
     let size_of = |model: &Model| Ok(Size::of(kind, model));
-    with_scratch(&LISTS, |lists| Ok(list(crowd, batch, &mut lists.sizes, &size_of, |job| each(job.offset))?.len))
+    with_scratch(&LISTS, |lists| Ok(list(crowd, batch, &mut lists.models, &size_of, |job| each(job.offset))?.len))
 }
 
 /// Checks the whole call, and then has `pose` write all of it, a run at a time. Returns the length that it spans.
@@ -152,9 +126,9 @@ pub(super) fn run<T: Copy + Send>(
     pose: &(dyn Fn(Run<'_, '_, T>) + Sync),
 ) -> Result<usize> {
     let ahead = batch.ticks_ahead()?;
-    with_scratch(&LISTS, |Lists { jobs, sizes }| {
+    with_scratch(&LISTS, |Lists { jobs, models }| {
         jobs.clear();
-        let totals = list(crowd, &batch, sizes, size_of, |job| {
+        let totals = list(crowd, &batch, models, size_of, |job| {
             if job.len > 0 {
                 jobs.push(job);
             }
@@ -174,7 +148,7 @@ pub(super) fn run<T: Copy + Send>(
         let most_shares = (totals.cost / listed as u64 * jobs.len() as u64 / MIN_SHARE as u64) as usize;
         let threads = if most_shares < 2 || crowd.is_serial() { 1 } else { rayon::current_num_threads() };
         let shares = if threads == 1 { 1 } else { most_shares.min(threads * SHARES_PER_THREAD) };
-        Call { crowd, ahead, one_rig: totals.one_rig, pose }.share(jobs, out, 0, shares);
+        Call { crowd, ahead, all_alike: totals.all_alike, pose }.share(jobs, out, 0, shares);
         Ok(totals.len)
     })
 }
@@ -192,7 +166,7 @@ fn check_overlap(crowd: &Crowd, jobs: &[Job]) -> Result<()> {
 struct Call<'a, T> {
     crowd: &'a Crowd,
     ahead: Ticks,
-    one_rig: bool,
+    all_alike: bool,
     pose: &'a (dyn Fn(Run<'_, '_, T>) + Sync),
 }
 
@@ -211,18 +185,16 @@ impl<T: Copy + Send> Call<'_, T> {
             return;
         }
 
-        let Call { crowd, ahead, one_rig, pose } = *self;
+        let Call { crowd, ahead, all_alike, pose } = *self;
         let token = crowd.simd().token();
         let mut pose = |jobs: &[Job]| {
             let model = crowd.model_at(jobs[0].model);
             let reduced = jobs[0].reduced;
             pose(Run { crowd, model, reduced, ahead, token, jobs, out: &mut out, origin });
         };
-        if !one_rig {
-            jobs.sort_unstable_by_key(|job| {
-                u64::from(job.model) << 33 | u64::from(job.reduced) << 32 | u64::from(job.offset)
-            });
-            jobs.chunk_by(|a, b| a.rig() == b.rig()).for_each(pose);
+        if !all_alike {
+            jobs.sort_unstable_by_key(Job::sort_key);
+            jobs.chunk_by(Job::can_share_a_vector).for_each(pose);
         } else if !jobs.is_empty() {
             pose(jobs);
         }

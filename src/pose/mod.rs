@@ -1,8 +1,8 @@
 //! Batch sampling, blending, the hierarchy and outputs.
 //!
 //! 1. `jobs` checks every player of a call, so that an error writes nothing, and shares them out between threads.
-//! 2. `order` sorts one model's players by the clips that they mix. They then go a vector's width at a time, with one
-//!    player in each lane.
+//! 2. `order` sorts the players of one rig by the keys that they mix. They then go a vector's width at a time, with
+//!    one player in each lane.
 //! 3. `schedule` finds the frames that the lanes need, and arranges them in blend passes.
 //! 4. `sample` reads those frames, and `blend` mixes them, 64 joints at a time.
 //! 5. `hierarchy` composes the joints, and writes them out.
@@ -13,6 +13,7 @@ mod blend;
 mod hierarchy;
 mod job;
 mod jobs;
+mod models;
 mod morph;
 mod order;
 mod outputs;

@@ -3,7 +3,8 @@
 
 use super::{
     batch::{Batch, PoseKind},
-    jobs::{self, Run, Size},
+    jobs::{self, Run},
+    models::Size,
     scratch::{Home, with_scratch},
 };
 use crate::{
@@ -34,11 +35,11 @@ pub(super) fn weights(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, f32>) -> Res
 }
 
 fn write(run: Run<'_, '_, f32>, Scratch { pose, layer }: &mut Scratch) {
-    let model = run.model;
-    let morphs = model.skeleton().morphs();
+    let morphs = run.model.skeleton().morphs();
     pose.resize(morphs.len().div_ceil(4), f32x4::ZERO);
     layer.resize(pose.len(), f32x4::ZERO);
     for job in run.jobs {
+        let model = run.crowd.model_at(job.model);
         let mut samples = ArrayVec::<Sample, MAX_SAMPLES>::new();
         run.crowd.for_each_sample(job.slot, run.ahead, |sample| samples.push(sample));
         let mut layers = samples.chunk_by(|a, b| a.layer == b.layer);

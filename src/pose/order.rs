@@ -19,15 +19,20 @@ use crate::{
 const WINDOW: usize = 8_192;
 /// A window has room for this many samples for each player, and ends early if they mix more.
 const MEAN_SAMPLES: usize = 3;
-/// The most combinations of clips that a window tells apart. Any more are left together.
-const MAX_KINDS: usize = 255;
+/// The most combinations of clips that a window tells apart. Any more are left together. A full window has about
+/// this many vectors of eight lanes.
+const MAX_KINDS: usize = 1_023;
+/// The bits of a hash that pick its place in the table of kinds, which is at most half full.
+const TABLE_BITS: u32 = 11;
 
 /// A player: its samples, and where it goes in the output.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
     first: u32,
     pub count: u16,
-    kind: u8,
+    kind: u16,
+    /// The model whose clips its samples name.
+    pub model: u16,
     pub offset: u32,
 }
 
@@ -48,7 +53,7 @@ pub(super) struct Order {
     pub samples: Vec<Sample>,
     pub entries: Vec<Entry>,
     listed: Vec<Entry>,
-    /// A hash of each entry's clips.
+    /// A hash of each entry's keys, which is the same for bodies that share them.
     hashes: Vec<u32>,
 }
 
@@ -73,18 +78,19 @@ impl Order {
                 crowd.prefetch_layers(soon.slot, later.slot);
             }
             let first = samples.len();
+            let model = crowd.model_at(job.model);
             let mut hash = 0u32;
             crowd.for_each_sample(
                 job.slot,
                 ahead,
                 #[inline(always)]
                 |sample| {
-                    hash = (hash.rotate_left(13) ^ sample.keys.0.wrapping_add(1)).wrapping_mul(0x9E37_79B9);
+                    hash = (hash.rotate_left(13) ^ sample.keys.keys(model).hash() as u32).wrapping_mul(0x9E37_79B9);
                     samples.push(sample);
                 },
             );
             let count = (samples.len() - first) as u16;
-            listed.push(Entry { first: first as u32, count, kind: 0, offset: job.offset - origin });
+            listed.push(Entry { first: first as u32, count, kind: 0, model: job.model, offset: job.offset - origin });
             hashes.push(hash);
             if samples.len() > room {
                 break;
@@ -101,18 +107,18 @@ impl Order {
     /// A counting sort of `listed` into `entries`, by *kind*: the combination of clips that a player mixes.
     fn sort(&mut self, lanes: usize) {
         // An open-addressed table of kinds, which count from 1. Kind 0 takes what there is no room for.
-        let mut table = [0u8; 1024];
+        let mut table = [0u16; 1 << TABLE_BITS];
         let mut kinds = 0;
         let mut hashes = [0; MAX_KINDS + 1];
         let mut counts = [0u16; MAX_KINDS + 1];
         for (entry, &hash) in self.listed.iter_mut().zip(&self.hashes) {
-            let mut at = (hash >> 22) as usize;
+            let mut at = (hash >> (u32::BITS - TABLE_BITS)) as usize;
             while table[at] != 0 && hashes[usize::from(table[at])] != hash {
                 at = (at + 1) % table.len();
             }
             if table[at] == 0 && kinds < MAX_KINDS {
                 kinds += 1;
-                table[at] = kinds as u8;
+                table[at] = kinds as u16;
                 hashes[kinds] = hash;
             }
             entry.kind = table[at];

@@ -4,7 +4,8 @@ use super::{
     batch::{Batch, JointRef, PoseKind},
     blend::{Mixer, Pose},
     hierarchy::{self, Target},
-    jobs::{self, Run, Size},
+    jobs::{self, Run},
+    models::Size,
     order::{Entry, Order},
     schedule::{LaneSamples, Schedule},
     scratch::{Home, with_scratch},
@@ -92,8 +93,8 @@ fn each_vector<T: Copy + Default>(
         let mut entries = &order.entries[..];
         while !entries.is_empty() {
             let most = token.lanes().min(entries.len());
-            let players = schedule.fill(model, &entries[..most], &order.samples, &mut lane_samples);
-            let mixer = Mixer { model, lane_samples: &lane_samples, schedule };
+            let players = schedule.fill(crowd, &entries[..most], &order.samples, &mut lane_samples);
+            let mixer = Mixer { crowd, model, lane_samples: &lane_samples, schedule };
             let (now, later) = entries.split_at(players);
             for player in later.iter().take(token.lanes()) {
                 player.prefetch(&order.samples);
@@ -116,5 +117,48 @@ fn each_vector<T: Copy + Default>(
             }
             entries = later;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::author::{Channel, ClipSource, JointSource, ModelSource};
+    use glam::Vec3;
+    use std::sync::Mutex;
+
+    /// For each vector that posing makes of one player on each body, its lanes and whether they share one clip's keys.
+    fn vectors(height: impl Fn(usize) -> f32) -> Vec<(usize, bool)> {
+        let mut crowd = Crowd::new(&crate::Library::new());
+        crowd.set_simd(crate::Simd::Portable).unwrap();
+        for body in 0..2 * crowd.simd().token().lanes() {
+            let slide = |name, to| ClipSource::keyed(name, [Channel::translation(0, [(0.0, Vec3::ZERO), (1.0, to)])]);
+            let mut source = ModelSource::new(format!("body{body}"))
+                .joint(JointSource::new("Root").at(Vec3::Y * height(body)))
+                .clip(slide("Left", Vec3::X))
+                .clip(slide("Forward", Vec3::Z));
+            // A clip has different indices in different bodies.
+            source.clips.rotate_left(body / 2 % 2);
+            let model = source.build().unwrap();
+            crowd.add_model(&model).unwrap();
+            crowd.spawn(model.clip(["Left", "Forward"][body % 2]).unwrap()).unwrap();
+        }
+        let seen = Mutex::new(Vec::new());
+        let mut out = vec![Mat3x4::IDENTITY; crowd.len()];
+        let size_of = |model: &crate::Model| Ok(Size::of(PoseKind::Joints, model));
+        jobs::run(&crowd, Batch::all(), Out::from(&mut out), &size_of, &|run| {
+            each_vector(run, &mut Feed::default(), &mut Vec::new(), |_, mixer, target| {
+                seen.lock().unwrap().push((target.players, mixer.schedule.passes[0].shared.is_some()));
+            });
+        })
+        .unwrap();
+        seen.into_inner().unwrap()
+    }
+
+    #[test]
+    fn bodies_on_one_rig_fill_vectors_together_and_others_do_not() {
+        let lanes = vectors(|body| body as f32).len() / 2;
+        assert!(lanes >= 4);
+        assert_eq!(vectors(|_| 1.0), [(lanes, true); 2]);
     }
 }

@@ -7,11 +7,13 @@
 use super::schedule::{BlendPass, LaneSample};
 use crate::{
     asset::{keys::Kind, model::Model, skeleton::hierarchy::GROUP},
+    crowd::Crowd,
     simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
 };
 
 /// Some of a group's tracks of one kind, in one pass.
 pub(super) struct Sampler<'a> {
+    pub crowd: &'a Crowd,
     pub model: &'a Model,
     pub lane_samples: &'a [LaneSample<'a>],
     pub pass: &'a BlendPass,
@@ -34,7 +36,7 @@ impl Sampler<'_> {
         let Sampler { model, pass, kind, additive, mut tracks, .. } = *self;
         let rest = model.skeleton().rest();
         let lane_samples = &self.lane_samples[pass.lane_samples.clone()];
-        let shared = pass.shared.map(|id| id.keys(model)).map(|keys| (keys, keys.frames(&pass.moments)));
+        let shared = pass.shared.map(|shared| shared.keys(self.crowd)).map(|keys| (keys, keys.frames(&pass.moments)));
         while tracks != 0 {
             let first = tracks.trailing_zeros() as usize % GROUP / BLOCK * BLOCK;
             // A bit for each of the block's tracks that is asked for, and the block's index in the pose.

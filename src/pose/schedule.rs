@@ -7,11 +7,13 @@ use super::order::Entry;
 use crate::{
     asset::{
         format::data::MAX_LAYERS,
-        keys::{Cursor, Live},
-        model::Model,
+        keys::{Cursor, Keys, Live},
         skeleton::hierarchy::make_room,
     },
-    crowd::api::pose_requests::{KeysId, MAX_SAMPLES, Sample},
+    crowd::{
+        Crowd,
+        api::pose_requests::{KeysId, MAX_SAMPLES, Sample},
+    },
     simd::{Line, MAX_LANES, Moments},
 };
 use arrayvec::ArrayVec;
@@ -27,10 +29,37 @@ pub(super) struct LaneSample<'a> {
     pub lane: u32,
 }
 
+/// A clip's keys, by the crowd's index of a model that holds them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct KeysRef {
+    model: u16,
+    id: KeysId,
+}
+
+impl KeysRef {
+    #[inline(always)]
+    pub fn keys(self, crowd: &Crowd) -> &Keys {
+        self.id.keys(crowd.model_at(self.model))
+    }
+}
+
+/// A lane's model, and its samples that no pass has taken yet.
+struct Waiting<'a> {
+    model: u16,
+    samples: &'a [Sample],
+}
+
+/// One lane's part in a pass.
+struct Pick {
+    lane: usize,
+    keys: KeysRef,
+    time: i64,
+}
+
 #[derive(Default)]
 pub(super) struct BlendPass {
     /// The keys that all its lanes read at `moments`, if they are the same and of 16 bits. Otherwise it has `lane_samples`.
-    pub shared: Option<KeysId>,
+    pub shared: Option<KeysRef>,
     pub moments: Moments,
     pub lane_samples: Range<usize>,
     pub layer: usize,
@@ -54,19 +83,19 @@ impl Schedule {
     /// Gives lanes to as many of `players` as there is room for, which is at least one, and returns how many.
     pub fn fill<'a>(
         &mut self,
-        model: &'a Model,
+        crowd: &'a Crowd,
         players: &[Entry],
         samples: &[Sample],
         lane_samples: &mut LaneSamples<'a>,
     ) -> usize {
-        let mut waiting = ArrayVec::<&[Sample], MAX_LANES>::new();
+        let mut waiting = ArrayVec::<Waiting, MAX_LANES>::new();
         let mut count = 0;
         for player in players {
             count += usize::from(player.count);
             if count > MAX_LANE_SAMPLES {
                 break;
             }
-            waiting.push(player.samples(samples));
+            waiting.push(Waiting { model: player.model, samples: player.samples(samples) });
         }
         lane_samples.clear();
         make_room(&mut self.passes, MAX_LANE_SAMPLES);
@@ -75,7 +104,7 @@ impl Schedule {
         // Each lane's sum of weights in this layer's passes so far.
         let mut totals = None;
         while usize::from(layer) < MAX_LAYERS {
-            let next_layer = self.add_pass(model, layer, &mut waiting, lane_samples);
+            let next_layer = self.add_pass(crowd, layer, &mut waiting, lane_samples);
             let pass = self.passes.last_mut().expect("it was just added");
             pass.opens = totals.is_none();
             pass.closes = next_layer != layer;
@@ -98,47 +127,46 @@ impl Schedule {
     #[inline(always)]
     fn add_pass<'a>(
         &mut self,
-        model: &'a Model,
+        crowd: &'a Crowd,
         layer: u8,
-        waiting: &mut [&[Sample]],
+        waiting: &mut [Waiting<'_>],
         lane_samples: &mut LaneSamples<'a>,
     ) -> u8 {
         if layer > 0 && self.passes.last().is_some_and(|last| last.closes) {
             self.layer_weights[usize::from(layer)] = Line::default();
         }
         let pass = self.passes.push_mut(BlendPass { layer: layer.into(), ..BlendPass::default() });
-        let mut picks = ArrayVec::<(usize, &Sample), MAX_LANES>::new();
+        let mut picks = ArrayVec::<Pick, MAX_LANES>::new();
         let mut next_layer = u8::MAX;
         for (lane, waiting) in waiting.iter_mut().enumerate().take(MAX_LANES) {
-            if let Some((sample, rest)) = waiting.split_first().filter(|(sample, _)| sample.layer == layer) {
-                picks.push((lane, sample));
+            if let Some((sample, rest)) = waiting.samples.split_first().filter(|(sample, _)| sample.layer == layer) {
+                picks.push(Pick { lane, keys: KeysRef { model: waiting.model, id: sample.keys }, time: sample.time });
                 pass.weight.0[lane] = sample.weight;
-                *waiting = rest;
+                waiting.samples = rest;
                 self.layer_weights[usize::from(layer)].0[lane] = sample.layer_weight;
             }
-            next_layer = next_layer.min(waiting.first().map_or(u8::MAX, |sample| sample.layer));
+            next_layer = next_layer.min(waiting.samples.first().map_or(u8::MAX, |sample| sample.layer));
         }
 
-        let first = picks[0].1.keys;
-        let same = picks.iter().fold(true, |same, (_, sample)| same & (sample.keys == first));
+        let first = picks[0].keys;
+        let keys = first.keys(crowd);
+        // Bodies that share a clip hold one copy of its keys, under any index.
+        let same = picks.iter().all(|pick| pick.keys == first || std::ptr::eq(pick.keys.keys(crowd), keys));
         // A lone lane is faster by the unshared path, which expands eight of its tracks at a time.
-        match (same && picks.len() > 1).then(|| first.keys(model)).filter(|keys| keys.has_frame_pairs()) {
-            Some(keys) => {
-                pass.shared = Some(first);
-                self.live.merge(keys.live());
-                for &(lane, sample) in &picks {
-                    keys.set_moment(&mut pass.moments, lane, sample.time);
-                }
+        if same && picks.len() > 1 && keys.has_frame_pairs() {
+            pass.shared = Some(first);
+            self.live.merge(keys.live());
+            for pick in &picks {
+                keys.set_moment(&mut pass.moments, pick.lane, pick.time);
             }
-            None => {
-                pass.lane_samples = lane_samples.len()..lane_samples.len() + picks.len();
-                for &(lane, sample) in &picks {
-                    let keys = sample.keys.keys(model);
-                    let cursor = keys.at(sample.time);
-                    cursor.prefetch();
-                    self.live.merge(keys.live());
-                    lane_samples.push(LaneSample { cursor, lane: lane as u32 });
-                }
+        } else {
+            pass.lane_samples = lane_samples.len()..lane_samples.len() + picks.len();
+            for pick in &picks {
+                let keys = pick.keys.keys(crowd);
+                let cursor = keys.at(pick.time);
+                cursor.prefetch();
+                self.live.merge(keys.live());
+                lane_samples.push(LaneSample { cursor, lane: pick.lane as u32 });
             }
         }
         next_layer

@@ -11,6 +11,7 @@ thread_local! {
 }
 
 /// How many allocations this thread has made.
+#[allow(dead_code, reason = "not every test binary asks")]
 pub fn allocations() -> usize {
     ALLOCATIONS.get()
 }

@@ -156,3 +156,47 @@ fn a_world_parses_its_classes_once_for_all_its_models() {
     let world = allocations(&|| assert!(!throng::import::World::new([project.path("")]).check().has_errors()));
     assert!(world < 2 * parsing, "the world took {world} allocations, and parsing takes {parsing}");
 }
+
+#[test]
+fn one_id_plays_a_class_s_blend_or_machine_on_each_of_its_models() {
+    use throng::{BlendId, Crowd, MachineId, Play};
+    const MOVE: BlendId = BlendId::new("Move");
+    const BRAIN: MachineId = MachineId::new("Brain");
+    let project = Project::new();
+    // A model with no Kick leaves the blend Fight out, so Move has another index there.
+    project.write(
+        "classes.toml",
+        "[Soldier]
+        required = ['Idle', 'Walk']
+        blend = [
+            { name = 'Fight', clips = [{ clip = 'Kick', weight = 1 }] },
+            { name = 'Move', clips = [{ clip = 'Idle', weight = 1 }, { clip = 'Walk', weight = 1 }] },
+        ]
+        [[Soldier.machine]]
+        name = 'Brain'
+        state = [{ name = 'Rest', clip = 'Idle' }, { name = 'Fight', blend = 'Fight' }]
+        transition = [{ from = 'Rest', to = 'Fight', when = { has_clip = 'Kick', played = 5 } }]",
+    );
+    project.model("guard.gltf", &[("Idle", 1.0), ("Walk", 1.0), ("Kick", 1.0)]);
+    project.model("scout.gltf", &[("Idle", 1.0), ("Walk", 1.0)]);
+    project.model("cow.gltf", &[("Idle", 1.0)]);
+    project.write("guard.anim.toml", "class = 'Soldier'");
+    project.write("scout.anim.toml", "class = 'Soldier'");
+    let library = throng::open(project.path("")).unwrap();
+    let mut crowd = Crowd::new(&library);
+    for (name, index) in [("guard", 1), ("scout", 0)] {
+        let model = library.model(name).unwrap();
+        let player = crowd.spawn(Play::new(MOVE).model(model)).unwrap();
+        let blend = crowd.playback(player).unwrap().blend().unwrap();
+        assert_eq!((blend, blend.index()), (model.blend("Move").unwrap(), index));
+        crowd.play(player, BRAIN).unwrap();
+        assert_eq!(crowd.playback(player).unwrap().state(), Some("Rest"));
+    }
+
+    assert_mentions(&crowd.spawn(MOVE).unwrap_err().to_string(), &["Play::model"]);
+    let cow = crowd.spawn(library.model("cow").unwrap().clip("Idle").unwrap()).unwrap();
+    let before = crowd.checksum();
+    assert_mentions(&crowd.play(cow, MOVE).unwrap_err().to_string(), &["model \"cow\" has no blend"]);
+    assert_mentions(&crowd.play(cow, BRAIN).unwrap_err().to_string(), &["model \"cow\" has no state machine"]);
+    assert_eq!(crowd.checksum(), before);
+}

@@ -6,6 +6,13 @@ use std::{path::Path, process::Command};
 const AWKWARD: &str = r#"
 [Soldier]
 required = ["Idle", "Walk"]
+blend = [
+    { name = "Walk", clips = [{ clip = "Walk", weight = 1 }] },
+    { name = "x\n*/ \"", clips = [{ clip = "Walk", weight = 1 }] },
+    { name = "X", clips = [{ clip = "Walk", weight = 1 }] },
+    { name = "\u202E`\"y", clips = [{ clip = "Walk", weight = 1 }] },
+]
+machine = [{ name = "Walk", state = [{ name = "Rest", clip = "Idle" }] }]
 
 [type]
 required = ["Class", "check", "1H_Melee-Attack", "Armature|mixamo.com", "HTTPGet", "Épée", "歩く", "???", "_", "a😀"]
@@ -32,6 +39,9 @@ fn main() {
     assert_eq!(indices, [0, 1, 2, 3, 4].map(throng::ClipIndex::new));
     assert_eq!([type_::ÉPÉE, type_::歩く], [5, 6].map(throng::ClipIndex::new));
     assert_eq!((classes::SELF.name(), included::SOLDIER), ("Self", classes::SOLDIER));
+
+    assert_eq!(soldier::blend::WALK, throng::BlendId::new("Walk"));
+    assert_eq!(included::soldier::machine::WALK, throng::MachineId::new("Walk"));
 
     let library = throng::open("world.pack").unwrap();
     match classes::check(&library) {

@@ -126,3 +126,39 @@ fn a_damaged_old_pack_is_built_afresh() {
     assert_mentions(&project.succeeds(PACK).out, &["built cow\nbuilt soldier\n"]);
     assert!(project.bytes("world.pack") == whole);
 }
+
+/// `cow` and `pig` in format version 1, both packed from [`COW`].
+const FARM_V1: &[u8] = include_bytes!("data/farm-v1.pack");
+const COW: &[u8] = include_bytes!("data/cow.gltf");
+
+#[test]
+fn every_model_of_a_version_1_pack_is_built_again_though_its_files_are_unchanged() {
+    let project = Project::new();
+    project.write("content/cow.gltf", COW);
+    project.write("world.pack", FARM_V1);
+    assert_mentions(&project.succeeds(PACK).out, &["rebuilt cow: it was packed by another release", "removed pig"]);
+    project.succeeds("pack content -o clean.pack");
+    assert!(project.bytes("world.pack") == project.bytes("clean.pack"));
+    assert_mentions(&project.succeeds(PACK).out, &["up to date"]);
+}
+
+#[test]
+fn a_version_1_pack_among_the_paths_gives_its_models_and_is_no_excuse_not_to_build_them_later() {
+    let project = Project::new();
+    project.write("world.pack", FARM_V1);
+    assert_mentions(&project.succeeds("pack world.pack -o world.pack").out, &["copied cow\ncopied pig\n"]);
+    assert_eq!(project.bytes("world.pack")[8], 2);
+    let library = throng::open(project.path("world.pack")).unwrap();
+    assert_eq!(library.models().iter().map(outline).collect::<Vec<_>>(), [["Walk 2"]; 2]);
+    project.write("content/cow.gltf", COW);
+    assert_mentions(&project.succeeds(PACK).out, &["rebuilt cow"]);
+}
+
+#[test]
+fn a_body_that_is_kept_keeps_the_clips_that_it_shared_with_one_that_changed() {
+    let project = packed();
+    project.model("content/calf.gltf", &[("Fire", 4.0)]);
+    project.succeeds(PACK);
+    project.model("content/calf.gltf", &[("Fire", 5.0)]);
+    assert_rebuilds(&project, "calf", "calf.bin changed", &["Fire 5"]);
+}

@@ -36,9 +36,9 @@ fn a_pack_with_bytes_added_is_damaged() {
 #[test]
 fn a_newer_pack_says_so_whatever_its_body_holds() {
     let mut pack = [&pack()[..HEADER], b"the future"].concat();
-    pack[8] = 2;
+    pack[8] = 3;
     reseal(&mut pack);
-    assert!(refusal(&pack).starts_with("the pack is of a newer format, version 2"), "{}", refusal(&pack));
+    assert!(refusal(&pack).starts_with("the pack is of a newer format, version 3"), "{}", refusal(&pack));
 }
 
 #[test]

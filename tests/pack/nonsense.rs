@@ -32,8 +32,12 @@ fn one_wrong_byte_anywhere_is_refused_or_harmless() {
     }
     // The changes reach every table, and don't all fail in the decoder.
     for fault in [
-        "directory",
-        "name table",
+        "can't be decoded",
+        "refers to joint list",
+        "refers to skin",
+        "refers to keys",
+        "refers to root track",
+        "frames don't match their times",
         "comes before its parent",
         "names a joint that doesn't exist",
         "it plays 0 laps",
@@ -85,4 +89,21 @@ fn random_changes_are_refused_or_harmless() {
         opened += u64::from(open(changed, true, &format!("the changes of seed {seed}")).is_none());
     }
     assert!(opened > rounds / 20 && opened < rounds, "{opened} of {rounds} opened");
+}
+
+#[test]
+fn one_wrong_byte_in_a_version_1_pack_is_refused_or_harmless() {
+    let pack = include_bytes!("../content/data/farm-v1.pack");
+    let mut refusals = String::new();
+    for at in HEADER..pack.len() {
+        for value in [0, pack[at].wrapping_add(1), 0x7f] {
+            let mut changed = pack.to_vec();
+            changed[at] = value;
+            refusals.extend(open(changed, true, &format!("byte {at} was set to {value}")));
+        }
+    }
+    for fault in ["its directory can't be decoded", "doesn't add up", "it can't be decoded", "its bounds are not a box"]
+    {
+        assert!(refusals.contains(fault), "no change was refused with {fault:?}");
+    }
 }

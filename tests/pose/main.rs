@@ -2,6 +2,7 @@
 
 mod allocation;
 mod batches;
+mod bodies;
 #[cfg(feature = "import")]
 #[path = "../common/mod.rs"]
 mod common;

@@ -16,7 +16,7 @@ pub const BLEND: [f32; CLIPS] = [0.5, 0.2, 0.3];
 const GAPS: usize = 2;
 
 /// Mirrors, and has a reduced set. Its 21 joints fill two blocks and part of a third.
-pub static BODY: LazyLock<Rig> = LazyLock::new(Rig::body);
+pub static BODY: LazyLock<Rig> = LazyLock::new(|| Rig::body("body", |_| ()));
 pub static TREE: LazyLock<Rig> = LazyLock::new(|| Rig::tree(9));
 
 /// Joints are numbered as in the source, which the built skeleton may not keep to.
@@ -50,11 +50,12 @@ impl Rig {
         let rest = rest.collect();
         let parents = (0..joints).map(|joint| (joint % 50 != 0).then(|| rng.usize(joint / 4..=joint / 2))).collect();
         let names = (0..joints).map(|joint| format!("Joint{joint}")).collect();
-        Rig::build(ModelSource::new(format!("tree{joints}")), names, parents, rest, (0..joints).collect(), rng)
+        Rig::build(ModelSource::new(format!("tree{joints}")), names, parents, rest, (0..joints).collect(), rng, |_| ())
     }
 
     /// A spine of five joints, with two limbs of four on each side.
-    fn body() -> Rig {
+    /// `edit` may change its clips before they are built.
+    pub fn body(name: &str, edit: fn(&mut [Vec<Pose>])) -> Rig {
         let mut names: Vec<_> = (0..5).map(|joint| format!("Spine{joint}")).collect();
         let mut parents: Vec<_> = (0..5usize).map(|joint| joint.checked_sub(1)).collect();
         let (mut places, mut twins) = (vec![Vec3::Y * 0.15; 5], Vec::from_iter(0..5));
@@ -69,10 +70,10 @@ impl Rig {
                 }
             }
         }
-        let source = ModelSource::new("body").mirror(Mirror::every_clip().axis(Axis::X));
+        let source = ModelSource::new(name).mirror(Mirror::every_clip().axis(Axis::X));
         let source = source.reduced(Reduced::dropping(["LeftLeg2", "RightLeg2", "LeftArm3", "RightArm3"]));
         let rest = places.into_iter().map(Transform::from_translation).collect();
-        Rig::build(source, names, parents, rest, twins, Rng::with_seed(1))
+        Rig::build(source, names, parents, rest, twins, Rng::with_seed(1), edit)
     }
 
     fn build(
@@ -82,6 +83,7 @@ impl Rig {
         rest: Vec<Transform>,
         twins: Vec<usize>,
         mut rng: Rng,
+        edit: fn(&mut [Vec<Pose>]),
     ) -> Rig {
         let count = names.len();
         for (joint, name) in names.iter().enumerate() {
@@ -114,7 +116,8 @@ impl Rig {
             source = source.morph(MorphSource::new(format!("Morph{morph}"), *owner).weight(rest.morphs[morph]));
         }
 
-        let clips: Vec<_> = (0..CLIPS).map(|clip| frames(&rest, clip, &mut rng)).collect();
+        let mut clips: Vec<_> = (0..CLIPS).map(|clip| frames(&rest, clip, &mut rng)).collect();
+        edit(&mut clips);
         for (clip, frames) in clips.iter().enumerate() {
             source = source.clip(ClipSource::keyed(format!("C{clip}"), channels(frames)));
             if count < 100 {

@@ -8,6 +8,7 @@ use crate::{
 };
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 /// The most layers in a model, the base layer included.
 pub(crate) const MAX_LAYERS: usize = 4;
@@ -80,7 +81,8 @@ pub(crate) struct ClipData {
 /// The part of a clip that mirroring changes.
 #[derive(Clone, Debug)]
 pub(crate) struct Motion {
-    pub keys: Keys,
+    /// Every model with the same keys holds the same copy.
+    pub keys: Arc<Keys>,
     pub root: Option<RootTrack>,
     /// The least and greatest corners of a model-space box that holds the character all through the clip.
     pub bounds: [Vec3; 2],

@@ -5,7 +5,7 @@
 use super::{
     blend::{BlendData, Shape, Weight},
     data::{ClipData, EventData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
-    v1 as wire,
+    v2 as wire,
 };
 use crate::{
     asset::{
@@ -24,6 +24,7 @@ use crate::{
     time::Ticks,
 };
 use glam::Quat;
+use std::{cell::OnceCell, sync::Arc};
 
 fn each<T, U>(items: Vec<T>, convert: impl FnMut(T) -> U) -> Vec<U> {
     items.into_iter().map(convert).collect()
@@ -38,59 +39,87 @@ fn try_each<T, U>(items: Vec<T>, mut convert: impl FnMut(T) -> Result<U, String>
     Ok(converted)
 }
 
-pub(crate) fn model(model: wire::Model<'_>) -> Result<ModelData, String> {
-    Ok(ModelData {
-        name: model.name.into(),
-        class: model.class.map(Into::into),
-        skeleton: skeleton(model.skeleton),
-        clips: try_each(model.clips, clip)?,
-        payloads: try_each(model.payloads, payload)?,
-        layers: each(model.layers, layer),
-        params: each(model.params, |param| ParamData { name: param.name.into(), default: param.default }),
-        triggers: each(model.triggers, Into::into),
-        blends: each(model.blends, blend),
-        machines: try_each(model.machines, machine)?,
-    })
+fn item<'a, T>(what: &str, items: &'a [T], index: u32) -> Result<&'a T, String> {
+    items.get(index as usize).ok_or_else(|| format!("it refers to {what} {index}, but the pack has {}", items.len()))
 }
 
-fn skeleton(skeleton: wire::Skeleton<'_>) -> Skeleton {
-    Skeleton::new(
-        each(skeleton.joints, joint),
-        skeleton.reduced as usize,
-        each(skeleton.skins, skin),
-        each(skeleton.attachments, attachment),
-        each(skeleton.morphs, |wire::Morph { name, joint, default }| Morph { name: name.into(), joint, default }),
-        Conversion { unit_meters: skeleton.unit_meters, rotation: Quat::from_array(skeleton.axes) },
-    )
+/// Decodes the models of one pack.
+pub(crate) struct Decoder<'a> {
+    shared: &'a wire::Shared<'a>,
+    /// Each of the shared keys, once a model has used it.
+    keys: Vec<OnceCell<Result<Arc<Keys>, String>>>,
 }
 
-fn joint(wire::Joint { name, parent, node, translation, rotation, scale }: wire::Joint<'_>) -> Joint {
+impl<'a> Decoder<'a> {
+    pub fn new(shared: &'a wire::Shared<'a>) -> Decoder<'a> {
+        Decoder { shared, keys: vec![OnceCell::new(); shared.keys.len()] }
+    }
+
+    pub fn model(&self, model: wire::Model<'_>) -> Result<ModelData, String> {
+        Ok(ModelData {
+            name: model.name.into(),
+            class: model.class.map(Into::into),
+            skeleton: self.skeleton(model.skeleton)?,
+            clips: try_each(model.clips, |clip| self.clip(clip))?,
+            payloads: try_each(model.payloads, payload)?,
+            layers: each(model.layers, layer),
+            params: each(model.params, |param| ParamData { name: param.name.into(), default: param.default }),
+            triggers: each(model.triggers, Into::into),
+            blends: each(model.blends, blend),
+            machines: try_each(model.machines, machine)?,
+        })
+    }
+
+    fn skeleton(&self, skeleton: wire::Skeleton<'_>) -> Result<Skeleton, String> {
+        Ok(Skeleton::new(
+            item("joint list", &self.shared.joint_lists, skeleton.joints)?.iter().map(joint).collect(),
+            skeleton.reduced as usize,
+            try_each(skeleton.skins, |index| item("skin", &self.shared.skins, index).map(skin))?,
+            each(skeleton.attachments, attachment),
+            each(skeleton.morphs, |wire::Morph { name, joint, default }| Morph { name: name.into(), joint, default }),
+            Conversion { unit_meters: skeleton.unit_meters, rotation: Quat::from_array(skeleton.axes) },
+        ))
+    }
+
+    fn clip(&self, clip: wire::Clip<'_>) -> Result<ClipData, String> {
+        let motion = |motion| self.motion(motion).map_err(|why| format!("clip {:?}: {why}", clip.name));
+        Ok(ClipData {
+            name: clip.name.into(),
+            role: role(clip.role),
+            placeholder: clip.placeholder,
+            mode: mode(clip.mode),
+            length: Ticks(clip.length),
+            additive: clip.additive,
+            events: each(clip.events, event),
+            sync_track: clip.sync_track.map(Into::into),
+            motion: motion(clip.motion)?,
+            mirrored: clip.mirrored.map(motion).transpose()?,
+        })
+    }
+
+    fn motion(&self, motion: wire::Motion) -> Result<Motion, String> {
+        let stored = item("keys", &self.shared.keys, motion.keys)?;
+        let root = motion.root.map(|index| item("root track", &self.shared.root_tracks, index));
+        Ok(Motion {
+            keys: self.keys[motion.keys as usize].get_or_init(|| keys(stored)).clone()?,
+            root: root.transpose()?.map(root_track),
+            bounds: motion.bounds.map(Into::into),
+        })
+    }
+}
+
+fn joint(&wire::Joint { name, parent, node, translation, rotation, scale }: &wire::Joint<'_>) -> Joint {
     let rest = Transform { translation: translation.into(), rotation: Quat::from_array(rotation), scale: scale.into() };
     Joint { name: name.into(), parent, node, rest }
 }
 
-fn skin(wire::Skin { name, joints, inverse_binds }: wire::Skin<'_>) -> Skin {
-    Skin { name: name.into(), joints, inverse_binds: each(inverse_binds, |rows| Mat3x4 { rows }) }
+fn skin(skin: &wire::Skin<'_>) -> Skin {
+    let inverse_binds = skin.inverse_binds.iter().map(|&rows| Mat3x4 { rows }).collect();
+    Skin { name: skin.name.into(), joints: skin.joints.clone(), inverse_binds }
 }
 
 fn attachment(wire::Attachment { name, node, joint, offset }: wire::Attachment<'_>) -> Attachment {
     Attachment { name: name.into(), node, joint, offset: Mat3x4 { rows: offset } }
-}
-
-fn clip(clip: wire::Clip<'_>) -> Result<ClipData, String> {
-    let in_clip = |why| format!("clip {:?}: {why}", clip.name);
-    Ok(ClipData {
-        name: clip.name.into(),
-        role: role(clip.role),
-        placeholder: clip.placeholder,
-        mode: mode(clip.mode),
-        length: Ticks(clip.length),
-        additive: clip.additive,
-        events: each(clip.events, event),
-        sync_track: clip.sync_track.map(Into::into),
-        motion: motion(clip.motion).map_err(in_clip)?,
-        mirrored: clip.mirrored.map(motion).transpose().map_err(in_clip)?,
-    })
 }
 
 fn role(role: wire::Role) -> Role {
@@ -110,18 +139,19 @@ fn mode(mode: wire::Mode) -> Mode {
     }
 }
 
-fn motion(motion: wire::Motion<'_>) -> Result<Motion, String> {
-    Ok(Motion { keys: keys(motion.keys)?, root: motion.root.map(root_track), bounds: motion.bounds.map(Into::into) })
+fn keys(keys: &wire::Keys<'_>) -> Result<Arc<Keys>, String> {
+    let block = |&wire::Block { base, step }| BlockParts { base, step };
+    Keys::assemble(Parts {
+        additive: keys.additive,
+        times: &keys.times,
+        live: Live(keys.live),
+        blocks: keys.blocks.each_ref().map(|row| row.iter().map(block).collect()),
+        frames: Frames::from_bytes(keys.frames, keys.packed)?,
+    })
 }
 
-fn keys(wire::Keys { additive, times, live, blocks, packed, frames }: wire::Keys<'_>) -> Result<Keys, String> {
-    let blocks = blocks.map(|row| each(row, |wire::Block { base, step }| BlockParts { base, step }));
-    let frames = Frames::from_bytes(frames, packed)?;
-    Keys::assemble(Parts { additive, times: &times, live: Live(live), blocks, frames })
-}
-
-fn root_track(wire::RootTrack { times, samples }: wire::RootTrack) -> RootTrack {
-    RootTrack { times, samples }
+fn root_track(wire::RootTrack { times, samples }: &wire::RootTrack) -> RootTrack {
+    RootTrack { times: times.clone(), samples: samples.clone() }
 }
 
 fn event(wire::Event { name, track, time, until, survives_fade, payloads }: wire::Event<'_>) -> EventData {

@@ -5,11 +5,10 @@
 use super::{
     blend::{BlendData, Shape, Weight},
     data::{ClipData, EventData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
-    v1 as wire,
+    v2 as wire,
 };
 use crate::{
     asset::{
-        handles::hash_names,
         keys::{Keys, Kind},
         machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
         mode::Mode,
@@ -23,50 +22,107 @@ use crate::{
     },
     simd::Block,
 };
+use serde::Serialize;
+use std::{collections::HashMap, sync::Arc};
 
-pub(crate) fn listing(data: &ModelData) -> wire::Listing {
-    let mut names: Vec<_> =
-        data.clips.iter().zip(0..=u16::MAX).map(|(clip, index)| (hash_names([&*clip.name]), index)).collect();
-    names.sort_unstable();
-    let listed = |clip: &ClipData| wire::ListedClip {
-        name: clip.name.clone(),
-        role: role(clip.role),
-        placeholder: clip.placeholder,
+/// The body of a pack of these models, each with its stamps.
+pub(crate) fn body<'a>(models: impl Iterator<Item = (&'a ModelData, &'a [u8])>) -> wire::Body<'a> {
+    let mut encoder = Encoder::default();
+    let entries = models.map(|(data, stamps)| wire::Entry { stamps, model: encoder.model(data) }).collect();
+    let shared = wire::Shared {
+        joint_lists: encoder.joint_lists.items,
+        skins: encoder.skins.items,
+        keys: encoder.keys,
+        root_tracks: encoder.root_tracks.items,
     };
-    wire::Listing {
-        name: data.name.clone(),
-        class: data.class.clone(),
-        clips: data.clips.iter().map(listed).collect(),
-        names,
+    wire::Body { shared, entries }
+}
+
+/// A list that holds nothing twice.
+struct Distinct<T> {
+    items: Vec<T>,
+    /// By their stored bytes, which tell 0 from −0.
+    indices: HashMap<Vec<u8>, u32>,
+}
+
+impl<T> Default for Distinct<T> {
+    fn default() -> Self {
+        Distinct { items: Vec::new(), indices: HashMap::new() }
     }
 }
 
-pub(crate) fn model(data: &ModelData) -> wire::Model<'_> {
-    let ModelData { name, class, skeleton: joints, clips, payloads, layers, params, triggers, blends, machines } = data;
-    wire::Model {
-        name,
-        class: class.as_deref(),
-        skeleton: skeleton(joints),
-        clips: clips.iter().map(clip).collect(),
-        payloads: payloads.iter().map(payload).collect(),
-        layers: layers.iter().map(layer).collect(),
-        params: params.iter().map(|ParamData { name, default }| wire::Param { name, default: *default }).collect(),
-        triggers: triggers.iter().map(String::as_str).collect(),
-        blends: blends.iter().map(blend).collect(),
-        machines: machines.iter().map(machine).collect(),
+impl<T: Serialize> Distinct<T> {
+    fn index_of(&mut self, item: T) -> u32 {
+        let bytes = postcard::to_stdvec(&item).expect("every list in a model knows its length");
+        *self.indices.entry(bytes).or_insert_with(|| wire::add(&mut self.items, item))
     }
 }
 
-fn skeleton(skeleton: &Skeleton) -> wire::Skeleton<'_> {
-    let Conversion { unit_meters, rotation } = skeleton.conversion();
-    wire::Skeleton {
-        joints: skeleton.joints().iter().map(joint).collect(),
-        reduced: skeleton.reduced_len() as u32,
-        skins: skeleton.skins().iter().map(skin).collect(),
-        attachments: skeleton.attachments().iter().map(attachment).collect(),
-        morphs: skeleton.morphs().iter().map(morph).collect(),
-        unit_meters,
-        axes: rotation.to_array(),
+/// Gathers what models can share.
+#[derive(Default)]
+struct Encoder<'a> {
+    joint_lists: Distinct<Vec<wire::Joint<'a>>>,
+    skins: Distinct<wire::Skin<'a>>,
+    root_tracks: Distinct<wire::RootTrack>,
+    keys: Vec<wire::Keys<'a>>,
+    /// Equal keys are one copy in memory already, so their address identifies them.
+    key_indices: HashMap<*const Keys, u32>,
+}
+
+impl<'a> Encoder<'a> {
+    fn model(&mut self, data: &'a ModelData) -> wire::Model<'a> {
+        let ModelData { name, class, skeleton, clips, payloads, layers, params, triggers, blends, machines } = data;
+        wire::Model {
+            name,
+            class: class.as_deref(),
+            skeleton: self.skeleton(skeleton),
+            clips: clips.iter().map(|clip| self.clip(clip)).collect(),
+            payloads: payloads.iter().map(payload).collect(),
+            layers: layers.iter().map(layer).collect(),
+            params: params.iter().map(|ParamData { name, default }| wire::Param { name, default: *default }).collect(),
+            triggers: triggers.iter().map(String::as_str).collect(),
+            blends: blends.iter().map(blend).collect(),
+            machines: machines.iter().map(machine).collect(),
+        }
+    }
+
+    fn skeleton(&mut self, skeleton: &'a Skeleton) -> wire::Skeleton<'a> {
+        let Conversion { unit_meters, rotation } = skeleton.conversion();
+        wire::Skeleton {
+            joints: self.joint_lists.index_of(skeleton.joints().iter().map(joint).collect()),
+            reduced: skeleton.reduced_len() as u32,
+            skins: skeleton.skins().iter().map(|each| self.skins.index_of(skin(each))).collect(),
+            attachments: skeleton.attachments().iter().map(attachment).collect(),
+            morphs: skeleton.morphs().iter().map(morph).collect(),
+            unit_meters,
+            axes: rotation.to_array(),
+        }
+    }
+
+    fn clip(&mut self, clip: &'a ClipData) -> wire::Clip<'a> {
+        let ClipData { name, role: _, placeholder, mode: _, length, additive, events, sync_track, motion, mirrored } =
+            clip;
+        wire::Clip {
+            name,
+            role: role(clip.role),
+            placeholder: *placeholder,
+            mode: mode(clip.mode),
+            length: length.0,
+            additive: *additive,
+            events: events.iter().map(event).collect(),
+            sync_track: sync_track.as_deref(),
+            motion: self.motion(motion),
+            mirrored: mirrored.as_ref().map(|twin| self.motion(twin)),
+        }
+    }
+
+    fn motion(&mut self, Motion { keys: frames, root, bounds }: &'a Motion) -> wire::Motion {
+        let index = self.key_indices.entry(Arc::as_ptr(frames));
+        wire::Motion {
+            keys: *index.or_insert_with(|| wire::add(&mut self.keys, keys(frames))),
+            root: root.as_ref().map(|track| self.root_tracks.index_of(root_track(track))),
+            bounds: bounds.map(Into::into),
+        }
     }
 }
 
@@ -93,23 +149,6 @@ fn morph(Morph { name, joint, default }: &Morph) -> wire::Morph<'_> {
     wire::Morph { name, joint: *joint, default: *default }
 }
 
-fn clip(clip: &ClipData) -> wire::Clip<'_> {
-    let ClipData { name, role: _, placeholder, mode: _, length, additive, events, sync_track, motion: _, mirrored } =
-        clip;
-    wire::Clip {
-        name,
-        role: role(clip.role),
-        placeholder: *placeholder,
-        mode: mode(clip.mode),
-        length: length.0,
-        additive: *additive,
-        events: events.iter().map(event).collect(),
-        sync_track: sync_track.as_deref(),
-        motion: motion(&clip.motion),
-        mirrored: mirrored.as_ref().map(motion),
-    }
-}
-
 fn role(role: Role) -> wire::Role {
     match role {
         Role::Required => wire::Role::Required,
@@ -125,10 +164,6 @@ fn mode(mode: Mode) -> wire::Mode {
         Mode::PingPong => wire::Mode::PingPong,
         Mode::Laps(laps) => wire::Mode::Laps(laps),
     }
-}
-
-fn motion(Motion { keys: frames, root, bounds }: &Motion) -> wire::Motion<'_> {
-    wire::Motion { keys: keys(frames), root: root.as_ref().map(root_track), bounds: bounds.map(Into::into) }
 }
 
 fn keys(keys: &Keys) -> wire::Keys<'_> {

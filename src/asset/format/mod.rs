@@ -5,5 +5,7 @@ pub(crate) mod data;
 pub(super) mod decode;
 pub(super) mod encode;
 pub(crate) mod envelope;
-pub(super) mod v1;
+pub(super) mod upgrade;
+mod v1;
+pub(super) mod v2;
 mod validate;

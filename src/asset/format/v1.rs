@@ -21,7 +21,7 @@ pub(crate) struct Entry {
 }
 
 /// What can be known of a model without decoding it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Listing {
     pub name: String,
     pub class: Option<String>,
@@ -30,7 +30,7 @@ pub(crate) struct Listing {
     pub names: Vec<(u64, u16)>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub(crate) struct ListedClip {
     pub name: String,
     pub role: Role,
@@ -117,7 +117,7 @@ pub(crate) struct Clip<'a> {
     pub mirrored: Option<Motion<'a>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Role {
     Required,
     Optional,

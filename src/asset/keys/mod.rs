@@ -13,13 +13,19 @@ pub(crate) use encode::{Budget, JointBudget};
 pub(crate) use parts::{BlockParts, Frames, Parts};
 pub(crate) use tracks::{Kind, Live, MAX_JOINTS, MAX_MORPHS, Rest, TrackCounts, in_range};
 
-use super::{timeline::Timeline, transform::Transform};
+use super::{pool::Pool, timeline::Timeline, transform::Transform};
 use crate::simd::{self, BLOCK, Block, Moments, Packed, Quad, WEIGHT_ONE, prefetch_lines, weights_at};
+use bytemuck::{bytes_of, cast_slice};
 use glam::{Quat, Vec4};
+use std::sync::Arc;
 use wide::f32x4;
+use xxhash_rust::xxh3::Xxh3Default;
 
-#[derive(Clone, Debug)]
+/// Equal keys are one copy, whichever models hold them, so comparing addresses tells whether two are equal.
+#[derive(Debug)]
 pub(crate) struct Keys {
+    /// A hash of [`Keys::content`].
+    hash: u64,
     additive: bool,
     timeline: Timeline,
     live: Live,
@@ -59,12 +65,12 @@ impl Keys {
         morphs: &[f32],
         budget: &Budget,
         additive: bool,
-    ) -> Result<Keys, String> {
+    ) -> Result<Arc<Keys>, String> {
         Keys::assemble(encode::parts(rest, times, joints, morphs, budget, additive)?)
     }
 
     /// Checks that the parts agree with each other, so no `Keys` is ever inconsistent.
-    pub fn assemble(Parts { additive, times, live, blocks, frames }: Parts<'_>) -> Result<Keys, String> {
+    pub fn assemble(Parts { additive, times, live, blocks, frames }: Parts<'_>) -> Result<Arc<Keys>, String> {
         parts::check_times(times)?;
         if blocks.iter().any(|row| row.len() > MAX_JOINTS.max(MAX_MORPHS)) {
             return Err("the keys have more tracks than any skeleton".into());
@@ -100,7 +106,8 @@ impl Keys {
         if !blocks.iter().flatten().all(tame) || !in_range(full.as_flattened()) {
             return Err("a key is NaN or too large".into());
         }
-        Ok(Keys {
+        let keys = Keys {
+            hash: 0,
             additive,
             timeline: Timeline::new(times),
             live,
@@ -108,12 +115,14 @@ impl Keys {
             stride,
             packed: packed.into(),
             full: full.into(),
-        })
+        };
+        Ok(keys.shared())
     }
 
     /// The keys of a clip that never leaves the rest pose.
-    pub fn still() -> Keys {
-        Keys {
+    pub fn still() -> Arc<Keys> {
+        let keys = Keys {
+            hash: 0,
             additive: false,
             timeline: Timeline::new(&[0]),
             live: Live::default(),
@@ -121,7 +130,42 @@ impl Keys {
             stride: 0,
             packed: Box::new([[0; 4]; BLOCK]),
             full: Box::default(),
+        };
+        keys.shared()
+    }
+
+    /// Fills in the hash, and gives the one copy of these keys.
+    fn shared(mut self) -> Arc<Keys> {
+        static POOL: Pool<Keys> = Pool::new();
+        let mut hasher = Xxh3Default::new();
+        for bytes in self.content() {
+            hasher.update(bytes);
         }
+        self.hash = hasher.digest();
+        POOL.share(self.hash, self)
+    }
+
+    /// The bytes that all other fields follow from, in pieces. An empty piece ends each row.
+    fn content(&self) -> impl Iterator<Item = &[u8]> {
+        fn row(row: &[Block]) -> impl Iterator<Item = &[u8]> {
+            let blocks = row.iter().flat_map(|block| [bytes_of(&block.base), bytes_of(&block.step)]);
+            blocks.chain([&[][..]])
+        }
+        let flag = |flag: bool| -> &[u8] { if flag { &[1] } else { &[0] } };
+        let whole = [
+            flag(self.additive),
+            flag(self.is_packed()),
+            cast_slice(self.times()),
+            bytes_of(&self.live.0),
+            self.frame_bytes(),
+        ];
+        whole.into_iter().chain(self.blocks.iter().flat_map(|blocks| row(blocks)))
+    }
+
+    /// A number that equal keys have in common, in every process.
+    #[inline(always)]
+    pub fn hash(&self) -> u64 {
+        self.hash
     }
 
     /// The bytes that the keys take in memory.
@@ -147,8 +191,8 @@ impl Keys {
     /// Every frame, without the padding, as [`Frames::from_bytes`] reads them.
     pub fn frame_bytes(&self) -> &[u8] {
         match self.is_packed() {
-            true => bytemuck::cast_slice(&self.packed[..self.packed.len() - BLOCK]),
-            false => bytemuck::cast_slice(&self.full[..self.full.len() - BLOCK]),
+            true => cast_slice(&self.packed[..self.packed.len() - BLOCK]),
+            false => cast_slice(&self.full[..self.full.len() - BLOCK]),
         }
     }
 
@@ -226,6 +270,13 @@ impl Keys {
             return Err("it and its keys disagree on whether it is additive".into());
         }
         Ok(())
+    }
+}
+
+/// Bit for bit, so that sharing changes no pose.
+impl PartialEq for Keys {
+    fn eq(&self, other: &Keys) -> bool {
+        self.content().eq(other.content())
     }
 }
 

@@ -1,25 +1,30 @@
-//! The pack file: a header, a directory, and each model's bytes.
+//! The pack file: a header, and a body in one of the forms of `format`.
 //!
-//! The checksum finds accidents, but anyone can compute one, so every model is validated as it is read. Tables are
-//! postcard; the keys, which are nearly all of a pack, are little-endian arrays that are copied whole.
+//! The checksum finds accidents, but anyone can compute one, so every model is validated as it is read.
 
-mod entry;
-
-pub(crate) use entry::PackEntry;
+mod allowance;
 
 use super::format::{
+    data::ModelData,
+    decode::Decoder,
+    encode,
     envelope::{Contents, Envelope, HEADER},
-    v1,
+    upgrade, v2,
 };
-use entry::append;
+use allowance::Allowance;
 use std::{collections::HashSet, fs::File, io::Read, path::Path};
 
-const PACK: Envelope = Envelope { magic: *b"\x89THRNG\r\n", version: 1, what: "pack", maker: "throng pack" };
+const PACK: Envelope = Envelope { magic: *b"\x89THRNG\r\n", version: 2, what: "pack", maker: "throng pack" };
 
-/// A few bytes can ask for a clip of 24 hours, or a blend of clips with thousands of markers, and loading makes tables to
-/// match. So a model's tables may take an even share of this many bytes, plus [`ALLOWANCE_PER_BYTE`] times its stored size.
-const SHARED_ALLOWANCE: u64 = 512 << 20;
-const ALLOWANCE_PER_BYTE: u64 = 64;
+/// One model, as it was read from a pack.
+#[cfg_attr(not(feature = "import"), expect(dead_code, reason = "only the packer reads stamps"))]
+pub(crate) struct PackEntry {
+    pub name: String,
+    /// What the packer noted about the model's input files.
+    pub stamps: Vec<u8>,
+    /// The model, checked to be safe to run, or why it is refused.
+    pub data: Result<ModelData, String>,
+}
 
 /// Whether a file that starts with these bytes is meant as a pack.
 #[cfg(feature = "import")]
@@ -27,42 +32,59 @@ pub(crate) fn is_pack(start: &[u8]) -> bool {
     PACK.has_magic(start)
 }
 
-/// A pack of these entries, in this order. Their names must be distinct.
-pub(crate) fn write(entries: &[PackEntry<'_>]) -> Vec<u8> {
-    let listed = |entry: &PackEntry| v1::Entry {
-        listing: entry.listing.clone(),
-        stamps: entry.stamps.clone(),
-        length: entry.bytes.len(),
-    };
-    let directory: v1::Directory = entries.iter().map(listed).collect();
-    let mut file = append(&directory, vec![0; HEADER]);
-    file.reserve_exact(entries.iter().map(|entry| entry.bytes.len()).sum());
-    for entry in entries {
-        file.extend_from_slice(&entry.bytes);
-    }
+/// A pack of these models, each with its stamps, in this order. Their names must be distinct.
+pub(crate) fn write<'a>(models: impl Iterator<Item = (&'a ModelData, &'a [u8])>) -> Vec<u8> {
+    let file = postcard::to_io(&encode::body(models), vec![0; HEADER]);
+    let mut file = file.expect("a vector has room, and every list in a model knows its length");
     PACK.seal(&mut file);
     file
 }
 
-/// The entries of a pack whose checksum is right. No model is decoded until [`PackEntry::data`] is called.
-pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry<'_>>, String> {
-    let malformed = |why: &str| format!("the pack is malformed: {why}");
-    let Contents { version, body } = PACK.unseal(file)?;
-    debug_assert_eq!(version, 1, "the header refuses every other version");
-    let directory = postcard::take_from_bytes::<v1::Directory>(body);
-    let (directory, mut rest) =
-        directory.map_err(|why| malformed(&format!("its directory can't be decoded ({why})")))?;
-    let mut names = HashSet::new();
-    if let Some(v1::Entry { listing, .. }) = directory.iter().find(|entry| !names.insert(&entry.listing.name)) {
-        return Err(malformed(&format!("it holds two models called {:?}", listing.name)));
-    }
-    let share = SHARED_ALLOWANCE / directory.len().max(1) as u64;
-    let entry = |v1::Entry { listing, stamps, length }| {
-        let bytes = rest.split_off(..length)?.into();
-        Some(PackEntry { listing, stamps, bytes, allowance: share + ALLOWANCE_PER_BYTE * length as u64 })
+/// The entries of a pack of any version.
+pub(crate) fn read(file: &[u8]) -> Result<Vec<PackEntry>, String> {
+    let body = read_body(PACK.unseal(file)?).map_err(|why| format!("the pack is malformed: {why}"))?;
+    let allowances = allowance::of_each(&body);
+    let decoder = Decoder::new(&body.shared);
+    let entry = |(v2::Entry { stamps, model }, allowance)| PackEntry {
+        name: model.name.to_owned(),
+        stamps: stamps.to_vec(),
+        data: read_model(model, &decoder, allowance),
     };
-    let entries = directory.into_iter().map(entry).collect::<Option<_>>();
-    entries.filter(|_| rest.is_empty()).ok_or_else(|| malformed("its directory doesn't add up to its length"))
+    Ok(body.entries.into_iter().zip(allowances).map(entry).collect())
+}
+
+fn read_body(Contents { version, body }: Contents<'_>) -> Result<v2::Body<'_>, String> {
+    let body = match version {
+        1 => upgrade::body(body)?,
+        _ => match postcard::take_from_bytes(body) {
+            Ok((body, [])) => body,
+            Ok(_) => return Err("stray bytes follow its last model".into()),
+            Err(why) => return Err(format!("it can't be decoded ({why})")),
+        },
+    };
+    let mut names = HashSet::new();
+    match body.entries.iter().map(|entry| entry.model.name).find(|name| !names.insert(*name)) {
+        Some(name) => Err(format!("it holds two models called {name:?}")),
+        None => Ok(body),
+    }
+}
+
+fn read_model(model: v2::Model<'_>, decoder: &Decoder<'_>, allowance: Allowance) -> Result<ModelData, String> {
+    let name = model.name;
+    let afford = |bytes: u64| match bytes <= allowance.bytes {
+        true => Ok(()),
+        false => Err(format!(
+            "the pack asks for too much memory: model {name:?} needs {} KiB for its skeleton, its clips' lengths and \
+             its blends' tables, and its share is {} KiB; shorten them, or split the pack",
+            bytes >> 10,
+            allowance.bytes >> 10
+        )),
+    };
+    afford(allowance.copies)?;
+    let data = decoder.model(model).and_then(|data| data.validate().map(|()| data));
+    let data = data.map_err(|why| format!("the pack is malformed: model {name:?}: {why}"))?;
+    afford(allowance.copies + allowance::table_bytes(&data))?;
+    Ok(data)
 }
 
 /// Reads a file, unless its header shows that reading the rest is of no use.

@@ -9,7 +9,7 @@ pub use parts::{Attachment, Conversion, Joint, Morph, Skin};
 use super::keys::{Keys, Rest, TrackCounts, in_range};
 use hierarchy::{HierarchyProgram, Product};
 use serde::{Deserialize, Serialize};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// The most matrices in a model's palette, over all its skins.
 pub(crate) const MAX_PALETTE: usize = 1 << 18;
@@ -26,7 +26,7 @@ pub struct Skeleton {
     #[serde(skip)]
     rest: OnceLock<Rest>,
     #[serde(skip)]
-    rest_keys: OnceLock<Keys>,
+    rest_keys: OnceLock<Arc<Keys>>,
     /// By [`Product`], and then by whether only the reduced set moves.
     #[serde(skip)]
     programs: [[OnceLock<HierarchyProgram>; 2]; 2],

@@ -1,4 +1,4 @@
-//! `throng codegen`: the classes' clip indices as Rust constants.
+//! `throng codegen`: the classes' clips, blends and machines as Rust constants.
 
 use crate::{
     content::{or_json, print_json},
@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};
 use throng::{ClassId, author::ClassSource, import::Classes};
 
-/// Write each class's clip indices as Rust constants
+/// Write each class's clips, blends and machines as Rust constants
 #[derive(clap::Args)]
 pub struct Args {
     /// A classes.toml, or a folder from which to find the nearest

@@ -1,42 +1,75 @@
 //! What to play and how, as a game says it ([`Play`]) and as it is once checked against a model ([`PlayRequest`]).
 
 use crate::{
-    Blend, Clip, ClipIndex, Easing, Error, Layer, LayerBlend, Machine, Mode, Model, ModelId, Player, Result, Span,
-    Ticks,
+    Blend, BlendId, Clip, ClipIndex, Easing, Error, Layer, LayerBlend, Machine, MachineId, Mode, Model, ModelId,
+    Player, Result, Span, Ticks,
     asset::{machine::Source, tables::Tables},
     time::{fine_seconds, rate_of},
 };
 use serde::{Deserialize, Serialize};
 
-/// A [`Clip`], [`ClipIndex`], [`Blend`] or [`Machine`].
+/// A [`Clip`], [`ClipIndex`], [`Blend`], [`BlendId`], [`Machine`] or [`MachineId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Playable {
     model: Option<ModelId>,
     source: Source,
     machine: Option<u16>,
+    /// If there is one, it decides the other fields once the player's model is known.
+    id: Option<Id>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Id {
+    Blend(BlendId),
+    Machine(MachineId),
+}
+
+impl Playable {
+    const NOTHING: Playable = Playable { model: None, source: Source::Nothing, machine: None, id: None };
+
+    /// The same thing by its index in `model`.
+    fn resolve(self, model: &Model) -> Result<Playable> {
+        match self.id {
+            None => Ok(self),
+            Some(Id::Blend(id)) => model.blend_with_id(id).map(Playable::from),
+            Some(Id::Machine(id)) => model.machine_with_id(id).map(Playable::from),
+        }
+    }
 }
 
 impl From<Clip> for Playable {
     fn from(clip: Clip) -> Playable {
-        Playable { model: Some(clip.model), source: Source::Clip(clip.index), machine: None }
+        Playable { model: Some(clip.model), source: Source::Clip(clip.index), ..Playable::NOTHING }
     }
 }
 
 impl From<ClipIndex> for Playable {
     fn from(index: ClipIndex) -> Playable {
-        Playable { model: None, source: Source::Clip(index.0), machine: None }
+        Playable { source: Source::Clip(index.0), ..Playable::NOTHING }
     }
 }
 
 impl From<Blend> for Playable {
     fn from(blend: Blend) -> Playable {
-        Playable { model: Some(blend.model), source: Source::Blend(blend.index), machine: None }
+        Playable { model: Some(blend.model), source: Source::Blend(blend.index), ..Playable::NOTHING }
     }
 }
 
 impl From<Machine> for Playable {
     fn from(machine: Machine) -> Playable {
-        Playable { model: Some(machine.model), source: Source::Nothing, machine: Some(machine.index) }
+        Playable { model: Some(machine.model), machine: Some(machine.index), ..Playable::NOTHING }
+    }
+}
+
+impl From<BlendId> for Playable {
+    fn from(id: BlendId) -> Playable {
+        Playable { id: Some(Id::Blend(id)), ..Playable::NOTHING }
+    }
+}
+
+impl From<MachineId> for Playable {
+    fn from(id: MachineId) -> Playable {
+        Playable { id: Some(Id::Machine(id)), ..Playable::NOTHING }
     }
 }
 
@@ -110,7 +143,7 @@ impl Play {
     /// Plays nothing: the rest pose on the base layer, and what lies under it on any other. With a fade, it fades a
     /// layer out.
     pub fn nothing() -> Play {
-        Play::new(Playable { model: None, source: Source::Nothing, machine: None })
+        Play::new(Playable::NOTHING)
     }
 
     /// Sets what happens at the end.
@@ -159,7 +192,7 @@ impl Play {
         Play { tag, ..self }
     }
 
-    /// For spawning with a [`ClipIndex`] or with nothing: the player's model.
+    /// For spawning with a [`ClipIndex`], a [`BlendId`], a [`MachineId`] or nothing: the player's model.
     pub fn model(self, model: impl Into<ModelId>) -> Play {
         Play { model: Some(model.into()), ..self }
     }
@@ -177,9 +210,10 @@ impl Play {
     /// Checks this against `model`, whose handles it is known to hold. Gives the layer that it plays on too.
     pub(crate) fn cue(&self, model: &Model, layer: Option<u8>) -> Result<(u8, PlayRequest)> {
         let tables = model.tables();
+        let what = self.what.resolve(model)?;
         let rate = rate_of(self.speed)?;
         let mut cue = PlayRequest {
-            machine: self.what.machine,
+            machine: what.machine,
             speed: rate.unsigned_abs(),
             reversed: rate < 0,
             fade: self.fade.map_or(Ok(Ticks(0)), |fade| fade.ticks("fade"))?,
@@ -187,12 +221,12 @@ impl Play {
             synced: self.synced,
             ..PlayRequest::NOTHING
         };
-        let (layer, source) = match self.what.machine {
+        let (layer, source) = match what.machine {
             Some(index) => self.machine_start(model, index, layer)?,
             None => {
                 let layer = layer.unwrap_or(0);
-                check_source(model, self.what.source, self.mirrored, layer)?;
-                (cue.source, cue.mirrored) = (self.what.source, self.mirrored);
+                check_source(model, what.source, self.mirrored, layer)?;
+                (cue.source, cue.mirrored) = (what.source, self.mirrored);
                 cue.mode = self.mode.unwrap_or_else(|| authored_mode(tables, cue.source));
                 (layer, cue.source)
             }

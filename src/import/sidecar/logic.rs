@@ -37,6 +37,14 @@ impl Logic {
         }
     }
 
+    pub fn blend_names(&self) -> impl Iterator<Item = &str> {
+        self.blends.iter().map(|blend| blend.name.as_str())
+    }
+
+    pub fn machine_names(&self) -> impl Iterator<Item = &str> {
+        self.machines.iter().map(|machine| machine.name.as_str())
+    }
+
     /// Gives these to a model. Each takes the place of an item of its kind and name that the model had before.
     pub fn add_to(self, model: &mut ModelSource) {
         overlay(&mut model.masks, self.masks, |mask| &mask.name);

@@ -1,6 +1,9 @@
 //! What has to hold between the models of a world: distinct names, and one list of required clips for each class.
 
-use super::{Action, Job, member::Member};
+use super::{
+    Action, Job,
+    member::{Content, Member},
+};
 use crate::{
     Origin, Problem,
     author::ClassSource,
@@ -43,7 +46,7 @@ pub(super) fn tables(
     let mut first_of_class = HashMap::new();
     let mut unlisted = HashSet::new();
     for Member { report: model, content, .. } in members {
-        let Some((class, table)) = content.table() else { continue };
+        let Some((class, table)) = content.as_ref().and_then(Content::table) else { continue };
         let origin = Origin::new(&model.path);
         let own = nearest.class(&model.path, class, problems);
         // A pack can lie far from the content that it was built from, so it answers to the world's classes as well.

@@ -18,77 +18,59 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(super) struct Member<'a> {
+pub(super) struct Member {
     pub report: ModelReport,
-    pub content: Content<'a>,
+    /// `None` for a model that has been reported as broken.
+    pub content: Option<Content>,
     pub problems: Vec<Problem>,
     /// The files with no mesh that it draws clips from.
     pub clip_files: Vec<PathBuf>,
 }
 
-pub(super) enum Content<'a> {
-    Built(Model, Stamp),
-    Packed(PackEntry<'a>),
-    Broken,
+/// A model as a pack takes it.
+pub(super) struct Content {
+    pub data: ModelData,
+    pub stamps: Vec<u8>,
 }
 
-impl<'a> Content<'a> {
+impl Content {
     /// Its class, and its required clips in order.
     pub fn table(&self) -> Option<(&str, Vec<&str>)> {
-        match self {
-            Content::Built(model, _) => {
-                let required = model.clips().filter(|clip| clip.role() == Role::Required);
-                Some((model.class()?, required.map(|clip| clip.name()).collect()))
-            }
-            Content::Packed(entry) => Some((entry.listing.class.as_deref()?, entry.required_clips().collect())),
-            Content::Broken => None,
-        }
-    }
-
-    pub fn data(&self) -> Result<ModelData, String> {
-        match self {
-            Content::Built(model, _) => Ok(model.data().clone()),
-            Content::Packed(entry) => entry.data(),
-            Content::Broken => Err("a model could not be built".into()),
-        }
-    }
-
-    pub fn into_entry(self) -> Option<PackEntry<'a>> {
-        match self {
-            Content::Built(model, stamp) => Some(PackEntry::new(model.data(), stamp.to_bytes())),
-            Content::Packed(entry) => Some(entry),
-            Content::Broken => None,
-        }
+        let required = self.data.clips.iter().filter(|clip| clip.role == Role::Required);
+        Some((self.data.class.as_deref()?, required.map(|clip| clip.name.as_str()).collect()))
     }
 }
 
-/// `'a` is the life of the packs' bytes.
-pub(super) struct Builder<'a, 'b> {
+pub(super) struct Builder<'b> {
     pub registry: &'b Registry,
     pub schema: Hash,
     pub strict: bool,
-    pub old: HashMap<&'b str, &'b PackEntry<'a>>,
+    pub old: HashMap<&'b str, &'b PackEntry>,
     pub folders: &'b Folders,
     pub class_files: &'b ClassFiles,
 }
 
-impl<'a> Builder<'a, '_> {
+impl Builder<'_> {
     /// The model in the file at `path`.
-    pub fn source(&self, path: &Path) -> Member<'a> {
+    pub fn source(&self, path: &Path) -> Member {
         let Some(&old) = self.old.get(&*model_name(path)) else { return self.build(path, Action::Built) };
-        let why = match Stamp::from_bytes(&old.stamps) {
-            None => "it was packed by another release or tool".to_owned(),
-            Some(stamp) => match stamp.change(path, self.schema, self.folders) {
+        let why = match (Stamp::from_bytes(&old.stamps), &old.data) {
+            (None, _) => "it was packed by another release or tool".to_owned(),
+            (_, Err(why)) => why.clone(),
+            (Some(stamp), Ok(data)) => match stamp.change(path, self.schema, self.folders) {
                 Some(change) => change,
                 // They are errors now, and only building it can say what they are.
                 None if self.strict && stamp.warnings > 0 => "it has warnings".to_owned(),
-                None => return self.member(path, &stamp, Action::Kept, Content::Packed(old.clone()), Vec::new()),
+                None => {
+                    let content = Content { data: data.clone(), stamps: old.stamps.clone() };
+                    return self.member(path, &stamp, Action::Kept, Some(content), Vec::new());
+                }
             },
         };
         self.build(path, Action::Rebuilt(why))
     }
 
-    fn build(&self, path: &Path, action: Action) -> Member<'a> {
+    fn build(&self, path: &Path, action: Action) -> Member {
         let Loaded { source, stamp } = load(path, self.folders, self.class_files);
         let (model, problems) = match source {
             Ok(source) => source.strict(self.strict).load(self.registry, &mut Interner::new(self.registry)),
@@ -96,7 +78,7 @@ impl<'a> Builder<'a, '_> {
         };
         let warnings = problems.iter().filter(|problem| problem.severity == Severity::Warning).count() as u32;
         let stamp = Stamp { schema: self.schema, warnings, ..stamp };
-        let content = model.map_or(Content::Broken, |model| Content::Built(model, stamp.clone()));
+        let content = model.map(|model| Content { data: model.data().clone(), stamps: stamp.to_bytes() });
         self.member(path, &stamp, action, content, problems)
     }
 
@@ -105,9 +87,9 @@ impl<'a> Builder<'a, '_> {
         path: &Path,
         stamp: &Stamp,
         action: Action,
-        content: Content<'a>,
+        content: Option<Content>,
         problems: Vec<Problem>,
-    ) -> Member<'a> {
+    ) -> Member {
         let (inputs, warnings) = (stamp.inputs(path, self.folders), stamp.warnings as usize);
         let report = ModelReport { name: model_name(path), path: path.to_owned(), inputs, action, warnings };
         let clip_files = stamp.files.iter().filter(|file| file.animation_only);
@@ -120,10 +102,11 @@ impl<'a> Builder<'a, '_> {
     }
 
     /// A model of the pack at `path`, after loading it as a game would.
-    pub fn packed(&self, path: &Path, entry: PackEntry<'a>) -> Member<'a> {
-        let (name, origin) = (entry.listing.name.clone(), Origin::new(path));
+    pub fn packed(&self, path: &Path, entry: PackEntry) -> Member {
+        let PackEntry { name, stamps, data } = entry;
+        let origin = Origin::new(path);
         let about = |why: &String| format!("model {name:?}, {why}");
-        let (errors, warnings) = match entry.data().map(|data| Model::load(data, &mut Interner::new(self.registry))) {
+        let (errors, warnings) = match data.clone().map(|data| Model::load(data, &mut Interner::new(self.registry))) {
             Ok(Ok(model)) => {
                 let lacking = model.clips().filter(|clip| clip.is_placeholder());
                 let lacking = lacking.map(|clip| format!("required clip {:?} is a placeholder", clip.name()));
@@ -136,6 +119,6 @@ impl<'a> Builder<'a, '_> {
         let errors = errors.into_iter().map(|why| Problem::error(&origin, why));
         let problems = errors.chain(warnings.into_iter().map(|why| Problem::warning(&origin, why))).collect();
         let report = ModelReport { name, inputs: vec![path.clone()], path, action: Action::Copied, warnings: count };
-        Member { report, content: Content::Packed(entry), problems, clip_files: Vec::new() }
+        Member { report, content: data.ok().map(|data| Content { data, stamps }), problems, clip_files: Vec::new() }
     }
 }

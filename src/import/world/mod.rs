@@ -20,7 +20,7 @@ use crate::{
     payload::Interner,
 };
 use gather::Files;
-use member::{Builder, Member};
+use member::{Builder, Content, Member};
 use rayon::prelude::*;
 use std::{
     collections::HashSet,
@@ -89,8 +89,7 @@ impl World {
         report.passed()?;
         // They were built side by side, and are loaded again so that they share their payloads.
         let (mut library, mut interner) = (Library::new(), Interner::new(&self.registry));
-        for member in members {
-            let data = member.content.data().map_err(Error::Invalid)?;
+        for Content { data, .. } in members.into_iter().filter_map(|member| member.content) {
             library.add(Model::load(data, &mut interner).map_err(|all| Error::Invalid(all.join("\n")))?)?;
         }
         Ok(library)
@@ -105,7 +104,7 @@ impl World {
     pub fn pack(&self, output: impl AsRef<Path>) -> Result<Report> {
         let (output, folders) = (output.as_ref(), Folders::default());
         super::refuse_as_output(output, [])?;
-        // An old pack that is damaged, or of another version, only means that everything is built again.
+        // An old pack that is damaged, or of a newer format, only means that everything is built again.
         let old =
             super::is_pack_file(output).then(|| disk::read(output, usize::MAX).ok()).flatten().unwrap_or_default();
         let old = pack::read(&old).unwrap_or_default();
@@ -116,26 +115,21 @@ impl World {
         super::refuse_as_output(output, built.flat_map(|model| &model.inputs).map(PathBuf::as_path))?;
 
         let names: HashSet<_> = members.iter().map(|member| &member.report.name).collect();
-        report.removed = old.iter().map(|old| &old.listing.name).filter(|old| !names.contains(old)).cloned().collect();
-        let entries: Vec<_> = members.into_iter().filter_map(|member| member.content.into_entry()).collect();
-        report.written = disk::replace(output, &pack::write(&entries))?;
+        report.removed = old.iter().map(|old| &old.name).filter(|old| !names.contains(old)).cloned().collect();
+        let contents = members.iter().filter_map(|member| member.content.as_ref());
+        report.written =
+            disk::replace(output, &pack::write(contents.map(|content| (&content.data, &*content.stamps))))?;
         Ok(report)
     }
 
     /// The world's models in order of name, and what is wrong with it.
-    fn survey<'a>(
-        &self,
-        files: &'a Files,
-        old: &[PackEntry<'a>],
-        job: Job,
-        folders: &Folders,
-    ) -> (Vec<Member<'a>>, Report) {
+    fn survey(&self, files: &Files, old: &[PackEntry], job: Job, folders: &Folders) -> (Vec<Member>, Report) {
         let class_files = &ClassFiles::default();
         let builder = Builder {
             registry: &self.registry,
             schema: stamp::hash(self.registry.to_schema().as_bytes()),
             strict: self.strict,
-            old: old.iter().map(|entry| (entry.listing.name.as_str(), entry)).collect(),
+            old: old.iter().map(|entry| (entry.name.as_str(), entry)).collect(),
             folders,
             class_files,
         };
@@ -172,7 +166,7 @@ impl World {
 }
 
 /// The models among these files, and the files that turn out to hold only other models' clips.
-fn sources<'a>(paths: &[PathBuf], builder: &Builder<'a, '_>) -> (Vec<Member<'a>>, Vec<PathBuf>) {
+fn sources(paths: &[PathBuf], builder: &Builder<'_>) -> (Vec<Member>, Vec<PathBuf>) {
     let build = |paths: Vec<&PathBuf>| paths.into_par_iter().map(|path| builder.source(path)).collect::<Vec<_>>();
     // Only a sidecar can draw on another file, and a file with a sidecar is a model whoever draws on it.
     let (bare, with_sidecar): (Vec<_>, _) =
