@@ -41,6 +41,27 @@ class Export(Studio):
             self.assertEqual((self.frame_at(name, 0), self.frame_at(name, 0.2)), (first, first + 6))
             self.assertEqual(self.fired(name, first, last, fps=30), [(last - 3, "event", name)])
 
+    def test_an_action_whose_keys_are_between_frames_ends_on_its_last_whole_frame(self) -> None:
+        hips = self.rig.pose.bones["hips"]
+        ranges = {"End": (1, 24.6), "Both": (0.5, 24.2), "Late": (2.7, 24.9), "Manual": (1, 30), "Short": (3.6, 3.9)}
+        for name, ends in ranges.items():
+            self.rig.animation_data.action = None
+            for frame in ends:
+                hips.location.x = frame / 10
+                hips.keyframe_insert("location", frame=frame)
+            self.rig.animation_data.action.name, self.rig.animation_data.action.use_fake_user = name, True
+        bpy.data.actions["Manual"].frame_range = (1.5, 24.3)
+
+        def settings() -> list[tuple[bool, float, float]]:
+            return [(action.use_frame_range, action.frame_start, action.frame_end) for action in bpy.data.actions]
+
+        before = settings()
+        bpy.ops.throng.add_actions()
+        self.export()
+        for name, frames in (("End", 23), ("Both", 24), ("Late", 21), ("Manual", 22), ("Short", 0)):
+            self.assertIn((name, "optional", round(frames / 24, 3)), self.clips())
+        self.assertEqual(settings(), before)
+
     def test_a_fractional_frame_rate_plays_at_its_true_speed(self) -> None:
         render = bpy.context.scene.render
         render.fps, render.fps_base = 30, 1.001

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import shutil
 import tempfile
 from contextlib import ExitStack
@@ -128,6 +129,17 @@ def _name_tracks_after_actions(undo: ExitStack, settings: Any) -> None:
             _set_for_now(undo, track, "name", own.get(track, shared[track.name]))
 
 
+def _sample_whole_frames(undo: ExitStack, settings: Any) -> None:
+    """Blender 3.4 samples a frame apart from an action's first key, so from between frames it misses the last."""
+    for action in markers.actions_in_use(settings):
+        first, last = action.frame_range
+        if first != int(first):
+            # Setting the range also turns the manual range on.
+            undo.callback(setattr, action, "use_frame_range", action.use_frame_range)
+            undo.callback(setattr, action, "frame_range", (action.frame_start, action.frame_end))
+            action.frame_range = (math.floor(first), math.floor(last))
+
+
 def _write_glb(settings: Any, path: Path) -> list[str]:
     """Returns the names of its takes."""
     try:
@@ -140,6 +152,7 @@ def _write_glb(settings: Any, path: Path) -> list[str]:
     with ExitStack() as undo:
         _set_for_now(undo, render, "fps_base", 1.0)
         _name_tracks_after_actions(undo, settings)
+        _sample_whole_frames(undo, settings)
         try:
             bpy.ops.export_scene.gltf(filepath=str(path), **options)
         except RuntimeError as error:

@@ -22,8 +22,9 @@ def actions_in_use(settings: Any) -> list[Any]:
 
 
 def action_frames(action: Any) -> list[int]:
-    """glTF has no negative times, so what comes before frame 0 is left out."""
-    return [max(round(frame), 0) for frame in action.frame_range]
+    """The whole frames that are exported: none before 0, as glTF has no negative times, nor after the last key."""
+    first, last = action.frame_range
+    return [max(min(round(first), int(last)), 0), max(int(last), 0)]
 
 
 def clip_frames(clip: Any) -> list[int]:
