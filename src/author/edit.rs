@@ -75,6 +75,7 @@ impl ModelSource {
     }
 
     fn adopt(&mut self, other: &ModelSource, takes: Range<usize>) {
+        self.add_scale_joints(other);
         let [own, theirs] = [&*self, other].map(|model| {
             let joints = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
             [joints, Names::new("morph target", model.morphs.iter().map(|morph| &morph.name))]

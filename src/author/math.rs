@@ -96,7 +96,7 @@ pub(super) fn turn(axis: DVec3, angle: f64) -> DQuat {
 }
 
 /// By the shorter arc, at a constant rate.
-pub(super) fn slerp(from: DQuat, to: DQuat, fraction: f64) -> DQuat {
+pub(crate) fn slerp(from: DQuat, to: DQuat, fraction: f64) -> DQuat {
     let dot = from.dot(to);
     let to = if dot < 0.0 { -to } else { to };
     // Under a fifth of a degree, a straight line is within 1e-10 of the arc.

@@ -20,7 +20,10 @@ mod check;
 mod edit;
 mod math;
 mod report;
+mod scale_joints;
 mod source;
 
 pub use crate::asset::machine::Compare;
 pub use source::*;
+#[cfg(feature = "import")]
+pub(crate) use {math::slerp, report::listed, scale_joints::SCALE_SUFFIX};

@@ -84,7 +84,7 @@ pub(super) fn label(name: &str, index: usize) -> String {
 }
 
 /// The first few labels, and how many more there are.
-pub(super) fn listed(labels: impl ExactSizeIterator<Item = String>) -> String {
+pub(crate) fn listed(labels: impl ExactSizeIterator<Item = String>) -> String {
     let more = labels.len().saturating_sub(MAX_LISTED);
     let shown = labels.take(MAX_LISTED).collect::<Vec<_>>().join(", ");
     if more == 0 { shown } else { format!("{shown} and {more} more") }

@@ -5,8 +5,8 @@
 use super::{
     classes::{self, ClassFiles},
     disk::{self, Folders},
-    fbx, gltf, is_model_file, problems_of,
-    reader::Imported,
+    format, problems_of,
+    reader::{Imported, Options},
     sidecar::{self, Clip, Logic, Sidecar},
     stamp::{self, Dependency, Stamp},
     text,
@@ -30,8 +30,8 @@ pub(super) struct Loaded {
 pub(super) fn load(path: &Path, folders: &Folders, class_files: &ClassFiles) -> Loaded {
     let mut loader =
         Loader { path, folders, class_files, stamp: Stamp::default(), problems: Vec::new(), others: HashMap::new() };
-    let model = loader.model_file(path);
     let sidecar = loader.sidecar().unwrap_or_default();
+    let model = loader.model_file(path, sidecar.options);
     let source = match model {
         Some((mut source, hash)) => {
             loader.stamp.model = hash;
@@ -90,15 +90,10 @@ impl Loader<'_> {
     }
 
     /// A glTF or FBX file with no sidecar applied, and its hash.
-    fn model_file(&mut self, path: &Path) -> Option<(ModelSource, stamp::Hash)> {
-        if !is_model_file(path) {
-            return self.report(Err(Problem::error(&Origin::new(path), "this is not a .glb, .gltf or .fbx file")));
-        }
+    fn model_file(&mut self, path: &Path, options: Options) -> Option<(ModelSource, stamp::Hash)> {
         // Hashed first, so that a file that is saved again while it is being read counts as changed the next time.
         let hash = stamp::hash_file(path).unwrap_or_default();
-        let is_fbx = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("fbx"));
-        let read = if is_fbx { fbx::read(path) } else { gltf::read(path) };
-        let Imported { mut source, files } = self.report_at(read, &Origin::new(path))?;
+        let Imported { mut source, files } = self.report_at(format::read(path, options), &Origin::new(path))?;
         source.name = super::model_name(path);
         source.takes.iter_mut().for_each(|take| take.name = text::composed(&take.name));
         let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, stamp::hash_file(file)));
@@ -137,7 +132,7 @@ impl Loader<'_> {
         }
         let key = disk::identity(&path);
         if !self.others.contains_key(&key) {
-            let other = self.model_file(&path).map(|(source, hash)| {
+            let other = self.model_file(&path, Options::default()).map(|(source, hash)| {
                 let animation_only = source.meshes.is_empty();
                 self.stamp.files.push(Dependency { animation_only, ..Dependency::new(self.path, &path, Some(hash)) });
                 Other { source, taken: HashMap::new() }
@@ -148,7 +143,7 @@ impl Loader<'_> {
     }
 
     fn apply(&mut self, sidecar: Sidecar, model: &mut ModelSource) {
-        let Sidecar { class, fps, takes_from, clips, mirror, root_motion, reduced, tolerance, logic } = sidecar;
+        let Sidecar { class, fps, takes_from, clips, mirror, root_motion, reduced, tolerance, logic, .. } = sidecar;
         (model.fps, model.mirror, model.root_motion) = (fps, mirror, root_motion);
         (model.reduced, model.tolerance) = (reduced, tolerance);
         for file in &takes_from {

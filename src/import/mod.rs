@@ -11,6 +11,7 @@ mod classes;
 mod codegen;
 mod disk;
 mod fbx;
+mod format;
 mod gltf;
 mod limits;
 mod load;
@@ -28,9 +29,8 @@ pub use set_class::{ClassChange, set_class};
 pub use world::{Action, ModelReport, Report, World};
 
 use crate::{Error, Origin, Problem, Result, Severity, asset::pack, author::ModelSource};
-use std::{fs::File, io::Read, path::Path};
-
-const MODEL_EXTENSIONS: [&str; 3] = ["glb", "gltf", "fbx"];
+use format::Format;
+use std::path::Path;
 
 /// Reads a model file as source data, with its sidecar and class applied.
 ///
@@ -54,19 +54,19 @@ pub fn read(path: impl AsRef<Path>) -> Result<ModelSource> {
     if has_errors(&source.problems) { Err(Error::Content(source.problems)) } else { Ok(source) }
 }
 
-/// Whether this path is named like a model that [`read`] reads: `.glb`, `.gltf` or `.fbx`, in any letter case.
+/// Whether this path is named like a model: `.glb`, `.gltf`, `.fbx` or `.vrm`, in any letter case.
 pub fn is_model_file(path: impl AsRef<Path>) -> bool {
-    let extension = path.as_ref().extension();
-    extension.is_some_and(|extension| MODEL_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    Format::by_name(path.as_ref()).is_some()
+}
+
+/// Whether [`read`] takes this path: it is named like a model, or starts like a GLB or an FBX file whatever its name.
+pub fn can_read(path: impl AsRef<Path>) -> bool {
+    Format::of(path.as_ref()).is_some()
 }
 
 /// Whether this is a file that starts like a pack, whatever its name.
 pub fn is_pack_file(path: impl AsRef<Path>) -> bool {
-    let (path, mut start) = (path.as_ref(), Vec::new());
-    // Opening a named pipe would wait for a writer.
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok()
-        && pack::is_pack(&start)
+    pack::is_pack(&format::start_of(path.as_ref()))
 }
 
 /// Makes a file hold `bytes`, all at once or not at all. It is how the `throng` command writes its own files.

@@ -3,12 +3,23 @@
 //! Inside a reader an error is just the text of its cause. The reader's entry point adds the file.
 
 use super::limits;
-use crate::{Origin, Problem, author::ModelSource};
+use crate::{
+    Origin, Problem,
+    author::{ModelSource, listed},
+};
 use std::{
+    collections::HashSet,
     fs,
     io::Read,
     path::{Path, PathBuf},
 };
+
+/// What a sidecar says about how its model file is read.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Options {
+    /// Whether to read the meshes that are invisible or in no scene.
+    pub hidden_meshes: bool,
+}
 
 /// A model file, read.
 pub(crate) struct Imported {
@@ -53,6 +64,15 @@ pub(super) fn read_file(path: &Path, most: usize) -> Result<Vec<u8>, String> {
 /// A name from the file, as an item will keep it.
 pub(super) fn name(name: &str) -> Result<String, String> {
     limits::NAME_BYTES.check(name.len()).map(|()| name.to_owned())
+}
+
+/// One warning for all the items that share a fault, if there are any. Each is named once.
+pub(super) fn warn(source: &mut ModelSource, fault: &str, labels: impl IntoIterator<Item = String>) {
+    let mut seen = HashSet::new();
+    let labels: Vec<_> = labels.into_iter().filter(|label| seen.insert(label.clone())).collect();
+    if !labels.is_empty() {
+        source.problems.push(Problem::warning(&source.origin, format!("{fault}: {}", listed(labels.into_iter()))));
+    }
 }
 
 /// Scales one vertex's weights to sum to 1, and returns whether it could: they may all be 0.

@@ -3,7 +3,7 @@
 use super::disk;
 use crate::{Origin, Problem};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use std::path::Path;
+use std::{borrow::Cow, path::Path};
 use unicode_normalization::UnicodeNormalization;
 
 /// The largest sidecar or `classes.toml`, in bytes.
@@ -28,20 +28,37 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, Problem> {
     disk::read(path, MAX_BYTES)
 }
 
+/// Bytes as Unicode, and how they were saved.
+pub(super) struct Decoded<'a> {
+    /// Without the byte-order mark, and with a replacement character for each malformed sequence.
+    pub text: Cow<'a, str>,
+    pub encoding: &'static Encoding,
+    /// The length of the byte-order mark.
+    pub mark: usize,
+    pub malformed: bool,
+}
+
+/// `declared` is the encoding that the text names, if it does.
+pub(super) fn decode<'a>(bytes: &'a [u8], declared: Option<&'static Encoding>) -> Result<Decoded<'a>, &'static str> {
+    if matches!(bytes, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
+        return Err("this is UTF-32; save the file as UTF-8");
+    }
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
+        [1..=255, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=255, ..] => (UTF_16BE, 0),
+        // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+        _ => (declared.map_or(UTF_8, Encoding::output_encoding), 0),
+    });
+    let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+    Ok(Decoded { text, encoding, mark, malformed })
+}
+
 impl Text {
     /// Decodes the bytes of the file at `path`. `declared` is the encoding that the file names, if it does.
     pub fn decode(path: &Path, bytes: &[u8], declared: Option<&'static Encoding>) -> Result<Text, Problem> {
         let origin = Origin::new(path);
-        if matches!(bytes, [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..]) {
-            return Err(Problem::error(&origin, "this is UTF-32; save the file as UTF-8"));
-        }
-        let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-            [1..=255, 0, ..] => (UTF_16LE, 0),
-            [0, 1..=255, ..] => (UTF_16BE, 0),
-            // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
-            _ => (declared.map_or(UTF_8, Encoding::output_encoding), 0),
-        });
-        let (text, malformed) = encoding.decode_without_bom_handling(&bytes[mark..]);
+        let Decoded { text, encoding, mark, malformed } =
+            decode(bytes, declared).map_err(|cause| Problem::error(&origin, cause))?;
         let text = Text { lines: line_starts(&text), text: text.into_owned(), origin, encoding, marked: mark > 0 };
         if malformed {
             let at = text.origin_at(text.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));

@@ -116,6 +116,42 @@ fn each_kind_of_scale_inheritance_places_the_grandchild() {
     }
 }
 
+#[test]
+fn a_body_gets_the_scale_joints_that_a_clip_file_needs_and_keeps_its_own_poses() {
+    let rig = |rest_scale: f64| {
+        let mut fbx = Fbx::new(0, 30);
+        let parent = fbx.bone("parent", ROOT, &[prop("InheritType", &[1]), prop(SCALE, &[rest_scale; 3])]);
+        let child = fbx.bone("child", parent, &[prop("InheritType", &[2]), prop(MOVE, &[1, 0, 0])]);
+        fbx.bone("tip", child, &[prop("InheritType", &[1]), prop(MOVE, &[1, 0, 0])]);
+        fbx.bone("socket", parent, &[prop("InheritType", &[1]), prop(MOVE, &[0.5, 0.0, 0.0])]);
+        (fbx, parent, child)
+    };
+    for rest_scale in [1.0, 2.0] {
+        let (mut body, parent, child) = rig(rest_scale);
+        let geometry = body.square("body", ROOT, &[]);
+        body.skin(geometry, parent, &[0, 1, 2, 3]);
+        body.curve(child, MOVE, "X", LINEAR, &[(0, 1.0), (30, 2.0)]);
+        let (mut clips, parent, _) = rig(rest_scale);
+        clips.curve(parent, SCALE, "X", LINEAR, &[(0, 1.0), (30, 3.0)]);
+
+        let before = body.open();
+        let mut source = before.source.clone();
+        source.add_takes_from(&clips.open().source);
+        let own = Rig { model: source.build().unwrap(), source: source.clone() };
+        for joint in ["child", "tip", "socket"] {
+            assert_near(own.position(joint, 0.5), before.position(joint, 0.5));
+        }
+        assert_near(corner(&own, [1.0, 1.0, 0.0], 0.5), corner(&before, [1.0, 1.0, 0.0], 0.5));
+
+        source.takes.remove(0);
+        let borrowed = Rig { model: source.build().unwrap(), source };
+        for (joint, x) in [("child", 3.0), ("tip", 4.0), ("socket", 1.5)] {
+            assert_near(borrowed.position(joint, 1.0), [x, 0.0, 0.0]);
+        }
+        assert_near(corner(&borrowed, [1.0, 1.0, 0.0], 1.0), [3.0, 1.0, 0.0]);
+    }
+}
+
 /// Where the first clip puts the first mesh's vertex that was modelled at `corner`.
 fn corner(rig: &Rig, corner: [f32; 3], seconds: f64) -> Vec3 {
     let mesh = &rig.source.meshes[0];

@@ -2,7 +2,10 @@
 
 use crate::{
     rig::{Rig, assert_near, assert_refused, with_file},
-    write::gltf::Gltf,
+    write::{
+        fbx::{Fbx, LINEAR, ROOT},
+        gltf::Gltf,
+    },
 };
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::json;
@@ -32,6 +35,48 @@ fn the_content_decides_between_glb_and_json_whatever_the_name() {
     assert_slides(with_file("Söldner 兵.GLB", Gltf::slide().glb(), Rig::open));
     assert_slides(with_file("model.gltf", Gltf::slide().glb(), Rig::open));
     assert_slides(with_file("model.glb", embedded(), Rig::open));
+}
+
+#[test]
+fn a_model_opens_by_its_content_under_any_name() {
+    let mut fbx = Fbx::new(0, 30);
+    let bone = fbx.bone("a", ROOT, &[]);
+    fbx.curve(bone, "Lcl Translation", "X", LINEAR, &[(0, 0.0), (30, 10.0)]);
+    for name in ["model.vrm", "model.VRMA", "model", "model.fbx", "model.glb"] {
+        for bytes in [Gltf::slide().glb(), fbx.text().into_bytes()] {
+            with_file(name, bytes, |path| {
+                assert_slides(Rig::open(path));
+                assert_eq!(throng::open(path).unwrap().models()[0].name(), "model");
+            });
+        }
+    }
+}
+
+#[test]
+fn a_folder_gives_its_avatars_but_neither_backups_nor_an_avatar_beside_its_own_export() {
+    with_file("alone.vrm", Gltf::slide().glb(), |path| {
+        fs::write(path.with_extension("anim.toml"), "[[clip]]\nname = 'Cut'").unwrap();
+        for (name, gltf) in [("both.vrm", Gltf::slide()), ("both.glb", Gltf::skinned()), ("old.bak", Gltf::slide())] {
+            fs::write(path.with_file_name(name), gltf.glb()).unwrap();
+        }
+        let library = throng::open(path.parent().unwrap()).unwrap();
+        assert_eq!(library.models().iter().map(|model| model.name()).collect::<Vec<_>>(), ["alone", "both"]);
+        assert!(library.models()[0].clip("Cut").is_ok());
+        assert_eq!(library.models()[1].skeleton().skins().len(), 1);
+    });
+}
+
+#[test]
+fn utf16_needs_no_mark_and_a_stray_byte_in_unread_text_is_harmless() {
+    let utf16: Vec<u8> = embedded().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_slides(with_file("model.gltf", utf16, Rig::open));
+    let latin1 = [&b"{\"extras\": \"\xa9\","[..], &embedded().as_bytes()[1..]].concat();
+    assert_slides(with_file("model.gltf", latin1, Rig::open));
+}
+
+#[test]
+fn a_later_minor_version_opens_if_it_needs_no_later_reader() {
+    assert_slides(Gltf::slide().with("/asset", json!({ "version": "2.9", "minVersion": "2.0" })).open());
 }
 
 #[test]

@@ -121,3 +121,11 @@ pub fn assert_near(found: Vec3, expected: impl Into<Vec3>) {
     let expected = expected.into();
     assert!(found.distance(expected) < 2e-3, "found {found}, expected {expected}");
 }
+
+/// Asserts that a model has just these warnings, in order, each holding the given text.
+#[track_caller]
+pub fn assert_warnings(rig: &Rig, expected: &[&str]) {
+    let found: Vec<_> = rig.source.check(&Default::default()).into_iter().map(|problem| problem.message).collect();
+    let matches = found.len() == expected.len() && found.iter().zip(expected).all(|(text, part)| text.contains(part));
+    assert!(matches, "expected {expected:#?}, found {found:#?}");
+}

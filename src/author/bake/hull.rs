@@ -15,8 +15,10 @@ use std::collections::BTreeMap;
 pub(super) struct Hull {
     /// The diagonal of the joints' rest bounds, or of the mesh's if that is larger; 1 if both are 0.
     pub size: f64,
-    /// In each joint's own space.
+    /// Around the meshes' vertices, in each joint's own space.
     pub boxes: Vec<Extent>,
+    /// The same with the proxies, which are too rough for anything but bounds.
+    outer_boxes: Vec<Extent>,
     /// For a joint and a morph target, the furthest along each axis that weight 1 moves a vertex of that box.
     swell: BTreeMap<(usize, usize), DVec3>,
 }
@@ -39,16 +41,23 @@ impl Hull {
     pub fn new(source: &ModelSource, rig: &Rig) -> Hull {
         let (world, inverse_binds) = (rig.world(&rig.rest.joints), rig.inverse_binds(source));
         let (mut boxes, mut swell, mut meshes) = (vec![Extent::EMPTY; rig.len()], BTreeMap::new(), Extent::EMPTY);
-        for mesh in &source.meshes {
+        let mut outer_boxes = boxes.clone();
+        for (index, mesh) in source.meshes.iter().chain(&source.proxies).enumerate() {
+            let is_proxy = index >= source.meshes.len();
             let palette = palette(source, mesh, &inverse_binds);
             for (vertex, position) in mesh.positions.iter().enumerate() {
                 let mut skinned = DVec3::ZERO;
                 for (place, weight) in followed(mesh, vertex) {
                     let (joint, local) = (palette[place].0, palette[place].1.transform_point3(position.as_dvec3()));
-                    boxes[joint].add(local, DVec3::ZERO);
+                    outer_boxes[joint].add(local, DVec3::ZERO);
+                    if !is_proxy {
+                        boxes[joint].add(local, DVec3::ZERO);
+                    }
                     skinned += world[joint].transform_point3(local) * weight;
                 }
-                meshes.add(skinned, DVec3::ZERO);
+                if !is_proxy {
+                    meshes.add(skinned, DVec3::ZERO);
+                }
             }
             for (morph, offsets) in &mesh.morphs {
                 for (vertex, offset) in offsets.iter().enumerate().filter(|(_, offset)| **offset != Vec3::ZERO) {
@@ -68,7 +77,7 @@ impl Hull {
             world.iter().for_each(|matrix| joints.add(matrix.translation, DVec3::ZERO));
         }
         let size = Some(joints.diagonal().max(meshes.diagonal())).filter(|size| *size > 1e-9).unwrap_or(1.0);
-        Hull { size, boxes, swell }
+        Hull { size, boxes, outer_boxes, swell }
     }
 
     /// How far from a joint, in its own space, the vertices that follow it can be.
@@ -106,7 +115,7 @@ impl Hull {
         let mut swollen = vec![DVec3::ZERO; rig.len()];
         self.swell.iter().for_each(|(&(joint, morph), furthest)| swollen[joint] += furthest * pose.morphs[morph].abs());
         let mut placed = Vec::with_capacity(rig.len() * 2);
-        for ((matrix, extent), swollen) in rig.world(&pose.joints).iter().zip(&self.boxes).zip(swollen) {
+        for ((matrix, extent), swollen) in rig.world(&pose.joints).iter().zip(&self.outer_boxes).zip(swollen) {
             placed.push((matrix.translation, DVec3::ZERO));
             if !extent.is_empty() {
                 let (centre, half) = (extent.least.midpoint(extent.most), (extent.most - extent.least) / 2.0 + swollen);

@@ -196,6 +196,9 @@ fn check_bindings(source: &ModelSource, joints: &Names, report: &mut Report) {
     for (index, mesh) in source.meshes.iter().enumerate() {
         report.ok(&mesh.origin, &format!("mesh {}", label(&mesh.name, index)), check_mesh(source, mesh));
     }
+    for (index, proxy) in source.proxies.iter().enumerate() {
+        report.ok(&proxy.origin, &format!("proxy {}", label(&proxy.name, index)), check_mesh(source, proxy));
+    }
 }
 
 fn check_mesh(source: &ModelSource, mesh: &MeshSource) -> Result<(), String> {

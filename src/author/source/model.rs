@@ -19,6 +19,8 @@ pub struct ModelSource {
     pub morphs: Vec<MorphSource>,
     /// Triangles, for bounds and for tools that draw.
     pub meshes: Vec<MeshSource>,
+    /// Points that stand in for meshes that can't be read, such as Draco's. They count only for bounds.
+    pub proxies: Vec<MeshSource>,
     /// The change of units and axes that the importer has already applied.
     pub conversion: Conversion,
     /// Animations as they were exported. One that no clip draws on becomes a looping clip under its own name.

@@ -63,7 +63,7 @@ impl ModelArgs {
         let registry = self.schema.registry()?;
         let mut source = match &self.path {
             None => builtin::source(),
-            Some(path) if import::is_model_file(path) && !import::is_pack_file(path) => import::read(path)?,
+            Some(path) if import::can_read(path) && !import::is_pack_file(path) => import::read(path)?,
             Some(path) => return Ok((self.choose(&throng::open_with(path, &registry)?)?, ModelSource::default())),
         };
         edit(&mut source);

@@ -1,8 +1,7 @@
 //! An FBX file's skins, blend shapes and triangles. Each material of each mesh node becomes one mesh.
 
-use super::{matrix, vec3};
+use super::{matrix, vec3, visibility::Visibility};
 use crate::{
-    Problem,
     author::{Binding, MeshSource, ModelSource, MorphSource, SkinSource},
     import::{
         limits::{self, MeshBudget},
@@ -10,13 +9,19 @@ use crate::{
         reader::{self, Context},
     },
 };
+use glam::Vec3;
 use std::collections::HashMap;
 
 /// The heaviest joints of a vertex that are kept.
-const MOST_INFLUENCES: usize = 32;
+pub const MOST_INFLUENCES: usize = 32;
+
+/// The node as the file has it. A scale helper holds its parent's mesh.
+pub fn owner(node: &ufbx::Node) -> &ufbx::Node {
+    node.parent.as_deref().filter(|_| node.is_scale_helper).unwrap_or(node)
+}
 
 /// The skin that deforms a mesh.
-fn skin_of(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
+pub fn skin_of(mesh: &ufbx::Mesh) -> Option<&ufbx::SkinDeformer> {
     mesh.skin_deformers.into_iter().find(|skin| !skin.clusters.is_empty())
 }
 
@@ -33,16 +38,29 @@ pub fn needs_own_joint(mesh: &ufbx::Mesh) -> bool {
     skin_of(mesh).is_none_or(|skin| (0..mesh.num_vertices).any(|vertex| weights_of(skin, vertex).next().is_none()))
 }
 
+/// How far a blend channel's weight of 1 moves a vertex.
+fn full_offset(key: &ufbx::BlendKeyframe, vertex: usize) -> Vec3 {
+    let index = ufbx::get_blend_shape_offset_index(&key.shape, vertex) as usize;
+    let offset = key.shape.position_offsets.get(index).map_or(Vec3::ZERO, |&offset| vec3(offset));
+    // Blender writes a shape key's vertex group as a weight for each offset.
+    let weight = key.shape.offset_weights.get(index).copied().unwrap_or(1.0);
+    // A shape may be reached at a weight other than 1.
+    let reached_at = if key.target_weight.is_normal() { key.target_weight } else { 1.0 };
+    offset * (weight / reached_at) as f32
+}
+
 /// Returns the blend channel behind each of the model's morph targets.
 pub fn read<'a>(
     scene: &'a ufbx::Scene,
     tree: &Tree,
+    visibility: &[Visibility],
     source: &mut ModelSource,
 ) -> Result<Vec<&'a ufbx::BlendChannel>, String> {
     let mut reader = Meshes { tree, budget: MeshBudget::new(), channels: Vec::new() };
-    for node in &scene.nodes {
+    for (node, visibility) in scene.nodes.iter().zip(visibility) {
         if let Some(mesh) = &node.mesh {
-            reader.node(node, mesh, source).at(|| format!("mesh {:?}", &*node.element.name))?;
+            let is_shown = *visibility != Visibility::Never;
+            reader.node(node, mesh, is_shown, source).at(|| format!("mesh {:?}", &*node.element.name))?;
         }
     }
     Ok(reader.channels)
@@ -55,23 +73,28 @@ struct Meshes<'a, 'b> {
 }
 
 impl<'a> Meshes<'a, '_> {
-    fn node(&mut self, node: &ufbx::Node, mesh: &'a ufbx::Mesh, source: &mut ModelSource) -> Result<(), String> {
+    /// A hidden mesh keeps its skin and morph targets, so that hiding it moves no other mesh's.
+    fn node(
+        &mut self,
+        node: &ufbx::Node,
+        mesh: &'a ufbx::Mesh,
+        is_shown: bool,
+        source: &mut ModelSource,
+    ) -> Result<(), String> {
         let index = node.element.typed_id as usize;
-        let owner = node.parent.as_deref().filter(|_| node.is_scale_helper).unwrap_or(node);
-        let name = &*owner.element.name;
+        let name = &*owner(node).element.name;
         self.budget.meshes.spend(mesh.material_parts.len())?;
         self.budget.triangles.spend(mesh.num_triangles)?;
         let binding = match skin_of(mesh) {
             Some(skin) => {
                 source.skins.push(self.skin(name, node, mesh, skin)?);
-                Binding::Skin(source.skins.len() - 1)
+                Some(Binding::Skin(source.skins.len() - 1))
             }
-            None => Binding::Attachment(self.tree.attach(index, matrix(&node.geometry_to_node), source)?),
+            None if is_shown => {
+                Some(Binding::Attachment(self.tree.attach(index, matrix(&node.geometry_to_node), source)?))
+            }
+            None => None,
         };
-        if mesh.skin_deformers.len() > 1 {
-            let message = format!("mesh {name:?} has {} skins; only the first deforms it", mesh.skin_deformers.len());
-            source.problems.push(Problem::warning(&source.origin, message));
-        }
 
         let first_morph = source.morphs.len();
         for channel in mesh.blend_deformers.iter().flat_map(|deformer| &deformer.channels) {
@@ -80,6 +103,7 @@ impl<'a> Meshes<'a, '_> {
             source.morphs.push(morph.weight(channel.weight as f32));
             self.channels.push(channel);
         }
+        let Some(binding) = binding.filter(|_| is_shown) else { return Ok(()) };
 
         for part in mesh.material_parts.iter().filter(|part| part.num_triangles > 0) {
             let mut result = MeshSource::new(name, binding, Vec::new(), Vec::new());
@@ -89,9 +113,8 @@ impl<'a> Meshes<'a, '_> {
             }
             for (morph, channel) in self.channels.iter().enumerate().skip(first_morph) {
                 self.budget.vertices.spend(vertices.len())?;
-                if let Some(shape) = &channel.target_shape {
-                    let offset = |&vertex| vec3(ufbx::get_blend_shape_vertex_offset(shape, vertex));
-                    result.morphs.push((morph, vertices.iter().map(offset).collect()));
+                if let Some(key) = channel.keyframes.last() {
+                    result.morphs.push((morph, vertices.iter().map(|&vertex| full_offset(key, vertex)).collect()));
                 }
             }
             // In FBX a texture replaces the colour that it is plugged into.

@@ -3,21 +3,31 @@
 //! `ufbx` folds pivots, pre-rotations, units and axes into plain local transforms. A joint that doesn't inherit its
 //! parent's scale can't always be written that way, and then it moves the parent's scale to a helper node.
 
+mod keying;
 mod mesh;
+mod omissions;
+mod props;
+mod spline;
 mod take;
+mod visibility;
 
 use super::{
     limits,
     nodes::{Node, Purpose, Tree},
-    reader::{self, Imported},
+    reader::{self, Imported, Options},
 };
-use crate::{Conversion, Mat3x4, Problem, Result, Transform, author::ModelSource};
+use crate::{
+    Conversion, Mat3x4, Problem, Result, Transform,
+    author::{ModelSource, SCALE_SUFFIX},
+};
 use glam::{Quat, Vec3};
+use props::{Drivers, Links};
 use std::path::Path;
+use visibility::Visibility;
 
-pub(crate) fn read(path: &Path) -> Result<Imported> {
+pub(super) fn read(path: &Path, options: Options) -> Result<Imported> {
     let (bytes, mut source) = reader::start(path)?;
-    let converted = load(&bytes).and_then(|scene| convert(&scene, &mut source));
+    let converted = load(&bytes).and_then(|scene| convert(&scene, options, &mut source));
     converted.map_err(|cause| Problem::error(&source.origin, cause))?;
     Ok(Imported { source, files: vec![path.into()] })
 }
@@ -74,45 +84,54 @@ fn closes_its_blocks(text: &[u8]) -> bool {
     open == 0
 }
 
-fn convert(scene: &ufbx::Scene, source: &mut ModelSource) -> Result<(), String> {
+fn convert(scene: &ufbx::Scene, options: Options, source: &mut ModelSource) -> Result<(), String> {
     // A file that ends after its objects still parses, as a heap of parts that belong to nothing.
     let mut parts =
         scene.bones.iter().map(|it| &it.element).chain(scene.meshes.iter().map(|it| &it.element)).peekable();
     if parts.peek().is_some() && parts.all(|part| part.instances.is_empty()) {
         return Err("the file is cut short or damaged: none of its bones and meshes is connected to a node".into());
     }
-    let tree = Tree::new(nodes(scene)?, source)?;
+    limits::NODES.check(scene.nodes.len())?;
+    let mut visibility = visibility::of_nodes(scene);
+    if options.hidden_meshes {
+        visibility.iter_mut().filter(|it| **it == Visibility::Never).for_each(|it| *it = Visibility::Always);
+    }
+    let links = Links::new(scene);
+    // One curve can drive any number of properties.
+    let props = scene.anim_layers.iter().flat_map(|layer| &layer.anim_props);
+    limits::KEYS.check(props.map(|prop| links.count(prop)).sum())?;
+    let drivers = Drivers::new(&links, &scene.anim_layers);
+    let tree = Tree::new(nodes(scene, &drivers, &visibility)?, source)?;
     let rotation = quat(scene.metadata.root_rotation);
     source.conversion = Conversion { unit_meters: scene.settings.unit_meters as f32, rotation };
-    let morphs = mesh::read(scene, &tree, source)?;
-    take::read(scene, &tree, &morphs, source)
+    let morphs = mesh::read(scene, &tree, &visibility, source)?;
+    omissions::warn(scene, &tree, &drivers, &visibility, source);
+    take::read(scene, &tree, &links, &morphs, source)
 }
 
 /// The scene's nodes, at their `typed_id`.
-fn nodes(scene: &ufbx::Scene) -> Result<Vec<Node>, String> {
-    limits::NODES.check(scene.nodes.len())?;
-    let mut nodes: Vec<_> = scene.nodes.iter().map(|it| node(it)).collect::<Result<_, _>>()?;
-    let bones = scene.skin_clusters.iter().filter_map(|cluster| Some(&cluster.bone_node.as_ref()?.element));
-    let props = scene.anim_layers.iter().flat_map(|layer| &layer.anim_props);
-    let animated = props.filter(|prop| take::moves_node(prop)).map(|prop| &*prop.element);
-    for element in bones.chain(animated) {
-        nodes[element.typed_id as usize].purpose = Purpose::Joint;
+fn nodes(scene: &ufbx::Scene, drivers: &Drivers, visibility: &[Visibility]) -> Result<Vec<Node>, String> {
+    let nodes = scene.nodes.iter().zip(visibility).map(|(it, visibility)| node(it, drivers, *visibility));
+    let mut nodes: Vec<_> = nodes.collect::<Result<_, _>>()?;
+    for bone in scene.skin_clusters.iter().filter_map(|cluster| cluster.bone_node.as_ref()) {
+        nodes[bone.element.typed_id as usize].purpose = Purpose::Joint;
     }
     Ok(nodes)
 }
 
-fn node(node: &ufbx::Node) -> Result<Node, String> {
+fn node(node: &ufbx::Node, drivers: &Drivers, visibility: Visibility) -> Result<Node, String> {
     let purpose = match &node.mesh {
-        _ if node.bone.is_some() => Purpose::Joint,
+        _ if node.bone.is_some() || !drivers.of(&node.element).is_empty() => Purpose::Joint,
         // A scale helper and its siblings can move with no curves of their own.
         _ if node.parent.as_ref().is_some_and(|parent| parent.scale_helper.is_some()) => Purpose::Joint,
         Some(mesh) if !mesh.blend_deformers.is_empty() => Purpose::Joint,
+        Some(mesh) if visibility == Visibility::Never && mesh::skin_of(mesh).is_none() => Purpose::Other,
         Some(mesh) if mesh::needs_own_joint(mesh) => Purpose::Rigid,
         None if !node.is_root && node.camera.is_none() && node.light.is_none() => Purpose::Marker,
         _ => Purpose::Other,
     };
     let name = match &node.parent {
-        Some(parent) if node.is_scale_helper => format!("{} (scale)", reader::name(&parent.element.name)?),
+        Some(parent) if node.is_scale_helper => format!("{}{SCALE_SUFFIX}", reader::name(&parent.element.name)?),
         _ => reader::name(&node.element.name)?,
     };
     // The scene's implicit root is the identity.

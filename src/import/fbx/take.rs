@@ -1,46 +1,46 @@
 //! An FBX file's animation stacks, as takes.
 //!
 //! FBX keys Euler angles one by one, in layers, around pivots, which no curve of quaternions reproduces. So a node is
-//! evaluated where the animator saw it, at each key and each frame, and is interpolated between those.
+//! evaluated at each key and each frame. Between those it is followed by a spline, unless [`Keying`] finds it baked.
 
-use super::transform;
+use super::{
+    keying::Keying,
+    props::{Driver, Drivers, Links, curves, is_flat},
+    spline::{Kind, Sample, Track},
+};
 use crate::{
-    Ticks, Transform,
-    author::{Channel, ModelSource, Take, Values},
+    Ticks,
+    author::{Channel, ModelSource, Take},
     import::{
         limits::{self, Budget},
         nodes::Tree,
         reader::{self, Context},
     },
 };
-use std::{collections::HashMap, ops::Range};
-use ufbx::{AnimCurve, AnimProp, ElementType, ExtrapolationMode, Interpolation};
+use glam::{DVec3, DVec4};
+use std::ops::Range;
+use ufbx::{AnimCurve, ExtrapolationMode, Interpolation};
 
 const TICKS: f64 = Ticks::PER_SECOND as f64;
+/// How far a spline may be from the file's curve: in the units of a quaternion, a scale or a weight, and for a
+/// translation as a share of the scene's size. It is under a tenth of the bake's default tolerance.
+const PRECISION: f64 = 1e-5;
 
-/// Whether an animated property is part of a node's transform, rather than its visibility, say.
-pub fn moves_node(prop: &AnimProp) -> bool {
-    const PIVOTS: [&str; 6] =
-        ["PreRotation", "PostRotation", "RotationOffset", "RotationPivot", "ScalingOffset", "ScalingPivot"];
-    prop.element.type_ == ElementType::Node
-        && (prop.prop_name.starts_with("Lcl ") || PIVOTS.contains(&&*prop.prop_name))
-}
-
-pub fn read(
-    scene: &ufbx::Scene,
+pub fn read<'a>(
+    scene: &'a ufbx::Scene,
     tree: &Tree,
-    morphs: &[&ufbx::BlendChannel],
+    links: &Links<'a>,
+    morphs: &[&'a ufbx::BlendChannel],
     source: &mut ModelSource,
 ) -> Result<(), String> {
     let fps = Some(scene.settings.frames_per_second).filter(|fps| *fps > 0.0 && fps.is_finite());
-    // A whole multiple of the file's rate, so that every frame is among the samples.
-    let rate = fps.map_or(30.0, |fps| (fps * (23.0 / fps).ceil()).min(1_000.0));
+    let size = size(scene);
     // Every take is paid for before any is evaluated, so that a file past the limit is refused at once.
     let mut keys = limits::KEYS.budget();
     let mut plans = Vec::new();
     for stack in &scene.anim_stacks {
         let name = reader::name(&stack.element.name)?;
-        let planned = Sampler::new(stack, rate, &mut keys).and_then(|sampler| {
+        let planned = Sampler::new(stack, links, fps.unwrap_or(30.0), size, &mut keys).and_then(|sampler| {
             keys.spend(scene.nodes.len() + morphs.len())?;
             Ok((sampler.jobs(scene, tree, morphs, &mut keys)?, sampler))
         });
@@ -50,19 +50,15 @@ pub fn read(
         let mut take = Take::new(name).length(sampler.end - sampler.start).origin(source.origin.clone());
         take.fps = fps;
         for job in jobs {
-            let samples = sampler.samples(&job);
-            match job.target {
-                Target::Joint(joint, node) => {
-                    let channels = sampler.node(node, joint, &samples);
-                    take.channels
-                        .extend(channels.at(|| format!("take {:?}, node {:?}", take.name, &*node.element.name))?);
-                }
+            let channels = match job.target {
+                Target::Joint(joint, node) => sampler
+                    .node(&job, node, joint, &mut keys)
+                    .at(|| format!("take {:?}, node {:?}", take.name, &*node.element.name))?,
                 Target::Morph(morph, blend) => {
-                    let weight =
-                        |sample: &Sample| ufbx::evaluate_blend_weight(sampler.anim, blend, sample.seconds) as f32;
-                    take.channels.push(channel(morph, &samples, samples.iter().map(weight).collect(), Values::Weight));
+                    vec![sampler.weight(&job, blend, morph, &mut keys).at(|| format!("take {:?}", take.name))?]
                 }
-            }
+            };
+            take.channels.extend(channels);
         }
         // Exporters leave an empty "Take 001" beside the real one.
         if !take.channels.is_empty() {
@@ -72,15 +68,29 @@ pub fn read(
     Ok(())
 }
 
-/// A moment at which to evaluate.
-#[derive(Clone, Copy)]
-struct Sample {
-    /// From the take's start.
-    tick: u32,
-    /// Below or above 0 for the value just before or after a stepped key.
-    side: i8,
-    /// On the file's timeline.
-    seconds: f64,
+fn point(v: ufbx::Vec3) -> DVec3 {
+    DVec3::new(v.x, v.y, v.z)
+}
+
+/// Roughly the size that the bake will find: the greatest extent of the bones, or of one mesh. 1 if there is neither.
+fn size(scene: &ufbx::Scene) -> f64 {
+    fn diagonal(points: impl Iterator<Item = DVec3> + Clone) -> f64 {
+        let corner = |pick: fn(DVec3, DVec3) -> DVec3| points.clone().reduce(pick).unwrap_or_default();
+        corner(DVec3::min).distance(corner(DVec3::max))
+    }
+    let bones = scene.nodes.iter().filter(|node| node.bone.is_some()).map(|node| &node.node_to_world);
+    let mut size = diagonal(bones.map(|matrix| DVec3::new(matrix.m03, matrix.m13, matrix.m23)));
+    for mesh in &scene.meshes {
+        let scale = mesh.element.instances.first().map_or(0.0, |node| stretch(&node.geometry_to_world));
+        size = size.max(scale * diagonal(mesh.vertices.iter().copied().map(point)));
+    }
+    if size.is_normal() { size } else { 1.0 }
+}
+
+/// The length of a matrix's longest axis.
+fn stretch(m: &ufbx::Matrix) -> f64 {
+    let axes = [[m.m00, m.m10, m.m20], [m.m01, m.m11, m.m21], [m.m02, m.m12, m.m22]];
+    axes.into_iter().map(|axis| DVec3::from(axis).length()).fold(0.0, f64::max)
 }
 
 #[derive(Clone, Copy)]
@@ -93,31 +103,59 @@ enum Target<'a> {
 struct Job<'a> {
     target: Target<'a>,
     /// The curves that bear on it and are not flat.
-    curves: Vec<&'a AnimCurve>,
+    curves: Vec<Curve<'a>>,
+    /// Whether all are followed between frames, however they were keyed.
+    follows_all: bool,
     /// When they move, in frames from the take's start.
     frames: Range<usize>,
+}
+
+struct Curve<'a> {
+    keys: &'a AnimCurve,
+    /// The name of the property that it sets.
+    sets: &'a str,
+    keying: Keying,
+}
+
+impl Job<'_> {
+    /// Whether a property is followed between frames.
+    fn follows(&self, property: &str) -> bool {
+        // One with no curve of its own can move with the others, as a translation does around a pivot.
+        let has_own = self.curves.iter().any(|curve| curve.sets == property);
+        let curves = self.curves.iter().filter(|curve| !has_own || curve.sets == property);
+        self.follows_all || Keying::is_followed(curves.map(|curve| curve.keying))
+    }
 }
 
 struct Sampler<'a> {
     anim: &'a ufbx::Anim,
     start: f64,
     end: f64,
+    /// The file's frames per second.
+    fps: f64,
+    /// Samples per second: a whole multiple of `fps`, so that every frame is among them.
     rate: f64,
-    /// By element id.
-    props: HashMap<u32, Vec<&'a AnimProp>>,
+    /// The scene's, in metres.
+    size: f64,
+    drivers: Drivers<'a>,
 }
 
 impl<'a> Sampler<'a> {
-    fn new(stack: &'a ufbx::AnimStack, rate: f64, keys: &mut Budget) -> Result<Sampler<'a>, String> {
-        let mut props = HashMap::<_, Vec<_>>::new();
-        let (mut first, mut last) = (f64::INFINITY, f64::NEG_INFINITY);
+    fn new(
+        stack: &'a ufbx::AnimStack,
+        links: &Links<'a>,
+        fps: f64,
+        size: f64,
+        keys: &mut Budget,
+    ) -> Result<Sampler<'a>, String> {
+        let mut first = f64::INFINITY;
+        let mut last = f64::NEG_INFINITY;
+        // Curves that are left out still say how long the take is.
         for prop in stack.layers.into_iter().flat_map(|layer| &layer.anim_props) {
-            keys.spend(1)?;
-            if moves_node(prop) || matches!(prop.element.type_, ElementType::BlendChannel | ElementType::AnimLayer) {
-                props.entry(prop.element.element_id).or_default().push(prop);
-                for curve in curves(prop) {
-                    (first, last) = (first.min(curve.min_time), last.max(curve.max_time));
-                }
+            keys.spend(1 + links.count(prop))?;
+            for curve in curves(prop) {
+                first = first.min(curve.min_time);
+                last = last.max(curve.max_time);
             }
         }
         let (start, end) = match stack.time_begin < stack.time_end || first > last {
@@ -125,11 +163,8 @@ impl<'a> Sampler<'a> {
             false => (first, last),
         };
         Ticks::from_seconds(end - start).map_err(|_| format!("it lasts {} s; the limit is 24 hours", end - start))?;
-        Ok(Sampler { anim: &stack.anim, start, end, rate, props })
-    }
-
-    fn props_of(&self, element: &ufbx::Element) -> &[&'a AnimProp] {
-        self.props.get(&element.element_id).map_or(&[], Vec::as_slice)
+        let rate = (fps * (23.0 / fps).ceil()).min(1_000.0);
+        Ok(Sampler { anim: &stack.anim, start, end, fps, rate, size, drivers: Drivers::new(links, &stack.layers) })
     }
 
     fn jobs(
@@ -144,12 +179,15 @@ impl<'a> Sampler<'a> {
             let Ok(joint) = tree.joint(node.element.typed_id as usize) else { continue };
             // Scale that has moved to a helper still stretches the offsets of the children, and the helpers below it.
             let scalers = std::iter::successors(node.parent.as_deref(), |node| node.inherit_scale_node.as_deref());
-            let drivers = scalers.filter_map(|node| node.scale_helper.as_deref()).chain([node]);
-            let props = drivers.flat_map(|node| self.props_of(&node.element)).copied().collect();
-            jobs.extend(self.job(Target::Joint(joint, node), props, keys)?);
+            let movers = scalers.filter_map(|node| node.scale_helper.as_deref()).chain([node]);
+            let drivers = movers.flat_map(|node| self.drivers.of(&node.element)).copied().collect();
+            jobs.extend(self.job(Target::Joint(joint, node), drivers, keys)?);
         }
         for (morph, blend) in morphs.iter().enumerate() {
-            jobs.extend(self.job(Target::Morph(morph, blend), self.props_of(&blend.element).to_vec(), keys)?);
+            jobs.extend(self.job(Target::Morph(morph, blend), self.drivers.of(&blend.element).to_vec(), keys)?);
+        }
+        if Keying::follows_all(jobs.iter().flat_map(|job| &job.curves).map(|curve| curve.keying)) {
+            jobs.iter_mut().for_each(|job| job.follows_all = true);
         }
         Ok(jobs)
     }
@@ -157,30 +195,31 @@ impl<'a> Sampler<'a> {
     fn job(
         &self,
         target: Target<'a>,
-        mut props: Vec<&'a AnimProp>,
+        mut drivers: Vec<Driver<'a>>,
         keys: &mut Budget,
     ) -> Result<Option<Job<'a>>, String> {
-        if props.is_empty() {
+        if drivers.is_empty() {
             return Ok(None);
         }
-        props.extend(self.anim.layers.iter().flat_map(|layer| self.props_of(&layer.element)));
-        keys.spend(self.anim.layers.len() + props.len())?;
+        drivers.extend(self.anim.layers.iter().flat_map(|layer| self.drivers.of(&layer.element)));
+        keys.spend(self.anim.layers.len() + drivers.len())?;
         let Sampler { start, end, rate, .. } = *self;
         let (mut moving, mut from, mut to) = (Vec::new(), end, start);
-        for curve in props.into_iter().flat_map(curves) {
+        for (sets, curve) in drivers.into_iter().flat_map(|it| curves(it.prop).map(move |curve| (it.sets, curve))) {
             keys.spend(curve.keyframes.len())?;
             if !is_flat(curve) {
                 let holds = |outside: &ufbx::Extrapolation| outside.mode == ExtrapolationMode::Constant;
                 from = if holds(&curve.pre_extrapolation) { from.min(curve.min_time) } else { start };
                 to = if holds(&curve.post_extrapolation) { to.max(curve.max_time) } else { end };
-                moving.push(curve);
+                let keying = Keying::of(curve, self.fps, ((end - start) * self.fps).round() as usize);
+                moving.push(Curve { keys: curve, sets, keying });
             }
         }
         let frame = |seconds: f64| ((seconds.clamp(start, end) - start) * rate).ceil() as usize;
         let frames = frame(from)..frame(to);
         let channels = if let Target::Joint(..) = target { 3 } else { 1 };
         keys.spend((frames.len() + limits::KEYS_PER_CHANNEL) * channels)?;
-        Ok(Some(Job { target, curves: moving, frames }))
+        Ok(Some(Job { target, curves: moving, follows_all: false, frames }))
     }
 
     /// The moments at which a job's target has to be evaluated, in order.
@@ -189,7 +228,7 @@ impl<'a> Sampler<'a> {
         let tick = |seconds: f64| ((seconds - start) * TICKS).round() as u32;
         let sample = |seconds: f64| Sample { tick: tick(seconds), side: 0, seconds };
         let mut samples = Vec::new();
-        for curve in &job.curves {
+        for Curve { keys: curve, .. } in &job.curves {
             samples.extend(curve.keyframes.iter().map(|key| sample(key.time)));
             for pair in curve.keyframes.windows(2) {
                 let [a, b] = [pair[0].time, pair[1].time];
@@ -209,49 +248,56 @@ impl<'a> Sampler<'a> {
         samples
     }
 
-    fn node(&self, node: &ufbx::Node, joint: usize, samples: &[Sample]) -> Result<Vec<Channel>, String> {
-        let evaluate = |sample: &Sample| transform(ufbx::evaluate_transform(self.anim, node, sample.seconds));
-        let poses: Vec<_> = samples.iter().map(evaluate).collect();
-        let is_finite = |it: &Transform| it.translation.is_finite() && it.rotation.is_finite() && it.scale.is_finite();
-        if let Some(at) = poses.iter().position(|pose| !is_finite(pose)) {
+    fn weight(
+        &self,
+        job: &Job,
+        blend: &ufbx::BlendChannel,
+        morph: usize,
+        keys: &mut Budget,
+    ) -> Result<Channel, String> {
+        let evaluate = |seconds: f64| DVec4::X * ufbx::evaluate_blend_weight(self.anim, blend, seconds);
+        let samples = self.samples(job);
+        let values: Vec<_> = samples.iter().map(|sample| evaluate(sample.seconds)).collect();
+        if let Some(at) = values.iter().position(|value| !value.as_vec4().is_finite()) {
+            let seconds = Ticks(samples[at].tick).seconds();
+            return Err(format!("the weight of {:?} is NaN or infinite at {seconds} s", &*blend.element.name));
+        }
+        let track = Track { target: morph, kind: Kind::Weight, evaluate: &evaluate, precision: PRECISION };
+        track.channel(&samples, &values, job.follows("DeformPercent"), keys)
+    }
+
+    fn node(&self, job: &Job, node: &ufbx::Node, joint: usize, keys: &mut Budget) -> Result<Vec<Channel>, String> {
+        let evaluate = |seconds: f64| parts(ufbx::evaluate_transform(self.anim, node, seconds));
+        let samples = self.samples(job);
+        let poses: Vec<_> = samples.iter().map(|sample| evaluate(sample.seconds)).collect();
+        if let Some(at) = poses.iter().position(|pose| !pose.iter().all(|part| part.as_vec4().is_finite())) {
             return Err(format!("its transform is NaN or infinite at {} s", Ticks(samples[at].tick).seconds()));
         }
-        // What has no curve and stays at rest gets no channel, so that the take suits other skeletons too.
-        let is_keyed = |name: &str| self.props_of(&node.element).iter().any(|prop| prop.prop_name == name);
-        let rest = transform(node.local_transform);
+        let rest = parts(node.local_transform);
+        // The scene's size in the units of the node's translation.
+        let parent_scale = node.parent.as_ref().map(|parent| stretch(&parent.node_to_world));
+        let size = self.size / parent_scale.filter(|scale| scale.is_normal()).unwrap_or(1.0);
+        let properties = [
+            ("Lcl Translation", Kind::Translation, PRECISION * size),
+            ("Lcl Rotation", Kind::Rotation, PRECISION),
+            ("Lcl Scaling", Kind::Scale, PRECISION),
+        ];
         let mut channels = Vec::new();
-        macro_rules! add {
-            ($prop:literal, $field:ident, $wrap:path) => {
-                if is_keyed($prop) || poses.iter().any(|pose| pose.$field != rest.$field) {
-                    channels.push(channel(joint, samples, poses.iter().map(|pose| pose.$field).collect(), $wrap));
-                }
-            };
+        for (part, (property, kind, precision)) in properties.into_iter().enumerate() {
+            let values: Vec<_> = poses.iter().map(|pose| pose[part]).collect();
+            // What has no curve and stays at rest gets no channel, so that the take suits other skeletons too.
+            let is_keyed = self.drivers.of(&node.element).iter().any(|driver| driver.sets == property);
+            if is_keyed || values.iter().any(|value| value.as_vec4() != rest[part].as_vec4()) {
+                let track = Track { target: joint, kind, evaluate: &|seconds| evaluate(seconds)[part], precision };
+                channels.push(track.channel(&samples, &values, job.follows(property), keys)?);
+            }
         }
-        add!("Lcl Translation", translation, Values::Translation);
-        add!("Lcl Rotation", rotation, Values::Rotation);
-        add!("Lcl Scaling", scale, Values::Scale);
         Ok(channels)
     }
 }
 
-fn curves(prop: &AnimProp) -> impl Iterator<Item = &AnimCurve> {
-    prop.anim_value.curves.iter().flatten().map(|curve| &**curve).filter(|curve| !curve.keyframes.is_empty())
-}
-
-fn is_flat(curve: &AnimCurve) -> bool {
-    curve.keyframes.iter().all(|key| key.value == curve.keyframes[0].value && key.left.dy == 0.0 && key.right.dy == 0.0)
-}
-
-/// A linear channel, without the keys inside a run of equal values.
-fn channel<T: Copy + PartialEq>(
-    target: usize,
-    samples: &[Sample],
-    values: Vec<T>,
-    wrap: fn(Vec<T>) -> Values,
-) -> Channel {
-    let differs =
-        |i: usize, other: Option<usize>| other.and_then(|other| values.get(other)).is_some_and(|v| *v != values[i]);
-    let kept = (0..values.len()).filter(|&i| i == 0 || differs(i, i.checked_sub(1)) || differs(i, Some(i + 1)));
-    let (times, values) = kept.map(|i| (Ticks(samples[i].tick).seconds(), values[i])).unzip();
-    Channel::new(target, times, wrap(values))
+/// Translation, rotation and scale.
+fn parts(transform: ufbx::Transform) -> [DVec4; 3] {
+    let ufbx::Quat { x, y, z, w } = transform.rotation;
+    [point(transform.translation).extend(0.0), DVec4::new(x, y, z, w), point(transform.scale).extend(0.0)]
 }

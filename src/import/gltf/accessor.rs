@@ -7,6 +7,8 @@ use super::{
     json::{Accessor, Int},
 };
 use crate::import::reader::Context;
+use glam::{BVec3, Vec3};
+use serde::Deserialize;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Component {
@@ -48,20 +50,45 @@ impl Component {
 
     fn float(self, bytes: &[u8], normalized: bool) -> f32 {
         let bits = little_endian(bytes);
-        let (value, one) = match self {
-            Component::I8 => (f32::from(bits as i8), i8::MAX.into()),
-            Component::U8 => (bits as f32, u8::MAX.into()),
-            Component::I16 => (f32::from(bits as i16), i16::MAX.into()),
-            Component::U16 => (bits as f32, u16::MAX.into()),
-            Component::U32 => (bits as f32, u32::MAX as f32),
-            Component::F32 => return f32::from_bits(bits),
+        let value = match self {
+            Component::I8 => f32::from(bits as i8),
+            Component::I16 => f32::from(bits as i16),
+            Component::U8 | Component::U16 | Component::U32 => bits as f32,
+            Component::F32 => f32::from_bits(bits),
         };
-        if normalized { (value / one).max(-1.0) } else { value }
+        if normalized { self.normalize(value) } else { value }
+    }
+
+    fn normalize(self, value: f32) -> f32 {
+        let one = match self {
+            Component::I8 => i8::MAX.into(),
+            Component::U8 => u8::MAX.into(),
+            Component::I16 => i16::MAX.into(),
+            Component::U16 => u16::MAX.into(),
+            Component::U32 => u32::MAX as f32,
+            Component::F32 => return value,
+        };
+        (value / one).max(-1.0)
     }
 }
 
 fn little_endian(bytes: &[u8]) -> u32 {
     bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte))
+}
+
+impl Accessor {
+    /// The corners of the box that it says its vectors are in.
+    pub fn corners(&self) -> Option<Vec<Vec3>> {
+        let component = Component::new(self.component_type).ok()?;
+        let corner = |stated: &serde_json::Value| {
+            let corner = Vec3::from(<[f32; 3]>::deserialize(stated).ok()?);
+            Some(if self.normalized { corner.map(|value| component.normalize(value)) } else { corner })
+        };
+        let least = corner(&self.min)?;
+        let most = corner(&self.max)?;
+        let pick = |bits: u8| Vec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), most, least);
+        Some((0..8).map(pick).collect())
+    }
 }
 
 /// Where `count` elements lie.

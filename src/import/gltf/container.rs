@@ -1,21 +1,29 @@
 //! From a file's bytes to its JSON document and, in a GLB, its binary chunk.
 
 use super::json::Document;
-use crate::{Origin, Problem, import::limits};
+use crate::{
+    Origin, Problem,
+    import::{limits, text},
+};
+use encoding_rs::UTF_8;
 use serde_json::error::Category;
-use std::borrow::Cow;
 
 /// The content decides between GLB and plain JSON, not the file's name.
 pub fn parse<'a>(bytes: &'a [u8], origin: &Origin) -> Result<(Document, Option<&'a [u8]>), Problem> {
     let fail = |cause: String| Problem::error(origin, cause);
     let is_glb = bytes.starts_with(b"glTF");
     let (json, chunk) = if is_glb { split_glb(bytes).map_err(fail)? } else { (bytes, None) };
-    let json = to_utf8(json).map_err(fail)?;
+    let decoded = text::decode(json, None).map_err(|cause| fail(cause.into()))?;
+    // Exporters leave stray bytes in strings that are never read. Left as they are, they fail only one that is.
+    let json = if decoded.encoding == UTF_8 { &json[decoded.mark..] } else { decoded.text.as_bytes() };
     if !json.trim_ascii_start().starts_with(b"{") {
         return Err(fail("this is not a glTF file: it starts with neither a GLB header nor a JSON object".into()));
     }
-    check_size(&json).map_err(fail)?;
-    let document: Document = serde_json::from_slice(&json).map_err(|error| {
+    if decoded.malformed && decoded.encoding != UTF_8 {
+        return Err(fail("the text is not valid UTF-16".into()));
+    }
+    check_size(json).map_err(fail)?;
+    let document: Document = serde_json::from_slice(json).map_err(|error| {
         let cause = match error.classify() {
             Category::Eof => "the JSON is cut short",
             Category::Data => "this is not valid glTF 2.0",
@@ -24,11 +32,22 @@ pub fn parse<'a>(bytes: &'a [u8], origin: &Origin) -> Result<(Document, Option<&
         let origin = if is_glb { origin.clone() } else { origin.at_line(error.line() as u32) };
         Problem::error(&origin, format!("{cause}: {error}"))
     })?;
-    match &document.asset {
-        Some(asset) if asset.version.starts_with("2.") => Ok((document, chunk)),
-        Some(asset) => Err(fail(format!("this is glTF {:?}; only version 2 is read", asset.version))),
-        None => Err(fail("this is not a glTF file: its JSON has no \"asset\"".into())),
+    check_version(&document).map_err(fail)?;
+    Ok((document, chunk))
+}
+
+/// A later minor version only adds what a reader may skip, unless `minVersion` says that it may not.
+fn check_version(document: &Document) -> Result<(), String> {
+    let asset = document.asset.as_ref().ok_or("this is not a glTF file: its JSON has no \"asset\"")?;
+    if !asset.version.starts_with("2.") {
+        return Err(format!("this is glTF {:?}; only version 2 is read", asset.version));
     }
+    let needed = asset.min_version.as_deref().unwrap_or_default();
+    let mut numbers = needed.split('.').map(|number| number.parse::<u64>().unwrap_or(0));
+    if [numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)] > [2, 0] {
+        return Err(format!("the file needs a reader of glTF {needed:?} (its minVersion); only 2.0 is read"));
+    }
+    Ok(())
 }
 
 /// The JSON chunk, and the binary chunk if there is one.
@@ -57,17 +76,6 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {
     // The padding should be spaces, but some writers use zeros.
     let end = json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     Ok((&json[..end], binary))
-}
-
-/// The text without its byte order mark. Editors and shells on Windows add one, and some save UTF-16.
-fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
-    let (units, to_unit): (_, fn([u8; 2]) -> u16) = match bytes {
-        [0xff, 0xfe, units @ ..] => (units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => (units, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, text @ ..] | text => return Ok(text.into()),
-    };
-    let text: Result<String, _> = char::decode_utf16(units.as_chunks().0.iter().copied().map(to_unit)).collect();
-    text.map(|text| text.into_bytes().into()).map_err(|error| format!("the text is not valid UTF-16: {error}"))
 }
 
 /// Bounds the parser's work before it starts: three bytes of text can become a table row of a hundred.

@@ -1,8 +1,9 @@
 //! A glTF file's nodes: their parents, their rest transforms and what each is for.
 
 use super::{
-    animation,
+    animation::{self, Property, Target},
     json::{self, Document},
+    scene::{self, Presence},
 };
 use crate::{
     Transform,
@@ -10,23 +11,26 @@ use crate::{
     import::{
         limits,
         nodes::{Node, Purpose, Tree},
-        reader::Context,
+        reader::{Context, Options},
     },
 };
 use glam::{DMat3, DMat4, DQuat, DVec3, Quat, Vec3};
 
 /// Adds the joints to `source`. Also returns the nodes whose meshes are part of the model.
-pub fn read(document: &Document, source: &mut ModelSource) -> Result<(Tree, Vec<usize>), String> {
+pub fn read(document: &Document, options: Options, source: &mut ModelSource) -> Result<(Tree, Vec<usize>), String> {
     limits::NODES.check(document.nodes.len())?;
     let parents = parents(document)?;
-    let elsewhere = in_other_scenes(document);
+    let mut presence = scene::presence(document);
+    if options.hidden_meshes {
+        presence.iter_mut().filter(|it| **it == Presence::Hidden).for_each(|it| *it = Presence::Shown);
+    }
     let is_skinned = |mesh: &json::Mesh| mesh.primitives.iter().all(|part| part.attributes.contains_key("JOINTS_0"));
     let skinned: Vec<_> = document.meshes.iter().map(is_skinned).collect();
 
     let (mut nodes, mut helpers, mut mesh_nodes) = (Vec::new(), Vec::new(), Vec::new());
     for (index, node) in document.nodes.iter().enumerate() {
         let mut purpose = if node.mesh.or(node.camera).is_some() { Purpose::Other } else { Purpose::Marker };
-        if let Some(mesh) = node.mesh.filter(|_| !elsewhere[index]) {
+        if let Some(mesh) = node.mesh.filter(|_| presence[index] == Presence::Shown) {
             mesh_nodes.push(index);
             if mesh.of(&document.meshes, "mesh").at(|| format!("node {index}"))?.targets() > 0 {
                 purpose = Purpose::Joint;
@@ -51,7 +55,16 @@ pub fn read(document: &Document, source: &mut ModelSource) -> Result<(Tree, Vec<
     }
     for (index, animation) in document.animations.iter().enumerate() {
         for channel in &animation.channels {
-            if let Some((node, _)) = animation::target(document, channel).at(|| format!("animation {index}"))? {
+            let target = animation::target(document, channel).at(|| format!("animation {index}"))?;
+            let Target::Node(node, property) = target else { continue };
+            // Bounds hold every joint, so one that only moved a mesh that is left out would spoil them.
+            let is_moot = document.nodes[node].mesh.is_some()
+                && match presence[node] {
+                    Presence::Shown => false,
+                    Presence::InOtherScene => matches!(property, Property::Weights | Property::Weight(_)),
+                    Presence::Hidden => true,
+                };
+            if !is_moot {
                 nodes[node].purpose = Purpose::Joint;
             }
         }
@@ -73,23 +86,6 @@ fn parents(document: &Document) -> Result<Vec<Option<usize>>, String> {
         }
     }
     Ok(parents)
-}
-
-/// For each node, whether only scenes other than the default one hold it.
-fn in_other_scenes(document: &Document) -> Vec<bool> {
-    let reached = |by_default: bool| {
-        let scenes = document.scenes.iter().enumerate().filter(|(index, _)| (*index == document.scene.0) == by_default);
-        let mut pending: Vec<_> = scenes.flat_map(|(_, scene)| &scene.nodes).collect();
-        let mut reached = vec![false; document.nodes.len()];
-        while let Some(node) = pending.pop() {
-            if let Some(seen @ false) = reached.get_mut(node.0) {
-                *seen = true;
-                pending.extend(&document.nodes[node.0].children);
-            }
-        }
-        reached
-    };
-    reached(false).into_iter().zip(reached(true)).map(|(other, default)| other && !default).collect()
 }
 
 fn from_parts(node: &json::Node) -> Transform {

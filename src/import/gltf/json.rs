@@ -1,7 +1,10 @@
 //! The parts of a glTF document that are read. Everything else is skipped unparsed.
 
 use crate::import::reader;
-use serde::{Deserialize, Deserializer, de::Error};
+use serde::{
+    Deserialize, Deserializer,
+    de::{Error, IgnoredAny},
+};
 use std::{collections::BTreeMap, fmt};
 
 /// An index, count or offset. glTF lets writers spell these as `3.0` or `3e0`.
@@ -29,6 +32,11 @@ impl Int {
     pub fn of<'a, T>(self, list: &'a [T], what: &str) -> Result<&'a T, String> {
         list.get(self.0).ok_or_else(|| format!("there is no {what} {self}; the file has {}", list.len()))
     }
+}
+
+/// Some writers give `null` for what they should leave out.
+fn null_as_default<'de, D: Deserializer<'de>, T: Default + Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
 /// A name of bounded length, empty when the file gives none.
@@ -59,11 +67,34 @@ pub struct Document {
     pub accessors: Vec<Accessor>,
     pub buffer_views: Vec<View>,
     pub buffers: Vec<Buffer>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub extensions: DocumentExtensions,
+}
+
+impl Document {
+    /// A node as warnings call it: by its name, or else its index.
+    pub fn node_label(&self, node: usize) -> String {
+        match &*self.nodes[node].name.0 {
+            "" => format!("node {node}"),
+            name => format!("{name:?}"),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DocumentExtensions {
+    #[serde(rename = "VRM")]
+    pub vrm: serde_json::Value,
+    #[serde(rename = "VRMC_springBone")]
+    pub spring_bone: serde_json::Value,
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Asset {
     pub version: String,
+    pub min_version: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,6 +116,23 @@ pub struct Node {
     pub skin: Option<Int>,
     pub camera: Option<Int>,
     pub weights: Vec<f32>,
+    #[serde(deserialize_with = "null_as_default")]
+    pub extensions: NodeExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct NodeExtensions {
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Option<Visibility>,
+    #[serde(rename = "EXT_mesh_gpu_instancing")]
+    pub instancing: Option<IgnoredAny>,
+    #[serde(rename = "VRMC_node_constraint")]
+    pub constraint: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -130,7 +178,7 @@ pub struct Primitive {
 #[derive(Default, Deserialize)]
 pub struct PrimitiveExtensions {
     #[serde(rename = "KHR_draco_mesh_compression")]
-    pub draco: Option<serde::de::IgnoredAny>,
+    pub draco: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -204,6 +252,11 @@ pub struct Accessor {
     #[serde(rename = "type")]
     pub shape: String,
     pub sparse: Option<Box<Sparse>>,
+    /// With `max`, the bounds of each component. They are needed only for a Draco mesh, so no form is an error.
+    #[serde(default)]
+    pub min: serde_json::Value,
+    #[serde(default)]
+    pub max: serde_json::Value,
 }
 
 #[derive(Deserialize)]

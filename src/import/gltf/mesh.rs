@@ -5,7 +5,7 @@ use super::{
     json::{self, Document, Int, Primitive},
 };
 use crate::{
-    Mat3x4, Problem,
+    Mat3x4,
     author::{Binding, MeshSource, ModelSource, MorphSource, SkinSource},
     import::{
         limits::{self, MeshBudget},
@@ -26,7 +26,7 @@ pub fn read(
     mesh_nodes: &[usize],
     source: &mut ModelSource,
 ) -> Result<Morphs, String> {
-    let mut reader = Meshes { document, buffers, tree, budget: MeshBudget::new(), met_draco: false };
+    let mut reader = Meshes { document, buffers, tree, budget: MeshBudget::new(), left_out: Vec::new() };
     for (index, skin) in document.skins.iter().enumerate() {
         source.skins.push(reader.skin(skin).at(|| format!("skin {index}"))?);
     }
@@ -35,9 +35,16 @@ pub fn read(
         let targets = reader.node(node, source).at(|| format!("node {node}"))?;
         morphs.extend((!targets.is_empty()).then_some((node, targets)));
     }
-    if reader.met_draco {
-        let message = "meshes compressed with Draco are left out, so they are not drawn and add nothing to bounds";
-        source.problems.push(Problem::warning(&source.origin, message));
+    for (kind, fault) in [
+        (Omission::PointsOrLines, "points and lines are left out of these meshes"),
+        (Omission::Draco, "meshes compressed with Draco are not drawn, and bounds hold the boxes that they state"),
+        (
+            Omission::DracoWithoutBounds,
+            "meshes compressed with Draco are not drawn, and these add nothing to bounds, since they state no min and max",
+        ),
+    ] {
+        let nodes = reader.left_out.iter().filter(|(omission, _)| *omission == kind);
+        reader::warn(source, fault, nodes.map(|(_, node)| document.node_label(*node)));
     }
     Ok(morphs)
 }
@@ -47,7 +54,16 @@ struct Meshes<'a, 'b> {
     buffers: &'a mut Buffers<'b>,
     tree: &'a Tree,
     budget: MeshBudget,
-    met_draco: bool,
+    /// The nodes of the primitives that gave no mesh.
+    left_out: Vec<(Omission, usize)>,
+}
+
+/// Why a primitive gives no mesh.
+#[derive(Clone, Copy, PartialEq)]
+enum Omission {
+    PointsOrLines,
+    Draco,
+    DracoWithoutBounds,
 }
 
 impl Meshes<'_, '_> {
@@ -96,19 +112,21 @@ impl Meshes<'_, '_> {
                 }
             };
             let empty = MeshSource::new(name, binding, Vec::new(), Vec::new());
-            let filled = self.primitive(primitive, empty, targets.clone());
-            source.meshes.extend(filled.at(|| format!("mesh {mesh_index}, primitive {part}"))?);
+            let added = self.primitive(primitive, empty, targets.clone(), source);
+            let omission = added.at(|| format!("mesh {mesh_index}, primitive {part}"))?;
+            self.left_out.extend(omission.map(|omission| (omission, index)));
         }
         Ok(targets)
     }
 
-    /// Fills `mesh`, unless the primitive has no triangles that can be read.
+    /// Fills `mesh` and adds it to `source`, or says why it doesn't.
     fn primitive(
         &mut self,
         primitive: &Primitive,
         mut mesh: MeshSource,
         targets: Range<usize>,
-    ) -> Result<Option<MeshSource>, String> {
+        source: &mut ModelSource,
+    ) -> Result<Option<Omission>, String> {
         if primitive.targets.len() != targets.len() {
             return Err(format!(
                 "it has {} morph targets, but primitive 0 has {}",
@@ -116,14 +134,13 @@ impl Meshes<'_, '_> {
                 targets.len()
             ));
         }
-        let (Some(&positions), mode @ 4..) = (primitive.attributes.get("POSITION"), primitive.mode.map_or(4, |m| m.0))
-        else {
-            return Ok(None);
-        };
+        let Some(&positions) = primitive.attributes.get("POSITION") else { return Ok(None) };
+        let mode @ 4.. = primitive.mode.map_or(4, |mode| mode.0) else { return Ok(Some(Omission::PointsOrLines)) };
         let accessor = self.buffers.accessor(positions)?;
         if primitive.extensions.draco.is_some() && accessor.buffer_view.is_none() {
-            self.met_draco = true;
-            return Ok(None);
+            let Some(corners) = accessor.corners() else { return Ok(Some(Omission::DracoWithoutBounds)) };
+            source.proxies.push(self.proxy(primitive, corners, mesh, targets)?);
+            return Ok(Some(Omission::Draco));
         }
         let count = accessor.count.0;
         self.budget.vertices.spend(count)?;
@@ -145,7 +162,32 @@ impl Meshes<'_, '_> {
         if let Some(color) = material.and_then(|material| material.pbr_metallic_roughness.as_ref()?.base_color_factor) {
             mesh.color = color.map(|channel| channel.clamp(0.0, 1.0));
         }
-        Ok(Some(mesh))
+        source.meshes.push(mesh);
+        Ok(None)
+    }
+
+    /// Fills `mesh` with the corners of the box that a Draco primitive states. Its weights are compressed too, so each
+    /// corner follows every joint of the skin.
+    fn proxy(
+        &mut self,
+        primitive: &Primitive,
+        corners: Vec<Vec3>,
+        mut mesh: MeshSource,
+        targets: Range<usize>,
+    ) -> Result<MeshSource, String> {
+        if let Binding::Skin(skin) = mesh.binding {
+            let joints = self.document.skins[skin].joints.len();
+            self.budget.vertices.spend(corners.len() * joints.div_ceil(4))?;
+            let shares = (0..joints).map(|place| (place as u16, 1.0 / joints as f32));
+            mesh.influences = shares.collect::<Vec<_>>().repeat(corners.len());
+        }
+        for (morph, target) in targets.zip(&primitive.targets) {
+            self.budget.vertices.spend(corners.len())?;
+            let offsets = target.position.map(|offsets| self.buffers.accessor(offsets)).transpose()?;
+            mesh.morphs.extend(offsets.and_then(|offsets| offsets.corners()).map(|offsets| (morph, offsets)));
+        }
+        mesh.positions = corners;
+        Ok(mesh)
     }
 
     fn vectors(&mut self, index: Int, count: usize) -> Result<Vec<Vec3>, String> {

@@ -13,8 +13,9 @@ pub(super) mod xna;
 pub(super) use logic::Logic;
 
 use super::{
-    MODEL_EXTENSIONS,
     disk::{self, Folders},
+    format::{self, MODEL_EXTENSIONS},
+    reader::Options,
     text::Text,
     toml::{Node, TomlFile},
 };
@@ -39,6 +40,7 @@ pub(super) struct Sidecar {
     pub root_motion: RootMotionSource,
     pub reduced: Reduced,
     pub tolerance: Tolerance,
+    pub options: Options,
     pub logic: Logic,
 }
 
@@ -61,7 +63,8 @@ impl Sidecar {
 
     fn from_toml(text: &Text, problems: &mut Vec<Problem>) -> Result<Sidecar, Problem> {
         let file = TomlFile::parse(text)?;
-        let own = ["class", "fps", "takes_from", "clip", "mirror", "root_motion", "reduced", "tolerance"];
+        let own =
+            ["class", "fps", "takes_from", "clip", "mirror", "root_motion", "reduced", "tolerance", "hidden_meshes"];
         let sidecar = file.root().table("the sidecar", &[&own[..], Logic::KEYS].concat()).map(|top| Sidecar {
             class: top.read("class", Node::located),
             fps: top.read("fps", Node::positive),
@@ -71,6 +74,7 @@ impl Sidecar {
             root_motion: top.read("root_motion", settings::root_motion).unwrap_or_default(),
             reduced: top.read("reduced", settings::reduced).unwrap_or_default(),
             tolerance: top.read("tolerance", settings::tolerance).unwrap_or_default(),
+            options: Options { hidden_meshes: top.flag("hidden_meshes") },
             logic: Logic::read(&top),
         });
         problems.extend(file.into_problems());
@@ -98,8 +102,8 @@ pub(super) fn model_name(path: &Path) -> Option<String> {
 pub(super) fn models_of(sidecar: &Path, folders: &Folders) -> Vec<PathBuf> {
     let name = model_name(sidecar).unwrap_or_default();
     let find = |extension| folders.find(disk::folder_of(sidecar), &format!("{name}.{extension}"));
-    let (exact, other): (Vec<_>, Vec<_>) =
-        MODEL_EXTENSIONS.iter().flat_map(find).partition(|model| super::model_name(model) == name);
+    let models = MODEL_EXTENSIONS.iter().flat_map(find).filter(|model| !format::is_shadowed(model, folders));
+    let (exact, other): (Vec<_>, Vec<_>) = models.partition(|model| super::model_name(model) == name);
     if exact.is_empty() { other } else { exact }
 }
 

@@ -4,9 +4,10 @@ use super::Job;
 use crate::{
     Origin, Problem,
     import::{
+        can_read,
         classes::is_classes_file,
         disk::{self, Folders},
-        is_model_file, is_pack_file, sidecar,
+        format, is_model_file, is_pack_file, sidecar,
     },
 };
 use std::{
@@ -44,7 +45,7 @@ impl Files {
     /// A file that the user named, which has to be content.
     fn add_named(&mut self, path: &Path, folders: &Folders) {
         let origin = Origin::new(path);
-        if is_pack_file(path) || is_model_file(path) || is_classes_file(path) {
+        if is_pack_file(path) || can_read(path) || is_classes_file(path) {
             self.add(path);
         } else if sidecar::model_name(path).is_some() {
             let models = sidecar::models_of(path, folders);
@@ -63,7 +64,7 @@ impl Files {
                 Ok(bytes) => self.packs.push((path.to_owned(), bytes)),
                 Err(problem) => self.problems.push(problem),
             }
-        } else if is_model_file(path) {
+        } else if can_read(path) {
             self.models.push(path.to_owned());
         } else {
             self.classes.push(path.to_owned());
@@ -83,7 +84,7 @@ impl Files {
                 Vec::new()
             });
             // Hidden entries are version control's, or the `._soldier.glb` that macOS leaves on other file systems.
-            paths.retain(|path| !disk::file_name(path).starts_with('.'));
+            paths.retain(|path| !disk::file_name(path).starts_with('.') && !format::is_shadowed(path, folders));
             paths.sort();
             let (inner, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
             pending.extend(inner.into_iter().rev());

@@ -8,6 +8,8 @@ pub const ROOT: usize = 0;
 /// Values of `KeyAttrFlags`.
 pub const STEPPED: u32 = 2;
 pub const LINEAR: u32 = 4;
+/// Cubic, with level tangents.
+pub const EASED: u32 = 0x408;
 
 const UNITS_PER_FRAME: i64 = 46_186_158_000 / 30;
 
@@ -16,6 +18,7 @@ pub struct Fbx {
     pub settings: Vec<String>,
     objects: Vec<String>,
     connections: String,
+    stack: usize,
     layer: usize,
 }
 
@@ -28,11 +31,11 @@ fn join(values: &[impl Display]) -> String {
     values.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
 }
 
-fn array(name: &str, values: &[impl Display]) -> String {
+pub fn array(name: &str, values: &[impl Display]) -> String {
     format!("{name}: *{} {{\na: {}\n}}\n", values.len(), join(values))
 }
 
-fn props(lines: &[String]) -> String {
+pub fn props(lines: &[String]) -> String {
     format!("Properties70:  {{\n{}}}\n", lines.concat())
 }
 
@@ -46,7 +49,7 @@ impl Fbx {
     /// A file with one take, "Take", over these frames.
     pub fn new(first: i64, last: i64) -> Fbx {
         let settings = [axes([0, 1], [1, 1], [2, 1]), vec![prop("UnitScaleFactor", &[100])]].concat();
-        let mut fbx = Fbx { settings, objects: Vec::new(), connections: String::new(), layer: 0 };
+        let mut fbx = Fbx { settings, objects: Vec::new(), connections: String::new(), stack: 0, layer: 0 };
         fbx.take("Take", first, last);
         fbx
     }
@@ -54,12 +57,21 @@ impl Fbx {
     /// Starts another take, which gets the curves that follow.
     pub fn take(&mut self, name: &str, first: i64, last: i64) {
         let range = [prop("LocalStart", &[first * UNITS_PER_FRAME]), prop("LocalStop", &[last * UNITS_PER_FRAME])];
-        let stack = self.object("AnimationStack", &format!("AnimStack::{name}"), "", &props(&range));
-        self.layer = self.object("AnimationLayer", "AnimLayer::Base", "", "");
-        self.connect(self.layer, stack, None);
+        self.stack = self.object("AnimationStack", &format!("AnimStack::{name}"), "", &props(&range));
+        self.layer("Base", &[]);
     }
 
-    fn object(&mut self, kind: &str, name: &str, subkind: &str, body: &str) -> usize {
+    /// Starts another layer of the take, which gets the curves that follow.
+    pub fn layer(&mut self, name: &str, lines: &[String]) {
+        self.layer = self.child(self.stack, "AnimationLayer", &format!("AnimLayer::{name}"), "", &props(lines));
+    }
+
+    /// Makes a property of `to` take its value from the same one of `from`.
+    pub fn link(&mut self, from: usize, to: usize, prop: &str) {
+        self.connections += &format!("C: \"PP\",{from}, \"{prop}\",{to}, \"{prop}\"\n");
+    }
+
+    pub fn object(&mut self, kind: &str, name: &str, subkind: &str, body: &str) -> usize {
         let id = self.objects.len() + 1;
         self.objects.push(format!("{kind}: {id}, \"{name}\", \"{subkind}\" {{\n{body}}}\n"));
         id
@@ -72,7 +84,7 @@ impl Fbx {
         };
     }
 
-    fn child(&mut self, parent: usize, kind: &str, name: &str, subkind: &str, body: &str) -> usize {
+    pub fn child(&mut self, parent: usize, kind: &str, name: &str, subkind: &str, body: &str) -> usize {
         let child = self.object(kind, name, subkind, body);
         self.connect(child, parent, None);
         child
@@ -96,12 +108,19 @@ impl Fbx {
 
     /// Binds some vertices wholly to a bone that rests at the mesh's origin.
     pub fn skin(&mut self, geometry: usize, bone: usize, vertices: &[u32]) {
+        self.skin_to_many(geometry, &[bone], vertices);
+    }
+
+    /// The same, with equal shares on several bones.
+    pub fn skin_to_many(&mut self, geometry: usize, bones: &[usize], vertices: &[u32]) {
         let skin = self.child(geometry, "Deformer", "Deformer::", "Skin", "");
         let identity = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1];
         let weights = array("Indexes", vertices) + &array("Weights", &vec![1; vertices.len()]);
         let body = weights + &array("Transform", &identity) + &array("TransformLink", &identity);
-        let cluster = self.child(skin, "Deformer", "SubDeformer::", "Cluster", &body);
-        self.connect(bone, cluster, None);
+        for &bone in bones {
+            let cluster = self.child(skin, "Deformer", "SubDeformer::", "Cluster", &body);
+            self.connect(bone, cluster, None);
+        }
     }
 
     /// A blend shape that moves vertex 0 by 2 along z. Returns its channel.
