@@ -111,6 +111,13 @@ impl<'a> ClipInfo<'a> {
         self.data().motion.root.is_some()
     }
 
+    /// How far its root motion goes from its start to its end: along x, y and z, and in radians about +Y. All are 0 for a
+    /// clip that stays in place, or has no root motion.
+    pub fn travel(&self) -> (Vec3, f32) {
+        let end = self.data().motion.root.as_ref().and_then(|track| track.samples.last());
+        end.map_or((Vec3::ZERO, 0.0), |&[x, y, z, turn]| (Vec3::new(x, y, z), turn))
+    }
+
     /// The least and greatest corners of a model-space box that holds the character all through the clip.
     pub fn bounds(&self) -> [Vec3; 2] {
         self.data().motion.bounds

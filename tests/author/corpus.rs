@@ -104,6 +104,23 @@ fn root_motion_sums_to_the_real_travel_of_the_root() {
 }
 
 #[test]
+fn real_falls_seats_and_changes_of_stance_under_a_root_bone_are_not_travel() {
+    for (file, root, clips) in [
+        (KNIGHT, "root", &["Dodge_Left", "Death_A", "Lie_Down", "Sit_Chair_Down", "1H_Ranged_Aiming"][..]),
+        (QUATERNIUS, "root", &["Roll_RM", "Roll", "Death01", "Sitting_Enter"]),
+    ] {
+        let Some(mut source) = read(file) else { return };
+        source.takes.retain(|take| clips.contains(&&*take.name));
+        let setting = RootMotionSource::ground().yaw(true);
+        let [found, named] =
+            [setting.clone(), setting.joint(root)].map(|it| source.clone().root_motion(it).build().unwrap());
+        for clip in clips {
+            assert_eq!(info(&found, clip).travel(), info(&named, clip).travel(), "{clip}");
+        }
+    }
+}
+
+#[test]
 fn every_model_bakes_within_the_tolerance_and_its_bounds() {
     let Some(corpus) = corpus() else { return };
     let listed = |folder| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());

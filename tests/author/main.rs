@@ -16,5 +16,7 @@ mod mirroring;
 mod oracle;
 mod problems;
 mod root_motion;
+mod root_travel;
 mod skeleton;
 mod support;
+mod thinning;

@@ -40,6 +40,20 @@ fn a_number_of_laps_is_a_field_of_its_own() {
 }
 
 #[test]
+fn a_clip_in_place_is_told_from_one_that_travels() {
+    let folder = Folder::new();
+    let clips = "clip = [{ name = 'Go', take = 0, seconds = [1, 2] }, { name = 'Stay', take = 1 }]";
+    folder.write("bare.anim.toml", format!("{clips}\nroot_motion = {{ joint = 'Hand.L', keep_offset = true }}"));
+    let text = folder.run("inspect bare.gltf");
+    let line = |clip: &str| text.lines().find(|line| line.contains(clip)).unwrap();
+    assert!(line("Go").ends_with("loop, root motion, travels 1.000 m"), "{text}");
+    assert!(line("Stay").ends_with("loop, in place"), "{text}");
+    let travel = |z: f32| json!({"translation": [0.0, 0.0, z], "turn": 0.0});
+    let found = table(items(&folder.json("inspect bare.gltf")["clips"]), &["root_motion", "in_place", "travel"]);
+    assert_eq!(found, json!([[true, false, travel(1.0)], [true, true, travel(0.0)]]));
+}
+
+#[test]
 fn people_get_a_tree_and_timelines() {
     let text = Folder::new().run("inspect puppet.gltf");
     for line in [

@@ -9,11 +9,14 @@ mod write {
     pub mod gltf;
 }
 
+mod cases;
 mod damage;
 mod expected;
 mod fbx;
+mod fbx_curves;
 mod gltf_animation;
 mod gltf_errors;
 mod gltf_files;
 mod gltf_meshes;
+mod left_out;
 mod packs;

@@ -13,7 +13,7 @@ use crate::{
     },
 };
 use glam::{DQuat, DVec4};
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 /// Which of the two values at a jump is meant.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +23,7 @@ pub(super) enum Side {
 }
 
 /// The keys of one channel that bear on a window.
+#[derive(Clone)]
 struct Curve {
     target: usize,
     property: Property,
@@ -155,6 +156,18 @@ impl Curves {
         }
         keys.retain(|(tick, _)| *tick > 0);
         keys
+    }
+
+    /// Whether any curve is a spline, which can swing out between two keys however near they are.
+    pub fn bends(&self) -> bool {
+        self.moving.iter().any(|curve| curve.interpolation == Interpolation::Cubic)
+    }
+
+    /// The same with only these joints moving, which is quicker to evaluate.
+    pub fn of_joints(&self, joints: impl Iterator<Item = usize>) -> Curves {
+        let joints: HashSet<_> = joints.collect();
+        let moving = self.moving.iter().filter(|it| it.property != Property::Weight && joints.contains(&it.target));
+        Curves { window: self.window, base: self.base.clone(), moving: moving.cloned().collect() }
     }
 
     /// Whether each joint's own transform changes.

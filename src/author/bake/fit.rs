@@ -2,22 +2,21 @@
 //!
 //! Error is measured where it shows, in model space, with the root motion put back.
 
-use super::{curves::Side, hull::Hull, root::Travel};
+use super::{
+    allowance::{Allowance, Refusal},
+    curves::Side,
+    hull::Hull,
+    root::Travel,
+};
 use crate::author::{
     Tolerance,
     check::rig::Rig,
     math::{Pose, stretch},
 };
 use glam::DAffine3;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-/// The most frames × (joints + morph targets) in one clip.
-const MAX_CLIP_KEYS: usize = 1 << 22;
-/// The same for a whole model, mirrored twins included.
-const MAX_MODEL_KEYS: usize = 1 << 27;
 
 /// The share of the tolerance that interpolation may use. The rest is for storing keys in 16 bits.
-const SHARE: f64 = 0.6;
+pub(super) const SHARE: f64 = 0.6;
 /// Where in a gap the error is measured. A spline strays most in the middle, and a normalised straight line between
 /// rotations at the other two.
 const PROBES: [f64; 3] = [0.211, 0.5, 0.789];
@@ -57,53 +56,27 @@ impl Accuracy {
     }
 }
 
-/// Why a clip can't be baked.
-pub(super) enum Refusal {
-    Clip,
-    Model,
-    Other(String),
-}
-
-/// How many more frames a model may have.
-pub(super) struct Allowance {
-    /// A frame of a tiny rig still has its overhead.
-    keys_per_frame: usize,
-    used: AtomicUsize,
-}
-
-impl Allowance {
-    pub fn new(rig: &Rig) -> Allowance {
-        Allowance { keys_per_frame: (rig.len() + rig.rest.morphs.len()).max(8), used: AtomicUsize::new(0) }
-    }
-
-    pub fn admits(&self, frames: usize) -> bool {
-        frames <= MAX_MODEL_KEYS / self.keys_per_frame
-    }
-
-    /// Takes `more` frames for a clip that has taken `taken` so far.
-    pub fn take(&self, taken: &mut usize, more: usize) -> Result<(), Refusal> {
-        *taken += more;
-        if *taken > MAX_CLIP_KEYS / self.keys_per_frame {
-            return Err(Refusal::Clip);
-        }
-        if self.admits(self.used.fetch_add(more, Ordering::Relaxed) + more) { Ok(()) } else { Err(Refusal::Model) }
-    }
-
-    pub fn explain(&self, refusal: Refusal) -> String {
-        let (most, advice) = match refusal {
-            Refusal::Clip => (MAX_CLIP_KEYS, "cut it into shorter clips"),
-            Refusal::Model => (MAX_MODEL_KEYS, "leave some clips out"),
-            Refusal::Other(why) => return why,
-        };
-        let frames = most / self.keys_per_frame;
-        format!("it needs more than {frames} frames, the most for this skeleton; {advice}, or loosen the tolerance")
-    }
-}
-
 /// A clip's frames, and the shares of the two tolerances that interpolating between them uses.
 pub(super) struct Fit {
     pub frames: Vec<Frame>,
     pub used: [f64; 2],
+}
+
+impl Fit {
+    pub fn last(&self) -> &Frame {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    /// Appends a frame. `errors` are those measured in the gap before it.
+    pub fn push(&mut self, frame: Frame, errors: [f64; 2]) {
+        self.used = [0, 1].map(|kind| self.used[kind].max(errors[kind] * BETWEEN_PROBES));
+        self.frames.push(frame);
+    }
+}
+
+/// How many frames it takes to keep all of these keys, and the clip's start.
+pub(super) fn frames_at(keys: &[(u32, bool)]) -> usize {
+    1 + keys.len() + keys.iter().filter(|(_, jumps)| *jumps).count()
 }
 
 pub(super) struct Fitter<'a> {
@@ -114,11 +87,25 @@ pub(super) struct Fitter<'a> {
     pub exact: &'a dyn Fn(u32, Side) -> Frame,
 }
 
+/// The ticks at which to measure the error in a gap. One of a single tick has none.
+pub(super) fn probes(start: u32, end: u32) -> impl Iterator<Item = u32> {
+    let gap = end - start;
+    let tick = move |probe: f64| start + ((f64::from(gap) * probe).round() as u32).clamp(1, gap - 1);
+    PROBES.into_iter().filter(move |_| gap > 1).map(tick)
+}
+
+pub(super) fn worse(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
+    [a[0].max(b[0]), a[1].max(b[1])]
+}
+
 impl Fitter<'_> {
-    /// `keys` are the ticks after 0 that must have a frame, each with whether it needs two.
-    pub fn fit(&self, keys: &[(u32, bool)]) -> Result<Fit, Refusal> {
+    /// `keys` are the source's ticks after 0, each with whether it jumps there. `bends` says whether it has splines.
+    pub fn fit(&self, keys: &[(u32, bool)], bends: bool) -> Result<Fit, Refusal> {
+        if frames_at(keys) > self.allowance.clip_frames() {
+            return self.thinned(keys, bends);
+        }
         let mut taken = 0;
-        self.allowance.take(&mut taken, 1 + keys.len() + keys.iter().filter(|(_, jumps)| *jumps).count())?;
+        self.allowance.take(&mut taken, frames_at(keys))?;
         let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: [0.0; 2] };
         for &(tick, jumps) in keys {
             self.reach((self.exact)(tick, Side::Before), &mut fit, &mut taken)?;
@@ -128,10 +115,10 @@ impl Fitter<'_> {
     }
 
     /// Appends `to`, after as many frames as it takes to get there. Each level at least halves the gap.
-    fn reach(&self, to: Frame, fit: &mut Fit, taken: &mut usize) -> Result<(), Refusal> {
-        let from = &fit.frames[fit.frames.len() - 1];
+    pub fn reach(&self, to: Frame, fit: &mut Fit, taken: &mut usize) -> Result<(), Refusal> {
+        let from = fit.last();
         let (start, gap) = (from.tick, to.tick - from.tick);
-        let errors = if gap > 1 { self.errors(from, &to) } else { [0.0; 2] };
+        let errors = self.errors(from, &to);
         let excess = errors[0].max(errors[1]) / SHARE;
         if excess > 1.0 {
             // Error falls with the square of the gap, or its cube: too few parts are split again, too many would stay.
@@ -143,24 +130,27 @@ impl Fitter<'_> {
             }
             return self.reach(to, fit, taken);
         }
-        fit.used = [0, 1].map(|kind| fit.used[kind].max(errors[kind] * BETWEEN_PROBES));
-        fit.frames.push(to);
+        fit.push(to, errors);
         Ok(())
     }
 
     /// The worst errors of joints and of morph weights between two frames, as shares of their tolerances.
     fn errors(&self, from: &Frame, to: &Frame) -> [f64; 2] {
-        let (gap, mut joints, mut morphs) = (to.tick - from.tick, 0.0f64, 0.0f64);
-        for probe in PROBES {
-            let offset = ((f64::from(gap) * probe).round() as u32).clamp(1, gap - 1);
-            let (exact, fraction) = ((self.exact)(from.tick + offset, Side::After), f64::from(offset) / f64::from(gap));
-            let (pose, travel) = (from.pose.lerp(&to.pose, fraction), from.travel.lerp(to.travel, fraction));
-            let pairs = self.placed(&pose, travel).into_iter().zip(self.placed(&exact.pose, exact.travel));
-            for ((a, b), shell) in pairs.zip(&self.accuracy.shells) {
-                joints = joints.max(a.translation.distance(b.translation) + stretch(&(a.matrix3 - b.matrix3)) * shell);
-            }
-            morphs = pose.morphs.iter().zip(&exact.pose.morphs).fold(morphs, |worst, (a, b)| worst.max((a - b).abs()));
+        let errors = probes(from.tick, to.tick).map(|tick| self.errors_at(from, to, tick, Side::After));
+        errors.fold([0.0; 2], worse)
+    }
+
+    /// The same at one tick between them.
+    pub fn errors_at(&self, from: &Frame, to: &Frame, tick: u32, side: Side) -> [f64; 2] {
+        let exact = (self.exact)(tick, side);
+        let fraction = f64::from(tick - from.tick) / f64::from(to.tick - from.tick);
+        let pose = from.pose.lerp(&to.pose, fraction);
+        let found = self.placed(&pose, from.travel.lerp(to.travel, fraction));
+        let mut joints = 0.0f64;
+        for ((a, b), shell) in found.iter().zip(self.placed(&exact.pose, exact.travel)).zip(&self.accuracy.shells) {
+            joints = joints.max(a.translation.distance(b.translation) + stretch(&(a.matrix3 - b.matrix3)) * shell);
         }
+        let morphs = pose.morphs.iter().zip(&exact.pose.morphs).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
         [joints / self.accuracy.distance, morphs / self.accuracy.morph]
     }
 

@@ -1,8 +1,9 @@
 //! Bakes checked source data: curves in, whole frames on one timeline out.
 //!
 //! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
-//! chooses the ticks to keep, and [`motion`] stores them.
+//! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them.
 
+mod allowance;
 mod budget;
 mod curves;
 mod detail;
@@ -11,6 +12,7 @@ mod hull;
 mod mirror;
 mod motion;
 mod root;
+mod thin;
 
 use super::{
     ModelSource,
@@ -22,10 +24,12 @@ use crate::{
     Skeleton, Ticks,
     asset::format::data::{ClipData, Motion},
 };
-use fit::{Accuracy, Allowance, Refusal};
+use allowance::{Allowance, Refusal};
+use fit::Accuracy;
 use hull::Hull;
 use mirror::Reflection;
 use rayon::prelude::*;
+use root::RootJoint;
 
 /// Joints that the source names, as indices.
 pub(super) struct Choices {
@@ -49,7 +53,7 @@ struct Baker<'a> {
     accuracy: Accuracy,
     allowance: Allowance,
     reflection: Option<Reflection>,
-    root_joint: usize,
+    root_joint: RootJoint,
     skeleton: &'a Skeleton,
     order: &'a [usize],
 }
@@ -77,7 +81,9 @@ pub(super) fn bake(
         accuracy: Accuracy::new(&source.tolerance, rig, &hull),
         allowance: Allowance::new(rig),
         reflection,
-        root_joint: choices.root_joint.unwrap_or_else(|| root::find_joint(source, rig, hull.size, &entries)),
+        root_joint: choices
+            .root_joint
+            .map_or_else(|| RootJoint::find(source, rig, hull.size, &entries), RootJoint::named),
         hull,
         skeleton: &skeleton,
         order: &order,
@@ -87,11 +93,12 @@ pub(super) fn bake(
     let fewest = entries.iter().map(|it| it.footage.as_ref().map_or(1, curves::fewest_frames) << u8::from(it.mirrored));
     let motions: Vec<_> = match baker.allowance.admits(fewest.sum()) {
         true => entries.par_iter().map(|entry| baker.with_twin(entry)).collect(),
-        false => vec![Err(Refusal::Model)],
+        false => vec![Err(Refusal::ModelKeys)],
     };
     // Which clip runs into the model's limit depends on the threads, so none is named.
-    if motions.iter().any(|motion| matches!(motion, Err(Refusal::Model))) {
-        report.error(&source.origin, format!("model {:?}: {}", source.name, baker.allowance.explain(Refusal::Model)));
+    let is_met = |refusal: &Refusal| motions.iter().any(|motion| motion.as_ref().err() == Some(refusal));
+    if let Some(refusal) = [Refusal::ModelKeys, Refusal::Model].into_iter().find(is_met) {
+        report.error(&source.origin, format!("model {:?}: {}", source.name, baker.allowance.explain(refusal)));
         return None;
     }
     let clips = entries.into_iter().zip(motions).map(|(entry, motions)| {
@@ -115,16 +122,19 @@ pub(super) fn bake(
     Some(Baked { skeleton, order, clips })
 }
 
-impl Baker<'_> {
-    fn with_twin(&self, entry: &Entry) -> Result<(Motion, Option<Motion>), Refusal> {
+impl<'a> Baker<'a> {
+    fn with_twin(&self, entry: &Entry<'a>) -> Result<(Motion, Option<Motion>), Refusal> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
             return Ok((rest.clone(), Some(rest)));
         };
         let curves = curves::Curves::new(footage, &self.rig.rest);
         let twin = self.reflection.as_ref().filter(|_| entry.mirrored);
-        let motion = self.motion(entry, &curves, None)?;
-        Ok((motion, twin.map(|reflection| self.motion(entry, &curves, Some(reflection))).transpose()?))
+        let keys = curves.keys();
+        self.allowance.take_keys(fit::frames_at(&keys), twin.is_some())?;
+        let root_motion = self.plan_root_motion(entry, &curves, &keys);
+        let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin);
+        Ok((motion(None)?, twin.map(|reflection| motion(Some(reflection))).transpose()?))
     }
 
     fn reflected(&self, pose: Pose, reflection: Option<&Reflection>) -> Pose {

@@ -2,10 +2,11 @@
 
 use super::{
     Baker,
+    allowance::Refusal,
     curves::{Curves, Side},
-    fit::{Fit, Fitter, Frame, Refusal},
+    fit::{Fit, Fitter, Frame},
     mirror::Reflection,
-    root::{self, Extractor, Travel},
+    root::{Extractor, Plan, Travel},
 };
 use crate::{
     asset::{
@@ -20,21 +21,24 @@ use crate::{
 use glam::DVec3;
 
 impl Baker<'_> {
-    pub(super) fn motion(&self, entry: &Entry, curves: &Curves, twin: Option<&Reflection>) -> Result<Motion, Refusal> {
-        let extractor = root::setting(self.source, entry).map(|setting| {
-            let (first, own) = (self.reflected(curves.at(0, Side::After), twin), curves.moving_joints());
-            let partner = |joint: usize| twin.map_or(joint, |reflection| reflection.partner(joint));
-            let moving = (0..own.len()).map(|joint| own[partner(joint)]).collect();
-            Extractor::new(self.rig, setting, partner(entry.root_joint.unwrap_or(self.root_joint)), &first, moving)
-        });
+    /// `keys` are those of `curves`.
+    pub(super) fn motion(
+        &self,
+        entry: &Entry,
+        curves: &Curves,
+        keys: &[(u32, bool)],
+        root_motion: Option<&Plan>,
+        twin: Option<&Reflection>,
+    ) -> Result<Motion, Refusal> {
+        let extractor = root_motion.map(|plan| Extractor::new(self, plan, curves, twin));
         let frame = |tick: u32, pose: Pose| {
             let mut pose = self.reflected(pose, twin);
-            let travel = extractor.as_ref().map_or(Travel::default(), |extractor| extractor.extract(&mut pose));
+            let travel = extractor.as_ref().map_or(Travel::default(), |extractor| extractor.extract(tick, &mut pose));
             Frame { tick, pose, travel }
         };
         let exact = |tick: u32, side: Side| frame(tick, curves.at(tick, side));
         let fitter = Fitter { rig: self.rig, accuracy: &self.accuracy, allowance: &self.allowance, exact: &exact };
-        let mut fit = fitter.fit(&curves.keys())?;
+        let mut fit = fitter.fit(keys, curves.bends())?;
 
         let window = curves.window;
         if window.closing > 0 {
@@ -42,7 +46,7 @@ impl Baker<'_> {
             let (tick, first) = (window.length().0, fit.frames[0].pose.clone());
             let earlier = exact(window.played.saturating_sub(window.closing), Side::After).travel;
             let travel = fit.frames[fit.frames.len() - 1].travel.continued(earlier);
-            let held = frame(tick, curves.closing()).pose;
+            let held = frame(0, curves.closing()).pose;
             fit.frames.extend((held != first).then_some(Frame { tick, pose: held, travel }));
             fit.frames.push(Frame { tick, pose: first, travel });
         }

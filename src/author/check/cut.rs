@@ -99,6 +99,11 @@ impl Window {
         Ok(Window { start, rate, played: played as u32, closing: closing as u32 })
     }
 
+    /// A window on just the take's first moment, unless this one starts there.
+    pub fn take_start(&self) -> Option<Window> {
+        (ticks(self.start) > 0).then_some(Window { start: 0.0, rate: self.rate, played: 0, closing: 0 })
+    }
+
     pub fn length(&self) -> Ticks {
         Ticks(self.played + self.closing)
     }

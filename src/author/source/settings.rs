@@ -87,6 +87,9 @@ pub struct RootMotionSource {
     pub z: bool,
     /// Whether to take out turning about Y.
     pub yaw: bool,
+    /// Whether a cut stays where its take has travelled to by then, rather than standing where the take starts. `None` is
+    /// the model's choice, or else `false`.
+    pub keep_offset: Option<bool>,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -117,6 +120,8 @@ impl RootMotionSource {
         z: bool;
         /// Sets whether to take out turning about Y.
         yaw: bool;
+        /// Sets whether a cut stays where its take has travelled to by then.
+        keep_offset: bool;
         /// Sets where it was written.
         origin: Origin;
     }

@@ -63,11 +63,14 @@ fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
     writeln!(out, "\nClips: {} required, {optional} optional", model.clips().len() - optional)?;
     let width = model.clips().map(|clip| name(clip.name()).chars().count()).max().unwrap_or(0).min(40);
     for clip in model.clips() {
+        let travel = travel(&clip);
         let traits = [
             (clip.is_placeholder(), ", placeholder"),
             (clip.is_additive(), ", additive"),
-            (clip.has_root_motion(), ", root motion"),
+            (travel.is_some(), ", root motion"),
+            (clip.has_root_motion() && travel.is_none(), ", in place"),
             (clip.can_mirror(), ", can mirror"),
+            (travel.is_some(), travel.as_deref().unwrap_or_default()),
         ];
         let traits: String = traits.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect();
         let (seconds, role, mode) = (clip.length().seconds(), words::variant(clip.role()), words::mode(clip.mode()));
@@ -77,6 +80,19 @@ fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// How far a clip's root motion takes it, in words. `None` if it ends where it starts, to the digits that are shown.
+fn travel(clip: &ClipInfo) -> Option<String> {
+    let (translation, turn) = clip.travel();
+    let mut text = String::new();
+    if translation.length() >= 0.0005 {
+        text += &format!(", travels {:.3} m", translation.length());
+    }
+    if turn.to_degrees().abs() >= 0.05 {
+        text += &format!(", turns {:.1}°", turn.to_degrees());
+    }
+    Some(text).filter(|text| !text.is_empty())
 }
 
 /// A clip's events, as a forward play fires them.
@@ -161,6 +177,7 @@ fn clip_json(clip: ClipInfo) -> Value {
             "data": array(event.raw_payloads().map(|payload| payload.to_json())),
         })
     };
+    let (translation, turn) = clip.travel();
     let (mode, laps) = match clip.mode() {
         Mode::Laps(laps) => (Mode::Loop, Some(laps)),
         mode => (mode, None),
@@ -175,6 +192,8 @@ fn clip_json(clip: ClipInfo) -> Value {
         "laps": laps,
         "additive": clip.is_additive(),
         "root_motion": clip.has_root_motion(),
+        "in_place": travel(&clip).is_none(),
+        "travel": {"translation": translation.to_array(), "turn": turn},
         "can_mirror": clip.can_mirror(),
         "events": array(in_order(&clip).into_iter().map(event_json)),
     })

@@ -25,15 +25,17 @@ pub(super) fn root_motion(node: Node) -> Option<RootMotionSource> {
         return Some(if on { RootMotionSource::ground() } else { RootMotionSource::none() }.origin(node.origin()));
     }
     if !node.is_table() {
-        return node.expected("true, false or { axes, joint }");
+        return node.expected("true, false or { axes, joint, keep_offset }");
     }
-    let table = node.table("[root_motion]", &["axes", "joint"])?;
+    let table = node.table("[root_motion]", &["axes", "joint", "keep_offset"])?;
     let axes = match table.get("axes") {
         Some(_) => table.list("axes", |axis| axis.choice(&["x", "y", "z", "yaw"].map(|name| (name, name)))),
         None => vec!["x", "z"],
     };
     let [x, y, z, yaw] = ["x", "y", "z", "yaw"].map(|axis| axes.contains(&axis));
-    Some(RootMotionSource { joint: table.read("joint", Node::reference), x, y, z, yaw, origin: table.origin() })
+    let joint = table.read("joint", Node::reference);
+    let keep_offset = table.read("keep_offset", Node::flag);
+    Some(RootMotionSource { joint, x, y, z, yaw, keep_offset, origin: table.origin() })
 }
 
 pub(super) fn reduced(node: Node) -> Option<Reduced> {
