@@ -96,6 +96,6 @@ mod manual {
 
     pages! {
         architecture authoring blender blending cli content events formats integration lua packs payloads performance
-        poses snapshots testing
+        poses retargeting snapshots testing
     }
 }

@@ -13,6 +13,7 @@ use super::{
         roster::roster,
     },
     report::{Names, Report},
+    retarget::findings,
 };
 use crate::{
     Error, Model, Problem, Registry, Result,
@@ -77,6 +78,7 @@ impl ModelSource {
         if !report.within(&self.origin, &format!("model {:?}", self.name), clips.len(), "clips", MAX_ITEMS) {
             return None;
         }
+        findings::report(self, self.clips.iter().chain(&whole_takes), report);
         events::check_against(registry, self, report);
 
         let base = LayerSource::BASE.to_owned();

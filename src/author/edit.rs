@@ -1,12 +1,12 @@
 //! Edits that need more than a field: finding a clip to change, and bringing in takes from another file.
 
 use super::{
-    Channel, ClipSource, ModelSource, Ref, Take,
-    check::takes::Property,
-    report::{Names, label, listed},
+    ClipSource, Mapping, ModelSource, Ref, Retarget, Take, TakeRef,
+    report::{label, listed},
+    retarget::Retargeter,
 };
-use crate::{Error, Problem, Result};
-use std::{collections::BTreeSet, ops::Range};
+use crate::{Error, Result};
+use std::ops::Range;
 
 impl ModelSource {
     /// The index of a take. A name that several takes share is an error.
@@ -58,63 +58,90 @@ impl ModelSource {
     }
 
     /// Adds all of another model's takes, as [`add_take_from`](Self::add_take_from) does, and gives their indices here.
+    /// A model with no shared takes, such as the built-in character, gives those that its clips hold.
+    ///
+    /// ```
+    /// use throng::author::{ModelSource, builtin};
+    ///
+    /// let mut giant = ModelSource::new("giant");
+    /// giant.joints = builtin::source().joints;
+    /// giant.joints.iter_mut().for_each(|joint| joint.rest.translation *= 2.0);
+    /// giant.add_takes_from(&builtin::source());
+    /// assert!((giant.mappings()[0].scale - 2.0).abs() < 1e-6);
+    /// assert!(giant.build()?.clip("Walk").is_ok());
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     pub fn add_takes_from(&mut self, other: &ModelSource) -> Range<usize> {
+        self.add_takes_with(other, &Retarget::default())
+    }
+
+    /// Like [`add_takes_from`](Self::add_takes_from), with pairs of joints or other settings.
+    pub fn add_takes_with(&mut self, other: &ModelSource, settings: &Retarget) -> Range<usize> {
+        let retargeter = self.retargeter(other, settings);
         let first = self.takes.len();
-        self.adopt(other, 0..other.takes.len());
+        for take in other.takes.iter().chain(other.takes_in_clips().filter(|_| other.takes.is_empty())) {
+            let index = self.borrow_take(&retargeter, other, take);
+            self.takes[index].listed &= !self.takes[index].is_aside();
+        }
         first..self.takes.len()
     }
 
-    /// Adds one of another model's takes, and gives its index here.
+    /// Adds one of another model's takes, retargeted, and gives its index here.
     ///
-    /// Channels are matched to joints and morph targets by name. Those that match none are left out, and the build
-    /// warns of them by name. A joint with no channel stays at this model's rest.
+    /// It looks as it does on the other model, with this model's proportions. This model's joints and skins must be
+    /// complete by now. The build warns of joints and morph targets that had to be left out, and refuses a take whose
+    /// joints match too poorly to use.
     pub fn add_take_from(&mut self, other: &ModelSource, take: impl Into<Ref>) -> Result<usize> {
-        let take = other.take_index(take)?;
-        self.adopt(other, take..take + 1);
-        Ok(self.takes.len() - 1)
+        self.add_take_with(other, take, &Retarget::default())
     }
 
-    fn adopt(&mut self, other: &ModelSource, takes: Range<usize>) {
-        self.add_scale_joints(other);
-        let [own, theirs] = [&*self, other].map(|model| {
-            let joints = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
-            [joints, Names::new("morph target", model.morphs.iter().map(|morph| &morph.name))]
-        });
-        // Several meshes can each have a target of one name, so of like names the first takes the first, and so on.
-        let counterpart = |channel: &Channel| {
-            let kind = usize::from(channel.property() == Property::Weight);
-            let index = theirs[kind].resolve(&channel.target).map_err(|_| (kind, channel.target.to_string()))?;
-            let name = if kind == 0 { &other.joints[index].name } else { &other.morphs[index].name };
-            let (here, there) = (own[kind].all(name), theirs[kind].all(name));
-            let place = there.binary_search(&index).ok().filter(|_| here.len() == there.len());
-            place.map(|place| here[place]).ok_or_else(|| (kind, theirs[kind].label(index)))
+    /// Like [`add_take_from`](Self::add_take_from), with pairs of joints or other settings.
+    pub fn add_take_with(&mut self, other: &ModelSource, take: impl Into<Ref>, settings: &Retarget) -> Result<usize> {
+        let take = take.into();
+        let in_clip = || other.takes_in_clips().find(|held| matches!(&take, Ref::Name(name) if *name == held.name));
+        let take = match other.take_index(take.clone()) {
+            Ok(index) => &other.takes[index],
+            Err(error @ Error::NotFound { .. }) => in_clip().ok_or(error)?,
+            Err(error) => return Err(error),
         };
+        let retargeter = self.retargeter(other, settings);
+        Ok(self.borrow_take(&retargeter, other, take))
+    }
 
-        let (mut adopted, mut problems) = (Vec::new(), Vec::new());
-        for (index, take) in takes.clone().zip(&other.takes[takes]) {
-            let (mut channels, mut lacked) = (Vec::new(), [BTreeSet::new(), BTreeSet::new()]);
-            for channel in &take.channels {
-                match counterpart(channel) {
-                    Ok(target) => channels.push(Channel { target: target.into(), ..channel.clone() }),
-                    Err((kind, name)) => drop(lacked[kind].insert(name)),
-                }
+    /// How the joints of each model that takes were borrowed from were matched to this one's.
+    pub fn mappings(&self) -> Vec<&Mapping> {
+        let mut mappings = Vec::<&Mapping>::new();
+        for mapping in self.takes.iter().filter_map(|take| take.loan.as_ref()?.mapping.as_deref()) {
+            if !mappings.iter().any(|known| std::ptr::eq(*known, mapping) || *known == mapping) {
+                mappings.push(mapping);
             }
-            let origin = super::check::events::either(&take.origin, &other.origin);
-            for (names, what) in lacked.into_iter().zip(["joints", "morph targets"]).filter(|it| !it.0.is_empty()) {
-                let (take, names) = (label(&take.name, index), listed(names.into_iter()));
-                let fault = format!("take {take} animates {what} that model {:?} lacks: {names}", self.name);
-                problems.push(Problem::warning(origin, format!("{fault}; their channels are left out")));
+        }
+        mappings
+    }
+
+    /// Matches another model to this one, for [`borrow_take`](Self::borrow_take). This model may gain joints, which
+    /// outdates the retargeters made before.
+    pub(crate) fn retargeter(&mut self, other: &ModelSource, settings: &Retarget) -> Retargeter {
+        self.add_scale_joints(other);
+        let (retargeter, problems) = Retargeter::new(self, other, settings);
+        for problem in problems {
+            // The same settings may be used for many files, and for many takes of one.
+            if !self.problems.contains(&problem) {
+                self.problems.push(problem);
             }
-            // The channels left out may have been the longest.
-            let (name, length) = (take.name.clone(), Some(take.seconds()));
-            adopted.push(Take { name, channels, length, fps: take.fps, listed: take.listed, origin: origin.clone() });
         }
-        if !adopted.is_empty() && self.conversion != other.conversion {
-            let fault = format!("its units or axes differ from those of model {:?}", self.name);
-            problems.push(Problem::warning(&other.origin, format!("{fault}, so its takes may not fit that skeleton")));
-        }
-        self.takes.append(&mut adopted);
-        self.problems.append(&mut problems);
+        retargeter
+    }
+
+    /// Adds a take of the model that `retargeter` was made for, and gives its index here.
+    pub(crate) fn borrow_take(&mut self, retargeter: &Retargeter, other: &ModelSource, take: &Take) -> usize {
+        self.takes.push(retargeter.take(self, other, take));
+        self.takes.len() - 1
+    }
+
+    /// The takes that belong to one clip alone.
+    pub(super) fn takes_in_clips(&self) -> impl Iterator<Item = &Take> {
+        self.clips.iter().filter_map(|clip| if let TakeRef::Own(take) = &clip.take { Some(take) } else { None })
     }
 
     fn only<'a>(&self, what: &'static str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {

@@ -49,6 +49,11 @@ impl Local {
         DAffine3::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }
 
+    /// Interpolates as linear channels do.
+    pub fn slerp(&self, to: &Local, fraction: f64) -> Local {
+        Local { rotation: slerp(self.rotation, to.rotation, fraction), ..self.lerp(to, fraction) }
+    }
+
     /// Interpolates as the runtime does.
     #[inline]
     pub fn lerp(&self, to: &Local, fraction: f64) -> Local {

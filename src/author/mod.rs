@@ -20,6 +20,7 @@ mod check;
 mod edit;
 mod math;
 mod report;
+pub(crate) mod retarget;
 mod scale_joints;
 mod source;
 

@@ -5,7 +5,9 @@
 use super::{
     classes::{self, ClassFiles},
     disk::{self, Folders},
-    format, problems_of,
+    format,
+    lender::{Lender, SharedRetarget},
+    problems_of,
     reader::{Imported, Options},
     sidecar::{self, Clip, Logic, Sidecar},
     stamp::{self, Dependency, Stamp},
@@ -58,26 +60,7 @@ struct Loader<'a> {
     stamp: Stamp,
     problems: Vec<Problem>,
     /// The files that clips are drawn from, each read once. `None` is one that is broken.
-    others: HashMap<PathBuf, Option<Other>>,
-}
-
-struct Other {
-    source: ModelSource,
-    /// For each of its takes that the model has been given, the index there.
-    taken: HashMap<usize, usize>,
-}
-
-impl Other {
-    /// Gives the model one of this file's takes, once, and returns its index there.
-    fn give(&mut self, take: usize, model: &mut ModelSource, listed: bool) -> Result<usize> {
-        if let Some(&index) = self.taken.get(&take) {
-            return Ok(index);
-        }
-        let index = model.add_take_from(&self.source, take)?;
-        model.takes[index].listed = listed;
-        self.taken.insert(take, index);
-        Ok(index)
-    }
+    others: HashMap<PathBuf, Option<Lender>>,
 }
 
 impl Loader<'_> {
@@ -124,7 +107,7 @@ impl Loader<'_> {
         self.report_at(file.classes.as_ref()?.with_logic(name).cloned(), origin)
     }
 
-    fn other(&mut self, (written, origin): &(String, Origin)) -> Option<&mut Other> {
+    fn other(&mut self, (written, origin): &(String, Origin)) -> Option<&mut Lender> {
         let path = self.folders.locate(disk::folder_of(self.path), written);
         if !path.exists() {
             self.problems.push(Problem::error(origin, disk::missing(&path)));
@@ -135,7 +118,7 @@ impl Loader<'_> {
             let other = self.model_file(&path, Options::default()).map(|(source, hash)| {
                 let animation_only = source.meshes.is_empty();
                 self.stamp.files.push(Dependency { animation_only, ..Dependency::new(self.path, &path, Some(hash)) });
-                Other { source, taken: HashMap::new() }
+                Lender::new(source)
             });
             self.others.insert(key.clone(), other);
         }
@@ -143,15 +126,24 @@ impl Loader<'_> {
     }
 
     fn apply(&mut self, sidecar: Sidecar, model: &mut ModelSource) {
-        let Sidecar { class, fps, takes_from, clips, mirror, root_motion, reduced, tolerance, logic, .. } = sidecar;
+        let Sidecar { class, fps, takes_from, retarget, clips, mirror, root_motion, reduced, tolerance, logic, .. } =
+            sidecar;
         (model.fps, model.mirror, model.root_motion) = (fps, mirror, root_motion);
         (model.reduced, model.tolerance) = (reduced, tolerance);
+        let mut retarget = SharedRetarget::new(retarget);
         for file in &takes_from {
             let Some(other) = self.other(file) else { continue };
-            let given = (0..other.source.takes.len()).try_for_each(|take| other.give(take, model, true).map(drop));
-            self.report_at(given, &file.1);
+            let settings = retarget.settings_for(other);
+            for take in 0..other.source.takes.len() {
+                let index = other.give(take, &settings, model);
+                model.takes[index].listed = !model.takes[index].is_aside();
+            }
         }
-        self.add_clips(clips, model);
+        self.add_clips(clips, &mut retarget, model);
+        // A file that is broken may be the one that has their joints.
+        if !super::has_errors(&self.problems) {
+            self.problems.extend(retarget.unused_pairs());
+        }
         if let Some(class) = class {
             match self.class(&class) {
                 Some((class, shared)) => {
@@ -165,18 +157,32 @@ impl Loader<'_> {
         logic.add_to(model);
     }
 
-    fn add_clips(&mut self, mut clips: Vec<Clip>, model: &mut ModelSource) {
-        if clips.iter().any(|clip| clip.file.is_some()) {
+    fn add_clips(&mut self, mut clips: Vec<Clip>, shared: &mut SharedRetarget, model: &mut ModelSource) {
+        if clips.iter().any(|clip| clip.file.is_some() || clip.retarget.is_some()) {
             // Takes of other files are about to join the list, where they must not be found by name or by index.
             for Clip { source: clip, .. } in clips.iter_mut().filter(|clip| clip.file.is_none()) {
                 let take = take_for(clip, model);
                 self.pin(clip, Some(take));
             }
         }
-        for Clip { source: mut clip, file } in clips {
+        for Clip { source: mut clip, file, retarget } in clips {
             if let Some(file) = file {
-                let take = self.other(&file).map(|other| other.give(take_for(&clip, &other.source)?, model, false));
+                let take = self.other(&file).map(|other| {
+                    let settings = shared.settings_for_clip(other, retarget.map(|(settings, _)| settings));
+                    Ok(other.give(take_for(&clip, &other.source)?, &settings, model))
+                });
                 self.pin(&mut clip, take);
+            } else if let (Some((settings, origin)), Some(index)) = (retarget, model.take_of(&clip)) {
+                match self.others.values_mut().flatten().find_map(|other| Some((other.take_at(index)?, other))) {
+                    Some((take, other)) => {
+                        let settings = shared.settings_for_clip(other, Some(settings));
+                        clip.take = other.give(take, &settings, model).into();
+                    }
+                    None => {
+                        let fault = format!("clip {:?} has \"retarget\", but its take is the model's own", clip.name);
+                        self.problems.push(Problem::error(&origin, fault));
+                    }
+                }
             }
             model.clips.push(clip);
         }

@@ -13,6 +13,7 @@ mod disk;
 mod fbx;
 mod format;
 mod gltf;
+mod lender;
 mod limits;
 mod load;
 mod nodes;

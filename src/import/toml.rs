@@ -150,7 +150,7 @@ impl<'a> Node<'a> {
         let (entries, unknown) = self.entries()?.into_iter().partition(|entry| known.contains(&entry.key));
         for entry in unknown as Vec<Node> {
             entry.report(|origin| {
-                let at_top = self.depth > 0 && ["class", "fps", "takes_from"].contains(&entry.key);
+                let at_top = self.depth > 0 && ["class", "fps", "takes_from", "retarget"].contains(&entry.key);
                 let hint = if at_top {
                     "a sidecar's own keys go before its first table".to_owned()
                 } else {

@@ -32,11 +32,12 @@ mod blend;
 mod clip;
 mod machine;
 mod model;
+mod retarget;
 mod rig;
 mod settings;
 mod take;
 
-pub use {blend::*, clip::*, machine::*, model::*, rig::*, settings::*, take::*};
+pub use {blend::*, clip::*, machine::*, model::*, retarget::*, rig::*, settings::*, take::*};
 
 /// A joint, morph target or take: by its name, or by its place in the source's list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

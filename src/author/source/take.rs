@@ -1,6 +1,6 @@
 //! Takes: keyed curves as the artist exported them, before anything is cut.
 
-use super::Ref;
+use super::{Loan, Ref};
 use crate::Origin;
 use glam::{Quat, Vec3};
 
@@ -98,18 +98,33 @@ pub struct Take {
     pub listed: bool,
     /// Where it was written.
     pub origin: Origin,
+    /// What was found when it was borrowed from another model, if it was.
+    pub(crate) loan: Option<Loan>,
 }
 
 impl Take {
     /// A take with no channels.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), channels: vec![], length: None, fps: None, listed: true, origin: Origin::default() }
+        Self {
+            name: name.into(),
+            channels: vec![],
+            length: None,
+            fps: None,
+            listed: true,
+            origin: Origin::default(),
+            loan: None,
+        }
     }
 
     /// How long it is in seconds: its `length`, or else the time of its last key.
     pub fn seconds(&self) -> f64 {
         let last_keys = self.channels.iter().filter_map(|channel| channel.times.last().copied());
         self.length.unwrap_or_else(|| last_keys.fold(0.0, f64::max))
+    }
+
+    /// Whether it was borrowed, and moves only cameras and the like, in a file whose other takes move the body.
+    pub(crate) fn is_aside(&self) -> bool {
+        self.loan.as_ref().is_some_and(|loan| loan.is_aside)
     }
 
     adders! {

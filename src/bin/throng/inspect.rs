@@ -1,6 +1,7 @@
 //! `throng inspect`: what a model holds.
 
 use crate::{
+    borrowed,
     open::ModelArgs,
     report::{Outcome, json_line},
     words::{self, count, name, plain},
@@ -25,14 +26,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
-    let model = args.model.open()?;
+    let (model, source) = args.model.open_with_source()?;
     if args.json {
-        return json_line(out, &model_json(&model));
+        let mut json = model_json(&model);
+        json["borrowed"] = borrowed::json(&source);
+        return json_line(out, &json);
     }
     let class = model.class().map_or("no class".into(), |class| format!("class {}", plain(class)));
     writeln!(out, "Model {} ({class})", plain(model.name()))?;
     skeleton(model.skeleton(), out)?;
     clips(&model, out)?;
+    borrowed::text(&source, out)?;
     logic(&model, out)
 }
 

@@ -1,5 +1,6 @@
 //! The `throng` command. Each subcommand is one file, with its `Args` and a `run`.
 
+mod borrowed;
 mod check;
 mod codegen;
 mod content;

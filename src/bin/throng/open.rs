@@ -41,7 +41,12 @@ pub struct ModelArgs {
 impl ModelArgs {
     /// The model as a game would load it.
     pub fn open(&self) -> Outcome<Model> {
-        self.open_edited(|_| {}).map(|(model, _)| model)
+        self.open_with_source().map(|(model, _)| model)
+    }
+
+    /// The same, with its source. A pack's is empty.
+    pub fn open_with_source(&self) -> Outcome<(Model, ModelSource)> {
+        self.open_edited(|_| {})
     }
 
     /// The model and its source, for [`spawn_showing`]. With `mirror`, every clip of a source model gets a twin. A pack

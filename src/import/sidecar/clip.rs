@@ -1,6 +1,6 @@
 //! `[[clip]]` and `[[clip.event]]`.
 
-use super::{Clip, payload, settings};
+use super::{Clip, payload, retarget::retarget, settings};
 use crate::{
     Mode, Role,
     author::{ClipSource, Cut, EventSource, Moment, Reference, TakeRef},
@@ -11,6 +11,7 @@ use toml_edit::Value;
 const CLIP_KEYS: &[&str] = &[
     "name",
     "file",
+    "retarget",
     "take",
     "frames",
     "seconds",
@@ -53,7 +54,8 @@ pub(super) fn clip(node: Node) -> Option<Clip> {
         ..ClipSource::new("")
     };
     let file = table.read("file", Node::located);
-    Some(Clip { source: ClipSource { name: table.need("name", Node::name)?, ..source }, file })
+    let retarget = table.read("retarget", |node| Some((retarget(node)?, node.origin())));
+    Some(Clip { source: ClipSource { name: table.need("name", Node::name)?, ..source }, file, retarget })
 }
 
 fn take(node: Node) -> Option<TakeRef> {

@@ -7,6 +7,7 @@ mod clip;
 mod logic;
 mod machine;
 mod payload;
+mod retarget;
 mod settings;
 pub(super) mod xna;
 
@@ -21,7 +22,7 @@ use super::{
 };
 use crate::{
     Origin, Problem,
-    author::{ClipSource, Mirror, Reduced, RootMotionSource, Tolerance},
+    author::{ClipSource, Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
 };
 use std::path::{Path, PathBuf};
 
@@ -35,6 +36,7 @@ pub(super) struct Sidecar {
     pub class: Option<(String, Origin)>,
     pub fps: Option<f64>,
     pub takes_from: Vec<(String, Origin)>,
+    pub retarget: Retarget,
     pub clips: Vec<Clip>,
     pub mirror: Mirror,
     pub root_motion: RootMotionSource,
@@ -48,6 +50,8 @@ pub(super) struct Sidecar {
 pub(super) struct Clip {
     pub source: ClipSource,
     pub file: Option<(String, Origin)>,
+    /// In place of the sidecar's setting.
+    pub retarget: Option<(Retarget, Origin)>,
 }
 
 impl Sidecar {
@@ -63,12 +67,23 @@ impl Sidecar {
 
     fn from_toml(text: &Text, problems: &mut Vec<Problem>) -> Result<Sidecar, Problem> {
         let file = TomlFile::parse(text)?;
-        let own =
-            ["class", "fps", "takes_from", "clip", "mirror", "root_motion", "reduced", "tolerance", "hidden_meshes"];
+        let own = [
+            "class",
+            "fps",
+            "takes_from",
+            "retarget",
+            "clip",
+            "mirror",
+            "root_motion",
+            "reduced",
+            "tolerance",
+            "hidden_meshes",
+        ];
         let sidecar = file.root().table("the sidecar", &[&own[..], Logic::KEYS].concat()).map(|top| Sidecar {
             class: top.read("class", Node::located),
             fps: top.read("fps", Node::positive),
             takes_from: top.list("takes_from", Node::located),
+            retarget: top.read("retarget", retarget::retarget).unwrap_or_default(),
             clips: top.list("clip", clip::clip),
             mirror: top.read("mirror", settings::mirror).unwrap_or_default(),
             root_motion: top.read("root_motion", settings::root_motion).unwrap_or_default(),

@@ -179,6 +179,7 @@ impl Definition {
             Clip {
                 source: ClipSource { frame_count: self.frame_count, events, origin: part.origin, ..cut },
                 file: None,
+                retarget: None,
             }
         };
         Sidecar { clips: self.parts.into_iter().map(clip).collect(), ..Sidecar::default() }

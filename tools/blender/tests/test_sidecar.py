@@ -91,6 +91,27 @@ class Existing(Studio):
     def test_with_no_edit_not_a_byte_changes(self) -> None:
         self.assert_exports()
 
+    def test_retargeting_keys_outlive_an_edit(self) -> None:
+        pairs = "[retarget]\npairs = [\n  [0, 0],  # the root\n]\nignore = true\n\n[[param]]"
+        own = 'file = "library.glb"\nretarget = { ignore = ["Tail"] }\n'
+        self.start(WRITTEN.replace("[[param]]", pairs).replace('file = "library.glb"\n', own))
+        self.settings.clips["Walk"].last = 26
+        self.mark("Dust", 2)
+        self.assert_exports(
+            ("[ 1, 25 ]", "[1, 26]"),
+            ("time = 0.51\n", ""),
+            ("},\n]\n\n[retarget]", '},\n]\nframe = 13.24\n\n[[clip.event]]\nname = "Dust"\nframe = 2\n\n[retarget]'),
+        )
+
+    def test_dotted_and_nested_retargeting_keys_outlive_a_new_rate_and_a_new_clip(self) -> None:
+        text = WRITTEN.replace("fps = 24\n", "retarget.ignore = true\n").replace("[1, 13]\n", "[1, 13]\nfps = 24\n")
+        self.start(text.replace("\n[[blend]]", "[clip.retarget]\nenabled = false\n\n[[blend]]"))
+        self.cut("Nod", 50, 60)
+        self.assert_exports(
+            ("retarget.ignore = true\n", "retarget.ignore = true\nfps = 24\n"),
+            ("\n[[blend]]", '\n[[clip]]\nname = "Nod"\ntake = "Take"\nframes = [50, 60]\n\n[[blend]]'),
+        )
+
     def test_a_bom_and_crlf_are_kept(self) -> None:
         self.start("\ufeff" + WRITTEN.replace("\n", "\r\n"))
         self.settings.clips["Walk"].mode = "PING_PONG"

@@ -1,0 +1,186 @@
+//! Lays out the retargeting between two skeletons of which only the matches by name and by pair are known.
+
+use super::{
+    figure::Figure,
+    layout::{Align, Couple, Layout, Part},
+    matches::Matches,
+    same_rig,
+};
+use crate::author::MatchedBy;
+use glam::DVec3;
+use std::{cmp::Reverse, f64::consts::FRAC_PI_2};
+
+/// The matched joints of the model that borrows, as they hang together in its body.
+struct Tree<'a> {
+    own: &'a Figure,
+    other: &'a Figure,
+    matches: &'a Matches,
+    above: Vec<Option<usize>>,
+    below: Vec<Vec<usize>>,
+}
+
+/// `None` if no joint has a match.
+pub(super) fn lay_out(own: &Figure, other: &mut Figure, matches: &Matches) -> Option<Layout> {
+    let mut tree = Tree::new(own, other, matches, &[]);
+    let carrier = tree.carrier()?;
+    let centre = tree.couple(carrier);
+    let mut parts = vec![Part::default(); own.len()];
+    for (joint, source, _) in matches.iter() {
+        // Such as a paw that is an IK target here, and the end of a leg there.
+        let is_top = matches.above_own(own, joint).is_none_or(|above| own.is_under(carrier, above));
+        let is_loose = !own.is_under(joint, carrier) && !own.is_under(carrier, joint) && is_top;
+        if is_loose && other.is_under(source, centre.other) {
+            parts[joint].anchor = matches.above_other(other, source).filter(|above| !own.is_under(*above, joint));
+        }
+    }
+    tree = Tree::new(own, other, matches, &parts);
+    let body = tree.under(carrier);
+    let is_foot = |joint: &usize| own.at(*joint).y.abs() < 0.25 * own.at(carrier).y;
+    let feet: Vec<usize> = body.iter().copied().filter(is_foot).collect();
+    tree.align(&body, &feet, &mut parts);
+
+    let borrows_stance = !other.is_bound && same_rig::has_same_axes(own, other, matches);
+    let layout = Layout {
+        matches: matches.clone(),
+        parts,
+        carrier,
+        centre: [centre; 2],
+        feet: feet.iter().map(|foot| tree.couple(*foot)).collect(),
+        bulks: None,
+        scale: tree.scale(&body, &feet, borrows_stance),
+        yaw: tree.yaw_of_build(&body).filter(|_| !borrows_stance).unwrap_or_else(|| tree.yaw_of_armature(centre)),
+    };
+    if borrows_stance {
+        layout.lend_stance(own, other, matches);
+    }
+    Some(layout)
+}
+
+impl<'a> Tree<'a> {
+    fn new(own: &'a Figure, other: &'a Figure, matches: &'a Matches, parts: &[Part]) -> Tree<'a> {
+        let mut tree = Tree { own, other, matches, above: vec![None; own.len()], below: vec![Vec::new(); own.len()] };
+        for (joint, ..) in matches.iter() {
+            tree.above[joint] = parts.get(joint).and_then(|part| part.anchor).or(matches.above_own(own, joint));
+            if let Some(above) = tree.above[joint] {
+                tree.below[above].push(joint);
+            }
+        }
+        tree
+    }
+
+    /// A matched joint, with its match.
+    fn couple(&self, own: usize) -> Couple {
+        Couple { own, other: self.matches.other(own).expect("the tree holds only matched joints") }
+    }
+
+    /// A joint and all that hangs from it, each after the one above it.
+    fn under(&self, top: usize) -> Vec<usize> {
+        let mut joints = vec![top];
+        let mut next = 0;
+        while let Some(&joint) = joints.get(next) {
+            joints.extend(self.below[joint].iter().filter(|below| **below != top));
+            next += 1;
+        }
+        joints
+    }
+
+    /// The top of the body: the first joint of the trunk that isn't a root on the ground.
+    fn carrier(&self) -> Option<usize> {
+        let own = self.own;
+        let size = |joint: &usize| (own.rig.descendants[*joint], Reverse(*joint));
+        let mut carrier = self.matches.iter().map(|(joint, ..)| joint).max_by_key(size)?;
+        while let Some(next) = self.below[carrier].iter().copied().max_by_key(size) {
+            let is_root = own.at(carrier).y.abs() <= 0.05 * own.size;
+            let is_hips = self.below[next].len() > 1 || self.other.joints[self.couple(next).other].slides();
+            let is_root_too = own.span(carrier, next).length() <= 0.01 * own.size;
+            if !is_root || !(is_hips || is_root_too) || 2 * own.rig.descendants[next] + 1 < own.rig.descendants[carrier]
+            {
+                break;
+            }
+            carrier = next;
+        }
+        Some(carrier)
+    }
+
+    /// The lengths of the bone that ends at a joint, here and in the other model.
+    fn bone(&self, joint: usize) -> [f64; 2] {
+        let Some(above) = self.above[joint] else { return [0.0; 2] };
+        let source = self.other.span(self.couple(above).other, self.couple(joint).other);
+        [self.own.span(above, joint).length(), source.length()]
+    }
+
+    /// Each bone that is the only one from its joint points as its match does. Between two kinds of creature the back
+    /// and the paws keep their own lie, since their bones take other lines through bodies that stand alike.
+    fn align(&self, body: &[usize], feet: &[usize], parts: &mut [Part]) {
+        let mut legs_below = vec![0; self.own.len()];
+        for &foot in feet {
+            legs_below[foot] = 1;
+        }
+        for &joint in body[1..].iter().rev() {
+            if let Some(above) = self.above[joint].filter(|above| !feet.contains(above)) {
+                legs_below[above] += legs_below[joint];
+            }
+        }
+        parts[body[0]].align = Align::Keep;
+        for &joint in &body[1..] {
+            let is_paired = self.matches.by(joint) == Some(MatchedBy::Pair);
+            parts[joint].is_rigid = is_paired;
+            parts[joint].align = match self.below[joint][..] {
+                _ if is_paired && legs_below[joint] > 1 => Align::Keep,
+                [] if feet.contains(&joint) => Align::Keep,
+                [tip] => Align::Bone { tip: self.couple(tip) },
+                _ => Align::Inherit,
+            };
+        }
+    }
+
+    /// The ratio of the legs' lengths; for a body without legs, of the heights at which the two stand, or of their bones.
+    fn scale(&self, body: &[usize], feet: &[usize], is_posed: bool) -> f64 {
+        let total = |joints: &mut dyn Iterator<Item = usize>| {
+            joints.map(|joint| self.bone(joint)).fold([0.0; 2], |sum, bone| [sum[0] + bone[0], sum[1] + bone[1]])
+        };
+        let carrier = self.couple(body[0]);
+        let is_in_leg =
+            |joint: &usize| self.above[*joint].is_some_and(|it| it != carrier.own && self.below[it].len() == 1);
+        let ankles = feet.iter().filter(|foot| self.above[**foot].is_some_and(|above| !feet.contains(&above)));
+        let leg = |ankle: &usize| std::iter::successors(Some(*ankle), |joint| self.above[*joint]).take_while(is_in_leg);
+        let legs = total(&mut ankles.flat_map(leg));
+        let bones = total(&mut body[1..].iter().copied());
+        let heights = [self.own.at(carrier.own).y, self.other.at(carrier.other).y];
+        let stand_off_ground =
+            heights[0] > 0.1 * bones[0].min(self.own.size) && heights[1] > 0.1 * bones[1].min(self.other.size);
+        let have_same_bones = (bones[0] - bones[1]).abs() <= 1e-4 * bones[0];
+        let by_heights = (stand_off_ground && !(is_posed && have_same_bones) && bones[0] > 0.0).then_some(heights);
+        let ratios = [legs].into_iter().chain(by_heights).chain([bones]).map(|[ours, theirs]| ours / theirs);
+        ratios.into_iter().find(|ratio| ratio.is_normal()).unwrap_or(1.0)
+    }
+
+    /// The quarter turn that best lays the other's bones on this one's, seen from above. The bones that leave a fork
+    /// are asked first, since no stance changes them.
+    fn yaw_of_build(&self, body: &[usize]) -> Option<f64> {
+        [true, false].into_iter().find_map(|only_forks| {
+            let mut cos = 0.0;
+            let mut sin = 0.0;
+            for &joint in &body[1..] {
+                let above = self.above[joint]?;
+                if !only_forks || above == body[0] || self.below[above].len() > 1 {
+                    let ours = self.own.span(above, joint).normalize_or_zero();
+                    let theirs =
+                        self.other.span(self.couple(above).other, self.couple(joint).other).normalize_or_zero();
+                    cos += ours.x * theirs.x + ours.z * theirs.z;
+                    sin += theirs.cross(ours).y;
+                }
+            }
+            (libm::hypot(cos, sin) > 0.1).then(|| (libm::atan2(sin, cos) / FRAC_PI_2).round() * FRAC_PI_2)
+        })
+    }
+
+    /// The turn between the spaces that the two bodies move in, if it is about Y alone.
+    fn yaw_of_armature(&self, carrier: Couple) -> f64 {
+        let ours = self.own.parent_in(&self.own.stance, carrier.own);
+        let theirs = self.other.parent_in(&self.other.stance, carrier.other);
+        let between = ours.turn * theirs.turn.conjugate();
+        let ahead = between * DVec3::Z;
+        if (between * DVec3::Y).y > 0.999 { libm::atan2(ahead.x, ahead.z) } else { 0.0 }
+    }
+}

@@ -1,0 +1,129 @@
+//! A take's joint curves, evaluated at any time.
+
+use crate::{
+    Problem,
+    author::{
+        Channel, Interpolation, ModelSource, Take,
+        check::takes::{Bound, Property, bind},
+        math::{Local, slerp},
+        report::{Names, Report},
+    },
+};
+use glam::{DQuat, DVec4};
+
+/// Which of the two values at a jump is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Before,
+    After,
+}
+
+/// The sound channels of one of a model's takes, and what is wrong with the others.
+pub(super) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>>, Vec<Problem>) {
+    let joints = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
+    let morphs = Names::new("morph target", model.morphs.iter().map(|morph| &morph.name));
+    let mut report = Report::new(&model.origin);
+    let channels = bind(take, (&format!("take {:?}", take.name), &take.origin), (&joints, &morphs), &mut report);
+    (channels, report.problems)
+}
+
+/// The sound channels of each of a model's takes.
+pub(super) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
+    model.takes.iter().chain(model.takes_in_clips()).map(|take| of_take(model, take).0)
+}
+
+/// The sound channels of each take that was made for this model, rather than borrowed.
+pub(super) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
+    let takes = model.takes.iter().chain(model.takes_in_clips());
+    takes.filter(|take| take.loan.is_none()).map(|take| of_take(model, take).0)
+}
+
+/// The time of a take's first key, which `trim` cuts at.
+pub(super) fn first_time(take: &Take) -> f64 {
+    take.channels.iter().filter_map(|channel| channel.times.first().copied()).reduce(f64::min).unwrap_or(0.0)
+}
+
+pub(super) struct Curves<'a> {
+    /// The rest pose, with the values of the channels that don't change.
+    base: Vec<Local>,
+    changing: Vec<Bound<'a>>,
+}
+
+impl<'a> Curves<'a> {
+    pub fn new(rest: &[Local], channels: impl IntoIterator<Item = Bound<'a>>) -> Curves<'a> {
+        let mut curves = Curves { base: rest.to_vec(), changing: Vec::new() };
+        for bound in channels.into_iter().filter(|bound| bound.channel.property() != Property::Weight) {
+            let channel = bound.channel;
+            write(&bound, key(channel, 0), &mut curves.base);
+            let mut later = 1..channel.times.len();
+            if later.any(|at| channel.interpolation == Interpolation::Cubic || key(channel, at) != key(channel, 0)) {
+                curves.changing.push(bound);
+            }
+        }
+        curves
+    }
+
+    pub fn at(&self, time: f64, side: Side) -> Vec<Local> {
+        let mut pose = self.base.clone();
+        for bound in &self.changing {
+            write(bound, value(bound.channel, time, side), &mut pose);
+        }
+        pose
+    }
+
+    /// The times at which something that changes has a key, rising, each with whether a curve may jump there.
+    pub fn keys(&self) -> Vec<(f64, bool)> {
+        let mut keys = Vec::new();
+        let mut last: Option<&Channel> = None;
+        for Bound { channel, .. } in &self.changing {
+            // Channels mostly share their times.
+            if last.is_some_and(|last| last.times == channel.times && last.interpolation == channel.interpolation) {
+                continue;
+            }
+            last = Some(channel);
+            let steps = channel.interpolation == Interpolation::Step;
+            let jumps = |at: usize| at > 0 && (steps || channel.times[at - 1] == channel.times[at]);
+            keys.extend(channel.times.iter().enumerate().map(|(at, time)| (*time, jumps(at))));
+        }
+        keys.sort_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)));
+        keys.dedup_by_key(|(time, _)| *time);
+        keys
+    }
+}
+
+fn key(channel: &Channel, key: usize) -> DVec4 {
+    channel.value(key * channel.stride() + channel.stride() / 2)
+}
+
+fn value(channel: &Channel, time: f64, side: Side) -> DVec4 {
+    let times = &channel.times;
+    let next = times.partition_point(|key| *key < time || side == Side::After && *key == time);
+    let last = next.saturating_sub(1);
+    let from = key(channel, last);
+    if next == 0 || next == times.len() || channel.interpolation == Interpolation::Step || times[last] == time {
+        return from;
+    }
+    let to = key(channel, next);
+    let gap = times[next] - times[last];
+    let t = (time - times[last]) / gap;
+    match (channel.interpolation, channel.property()) {
+        (Interpolation::Cubic, _) => {
+            let slopes = channel.value(last * 3 + 2) * (1.0 - t) - channel.value(next * 3) * t;
+            from + (to - from) * (t * t * (3.0 - 2.0 * t)) + slopes * (gap * t * (1.0 - t))
+        }
+        (_, Property::Rotation) => {
+            slerp(DQuat::from_vec4(from.normalize()), DQuat::from_vec4(to.normalize()), t).into()
+        }
+        _ => from.lerp(to, t),
+    }
+}
+
+fn write(bound: &Bound, value: DVec4, pose: &mut [Local]) {
+    let joint = &mut pose[bound.target];
+    match bound.channel.property() {
+        Property::Translation => joint.translation = value.truncate(),
+        Property::Rotation => joint.rotation = DQuat::from_vec4(value.normalize_or(DVec4::W)),
+        Property::Scale => joint.scale = value.truncate(),
+        Property::Weight => {}
+    }
+}

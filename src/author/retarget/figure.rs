@@ -1,0 +1,253 @@
+//! A model's skeleton as retargeting sees it: its hierarchy, its names, and the pose in which it stands.
+
+use super::{bind, frame::Frame, words::Words};
+use crate::Problem;
+use crate::author::{
+    Binding, ModelSource,
+    check::{
+        rig::Rig,
+        takes::{Bound, Property},
+    },
+    math::{Extent, Local, stretch},
+    report::{Names, Report},
+    scale_joints::SCALE_SUFFIX,
+};
+use glam::{DQuat, DVec3};
+
+pub(in crate::author) struct Figure {
+    pub rig: Rig,
+    pub joints: Vec<Traits>,
+    /// The bind pose if the model has one, and otherwise the rest pose, until it is given a better one.
+    pub stance: Vec<Frame>,
+    /// Whether a skin vouches for the stance. A file without one often rests in its first frame.
+    pub is_bound: bool,
+    /// Whether the stance is still the rest pose.
+    pub stands_at_rest: bool,
+    /// The diagonal of the box around its joints.
+    pub size: f64,
+}
+
+/// What is known of one joint.
+pub(in crate::author) struct Traits {
+    pub name: String,
+    pub(super) words: Words,
+    /// It is in a skin; or the model has none, and it doesn't look like the node of a mesh.
+    pub is_bone: bool,
+    /// Some vertex follows it.
+    pub deforms: bool,
+    pub owns_morphs: bool,
+    /// One of the model's takes has a channel for it.
+    pub is_keyed: bool,
+    /// Whether those takes move it from its rest, by [`Property`]: translation, rotation and scale.
+    pub leaves_rest: [bool; 3],
+    pub depth: usize,
+    /// Its place in a depth-first walk, in which its descendants come right after it.
+    visit: usize,
+}
+
+impl Traits {
+    pub fn slides(&self) -> bool {
+        self.leaves_rest[Property::Translation as usize]
+    }
+
+    pub fn scales(&self) -> bool {
+        self.leaves_rest[Property::Scale as usize]
+    }
+
+    pub fn moves(&self) -> bool {
+        self.leaves_rest.contains(&true)
+    }
+}
+
+impl Figure {
+    /// `takes` are the channels that show which joints move. The error is what a build would find wrong with the model's joints and skins.
+    pub fn new<'a>(model: &ModelSource, takes: impl Iterator<Item = Vec<Bound<'a>>>) -> Result<Figure, Vec<Problem>> {
+        let names = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
+        let mut report = Report::new(&model.origin);
+        let rig = Rig::new(model, &names, &mut report);
+        if report.has_errors() {
+            return Err(report.problems);
+        }
+        let traits = model.joints.iter().map(|joint| Traits {
+            name: joint.name.clone(),
+            words: Words::new(&joint.name),
+            is_bone: model.skins.is_empty(),
+            deforms: false,
+            owns_morphs: false,
+            is_keyed: false,
+            leaves_rest: [false; 3],
+            depth: 0,
+            visit: 0,
+        });
+        let joints = traits.collect();
+        let mut figure = Figure { rig, joints, stance: Vec::new(), is_bound: false, stands_at_rest: true, size: 0.0 };
+        figure.number_joints();
+        figure.note_meshes(model);
+        figure.stance = figure.frames(&figure.rig.rest.joints);
+        figure.size = figure.measure();
+        match bind::pose(model, &figure) {
+            bind::Pose::Unknown => {}
+            bind::Pose::Rest => figure.is_bound = true,
+            bind::Pose::Other(stance) => {
+                figure.is_bound = true;
+                figure.restance(stance);
+            }
+        }
+        for channel in takes.flatten() {
+            if channel.channel.property() != Property::Weight {
+                let leaves_rest = figure.leaves_rest(&channel);
+                let joint = &mut figure.joints[channel.target];
+                joint.is_keyed = true;
+                joint.leaves_rest[channel.channel.property() as usize] |= leaves_rest;
+            }
+        }
+        Ok(figure)
+    }
+
+    fn number_joints(&mut self) {
+        let mut pending = self.rig.children(None).to_vec();
+        let mut visit = 0;
+        while let Some(joint) = pending.pop() {
+            self.joints[joint].depth = self.rig.parents[joint].map_or(0, |parent| self.joints[parent].depth + 1);
+            self.joints[joint].visit = visit;
+            visit += 1;
+            pending.extend(self.rig.children(Some(joint)));
+        }
+    }
+
+    fn note_meshes(&mut self, model: &ModelSource) {
+        for morph in &model.morphs {
+            let is_leaf = self.rig.children(Some(morph.joint)).is_empty();
+            let owner = &mut self.joints[morph.joint];
+            owner.owns_morphs = true;
+            owner.is_bone &= !is_leaf;
+        }
+        for joint in 0..self.len() {
+            self.joints[joint].is_bone &= self.bone_of(joint) == joint;
+        }
+        for &joint in model.skins.iter().flat_map(|skin| &skin.joints) {
+            let bone = self.bone_of(joint);
+            self.joints[bone].is_bone = true;
+        }
+        for mesh in &model.meshes {
+            if let Binding::Skin(skin) = mesh.binding {
+                for (entry, _) in mesh.influences.iter().filter(|(_, weight)| *weight != 0.0) {
+                    let bone = self.bone_of(model.skins[skin].joints[usize::from(*entry)]);
+                    self.joints[bone].deforms = true;
+                }
+            }
+        }
+    }
+
+    /// The joint itself, unless it only holds its parent's scale, and stands in for that in a skin.
+    pub fn bone_of(&self, joint: usize) -> usize {
+        self.rig.parents[joint].filter(|_| self.joints[joint].name.ends_with(SCALE_SUFFIX)).unwrap_or(joint)
+    }
+
+    fn measure(&self) -> f64 {
+        let mut extent = Extent::EMPTY;
+        for frame in &self.stance {
+            extent.add(frame.position(), DVec3::ZERO);
+        }
+        extent.diagonal()
+    }
+
+    pub(super) fn restance(&mut self, stance: Vec<Frame>) {
+        self.stance = stance;
+        self.stands_at_rest = false;
+    }
+
+    pub fn len(&self) -> usize {
+        self.joints.len()
+    }
+
+    /// Whether a joint is a bone of the body, rather than a control, a marker or a mesh's node.
+    pub fn is_limb_or_trunk(&self, joint: usize) -> bool {
+        let traits = &self.joints[joint];
+        traits.is_bone && (traits.deforms || !traits.words.is_helper())
+    }
+
+    pub fn is_mesh_node(&self, joint: usize) -> bool {
+        self.joints[joint].owns_morphs && !self.joints[joint].is_bone
+    }
+
+    /// Where a joint is in the stance.
+    pub fn at(&self, joint: usize) -> DVec3 {
+        self.stance[joint].position()
+    }
+
+    /// From one joint to another, in the stance.
+    pub fn span(&self, from: usize, to: usize) -> DVec3 {
+        self.at(to) - self.at(from)
+    }
+
+    pub fn midpoint(&self, [a, b]: [usize; 2]) -> DVec3 {
+        self.at(a).midpoint(self.at(b))
+    }
+
+    /// Whether `joint` is `top` or one of its descendants.
+    pub fn is_under(&self, joint: usize, top: usize) -> bool {
+        let first = self.joints[top].visit;
+        (first..first + self.rig.descendants[top]).contains(&self.joints[joint].visit)
+    }
+
+    /// A joint's parent, then its grandparent, and so on up.
+    pub fn ancestors(&self, joint: usize) -> impl Iterator<Item = usize> {
+        self.rig.chain(self.rig.parents[joint])
+    }
+
+    /// The lowest joint that both are under.
+    pub fn fork(&self, a: usize, b: usize) -> Option<usize> {
+        self.rig.chain(Some(a)).find(|top| self.is_under(b, *top))
+    }
+
+    pub fn frames(&self, locals: &[Local]) -> Vec<Frame> {
+        let mut frames = vec![Frame::IDENTITY; self.len()];
+        for &joint in &self.rig.order {
+            frames[joint] = self.parent_in(&frames, joint).child(&locals[joint]);
+        }
+        frames
+    }
+
+    pub fn parent_in(&self, frames: &[Frame], joint: usize) -> Frame {
+        self.rig.parents[joint].map_or(Frame::IDENTITY, |parent| frames[parent])
+    }
+
+    /// A joint's local transform in the stance. Its scale is always the rest's.
+    pub fn local(&self, joint: usize) -> Local {
+        let rest = self.rig.rest.joints[joint];
+        if self.stands_at_rest {
+            return rest;
+        }
+        let parent = self.parent_in(&self.stance, joint);
+        Local {
+            translation: parent.translation_for(self.at(joint)).unwrap_or(rest.translation),
+            rotation: parent.rotation_for(self.stance[joint].turn, rest.scale),
+            scale: rest.scale,
+        }
+    }
+
+    /// The figure's size in the units of a joint's translation.
+    pub fn size_for(&self, joint: usize) -> f64 {
+        let scale = stretch(&self.parent_in(&self.stance, joint).matrix.matrix3);
+        if scale > 0.0 { self.size / scale } else { self.size }
+    }
+
+    /// Whether a joint's channel has a key that differs from its rest by more than exporters' rounding.
+    pub fn leaves_rest(&self, bound: &Bound) -> bool {
+        let rest = &self.rig.rest.joints[bound.target];
+        let stride = bound.channel.stride();
+        let mut keys = (0..bound.channel.times.len()).map(|key| bound.channel.value(key * stride + stride / 2));
+        match bound.channel.property() {
+            Property::Translation => {
+                let slack = 1e-4 * self.size_for(bound.target);
+                keys.any(|key| key.truncate().distance(rest.translation) > slack)
+            }
+            Property::Rotation => {
+                keys.any(|key| DQuat::from_vec4(key.normalize()).dot(rest.rotation).abs() < 1.0 - 1e-7)
+            }
+            Property::Scale => keys.any(|key| key.truncate().distance(rest.scale) > 1e-3 * rest.scale.length()),
+            Property::Weight => false,
+        }
+    }
+}

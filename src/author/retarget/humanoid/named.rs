@@ -1,0 +1,65 @@
+//! Finds limbs by their names, wherever they are in the hierarchy.
+
+use super::Limb;
+use crate::author::retarget::{
+    figure::Figure,
+    words::{LEFT, Part, RIGHT},
+};
+use std::cmp::Reverse;
+
+/// The joints on a side that are named as one of these parts, other than controls and end markers.
+pub(super) fn all<'a>(figure: &'a Figure, parts: &'a [Part], side: Option<usize>) -> impl Iterator<Item = usize> + 'a {
+    (0..figure.len()).filter(move |joint| {
+        let words = &figure.joints[*joint].words;
+        words.side == side && words.part.is_some_and(|part| parts.contains(&part)) && !words.is_helper()
+    })
+}
+
+/// How surely a joint is one that the skin follows. Rigify marks those with `DEF`.
+pub(super) fn standing(figure: &Figure, joint: usize) -> (bool, bool) {
+    let joint = &figure.joints[joint];
+    (joint.words.has("def"), joint.is_bone)
+}
+
+/// Of joints that are named alike, the one that starts the bone: the rest are twist joints and the like.
+pub(super) fn best(figure: &Figure, joints: impl Iterator<Item = usize>) -> Option<usize> {
+    joints.min_by_key(|joint| {
+        (Reverse(standing(figure, *joint)), Reverse(figure.rig.descendants[*joint]), figure.joints[*joint].depth)
+    })
+}
+
+pub(super) fn legs(figure: &Figure) -> Option<[Limb; 2]> {
+    let leg = |side| {
+        let foot = first_of(figure, &[Part::Foot], side)?;
+        limb(figure, first_of(figure, &[Part::Thigh, Part::Leg, Part::Hip], side)?, &[Part::Shin, Part::Leg], foot)
+    };
+    Some([leg(LEFT)?, leg(RIGHT)?])
+}
+
+pub(super) fn arms(figure: &Figure) -> Option<[Limb; 2]> {
+    let arm = |side| {
+        // Where a rig has both, a hand with nothing below it stands for the fingers.
+        let hand = first_of(figure, &[Part::Hand], side).filter(|hand| figure.rig.descendants[*hand] > 1);
+        let hand = hand.or_else(|| first_of(figure, &[Part::Wrist, Part::Hand, Part::Palm], side))?;
+        let upper = first_of(figure, &[Part::UpperArm, Part::Arm, Part::Shoulder], side)?;
+        limb(figure, upper, &[Part::Forearm, Part::Arm], hand)
+    };
+    Some([arm(LEFT)?, arm(RIGHT)?])
+}
+
+/// The best joint of the first of these parts that the side has.
+fn first_of(figure: &Figure, parts: &[Part], side: usize) -> Option<usize> {
+    parts.iter().find_map(|part| best(figure, all(figure, &[*part], Some(side))))
+}
+
+/// The limb between two joints, with its knee or elbow: the joint of these parts that is nearest to halfway.
+fn limb(figure: &Figure, upper: usize, middle: &[Part], end: usize) -> Option<Limb> {
+    let rank = |limb: &Limb| {
+        let is_between = figure.is_under(limb.lower, upper) && figure.is_under(end, limb.lower);
+        (is_between, standing(figure, limb.lower))
+    };
+    all(figure, middle, figure.joints[upper].words.side)
+        .map(|lower| Limb { upper, lower, end })
+        .filter(|limb| limb.evenness(figure) > 0.25)
+        .max_by(|a, b| rank(a).cmp(&rank(b)).then(a.evenness(figure).total_cmp(&b.evenness(figure))))
+}

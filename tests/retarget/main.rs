@@ -1,0 +1,15 @@
+//! Clips that are borrowed from another model: they look as they do there, on this body's proportions.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[allow(dead_code, reason = "the content tests use the rest")]
+#[path = "../content/project.rs"]
+mod project;
+
+mod cases;
+mod corpus;
+mod creatures;
+mod generated;
+mod measure;
+mod rigs;
+mod sidecars;
