@@ -1,6 +1,7 @@
 //! How much faster a world opens from its pack than from its source files.
 //!
-//! The world is copies of the corpus's characters, taken in turn. Both sides end with the same library, and read files
+//! One world is eight of the corpus's characters, which share nothing. The other is 25 copies of each, which share their
+//! clips in the pack. Both sides end with the same library, and read files
 //! that the system has cached. The source side runs on every core; the pack side uses one.
 //!
 //! `THRONG_CORPUS=... cargo bench --bench open [-- --quick]`
@@ -13,7 +14,6 @@ use std::{
 };
 use throng::import::World;
 
-const MODELS: usize = 200;
 const CHARACTERS: [&str; 8] = [
     "fox/Fox.glb",
     "cesium-man/CesiumMan.glb",
@@ -44,11 +44,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Ok(());
     };
     let rounds = if std::env::args().any(|argument| argument == "--quick") { 1 } else { 5 };
+    compare(&corpus, CHARACTERS.len(), rounds)?;
+    compare(&corpus, 200, rounds)
+}
+
+/// Prints the times for a world of `count` models.
+fn compare(corpus: &Path, count: usize, rounds: usize) -> Result<(), Box<dyn Error>> {
     let scratch = tempfile::tempdir()?;
     let (content, pack) = (scratch.path().join("content"), scratch.path().join("world.pack"));
     fs::create_dir(&content)?;
     let mut source_bytes = 0;
-    for (index, file) in CHARACTERS.iter().map(Path::new).cycle().take(MODELS).enumerate() {
+    for (index, file) in CHARACTERS.iter().map(Path::new).cycle().take(count).enumerate() {
         let copy = content.join(format!("model{index:03}")).with_extension(file.extension().unwrap_or_default());
         source_bytes += fs::copy(corpus.join(file), copy)?;
     }
@@ -64,13 +70,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         from_source.push(seconds);
         for _ in 0..3 {
             let (seconds, models) = time_open(&pack)?;
-            assert!(models.len() == MODELS && models == expected);
+            assert!(models.len() == count && models == expected);
             from_pack.push(seconds);
         }
     }
     let (from_source, from_pack) = (median(from_source), median(from_pack));
     let [source_size, pack_size] = [source_bytes, pack.metadata()?.len()].map(|bytes| bytes as f64 / 1e6);
-    println!("{MODELS} models, medians of {rounds} rounds");
+    println!("{count} models, medians of {rounds} rounds");
     println!(
         "from source  {:8.1} ms  {source_size:6.1} MB  {} threads",
         from_source * 1e3,

@@ -17,6 +17,7 @@ mod oracle;
 mod problems;
 mod root_motion;
 mod root_travel;
+mod sharing;
 mod skeleton;
 mod support;
 mod thinning;

@@ -5,7 +5,7 @@
 
 use super::{
     Baker,
-    fit::{Fit, Frame},
+    fit::{Accuracy, Fit, Frame},
 };
 use crate::{
     asset::keys::{Budget, JointBudget},
@@ -32,7 +32,7 @@ fn rounding(values: impl Iterator<Item = DVec4>, is_rotation: bool) -> f64 {
 
 impl Baker<'_> {
     /// For each joint, how far in model space an error of 1 in its rotation, translation and scale can move a point.
-    pub(super) fn levers(&self, frames: &[Frame], reference: Option<&Pose>) -> Vec<DVec3> {
+    pub(super) fn levers(&self, accuracy: &Accuracy, frames: &[Frame], reference: Option<&Pose>) -> Vec<DVec3> {
         let rig = self.rig;
         let greatest = |measure: fn(&Local) -> f64| -> Vec<f64> {
             let of = |joint: usize| frames.iter().map(|frame| measure(&frame.pose.joints[joint])).fold(0.0, f64::max);
@@ -41,7 +41,7 @@ impl Baker<'_> {
         let scales = greatest(|joint| joint.scale.abs().max_element());
         let lengths = greatest(|joint| joint.translation.length());
         // In each joint's own space.
-        let mut reach = self.accuracy.shells.clone();
+        let mut reach = accuracy.shells.clone();
         for &joint in rig.order.iter().rev() {
             if let Some(parent) = rig.parents[joint] {
                 reach[parent] = reach[parent].max(lengths[joint] + scales[joint] * reach[joint]);
@@ -56,8 +56,8 @@ impl Baker<'_> {
         levers
     }
 
-    pub(super) fn budget(&self, fit: &Fit, levers: &[DVec3]) -> Budget {
-        let (rig, left) = (self.rig, self.accuracy.distance * (1.0 - fit.used[0]));
+    pub(super) fn budget(&self, accuracy: &Accuracy, fit: &Fit, levers: &[DVec3]) -> Budget {
+        let (rig, left) = (self.rig, accuracy.distance * (1.0 - fit.used[0]));
         let need = |joint: usize| {
             let track = || fit.frames.iter().map(|frame| &frame.pose.joints[joint]);
             DVec3::new(
@@ -77,7 +77,7 @@ impl Baker<'_> {
             let [rotation, translation, scale] = budget.as_vec3().to_array();
             JointBudget { rotation, translation, scale }
         });
-        Budget { joints: joints.collect(), morph: (self.accuracy.morph * (1.0 - fit.used[1])) as f32 }
+        Budget { joints: joints.collect(), morph: (accuracy.morph * (1.0 - fit.used[1])) as f32 }
     }
 
     /// For each joint, the greatest sum of `cost` over a chain from a root to a leaf that passes through it.

@@ -4,13 +4,21 @@ use super::hull::Hull;
 use crate::author::{ModelSource, check::rig::Rig, math::stretch};
 
 /// A subtree is small if it reaches less than this share of the model's size: more than a finger, less than a hand.
-const SMALL: f64 = 1.0 / 16.0;
+pub(super) const SMALL: f64 = 1.0 / 16.0;
 
-/// Whether each joint is kept: all but small subtrees and, if there is a mesh, joints that move none of it.
-pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull) -> Vec<bool> {
+/// Whether each joint moves any vertex, itself or through a descendant.
+pub(super) fn shows(rig: &Rig, hull: &Hull) -> Vec<bool> {
+    let mut shows: Vec<_> = hull.boxes.iter().map(|extent| !extent.is_empty()).collect();
+    rig.spread_up(&mut shows);
+    shows
+}
+
+/// Whether each joint is kept: all but subtrees that reach less than the share `small` of the model's size and, if
+/// there is a mesh, joints that move none of it.
+pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull, small: f64) -> Vec<bool> {
     let world = rig.world(&rig.rest.joints);
     let from_parent = |joint: usize| Some(world[joint].translation.distance(world[rig.parents[joint]?].translation));
-    let mut shows: Vec<_> = hull.boxes.iter().map(|extent| !extent.is_empty()).collect();
+    let shows = shows(rig, hull);
     let mut reach: Vec<_> = (0..rig.len()).map(|joint| hull.reach(joint) * stretch(&world[joint].matrix3)).collect();
     for &joint in rig.order.iter().rev() {
         if let Some((parent, length)) = rig.parents[joint].zip(from_parent(joint)) {
@@ -23,9 +31,8 @@ pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull) -> Vec<boo
     source.attachments.iter().for_each(|attachment| pinned[attachment.joint] = true);
     source.morphs.iter().for_each(|morph| pinned[morph.joint] = true);
     rig.spread_up(&mut pinned);
-    rig.spread_up(&mut shows);
 
-    let (mut kept, small, has_mesh) = (vec![true; rig.len()], hull.size * SMALL, hull.has_mesh());
+    let (mut kept, small, has_mesh) = (vec![true; rig.len()], hull.size * small, hull.has_mesh());
     for &joint in &rig.order {
         let Some((parent, length)) = rig.parents[joint].zip(from_parent(joint)) else { continue };
         let is_small = reach[joint] < small && length < small;

@@ -5,7 +5,6 @@
 use super::{
     allowance::{Allowance, Refusal},
     curves::Side,
-    hull::Hull,
     root::Travel,
 };
 use crate::author::{
@@ -21,7 +20,7 @@ pub(super) const SHARE: f64 = 0.6;
 /// rotations at the other two.
 const PROBES: [f64; 3] = [0.211, 0.5, 0.789];
 /// How much more than at the probes the error can be between them.
-const BETWEEN_PROBES: f64 = 1.15;
+pub(super) const BETWEEN_PROBES: f64 = 1.15;
 
 #[derive(Clone)]
 pub(super) struct Frame {
@@ -31,6 +30,7 @@ pub(super) struct Frame {
 }
 
 /// The tolerance, in the model's units.
+#[derive(PartialEq)]
 pub(super) struct Accuracy {
     pub distance: f64,
     pub morph: f64,
@@ -41,8 +41,8 @@ pub(super) struct Accuracy {
 }
 
 impl Accuracy {
-    pub fn new(tolerance: &Tolerance, rig: &Rig, hull: &Hull) -> Accuracy {
-        let size = hull.size;
+    /// For a model of this `size`, whose mesh has this `reach` from each joint, in the joint's own space.
+    pub fn new(tolerance: &Tolerance, rig: &Rig, size: f64, reach: impl Fn(usize) -> f64) -> Accuracy {
         let shell = f64::from(tolerance.shell) * size;
         // A joint that rests at scale 0 is hidden until a clip shows it, at about its parent's scale.
         let mut scales = vec![1.0; rig.len()];
@@ -51,7 +51,7 @@ impl Accuracy {
             scales[joint] = rig.parents[joint].map_or(1.0, |parent| scales[parent]) * own.unwrap_or(1.0);
         }
         // A long bone's mesh reaches far past the shell. Half its reach keeps every vertex within twice the tolerance.
-        let shells = (0..rig.len()).map(|joint| (shell / scales[joint]).max(hull.reach(joint) / 2.0)).collect();
+        let shells = (0..rig.len()).map(|joint| (shell / scales[joint]).max(reach(joint) / 2.0)).collect();
         Accuracy { distance: f64::from(tolerance.distance) * size, morph: tolerance.morph.into(), shell, shells }
     }
 }
@@ -145,13 +145,18 @@ impl Fitter<'_> {
         let exact = (self.exact)(tick, side);
         let fraction = f64::from(tick - from.tick) / f64::from(to.tick - from.tick);
         let pose = from.pose.lerp(&to.pose, fraction);
-        let found = self.placed(&pose, from.travel.lerp(to.travel, fraction));
-        let mut joints = 0.0f64;
-        for ((a, b), shell) in found.iter().zip(self.placed(&exact.pose, exact.travel)).zip(&self.accuracy.shells) {
-            joints = joints.max(a.translation.distance(b.translation) + stretch(&(a.matrix3 - b.matrix3)) * shell);
-        }
         let morphs = pose.morphs.iter().zip(&exact.pose.morphs).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
-        [joints / self.accuracy.distance, morphs / self.accuracy.morph]
+        [self.joint_error(&pose, from.travel.lerp(to.travel, fraction), &exact), morphs / self.accuracy.morph]
+    }
+
+    /// How far the worst joint of a pose is from where it is in the `exact` frame, as a share of the tolerance.
+    pub fn joint_error(&self, pose: &Pose, travel: Travel, exact: &Frame) -> f64 {
+        let found = self.placed(pose, travel);
+        let mut worst = 0.0f64;
+        for ((a, b), shell) in found.iter().zip(self.placed(&exact.pose, exact.travel)).zip(&self.accuracy.shells) {
+            worst = worst.max(a.translation.distance(b.translation) + stretch(&(a.matrix3 - b.matrix3)) * shell);
+        }
+        worst / self.accuracy.distance
     }
 
     fn placed(&self, pose: &Pose, travel: Travel) -> Vec<DAffine3> {

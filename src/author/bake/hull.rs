@@ -15,6 +15,8 @@ use std::collections::BTreeMap;
 pub(super) struct Hull {
     /// The diagonal of the joints' rest bounds, or of the mesh's if that is larger; 1 if both are 0.
     pub size: f64,
+    /// The diagonal of the joints' rest bounds alone.
+    pub skeleton_size: f64,
     /// Around the meshes' vertices, in each joint's own space.
     pub boxes: Vec<Extent>,
     /// The same with the proxies, which are too rough for anything but bounds.
@@ -77,7 +79,7 @@ impl Hull {
             world.iter().for_each(|matrix| joints.add(matrix.translation, DVec3::ZERO));
         }
         let size = Some(joints.diagonal().max(meshes.diagonal())).filter(|size| *size > 1e-9).unwrap_or(1.0);
-        Hull { size, boxes, outer_boxes, swell }
+        Hull { size, skeleton_size: joints.diagonal(), boxes, outer_boxes, swell }
     }
 
     /// How far from a joint, in its own space, the vertices that follow it can be.

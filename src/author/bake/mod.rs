@@ -1,10 +1,12 @@
 //! Bakes checked source data: curves in, whole frames on one timeline out.
 //!
 //! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
-//! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them.
+//! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them. [`common`] makes a
+//! borrowed clip come out the same on every body of a rig.
 
 mod allowance;
 mod budget;
+pub(super) mod common;
 mod curves;
 mod detail;
 mod fit;
@@ -15,7 +17,7 @@ mod root;
 mod thin;
 
 use super::{
-    ModelSource,
+    Loan, ModelSource,
     check::{rig::Rig, roster::Entry},
     math::Pose,
     report::{Names, Report},
@@ -67,7 +69,8 @@ pub(super) fn bake(
     report: &mut Report,
 ) -> Option<Baked> {
     let hull = Hull::new(source, rig);
-    let kept = choices.reduced.unwrap_or_else(|| detail::automatic(source, rig, &hull));
+    let loans = common::loans(source, &entries);
+    let kept = choices.reduced.unwrap_or_else(|| common::reduced_set(source, rig, &hull, &loans));
     let (order, reduced) = detail::reduced_first(rig, &kept);
     let skeleton = rig.skeleton(source, &order, reduced);
     report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
@@ -78,7 +81,7 @@ pub(super) fn bake(
     let baker = Baker {
         source,
         rig,
-        accuracy: Accuracy::new(&source.tolerance, rig, &hull),
+        accuracy: Accuracy::new(&source.tolerance, rig, hull.size, |joint| hull.reach(joint)),
         allowance: Allowance::new(rig),
         reflection,
         root_joint: choices
@@ -92,7 +95,7 @@ pub(super) fn bake(
     // The source's keys alone may be too many, and counting them takes no time.
     let fewest = entries.iter().map(|it| it.footage.as_ref().map_or(1, curves::fewest_frames) << u8::from(it.mirrored));
     let motions: Vec<_> = match baker.allowance.admits(fewest.sum()) {
-        true => entries.par_iter().map(|entry| baker.with_twin(entry)).collect(),
+        true => entries.par_iter().zip(loans).map(|(entry, loan)| baker.with_twin(entry, loan)).collect(),
         false => vec![Err(Refusal::ModelKeys)],
     };
     // Which clip runs into the model's limit depends on the threads, so none is named.
@@ -123,7 +126,7 @@ pub(super) fn bake(
 }
 
 impl<'a> Baker<'a> {
-    fn with_twin(&self, entry: &Entry<'a>) -> Result<(Motion, Option<Motion>), Refusal> {
+    fn with_twin(&self, entry: &Entry<'a>, loan: Option<&Loan>) -> Result<(Motion, Option<Motion>), Refusal> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
             return Ok((rest.clone(), Some(rest)));
@@ -133,7 +136,9 @@ impl<'a> Baker<'a> {
         let keys = curves.keys();
         self.allowance.take_keys(fit::frames_at(&keys), twin.is_some())?;
         let root_motion = self.plan_root_motion(entry, &curves, &keys);
-        let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin);
+        let common = loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
+        let common = common.filter(|common| *common != self.accuracy);
+        let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
         Ok((motion(None)?, twin.map(|reflection| motion(Some(reflection))).transpose()?))
     }
 

@@ -3,8 +3,9 @@
 use super::{
     Baker,
     allowance::Refusal,
+    common::Playback,
     curves::{Curves, Side},
-    fit::{Fit, Fitter, Frame},
+    fit::{Accuracy, Fit, Fitter, Frame},
     mirror::Reflection,
     root::{Extractor, Plan, Travel},
 };
@@ -21,7 +22,7 @@ use crate::{
 use glam::DVec3;
 
 impl Baker<'_> {
-    /// `keys` are those of `curves`.
+    /// `keys` are those of `curves`. A `common` accuracy is tried before the model's own.
     pub(super) fn motion(
         &self,
         entry: &Entry,
@@ -29,6 +30,7 @@ impl Baker<'_> {
         keys: &[(u32, bool)],
         root_motion: Option<&Plan>,
         twin: Option<&Reflection>,
+        common: Option<&Accuracy>,
     ) -> Result<Motion, Refusal> {
         let extractor = root_motion.map(|plan| Extractor::new(self, plan, curves, twin));
         let frame = |tick: u32, pose: Pose| {
@@ -37,44 +39,60 @@ impl Baker<'_> {
             Frame { tick, pose, travel }
         };
         let exact = |tick: u32, side: Side| frame(tick, curves.at(tick, side));
-        let fitter = Fitter { rig: self.rig, accuracy: &self.accuracy, allowance: &self.allowance, exact: &exact };
-        let mut fit = fitter.fit(keys, curves.bends())?;
-
-        let window = curves.window;
-        if window.closing > 0 {
-            // The pose returns to the first, but the character goes on as it did in the last frame.
-            let (tick, first) = (window.length().0, fit.frames[0].pose.clone());
-            let earlier = exact(window.played.saturating_sub(window.closing), Side::After).travel;
-            let travel = fit.frames[fit.frames.len() - 1].travel.continued(earlier);
-            let held = frame(0, curves.closing()).pose;
-            fit.frames.extend((held != first).then_some(Frame { tick, pose: held, travel }));
-            fit.frames.push(Frame { tick, pose: first, travel });
-        }
-
         let reference = entry.base.as_ref().map(|base| match base {
             Base::Rest => self.rig.rest.clone(),
             Base::At(footage, tick) => Curves::new(footage, &self.rig.rest).at(*tick, Side::After),
         });
-        let root = extractor.is_some().then(|| track(&fit.frames, window.length().0));
-        self.store(fit, reference.map(|pose| self.reflected(pose, twin)).as_ref(), root)
+        let reference = reference.map(|pose| self.reflected(pose, twin));
+        let window = curves.window;
+        let own = Fitter { rig: self.rig, accuracy: &self.accuracy, allowance: &self.allowance, exact: &exact };
+
+        let bake = |accuracy| {
+            let mut fit = Fitter { accuracy, ..own }.fit(keys, curves.bends())?;
+            if window.closing > 0 {
+                // The pose returns to the first, but the character goes on as it did in the last frame.
+                let (tick, first) = (window.length().0, fit.frames[0].pose.clone());
+                let earlier = exact(window.played.saturating_sub(window.closing), Side::After).travel;
+                let travel = fit.frames[fit.frames.len() - 1].travel.continued(earlier);
+                let held = frame(0, curves.closing()).pose;
+                fit.frames.extend((held != first).then_some(Frame { tick, pose: held, travel }));
+                fit.frames.push(Frame { tick, pose: first, travel });
+            }
+            let root = extractor.is_some().then(|| track(&fit.frames, window.length().0));
+            self.store(accuracy, fit, reference.as_ref(), root)
+        };
+        if let Some(Ok(motion)) = common.map(bake) {
+            let playback =
+                Playback { motion: &motion, skeleton: self.skeleton, order: self.order, reference: reference.as_ref() };
+            if playback.is_within(&own, keys, window.played) {
+                return Ok(motion);
+            }
+        }
+        bake(&self.accuracy)
     }
 
     /// A placeholder's one frame.
     pub(super) fn still(&self, additive: bool) -> Result<Motion, Refusal> {
         let frames = vec![Frame { tick: 0, pose: self.rig.rest.clone(), travel: Travel::default() }];
-        self.store(Fit { frames, used: [0.0; 2] }, additive.then_some(&self.rig.rest), None)
+        self.store(&self.accuracy, Fit { frames, used: [0.0; 2] }, additive.then_some(&self.rig.rest), None)
     }
 
-    fn store(&self, mut fit: Fit, reference: Option<&Pose>, root: Option<RootTrack>) -> Result<Motion, Refusal> {
+    fn store(
+        &self,
+        accuracy: &Accuracy,
+        mut fit: Fit,
+        reference: Option<&Pose>,
+        root: Option<RootTrack>,
+    ) -> Result<Motion, Refusal> {
         let bounds = self.hull.bounds(self.rig, &self.accuracy, &fit.frames);
         if !bounds.iter().all(|corner| corner.is_finite()) {
             return Err(Refusal::Other("its scales and translations multiply to more than an f32 holds".into()));
         }
-        let levers = self.levers(&fit.frames, reference);
+        let levers = self.levers(accuracy, &fit.frames, reference);
         if let Some(reference) = reference {
             fit.frames.iter_mut().for_each(|frame| subtract(&mut frame.pose, reference));
         }
-        let budget = self.budget(&fit, &levers);
+        let budget = self.budget(accuracy, &fit, &levers);
 
         let times: Vec<_> = fit.frames.iter().map(|frame| frame.tick).collect();
         let (mut joints, mut morphs) = (Vec::with_capacity(times.len() * self.order.len()), Vec::new());

@@ -27,7 +27,8 @@ mod stand;
 mod words;
 
 use super::{
-    Channel, Loan, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
+    Channel, LenderMesh, Loan, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
+    bake::common,
     check::{
         events::either,
         takes::{Bound, Property},
@@ -62,6 +63,7 @@ struct Pairing {
     /// Whether each of its morph targets may be left out without a warning.
     ignored_morphs: Vec<bool>,
     mapping: Arc<Mapping>,
+    lender_mesh: Option<Arc<LenderMesh>>,
     /// Why the joints match too poorly to use, if they do.
     too_poor: Option<Problem>,
 }
@@ -170,8 +172,26 @@ impl Pairing {
         };
         let mapping = Arc::new(describe(mapping, models, [&own, &other], &followed, &fates, &morphs));
         let ignored_morphs = other_model.morphs.iter().map(|morph| ignores(&morph.name)).collect();
-        let mut pairing =
-            Pairing { own, other, named, morphs, plan, method, fates, ignored_morphs, mapping, too_poor: None };
+        let is_same_rig = match method {
+            MappingMethod::Copied => same_rig::is_same(&own, &other, &named),
+            method => method == MappingMethod::SameRig,
+        };
+        let pairs = named.iter().map(|(joint, source, _)| (joint, source));
+        let lender_mesh = is_same_rig.then(|| common::lender_mesh(other_model, &other.rig, own.len(), pairs));
+        let lender_mesh = lender_mesh.flatten().map(Arc::new);
+        let mut pairing = Pairing {
+            own,
+            other,
+            named,
+            morphs,
+            plan,
+            method,
+            fates,
+            ignored_morphs,
+            mapping,
+            lender_mesh,
+            too_poor: None,
+        };
         // A pair that is wrong is cause enough.
         if settings.enabled && problems.iter().all(|problem| problem.severity != Severity::Error) {
             pairing.too_poor = pairing.judge(models, settings);
@@ -211,7 +231,8 @@ impl Pairing {
     /// Fills in `borrowed`'s channels, and says what was found on the way.
     fn lend(&self, [own_model, other_model]: [&ModelSource; 2], take: &Take, borrowed: &mut Take) -> Loan {
         let (channels, problems) = curves::of_take(other_model, take);
-        let mut loan = Loan { mapping: Some(self.mapping.clone()), ..Loan::default() };
+        let mut loan =
+            Loan { mapping: Some(self.mapping.clone()), lender_mesh: self.lender_mesh.clone(), ..Loan::default() };
         loan.faults.extend(problems.into_iter().filter(|problem| problem.severity == Severity::Error));
         let (weights, joints): (Vec<Bound>, Vec<Bound>) =
             channels.iter().partition(|it| it.channel.property() == Property::Weight);
