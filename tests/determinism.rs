@@ -155,7 +155,7 @@ fn check(expected: &str, spawn: Spawn, command: Command) {
 
 #[test]
 fn a_model_bakes_to_the_same_pack_everywhere() {
-    let expected = "6760f98dfc0042d6";
+    let expected = "f2b0d1a5291dff92";
     assert_eq!(format!("{:016x}", xxh3_64(&Library::from(MODEL.clone()).to_bytes())), expected);
 }
 

@@ -31,5 +31,5 @@ pub use library::Library;
 pub use machine::Easing;
 pub use mode::Mode;
 pub use model::Model;
-pub use skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin};
+pub use skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin, Stature};
 pub use transform::{Mat3x4, Transform};

@@ -70,6 +70,10 @@ impl ModelSource {
         if !self.within_limits(report) {
             return None;
         }
+        self.normalized(report).check_and_bake(registry, report)
+    }
+
+    fn check_and_bake(&self, registry: &Registry, report: &mut Report) -> Option<ModelData> {
         let joints = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
         let rig = Rig::new(self, &joints, report);
         let choices = self.choices(&rig, &joints, report);

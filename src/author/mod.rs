@@ -19,12 +19,16 @@ pub mod builtin;
 mod check;
 mod edit;
 mod math;
+mod normalize;
+mod palettes;
 mod report;
 pub(crate) mod retarget;
 mod scale_joints;
 mod source;
+mod stature;
 
 pub use crate::asset::machine::Compare;
+pub use palettes::SharedSkin;
 pub use source::*;
 #[cfg(feature = "import")]
 pub(crate) use {math::slerp, report::listed, scale_joints::SCALE_SUFFIX};

@@ -35,8 +35,9 @@ pub(super) fn load(path: &Path, folders: &Folders, class_files: &ClassFiles) -> 
     let sidecar = loader.sidecar().unwrap_or_default();
     let model = loader.model_file(path, sidecar.options);
     let source = match model {
-        Some((mut source, hash)) => {
+        Some((Imported { mut source, .. }, hash)) => {
             loader.stamp.model = hash;
+            sidecar.body.apply(&mut source);
             loader.apply(sidecar, &mut source);
             source.problems.append(&mut loader.problems);
             Ok(source)
@@ -73,15 +74,16 @@ impl Loader<'_> {
     }
 
     /// A glTF or FBX file with no sidecar applied, and its hash.
-    fn model_file(&mut self, path: &Path, options: Options) -> Option<(ModelSource, stamp::Hash)> {
+    fn model_file(&mut self, path: &Path, options: Options) -> Option<(Imported, stamp::Hash)> {
         // Hashed first, so that a file that is saved again while it is being read counts as changed the next time.
         let hash = stamp::hash_file(path).unwrap_or_default();
-        let Imported { mut source, files } = self.report_at(format::read(path, options), &Origin::new(path))?;
+        let mut imported = self.report_at(format::read(path, options), &Origin::new(path))?;
+        let Imported { source, files, .. } = &mut imported;
         source.name = super::model_name(path);
         source.takes.iter_mut().for_each(|take| take.name = text::composed(&take.name));
         let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, stamp::hash_file(file)));
         self.stamp.files.extend(buffers);
-        Some((source, hash))
+        Some((imported, hash))
     }
 
     fn sidecar(&mut self) -> Option<Sidecar> {
@@ -115,11 +117,15 @@ impl Loader<'_> {
         }
         let key = disk::identity(&path);
         if !self.others.contains_key(&key) {
-            let other = self.model_file(&path, Options::default()).map(|(source, hash)| {
-                let animation_only = source.meshes.is_empty();
-                self.stamp.files.push(Dependency { animation_only, ..Dependency::new(self.path, &path, Some(hash)) });
-                Lender::new(source)
-            });
+            let other =
+                self.model_file(&path, Options::default()).map(|(Imported { source, about_takes, .. }, hash)| {
+                    self.problems.extend(about_takes);
+                    let animation_only = source.meshes.is_empty();
+                    self.stamp
+                        .files
+                        .push(Dependency { animation_only, ..Dependency::new(self.path, &path, Some(hash)) });
+                    Lender::new(source)
+                });
             self.others.insert(key.clone(), other);
         }
         self.others.get_mut(&key)?.as_mut()

@@ -27,6 +27,8 @@ pub(crate) struct Imported {
     pub source: ModelSource,
     /// Every file that was opened, the model's own first.
     pub files: Vec<PathBuf>,
+    /// Those of the warnings that matter to a model that only borrows its takes.
+    pub about_takes: Vec<Problem>,
 }
 
 /// The bytes of the model file at `path`, and an empty model to fill from them.

@@ -2,11 +2,12 @@
 
 use super::pacer::Pacer;
 use crate::{
-    asset::{model::Model, skeleton::Skeleton},
+    asset::{model::Model, skeleton::Skeleton, transform::Mat3x4},
     error::{Error, Result},
     player::Player,
     time::{Span, Ticks},
 };
+use glam::DMat3;
 
 /// The players that a pose call writes, and its options. A player, or a slice, array or vector of players, converts
 /// into one.
@@ -122,7 +123,10 @@ impl PoseKind {
 
 /// A joint's name or index, for calls that take either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct JointRef<'a>(Key<'a>);
+pub struct JointRef<'a> {
+    key: Key<'a>,
+    unscaled: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Key<'a> {
@@ -131,9 +135,34 @@ enum Key<'a> {
 }
 
 impl JointRef<'_> {
+    /// Asks for the socket without the scale that the joint has at rest, which in many rigs is 0.01 or 100. A prop on it
+    /// keeps its size in metres, and still grows when a clip scales the joint.
+    #[must_use]
+    pub fn unscaled(self) -> Self {
+        JointRef { unscaled: true, ..self }
+    }
+
+    /// What the model-space matrix of the joint at `index` is multiplied by.
+    pub(super) fn correction(self, skeleton: &Skeleton, index: usize) -> Mat3x4 {
+        if !self.unscaled {
+            return Mat3x4::IDENTITY;
+        }
+        // `glam`'s `f64` types give the same bits on every platform.
+        let joints = skeleton.joints();
+        let mut axes = DMat3::IDENTITY;
+        for joint in std::iter::successors(Some(index), |joint| joints[*joint].parent()) {
+            let rest = joints[joint].rest();
+            // A joint that rests at scale 0 is hidden until a clip shows it, at about its parent's scale.
+            let scale = rest.scale.as_dvec3().map(|scale| if scale.abs() > 1e-9 { scale } else { 1.0 });
+            axes = DMat3::from_quat(rest.rotation.as_dquat().normalize()) * DMat3::from_diagonal(scale) * axes;
+        }
+        let [x, y, z] = [0, 1, 2].map(|axis| axes.col(axis).length_recip() as f32);
+        Mat3x4 { rows: [[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [0.0, 0.0, z, 0.0]] }
+    }
+
     pub(super) fn resolve(self, model: &Model) -> Result<usize> {
         let joints = model.skeleton().joints();
-        match self.0 {
+        match self.key {
             Key::Index(index) if index < joints.len() => Ok(index),
             Key::Index(index) => {
                 Err(Error::Invalid(format!("{} has no joint at index {index}: it has {}", model.label(), joints.len())))
@@ -145,7 +174,7 @@ impl JointRef<'_> {
 
 impl<'a> From<&'a str> for JointRef<'a> {
     fn from(name: &'a str) -> JointRef<'a> {
-        JointRef(Key::Name(name))
+        JointRef { key: Key::Name(name), unscaled: false }
     }
 }
 
@@ -157,6 +186,6 @@ impl<'a> From<&'a String> for JointRef<'a> {
 
 impl From<usize> for JointRef<'_> {
     fn from(index: usize) -> Self {
-        JointRef(Key::Index(index))
+        JointRef { key: Key::Index(index), unscaled: false }
     }
 }

@@ -55,9 +55,9 @@ pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: O
 pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out: Out<'_, Mat3x4>) -> Result<usize> {
     batch.refuse_pacing("sockets")?;
     jobs::run(crowd, batch, out, &|model| joint.resolve(model).map(|_| Size { len: 1, cost: 10 }), &|run| {
-        let joint = joint.resolve(run.model).expect("listing the players resolved it");
+        let index = joint.resolve(run.model).expect("listing the players resolved it");
         with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, chain }| {
-            chain.lead_to(run.model.skeleton().joints(), joint);
+            chain.lead_to(run.model.skeleton().joints(), index, joint.correction(run.model.skeleton(), index));
             each_vector(run, feed, stage, |token, mixer, target| {
                 with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, mixer, chain, pose, slots, target));
             });

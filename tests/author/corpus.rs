@@ -121,6 +121,22 @@ fn real_falls_seats_and_changes_of_stance_under_a_root_bone_are_not_travel() {
 }
 
 #[test]
+fn a_real_model_is_measured_as_it_was_modelled_even_if_it_rests_in_a_pose() {
+    for file in [GDQUEST, "fbx-maya-character/maya_kenney_character_7700_binary.fbx", "fox/Fox.glb"] {
+        let Some(mut source) = read(file) else { return };
+        source.takes.clear();
+        let stature = source.build().unwrap().skeleton().stature().unwrap();
+        assert!(stature.heading.unwrap().abs() < 0.01, "{file}: {stature:?}");
+        if file == GDQUEST {
+            // It rests in a crouch, and its vertices are in model space.
+            let heights = || source.meshes.iter().flat_map(|mesh| &mesh.positions).map(|position| position.y);
+            let modelled = heights().fold(f32::MIN, f32::max) - heights().fold(f32::MAX, f32::min);
+            assert!((stature.height - modelled).abs() < 1e-3, "{stature:?}, not {modelled}");
+        }
+    }
+}
+
+#[test]
 fn every_model_bakes_within_the_tolerance_and_its_bounds() {
     let Some(corpus) = corpus() else { return };
     let listed = |folder| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());

@@ -13,6 +13,7 @@ mod editing;
 mod layers;
 mod machines;
 mod mirroring;
+mod normalizing;
 mod oracle;
 mod problems;
 mod root_motion;

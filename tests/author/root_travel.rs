@@ -96,6 +96,7 @@ fn under_a_root_bone_the_hips_give_travel_only_if_the_whole_body_goes_with_them(
         .clip(ClipSource::keyed("Turn", [turns("hips", &[0.0, 1.0])]))
         .clip(ClipSource::keyed("Lunge", [moves("hips", &forward), moves("foot.L", &planted(0.1))]))
         .clip(ClipSource::keyed("Fall", [moves("hips", &[Vec3::Y, vec3(0.0, 0.1, 1.0)]), tips]))
+        .clip(ClipSource::keyed("Kick", [moves("foot.L", &planted(0.1))]))
         .clip(ClipSource::keyed("Look", [turns("spine", &[0.0, 1.0])]))
         .clip(
             ClipSource::keyed("Named", [moves("hips", &forward)]).root_motion(RootMotionSource::ground().joint("root")),
@@ -104,7 +105,7 @@ fn under_a_root_bone_the_hips_give_travel_only_if_the_whole_body_goes_with_them(
         .unwrap();
     assert_same(path(&model, "Walk", false)[29], Affine3A::from_translation(Vec3::Z * 0.8), 1e-4);
     assert_same(path(&model, "Turn", false)[29], Affine3A::from_rotation_y(1.0), 1e-4);
-    for clip in ["Lunge", "Fall", "Look", "Named"] {
+    for clip in ["Lunge", "Fall", "Kick", "Look", "Named"] {
         assert_same(path(&model, clip, false)[29], Affine3A::IDENTITY, 0.0);
     }
 }

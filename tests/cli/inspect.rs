@@ -54,6 +54,32 @@ fn a_clip_in_place_is_told_from_one_that_travels() {
 }
 
 #[test]
+fn height_and_facing_are_shown_and_a_sidecar_changes_them() {
+    let folder = Folder::new();
+    let mut gltf: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(folder.path("bare.gltf")).unwrap()).unwrap();
+    gltf["nodes"][2]["rotation"] = json!([0, 1, 0, 0]);
+    folder.write("bare.gltf", gltf.to_string());
+    assert!(folder.run("inspect bare.gltf").contains("\n1.000 m tall, facing -z\n"));
+    for (sidecar, height, facing) in [("scale = 2", 2.0, "-z"), ("height = 0.5\nforward = '-z'", 0.5, "+z")] {
+        folder.write("bare.anim.toml", sidecar);
+        folder.run("pack bare.gltf -o world.pack");
+        for file in ["bare.gltf", "world.pack"] {
+            let model = folder.json(&format!("inspect {file}"));
+            assert_eq!(table(&[model], &["height", "facing"]), json!([[height, facing]]));
+        }
+    }
+    for (sidecar, cause) in [
+        ("scale = 2\nheight = 1", "bare.anim.toml:2"),
+        ("\nscale = 0", "bare.anim.toml:2: \"scale\" must be more than 0"),
+        ("forward = 'y'", "\"-z\""),
+    ] {
+        folder.write("bare.anim.toml", sidecar);
+        folder.refuses("inspect bare.gltf", cause);
+    }
+}
+
+#[test]
 fn people_get_a_tree_and_timelines() {
     let text = Folder::new().run("inspect puppet.gltf");
     for line in [

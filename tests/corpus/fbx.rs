@@ -179,6 +179,24 @@ fn a_vertex_that_no_bone_holds_stays_with_its_mesh() {
 }
 
 #[test]
+fn a_sidecar_can_give_meshes_on_the_same_bones_one_palette() {
+    let (mut fbx, a) = slide();
+    let b = fbx.bone("b", a, &[prop(MOVE, &[0, 2, 0])]);
+    for (name, bones) in [("body", &[a, b][..]), ("hair", &[b])] {
+        let geometry = fbx.square(name, ROOT, &[]);
+        fbx.skin_to_many(geometry, bones, &[0, 1, 2, 3]);
+    }
+    assert_eq!(fbx.open().model.skeleton().palette_len(), 3);
+    let rig = with_file("model.fbx", fbx.text(), |path| {
+        std::fs::write(path.with_extension("anim.toml"), "share_palettes = true").unwrap();
+        Rig::open(path)
+    });
+    assert_eq!(rig.model.skeleton().palette_len(), 2);
+    let hair = &rig.source.meshes[1];
+    assert_near(rig.vertex(&rig.at(0.5), hair, 0), hair.positions[0] + Vec3::new(5.0, 2.0, 0.0));
+}
+
+#[test]
 fn a_blend_shape_is_a_morph_target_weighted_from_zero_to_one() {
     let mut fbx = Fbx::new(0, 30);
     let geometry = fbx.square("face", ROOT, &[]);

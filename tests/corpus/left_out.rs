@@ -238,6 +238,25 @@ fn a_baked_constraint_and_visibility_keys_that_hide_nothing_get_no_warning() {
 }
 
 #[test]
+fn a_file_that_lends_its_takes_is_warned_of_only_for_what_changes_them() {
+    let (mut clips, bone, geometry) = skinned_fbx();
+    clips.skin(geometry, bone, &[0]);
+    let eye = clips.bone("eye", bone, &[]);
+    constrain(&mut clips, eye);
+    let helper = clips.child(bone, "Model", "Model::helper", "Null", "");
+    constrain(&mut clips, helper);
+    let mut body = Fbx::new(0, 0);
+    body.bone("a", ROOT, &[]);
+    let rig = with_file("body.fbx", body.text(), |path| {
+        std::fs::write(path.with_file_name("clips.fbx"), clips.text()).unwrap();
+        std::fs::write(path.with_extension("anim.toml"), "takes_from = 'clips.fbx'").unwrap();
+        Rig::open(path)
+    });
+    assert_warnings(&rig, &["stay at rest: \"eye\""]);
+    assert!(!rig.source.problems[0].message.contains("helper"));
+}
+
+#[test]
 fn an_fbx_take_with_no_range_spans_the_keys_that_are_left_out_too() {
     let mut fbx = Fbx::new(0, 0);
     let bone = fbx.bone("a", ROOT, &[]);

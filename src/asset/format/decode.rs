@@ -12,7 +12,7 @@ use crate::{
         keys::{BlockParts, Frames, Keys, Live, Parts},
         machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
         mode::Mode,
-        skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin},
+        skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin, Stature},
         transform::{Mat3x4, Transform},
     },
     payload::{
@@ -78,7 +78,8 @@ impl<'a> Decoder<'a> {
             each(skeleton.attachments, attachment),
             each(skeleton.morphs, |wire::Morph { name, joint, default }| Morph { name: name.into(), joint, default }),
             Conversion { unit_meters: skeleton.unit_meters, rotation: Quat::from_array(skeleton.axes) },
-        ))
+        )
+        .with_stature(skeleton.stature.map(|wire::Stature { height, heading }| Stature { height, heading })))
     }
 
     fn clip(&self, clip: wire::Clip<'_>) -> Result<ClipData, String> {

@@ -96,6 +96,7 @@ impl<'a> Encoder<'a> {
             morphs: skeleton.morphs().iter().map(morph).collect(),
             unit_meters,
             axes: rotation.to_array(),
+            stature: skeleton.stature().map(|it| wire::Stature { height: it.height, heading: it.heading }),
         }
     }
 

@@ -48,6 +48,7 @@ fn skeleton<'a>(old: v1::Skeleton<'a>, shared: &mut Shared<'a>) -> v2::Skeleton<
         morphs: old.morphs,
         unit_meters: old.unit_meters,
         axes: old.axes,
+        stature: None,
     }
 }
 

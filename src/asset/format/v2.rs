@@ -68,6 +68,15 @@ pub(crate) struct Skeleton<'a> {
     pub unit_meters: f32,
     /// The rotation from the source file's axes to the model's.
     pub axes: Quaternion,
+    pub stature: Option<Stature>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Stature {
+    /// In metres.
+    pub height: f32,
+    /// In radians about +Y from +Z.
+    pub heading: Option<f32>,
 }
 
 #[derive(Serialize, Deserialize)]

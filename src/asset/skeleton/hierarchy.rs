@@ -137,9 +137,9 @@ impl HierarchyProgram {
         }
     }
 
-    /// Becomes the program down to one joint, which writes that joint's model-space matrix. It allocates nothing once it has
-    /// met a skeleton as large.
-    pub fn lead_to(&mut self, joints: &[Joint], joint: usize) {
+    /// Becomes the program down to one joint, which writes that joint's model-space matrix times `then`. It allocates
+    /// nothing once it has met a skeleton as large.
+    pub fn lead_to(&mut self, joints: &[Joint], joint: usize, then: Mat3x4) {
         make_room(&mut self.groups, joints.len().div_ceil(GROUP));
         make_room(&mut self.steps, joints.len() + 1);
         make_room(&mut self.chain, joints.len());
@@ -148,7 +148,7 @@ impl HierarchyProgram {
         for (depth, link) in chain.iter().rev().copied().enumerate() {
             self.compose(link, &joints[link].rest, 0.0, if depth == 0 { ORIGIN } else { 1 }, 1);
         }
-        self.write(1, &[Output { at: 0, then: Mat3x4::IDENTITY }]);
+        self.write(1, &[Output { at: 0, then }]);
         self.chain = chain;
     }
 

@@ -4,7 +4,7 @@ pub(crate) mod hierarchy;
 mod parts;
 
 pub(crate) use super::keys::{MAX_JOINTS, MAX_MORPHS};
-pub use parts::{Attachment, Conversion, Joint, Morph, Skin};
+pub use parts::{Attachment, Conversion, Joint, Morph, Skin, Stature};
 
 use super::keys::{Keys, Rest, TrackCounts, in_range};
 use hierarchy::{HierarchyProgram, Product};
@@ -23,6 +23,8 @@ pub struct Skeleton {
     attachments: Vec<Attachment>,
     morphs: Vec<Morph>,
     conversion: Conversion,
+    #[serde(skip)]
+    stature: Option<Stature>,
     #[serde(skip)]
     rest: OnceLock<Rest>,
     #[serde(skip)]
@@ -49,10 +51,15 @@ impl Skeleton {
             attachments,
             morphs,
             conversion,
+            stature: None,
             rest: OnceLock::new(),
             rest_keys: OnceLock::new(),
             programs: Default::default(),
         }
+    }
+
+    pub(crate) fn with_stature(self, stature: Option<Stature>) -> Skeleton {
+        Skeleton { stature, ..self }
     }
 
     /// The joints, each after its parent. Model-space matrices and local transforms come in this order.
@@ -103,6 +110,11 @@ impl Skeleton {
     /// The change of units and axes that importing applied.
     pub fn conversion(&self) -> Conversion {
         self.conversion
+    }
+
+    /// How tall the model is and which way it faces. `None` from a pack of version 1, which doesn't say.
+    pub fn stature(&self) -> Option<Stature> {
+        self.stature
     }
 
     /// The rest pose, as the kernels read it.
@@ -171,6 +183,12 @@ impl Skeleton {
         for Morph { name, joint, default } in &self.morphs {
             check(exists(joint), "morph target", name, no_joint)?;
             check(in_range(&[*default]), "morph target", name, wild)?;
+        }
+        if self
+            .stature
+            .is_some_and(|it| it.height < 0.0 || !it.height.is_finite() || !it.heading.is_none_or(f32::is_finite))
+        {
+            return Err("the height is negative or too large, or it or the heading is NaN".into());
         }
         let Conversion { unit_meters, rotation } = self.conversion;
         match unit_meters > 0.0 && unit_meters.is_finite() && rotation.is_finite() {

@@ -131,3 +131,13 @@ impl Morph {
         self.default
     }
 }
+
+/// How tall a model is and which way it faces, in its bind pose, or at rest if it has none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stature {
+    /// In metres, from its lowest vertex to its highest, or from joint to joint if it has no mesh.
+    pub height: f32,
+    /// In radians about +Y from +Z, going by its limbs, or by joints named left and right. `None` if it has neither.
+    pub heading: Option<f32>,
+}

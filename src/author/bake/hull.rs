@@ -39,26 +39,44 @@ fn followed(mesh: &MeshSource, vertex: usize) -> impl Iterator<Item = (usize, f6
     influences.iter().filter(|(_, weight)| *weight != 0.0).map(|&(place, weight)| (place.into(), weight.into()))
 }
 
+/// The box around some meshes' vertices, where `world` has each joint's model-space matrix.
+pub(in crate::author) fn skinned_extent<'a>(
+    source: &ModelSource,
+    meshes: impl IntoIterator<Item = &'a MeshSource>,
+    world: &[DAffine3],
+    inverse_binds: &[Vec<DAffine3>],
+) -> Extent {
+    let mut extent = Extent::EMPTY;
+    for mesh in meshes {
+        let palette = palette(source, mesh, inverse_binds);
+        for (vertex, position) in mesh.positions.iter().enumerate() {
+            let mut skinned = DVec3::ZERO;
+            for (place, weight) in followed(mesh, vertex) {
+                let (joint, bind) = palette[place];
+                skinned += world[joint].transform_point3(bind.transform_point3(position.as_dvec3())) * weight;
+            }
+            extent.add(skinned, DVec3::ZERO);
+        }
+    }
+    extent
+}
+
 impl Hull {
     pub fn new(source: &ModelSource, rig: &Rig) -> Hull {
         let (world, inverse_binds) = (rig.world(&rig.rest.joints), rig.inverse_binds(source));
-        let (mut boxes, mut swell, mut meshes) = (vec![Extent::EMPTY; rig.len()], BTreeMap::new(), Extent::EMPTY);
+        let mut swell = BTreeMap::new();
+        let mut boxes = vec![Extent::EMPTY; rig.len()];
         let mut outer_boxes = boxes.clone();
         for (index, mesh) in source.meshes.iter().chain(&source.proxies).enumerate() {
             let is_proxy = index >= source.meshes.len();
             let palette = palette(source, mesh, &inverse_binds);
             for (vertex, position) in mesh.positions.iter().enumerate() {
-                let mut skinned = DVec3::ZERO;
-                for (place, weight) in followed(mesh, vertex) {
-                    let (joint, local) = (palette[place].0, palette[place].1.transform_point3(position.as_dvec3()));
+                for (joint, bind) in followed(mesh, vertex).map(|(place, _)| palette[place]) {
+                    let local = bind.transform_point3(position.as_dvec3());
                     outer_boxes[joint].add(local, DVec3::ZERO);
                     if !is_proxy {
                         boxes[joint].add(local, DVec3::ZERO);
                     }
-                    skinned += world[joint].transform_point3(local) * weight;
-                }
-                if !is_proxy {
-                    meshes.add(skinned, DVec3::ZERO);
                 }
             }
             for (morph, offsets) in &mesh.morphs {
@@ -78,6 +96,7 @@ impl Hull {
         if joints.is_empty() {
             world.iter().for_each(|matrix| joints.add(matrix.translation, DVec3::ZERO));
         }
+        let meshes = skinned_extent(source, &source.meshes, &world, &inverse_binds);
         let size = Some(joints.diagonal().max(meshes.diagonal())).filter(|size| *size > 1e-9).unwrap_or(1.0);
         Hull { size, skeleton_size: joints.diagonal(), boxes, outer_boxes, swell }
     }

@@ -16,11 +16,14 @@ mod motion;
 mod root;
 mod thin;
 
+pub(super) use {hull::skinned_extent, mirror::left_and_right};
+
 use super::{
     Loan, ModelSource,
     check::{rig::Rig, roster::Entry},
     math::Pose,
     report::{Names, Report},
+    stature,
 };
 use crate::{
     Skeleton, Ticks,
@@ -72,7 +75,7 @@ pub(super) fn bake(
     let loans = common::loans(source, &entries);
     let kept = choices.reduced.unwrap_or_else(|| common::reduced_set(source, rig, &hull, &loans));
     let (order, reduced) = detail::reduced_first(rig, &kept);
-    let skeleton = rig.skeleton(source, &order, reduced);
+    let skeleton = rig.skeleton(source, &order, reduced).with_stature(stature::measure(source));
     report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
 
     let has_twins = entries.iter().any(|entry| entry.mirrored && entry.source.is_some());

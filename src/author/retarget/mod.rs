@@ -26,6 +26,12 @@ mod same_rig;
 mod stand;
 mod words;
 
+pub(super) use {
+    figure::Figure,
+    humanoid::{Humanoid, Limbs},
+    stand::facing,
+};
+
 use super::{
     Channel, LenderMesh, Loan, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
     bake::common,
@@ -37,7 +43,6 @@ use super::{
 };
 use crate::{Problem, Severity};
 use curves::Curves;
-use figure::Figure;
 use findings::file_of;
 use matches::Matches;
 use people::People;

@@ -29,7 +29,7 @@ pub(super) fn is_neutral(figure: &Figure, body: &Humanoid) -> bool {
 }
 
 /// The turn about Y from +Z to where the figure faces, in radians. Models face along an axis, give or take their pose.
-pub(super) fn facing(figure: &Figure, body: &Humanoid) -> f64 {
+pub(in crate::author) fn facing(figure: &Figure, body: &Humanoid) -> f64 {
     let left = body.limbs.leftward(figure);
     let exact = libm::atan2(-left.z, left.x);
     let nearest = (exact / FRAC_PI_2).round() * FRAC_PI_2;

@@ -23,6 +23,12 @@ pub struct ModelSource {
     pub proxies: Vec<MeshSource>,
     /// The change of units and axes that the importer has already applied.
     pub conversion: Conversion,
+    /// A factor for all its lengths: joints, meshes, clips, root motion and bounds.
+    pub scale: Option<f32>,
+    /// In place of `scale`, how tall it is to be in its bind pose, in metres.
+    pub height: Option<f32>,
+    /// The way that it faces here. The built model is turned to face +Z.
+    pub forward: Option<Facing>,
     /// Animations as they were exported. One that no clip draws on becomes a looping clip under its own name.
     pub takes: Vec<Take>,
     /// Cuts of takes.
@@ -95,6 +101,12 @@ impl ModelSource {
     }
 
     setters! {
+        /// Sets a factor for all its lengths.
+        scale: f32;
+        /// Sets how tall it is to be in its bind pose, in metres.
+        height: f32;
+        /// Says which way it faces, so that the built model faces +Z.
+        forward: Facing;
         /// Sets its class.
         class: ClassSource;
         /// Sets whether a missing required clip is an error.

@@ -38,6 +38,19 @@ pub enum Axis {
     Z,
 }
 
+/// A way that a model can face, along the ground.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Facing {
+    /// +X.
+    PlusX,
+    /// −X.
+    MinusX,
+    /// +Z, as glTF asks.
+    PlusZ,
+    /// −Z, as in VRM 0.
+    MinusZ,
+}
+
 /// How clips are mirrored. By default joints are paired by name and then by position, and the plane is found from them.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

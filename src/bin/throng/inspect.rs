@@ -8,7 +8,7 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::io::Write;
-use throng::{ClipInfo, EventInfo, Mode, Model, Role, Skeleton, Ticks};
+use throng::{ClipInfo, EventInfo, Mode, Model, Role, Skeleton, Stature, Ticks};
 
 /// Columns in a clip's timeline.
 const TIMELINE: usize = 41;
@@ -34,10 +34,27 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     }
     let class = model.class().map_or("no class".into(), |class| format!("class {}", plain(class)));
     writeln!(out, "Model {} ({class})", plain(model.name()))?;
+    if let Some(stature) = model.skeleton().stature() {
+        writeln!(out, "{:.3} m tall, {}", stature.height, facing_in_words(stature))?;
+    }
     skeleton(model.skeleton(), out)?;
     clips(&model, out)?;
     borrowed::text(&source, out)?;
     logic(&model, out)
+}
+
+/// The axis that is nearest to a heading, as a sidecar's `forward` spells it, and the degrees from there to the heading.
+fn nearest_axis(heading: f32) -> (&'static str, f32) {
+    let quarters = (heading.to_degrees() / 90.0).round();
+    (["+z", "+x", "-z", "-x"][quarters.rem_euclid(4.0) as usize], heading.to_degrees() - quarters * 90.0)
+}
+
+fn facing_in_words(stature: Stature) -> String {
+    match stature.heading.map(nearest_axis) {
+        None => "and its joints don't tell which way it faces".into(),
+        Some((axis, off)) if off.abs() < 5.0 => format!("facing {axis}"),
+        Some((axis, off)) => format!("facing {:.0}° {} of {axis}", off.abs(), if off > 0.0 { "left" } else { "right" }),
+    }
 }
 
 fn skeleton(skeleton: &Skeleton, out: &mut dyn Write) -> Outcome {
@@ -155,9 +172,13 @@ fn model_json(model: &Model) -> Value {
     let blends =
         model.blends().map(|it| json!({"name": it.name(), "clips": array(it.clips().map(|clip| clip.name()))}));
     let layers = model.layers().map(|(name, blend)| json!({"name": name, "blend": words::variant(blend)}));
+    let heading = skeleton.stature().and_then(|stature| stature.heading);
     json!({
         "name": model.name(),
         "class": model.class(),
+        "height": skeleton.stature().map(|stature| stature.height),
+        "facing": heading.map(|heading| nearest_axis(heading).0),
+        "heading": heading,
         "joints": array(joints),
         "skins": array(skins),
         "attachments": array(attachments),

@@ -28,8 +28,8 @@ use visibility::Visibility;
 pub(super) fn read(path: &Path, options: Options) -> Result<Imported> {
     let (bytes, mut source) = reader::start(path)?;
     let converted = load(&bytes).and_then(|scene| convert(&scene, options, &mut source));
-    converted.map_err(|cause| Problem::error(&source.origin, cause))?;
-    Ok(Imported { source, files: vec![path.into()] })
+    let about_takes = converted.map_err(|cause| Problem::error(&source.origin, cause))?;
+    Ok(Imported { source, files: vec![path.into()], about_takes })
 }
 
 fn load(bytes: &[u8]) -> Result<ufbx::SceneRoot, String> {
@@ -84,7 +84,8 @@ fn closes_its_blocks(text: &[u8]) -> bool {
     open == 0
 }
 
-fn convert(scene: &ufbx::Scene, options: Options, source: &mut ModelSource) -> Result<(), String> {
+/// Returns the warnings that are about its takes.
+fn convert(scene: &ufbx::Scene, options: Options, source: &mut ModelSource) -> Result<Vec<Problem>, String> {
     // A file that ends after its objects still parses, as a heap of parts that belong to nothing.
     let mut parts =
         scene.bones.iter().map(|it| &it.element).chain(scene.meshes.iter().map(|it| &it.element)).peekable();
@@ -105,8 +106,11 @@ fn convert(scene: &ufbx::Scene, options: Options, source: &mut ModelSource) -> R
     let rotation = quat(scene.metadata.root_rotation);
     source.conversion = Conversion { unit_meters: scene.settings.unit_meters as f32, rotation };
     let morphs = mesh::read(scene, &tree, &visibility, source)?;
-    omissions::warn(scene, &tree, &drivers, &visibility, source);
-    take::read(scene, &tree, &links, &morphs, source)
+    omissions::of_meshes(scene, &visibility, source);
+    let about_meshes = source.problems.len();
+    omissions::of_takes(scene, &drivers, source);
+    take::read(scene, &tree, &links, &morphs, source)?;
+    Ok(source.problems[about_meshes..].to_vec())
 }
 
 /// The scene's nodes, at their `typed_id`.

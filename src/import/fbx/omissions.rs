@@ -5,24 +5,28 @@ use super::{
     props::{Drivers, curves, is_flat},
     visibility::Visibility,
 };
-use crate::{
-    author::ModelSource,
-    import::{nodes::Tree, reader},
-};
+use crate::{author::ModelSource, import::reader};
 use ufbx::{Element, ElementType, SkinningMethod, WarningType};
 
 fn label(element: &Element) -> String {
     format!("{:?}", &*element.name)
 }
 
-pub fn warn(scene: &ufbx::Scene, tree: &Tree, drivers: &Drivers, visibility: &[Visibility], source: &mut ModelSource) {
+pub fn of_meshes(scene: &ufbx::Scene, visibility: &[Visibility], source: &mut ModelSource) {
     let is_shown = |node: &&ufbx::Node| visibility[node.element.typed_id as usize] != Visibility::Never;
     let shown: Vec<_> = scene.nodes.into_iter().filter(is_shown).collect();
     meshes(&shown, source);
     attributes(&shown, source);
     curves_left_out(scene, visibility, source);
+
+    let loose = scene.skin_clusters.iter().filter(|cluster| cluster.bone_node.is_none() && cluster.num_weights > 0);
+    let fault = "these skin clusters have no bone, so their weights are left out";
+    reader::warn(source, fault, loose.map(|cluster| label(&cluster.element)));
+}
+
+pub fn of_takes(scene: &ufbx::Scene, drivers: &Drivers, source: &mut ModelSource) {
     layers(scene, source);
-    constraints(scene, tree, drivers, source);
+    constraints(scene, drivers, source);
     damage(scene, source);
 }
 
@@ -115,10 +119,21 @@ fn layers(scene: &ufbx::Scene, source: &mut ModelSource) {
 }
 
 /// An exporter that bakes a constraint leaves it in the file, so one on a node that has keys is taken for baked.
-fn constraints(scene: &ufbx::Scene, tree: &Tree, drivers: &Drivers, source: &mut ModelSource) {
+fn constraints(scene: &ufbx::Scene, drivers: &Drivers, source: &mut ModelSource) {
     let active = scene.constraints.iter().filter(|constraint| constraint.active && constraint.weight > 0.0);
     let nodes = active.filter_map(|constraint| constraint.node.as_deref());
-    let matters = |node: &ufbx::Node| node.mesh.is_some() || tree.joint(node.element.typed_id as usize).is_ok();
+    // A constrained camera or control with nothing under it moves nothing that shows.
+    let mut carries_body: Vec<_> = scene.nodes.iter().map(|node| node.mesh.is_some() || node.bone.is_some()).collect();
+    for bone in scene.skin_clusters.iter().filter_map(|cluster| cluster.bone_node.as_ref()) {
+        carries_body[bone.element.typed_id as usize] = true;
+    }
+    // ufbx lists parents first.
+    for (index, node) in scene.nodes.iter().enumerate().rev() {
+        if let Some(parent) = &node.parent {
+            carries_body[parent.element.typed_id as usize] |= carries_body[index];
+        }
+    }
+    let matters = |node: &ufbx::Node| carries_body[node.element.typed_id as usize];
     let is_keyed = |node: &ufbx::Node| drivers.of(&node.element).iter().any(|it| curves(it.prop).next().is_some());
     let unbaked = nodes.filter(|node| matters(node) && !is_keyed(node));
     let fault = "constraints and IK are not evaluated; bake them when exporting, or these nodes stay at rest";
@@ -127,10 +142,6 @@ fn constraints(scene: &ufbx::Scene, tree: &Tree, drivers: &Drivers, source: &mut
 
 /// What ufbx mended or skipped, where the result may be wrong.
 fn damage(scene: &ufbx::Scene, source: &mut ModelSource) {
-    let loose = scene.skin_clusters.iter().filter(|cluster| cluster.bone_node.is_none() && cluster.num_weights > 0);
-    let fault = "these skin clusters have no bone, so their weights are left out";
-    reader::warn(source, fault, loose.map(|cluster| label(&cluster.element)));
-
     // The others are about attributes that are not read, such as UVs, or are mended with no loss.
     let serious = [WarningType::UnsupportedVersion, WarningType::DuplicateObjectId, WarningType::MissingGeometryData];
     let found = scene.metadata.warnings.iter().filter(|warning| serious.contains(&warning.type_));

@@ -107,7 +107,6 @@ pub fn read(
         source.takes.push(take);
     }
     reader::warn(source, "a take starts at time 0, so what comes before is left out of these", early);
-    warn_of_skipped(document, source);
     Ok(())
 }
 
@@ -132,7 +131,8 @@ fn last_time(buffers: &mut Buffers, sampler: &Sampler, keys: &mut Budget) -> Res
     Ok(times.last().map_or(0.0, |&[time]| time.into()))
 }
 
-fn warn_of_skipped(document: &Document, source: &mut ModelSource) {
+/// Warns of the channels that would change how the meshes look.
+pub fn warn_of_skipped(document: &Document, source: &mut ModelSource) {
     let has_morphs = |node: usize| {
         let mesh = document.nodes[node].mesh.and_then(|mesh| document.meshes.get(mesh.0));
         mesh.is_some_and(|mesh| mesh.targets() > 0)

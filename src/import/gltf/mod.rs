@@ -24,19 +24,24 @@ pub(super) fn read(path: &Path, options: Options) -> Result<Imported> {
     let (bytes, mut source) = reader::start(path)?;
     let (document, chunk) = container::parse(&bytes, &source.origin)?;
     let mut buffers = Buffers::new(&document, chunk, path);
-    convert(&document, &mut buffers, options, &mut source).map_err(|cause| Problem::error(&source.origin, cause))?;
-    Ok(Imported { source, files: buffers.into_files() })
+    let about_takes = convert(&document, &mut buffers, options, &mut source)
+        .map_err(|cause| Problem::error(&source.origin, cause))?;
+    Ok(Imported { source, files: buffers.into_files(), about_takes })
 }
 
+/// Returns the warnings that are about its takes.
 fn convert(
     document: &Document,
     buffers: &mut Buffers,
     options: Options,
     source: &mut ModelSource,
-) -> Result<(), String> {
+) -> Result<Vec<Problem>, String> {
     extensions::check_required(document)?;
     let (tree, mesh_nodes) = hierarchy::read(document, options, source)?;
     let morphs = mesh::read(document, buffers, &tree, &mesh_nodes, source)?;
     extensions::warn_of_unread(document, &mesh_nodes, source);
-    animation::read(document, buffers, &tree, &morphs, source)
+    animation::warn_of_skipped(document, source);
+    let about_meshes = source.problems.len();
+    animation::read(document, buffers, &tree, &morphs, source)?;
+    Ok(source.problems[about_meshes..].to_vec())
 }

@@ -43,6 +43,7 @@ pub(super) struct Sidecar {
     pub reduced: Reduced,
     pub tolerance: Tolerance,
     pub options: Options,
+    pub body: settings::Body,
     pub logic: Logic,
 }
 
@@ -79,7 +80,8 @@ impl Sidecar {
             "tolerance",
             "hidden_meshes",
         ];
-        let sidecar = file.root().table("the sidecar", &[&own[..], Logic::KEYS].concat()).map(|top| Sidecar {
+        let keys = [&own[..], settings::Body::KEYS, Logic::KEYS].concat();
+        let sidecar = file.root().table("the sidecar", &keys).map(|top| Sidecar {
             class: top.read("class", Node::located),
             fps: top.read("fps", Node::positive),
             takes_from: top.list("takes_from", Node::located),
@@ -90,6 +92,7 @@ impl Sidecar {
             reduced: top.read("reduced", settings::reduced).unwrap_or_default(),
             tolerance: top.read("tolerance", settings::tolerance).unwrap_or_default(),
             options: Options { hidden_meshes: top.flag("hidden_meshes") },
+            body: settings::Body::read(&top),
             logic: Logic::read(&top),
         });
         problems.extend(file.into_problems());

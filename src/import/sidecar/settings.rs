@@ -1,10 +1,51 @@
-//! `[mirror]`, `[root_motion]`, `[reduced]` and `[tolerance]`.
+//! `[mirror]`, `[root_motion]`, `[reduced]` and `[tolerance]`, and the top-level keys about the model's body.
 
 use crate::{
-    author::{Axis, Mirror, Reduced, RootMotionSource, Tolerance},
-    import::toml::Node,
+    author::{Axis, Facing, Mirror, ModelSource, Reduced, RootMotionSource, Tolerance},
+    import::toml::{Node, Table},
 };
 use toml_edit::Value;
+
+/// The top-level keys that resize or turn the model, or merge its skins.
+#[derive(Default)]
+pub(in crate::import) struct Body {
+    scale: Option<f32>,
+    height: Option<f32>,
+    forward: Option<Facing>,
+    share_palettes: bool,
+}
+
+impl Body {
+    pub(super) const KEYS: &[&str] = &["scale", "height", "forward", "share_palettes"];
+
+    pub(super) fn read(top: &Table) -> Body {
+        const WAYS: &[(&str, Facing)] = &[
+            ("+z", Facing::PlusZ),
+            ("-z", Facing::MinusZ),
+            ("+x", Facing::PlusX),
+            ("-x", Facing::MinusX),
+            ("z", Facing::PlusZ),
+            ("x", Facing::PlusX),
+        ];
+        let size = top.one_of(&["scale", "height"]);
+        let given = |key: &str| size.filter(|size| size.key == key).and_then(Node::positive).map(|it| it as f32);
+        Body {
+            scale: given("scale"),
+            height: given("height"),
+            forward: top.read("forward", |forward| forward.choice(WAYS)),
+            share_palettes: top.flag("share_palettes"),
+        }
+    }
+
+    pub fn apply(&self, model: &mut ModelSource) {
+        model.scale = self.scale;
+        model.height = self.height;
+        model.forward = self.forward;
+        if self.share_palettes {
+            model.share_palettes();
+        }
+    }
+}
 
 pub(super) fn mirror(node: Node) -> Option<Mirror> {
     if let Some(all) = node.value().and_then(Value::as_bool) {

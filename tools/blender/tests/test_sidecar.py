@@ -112,6 +112,16 @@ class Existing(Studio):
             ("\n[[blend]]", '\n[[clip]]\nname = "Nod"\ntake = "Take"\nframes = [50, 60]\n\n[[blend]]'),
         )
 
+    def test_the_keys_for_size_facing_meshes_and_root_motion_are_kept(self) -> None:
+        keys = "height = 1.8\nforward = '-z'\nshare_palettes = true\nhidden_meshes = true\n"
+        keys += "root_motion = { keep_offset = true }\n"
+        body = self.rig.children[0]
+        body.data.vertices[2].co.z = 1
+        for size in ("height = 1.8", "scale = 2"):
+            self.start(WRITTEN.replace("fps = 24\n", "fps = 24\n" + keys.replace("height = 1.8", size)))
+            self.settings.clips["Walk"].mode = "PING_PONG"
+            self.assert_exports(('sync_track = "Feet"\n', 'sync_track = "Feet"\nmode = "ping-pong"\n'))
+
     def test_a_bom_and_crlf_are_kept(self) -> None:
         self.start("\ufeff" + WRITTEN.replace("\n", "\r\n"))
         self.settings.clips["Walk"].mode = "PING_PONG"

@@ -9,6 +9,8 @@ mod names;
 mod pairing;
 mod plane;
 
+pub(in crate::author) use names::left_and_right;
+
 use crate::author::{
     Axis, ModelSource,
     check::rig::Rig,

@@ -21,8 +21,13 @@ fn sides(name: &str) -> Vec<(Range<usize>, usize)> {
 }
 
 /// Pairs those of `names` that have no partner yet, where one left and one right are alike and in the same `group`.
-/// If `loosely`, only letters count, since some exporters number the two sides differently.
-pub(super) fn pair(names: &[&str], group: impl Fn(usize) -> usize, loosely: bool, partners: &mut [Option<usize>]) {
+/// If `loosely`, only letters count, since some exporters number the two sides differently. Returns the new pairs, left first.
+pub(super) fn pair(
+    names: &[&str],
+    group: impl Fn(usize) -> usize,
+    loosely: bool,
+    partners: &mut [Option<usize>],
+) -> Vec<[usize; 2]> {
     let mut alike = BTreeMap::<_, [Vec<usize>; 2]>::new();
     for (index, name) in names.iter().enumerate().filter(|(at, name)| partners[*at].is_none() && name.len() <= MAX_NAME)
     {
@@ -32,21 +37,28 @@ pub(super) fn pair(names: &[&str], group: impl Fn(usize) -> usize, loosely: bool
                 .push(index);
         }
     }
+    let mut pairs = Vec::new();
     for [lefts, rights] in alike.values() {
         if let (&[left], &[right]) = (&lefts[..], &rights[..])
             && partners[left].or(partners[right]).is_none()
         {
             (partners[left], partners[right]) = (Some(right), Some(left));
+            pairs.push([left, right]);
         }
     }
+    pairs
+}
+
+/// The indices of the names that are each other's left and right.
+pub(in crate::author) fn left_and_right(names: &[&str]) -> Vec<[usize; 2]> {
+    let mut partners = vec![None; names.len()];
+    [false, true].into_iter().flat_map(|loosely| pair(names, |_| 0, loosely, &mut partners)).collect()
 }
 
 #[cfg(test)]
 mod tests {
     fn paired(a: &str, b: &str) -> bool {
-        let mut partners = [None; 2];
-        [false, true].into_iter().for_each(|loosely| super::pair(&[a, b], |_| 0, loosely, &mut partners));
-        partners == [Some(1), Some(0)]
+        super::left_and_right(&[a, b]) == [[0, 1]]
     }
 
     #[test]

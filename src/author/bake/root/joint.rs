@@ -57,7 +57,8 @@ impl RootJoint {
 
         let highest = |flags: &Vec<bool>| rig.trunk().take_while(carries_body).find(|joint| flags[*joint]);
         let usual = [travels, turns].iter().find_map(highest).unwrap_or(top);
-        RootJoint { usual, lower: rig.trunk().skip_while(|joint| *joint != usual).skip(1).take(MAX_DEPTH).collect() }
+        let lower = rig.trunk().take_while(carries_body).skip_while(|joint| *joint != usual).skip(1);
+        RootJoint { usual, lower: lower.take(MAX_DEPTH).collect() }
     }
 
     /// A lower joint, such as the hips, that carries the whole body away from the usual one between two poses.
