@@ -3,7 +3,10 @@
 //! Steps and clip lengths count ticks. A playhead moves by ticks × speed, so its position counts *fine* units, of which
 //! a tick at normal speed covers [`FINE`].
 
-use crate::{Error, Result};
+use crate::{
+    error::{Error, Result},
+    simd::step::Real,
+};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -17,7 +20,6 @@ const PARTS: i64 = 1_000_000_000;
 /// A whole number of ticks of 1/36,000 s.
 ///
 /// Milliseconds, and frames at 24, 25, 30, 48, 50, 60, 72, 90, 120, 144 and 240 Hz, are whole numbers of ticks.
-// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Ticks(pub u32);
 
@@ -116,10 +118,17 @@ pub(crate) fn is_speed(speed: f32) -> bool {
     speed.abs() <= 1_000.0
 }
 
+/// How many fine units a tick covers at `speed`, in either direction. It is the whole part that counts.
+#[inline(always)]
+pub(crate) fn unsigned_rate<R: Real>(speed: R) -> R {
+    speed.magnitude() * speed.constant(FINE as f64) + speed.constant(0.5)
+}
+
 /// A speed that is within range, as signed fine units per tick, rounded to the nearest.
 #[inline]
 pub(crate) fn nearest_rate(speed: f32) -> i32 {
-    (f64::from(speed) * FINE as f64 + 0.5f64.copysign(speed.into())) as i32
+    let rate = unsigned_rate(f64::from(speed)) as i32;
+    if speed < 0.0 { -rate } else { rate }
 }
 
 /// The same for a speed that has yet to be checked.

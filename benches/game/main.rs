@@ -1,7 +1,8 @@
 //! A game's whole frame, beside per-object playback that does the same.
 //!
 //! Every speed and blend parameter is set, 2% of players fade to another clip, 1% are despawned and respawned, root motion
-//! is on, a random half are skinned, and three systems read the queue.
+//! is on, a random half are skinned, and three systems read the queue. Skinning is most of that, so the same frame
+//! without it has rows of its own.
 
 mod per_object;
 #[path = "../support/mod.rs"]
@@ -40,7 +41,7 @@ struct Tally {
     laps: u64,
 }
 
-fn script(players: usize) -> Vec<Orders> {
+fn script(players: usize, skinning: bool) -> Vec<Orders> {
     let mut rng = fastrand::Rng::with_seed(1);
     let usual: Vec<f32> = (0..players).map(|_| 0.1 + rng.f32() * (builtin::RUN_SPEED - 0.3)).collect();
     let frame = |_| Orders {
@@ -48,7 +49,7 @@ fn script(players: usize) -> Vec<Orders> {
         paces: usual.iter().map(|pace| pace + 0.1 * rng.f32()).collect(),
         changes: (0..players / 50).map(|_| (rng.usize(..players), (rng.u8(..3) > 0).then(|| rng.f32()))).collect(),
         respawns: (0..players / 100).map(|_| (rng.usize(..players), rng.f32())).collect(),
-        visible: (0..players).filter(|_| rng.bool()).collect(),
+        visible: (0..players).filter(|_| rng.bool() && skinning).collect(),
     };
     (0..240).map(frame).collect()
 }
@@ -67,7 +68,7 @@ struct Game {
 }
 
 impl Game {
-    fn new(model: &Model, phases: &[f32], simd: Simd) -> throng::Result<Game> {
+    fn new(model: &Model, phases: &[f32], skinned: usize, simd: Simd) -> throng::Result<Game> {
         let (mut crowd, locomotion) = (Crowd::new(&Library::from(model.clone())), model.blend("Locomotion")?);
         crowd.set_simd(simd)?;
         crowd.set_serial(true);
@@ -80,7 +81,7 @@ impl Game {
             pace: model.param("speed")?,
             events: EventQueue::new(),
             motion: Vec::new(),
-            matrices: vec![Mat3x4::IDENTITY; phases.len() * model.skeleton().palette_len()],
+            matrices: vec![Mat3x4::IDENTITY; skinned * model.skeleton().palette_len()],
             tally: Tally::default(),
         })
     }
@@ -107,34 +108,50 @@ impl Game {
     }
 }
 
-fn compare(players: usize) -> Comparison<'static> {
-    let (model, script, mut rng) = (builtin::model(), &*script(players).leak(), fastrand::Rng::with_seed(2));
-    let phases: Vec<f32> = (0..players).map(|_| rng.f32()).collect();
+fn compare(players: usize, skinning: bool) -> Comparison<'static> {
+    let model = builtin::model();
+    let script = &*script(players, skinning).leak();
+    let phases = phases(players);
+    let skinned = if skinning { players } else { 0 };
     // A second of play brings the fades to their usual number, and shows that both sides hear as much.
-    let (warm_up, mut comparison, mut objects) =
-        (&script[..60], Comparison::new(players), PerObject::new(&model, &phases));
-    warm_up.iter().for_each(|orders| objects.frame(orders));
+    let warm_up = &script[..60];
+    let later = || script.iter().cycle().skip(warm_up.len());
     let heard = |tally: &Tally| [tally.footsteps[0] + tally.footsteps[1], tally.hits, tally.laps];
-    let (theirs, mut orders) = (heard(&objects.tally), script.iter().cycle().skip(warm_up.len()));
-    let start = orders.clone();
-    comparison.side("tuned per-object", move || black_box(&mut objects).frame(orders.next().unwrap()));
+    let mut theirs = [0; 3];
+    let mut comparison = Comparison::new(players);
+    comparison.baseline("tuned per-object", || {
+        let mut objects = PerObject::new(&model, &phases, skinned);
+        warm_up.iter().for_each(|orders| objects.frame(orders));
+        theirs = heard(&objects.tally);
+        let mut orders = later();
+        #[inline(always)]
+        move || black_box(&mut objects).frame(orders.next().unwrap())
+    });
     for simd in Simd::available() {
-        let (mut game, mut orders) = (Game::new(&model, &phases, simd).unwrap(), start.clone());
+        let mut game = Game::new(&model, &phases, skinned, simd).unwrap();
         warm_up.iter().for_each(|orders| game.frame(orders).unwrap());
         let ours = heard(&game.tally);
         assert!(ours.iter().zip(theirs).all(|(a, b)| a.abs_diff(b) * 5 <= b), "{ours:?} against {theirs:?}");
+        let mut orders = later();
         comparison.side(simd, move || black_box(&mut game).frame(orders.next().unwrap()).unwrap());
     }
     comparison
 }
 
+fn phases(players: usize) -> Vec<f32> {
+    let mut rng = fastrand::Rng::with_seed(2);
+    (0..players).map(|_| rng.f32()).collect()
+}
+
 fn threads(players: usize) -> Comparison<'static> {
-    let (model, script, mut rng) = (builtin::model(), &*script(players).leak(), fastrand::Rng::with_seed(2));
-    let (phases, mut comparison) = (Vec::from_iter((0..players).map(|_| rng.f32())), Comparison::new(players));
+    let model = builtin::model();
+    let script = &*script(players, true).leak();
+    let mut comparison = Comparison::new(players);
     for (name, serial) in
         [("one thread".to_owned(), true), (format!("{} threads", rayon::current_num_threads()), false)]
     {
-        let (mut game, mut orders) = (Game::new(&model, &phases, Simd::detect()).unwrap(), script.iter().cycle());
+        let mut game = Game::new(&model, &phases(players), players, Simd::detect()).unwrap();
+        let mut orders = script.iter().cycle();
         game.crowd.set_serial(serial);
         comparison.side(name, move || black_box(&mut game).frame(orders.next().unwrap()).unwrap());
     }
@@ -143,7 +160,10 @@ fn threads(players: usize) -> Comparison<'static> {
 
 fn main() {
     let mut runner = Runner::from_args();
-    runner.compare("game/10000-players", "player", || compare(10_000));
+    runner.compare("game/10000-players", "player", || compare(10_000, true));
+    for players in [10_000, 100_000] {
+        runner.compare(&format!("no-skinning/{players}-players"), "player", || compare(players, false));
+    }
     for players in [1_000, 3_000, 10_000] {
         runner.compare(&format!("threads/{players}-players"), "player", || threads(players));
     }

@@ -82,6 +82,7 @@ impl Character {
 
 impl Track {
     /// Moves on by a frame, and gives the phases that it went from and to, and the ground that it covered.
+    #[inline(always)]
     fn advance(&mut self, clips: &[Clip]) -> (f32, f32, f32) {
         let mean =
             |of: &dyn Fn(usize) -> f32| of(self.clips[0]) + (of(self.clips[1]) - of(self.clips[0])) * self.weight;
@@ -93,20 +94,24 @@ impl Track {
 }
 
 impl PerObject {
-    pub fn new(model: &Model, phases: &[f32]) -> PerObject {
+    /// It has room for the palettes of `skinned` characters.
+    pub fn new(model: &Model, phases: &[f32], skinned: usize) -> PerObject {
         PerObject {
             clips: CLIPS.iter().map(|&(name, _, offset)| clip(model, name, offset)).collect(),
             poses: Tuned::new(model, FPS),
             characters: phases.iter().map(|&phase| Character::new(phase)).collect(),
             queue: Vec::new(),
             motion: vec![RootMotion::default(); phases.len()],
-            matrices: vec![Mat3x4::IDENTITY; phases.len() * model.skeleton().palette_len()],
+            matrices: vec![Mat3x4::IDENTITY; skinned * model.skeleton().palette_len()],
             tally: Tally::default(),
         }
     }
 
+    #[inline(always)]
     pub fn frame(&mut self, orders: &Orders) {
-        orders.respawns.iter().for_each(|&(who, phase)| self.characters[who] = Character::new(phase));
+        for &(who, phase) in &orders.respawns {
+            self.characters[who] = Character::new(phase);
+        }
         for &(who, phase) in &orders.changes {
             let attack = Track { clips: [ATTACK; 2], ..Character::new(0.0).track };
             let track = phase.map_or(attack, |phase| Character::new(phase).track);
@@ -120,9 +125,12 @@ impl PerObject {
         }
         self.tally.hits += self.queue.iter().filter(|(_, what)| *what == What::Begin(HIT)).count() as u64;
         self.tally.laps += self.queue.iter().filter(|(_, what)| *what == What::Looped).count() as u64;
-        orders.visible.iter().enumerate().for_each(|(place, &who)| self.skin(who, place));
+        for (place, &who) in orders.visible.iter().enumerate() {
+            self.skin(who, place);
+        }
     }
 
+    #[inline(always)]
     fn step(&mut self, orders: &Orders) {
         self.queue.clear();
         for (who, Character { track, outgoing, fade_left }) in self.characters.iter_mut().enumerate() {
@@ -145,6 +153,7 @@ impl PerObject {
         }
     }
 
+    #[inline(always)]
     fn skin(&mut self, who: usize, place: usize) {
         let character = &self.characters[who];
         let fading = character.fade_left.max(0.0) / FADE;

@@ -70,6 +70,7 @@ impl Tuned {
     }
 
     /// Writes the palette of a character that mixes `N` clips.
+    #[inline(always)]
     pub fn skin<const N: usize>(&mut self, playing: &[Playing; N], out: &mut [Mat3x4]) {
         let joints = self.parents.len();
         let frames = playing.map(|Playing { clip, seconds, weight }| {

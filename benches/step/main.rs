@@ -42,7 +42,7 @@ fn main() {
 
 fn stepping(mut crowd: Crowd, step: Ticks) -> impl FnMut() {
     let mut events = EventQueue::new();
-    // A new player's first step is its dearest.
+    // A new player's first step is its most expensive.
     crowd.step(step, &mut events).unwrap();
     move || crowd.step(black_box(step), black_box(&mut events)).unwrap()
 }
@@ -65,10 +65,19 @@ fn check_same_work(cast: &Cast, step: Ticks) {
 
 fn plain(cast: &Cast, step: Ticks) -> Comparison<'static> {
     check_same_work(cast, step);
-    let (players, seconds) = (cast.players.len(), step.seconds() as f32);
-    let (mut comparison, mut tuned, mut usual) = (Comparison::new(players), Tuned::new(cast), Usual::new(cast));
-    comparison.side("tuned per-object", move || black_box(&mut tuned).step(black_box(seconds)));
-    comparison.side("usual per-object", move || black_box(&mut usual).step(black_box(seconds)));
+    let players = cast.players.len();
+    let seconds = step.seconds() as f32;
+    let mut comparison = Comparison::new(players);
+    comparison.baseline("tuned per-object", || {
+        let mut tuned = Tuned::new(cast);
+        #[inline(always)]
+        move || black_box(&mut tuned).step(black_box(seconds))
+    });
+    comparison.baseline("usual per-object", || {
+        let mut usual = Usual::new(cast);
+        #[inline(always)]
+        move || black_box(&mut usual).step(black_box(seconds))
+    });
     for simd in Simd::available() {
         let mut crowd = cast.crowd();
         crowd.set_simd(simd).unwrap();
@@ -84,23 +93,37 @@ fn plain(cast: &Cast, step: Ticks) -> Comparison<'static> {
     comparison
 }
 
+/// Plain players whose speeds are all set in every frame. The `steer` bench has the crowds that blend.
 fn speeds() -> Comparison<'static> {
-    let (cast, mut comparison) = (Cast::new(PLAYERS, 1), Comparison::new(PLAYERS));
+    let cast = Cast::new(PLAYERS, 1);
     let mut rng = fastrand::Rng::with_seed(2);
-    let speeds: Vec<f32> = (0..PLAYERS + 1).map(|_| 0.8 + 0.4 * rng.f32()).collect();
-    let (mut tuned, theirs, mut frame) = (Tuned::new(&cast), speeds.clone(), 0);
-    comparison.side("tuned per-object", move || {
-        frame ^= 1;
-        tuned.set_speeds(&theirs[frame..]);
-        black_box(&mut tuned).step(black_box(FRAME.seconds() as f32));
+    let speeds: &[f32] = Vec::from_iter((0..=PLAYERS).map(|_| 0.8 + 0.4 * rng.f32())).leak();
+    // Each player goes to and fro between two speeds.
+    let frames = || [&speeds[..PLAYERS], &speeds[1..]].into_iter().cycle();
+    let mut comparison = Comparison::new(PLAYERS);
+    comparison.baseline("tuned per-object", || {
+        let mut tuned = Tuned::new(&cast);
+        let mut frames = frames();
+        #[inline(always)]
+        move || {
+            tuned.set_speeds(frames.next().unwrap());
+            black_box(&mut tuned).step(black_box(FRAME.seconds() as f32));
+        }
     });
-    let (mut crowd, mut events) = (cast.crowd(), EventQueue::new());
-    let players: Vec<Player> = crowd.players().collect();
-    comparison.side(crowd.simd(), move || {
-        frame ^= 1;
-        crowd.set_speeds(&players, &speeds[frame..][..PLAYERS]).unwrap();
-        crowd.step(FRAME, black_box(&mut events)).unwrap();
-    });
+    for simd in Simd::available() {
+        for by_slot in [true, false] {
+            let mut crowd = cast.crowd();
+            crowd.set_simd(simd).unwrap();
+            let players: Vec<Player> = crowd.players().collect();
+            let mut events = EventQueue::new();
+            let mut frames = frames();
+            comparison.side(format!("{simd}, by {}", if by_slot { "slot" } else { "handle" }), move || {
+                let speeds = frames.next().unwrap();
+                if by_slot { crowd.set_speeds_by_slot(speeds) } else { crowd.set_speeds(&players, speeds) }.unwrap();
+                crowd.step(FRAME, black_box(&mut events)).unwrap();
+            });
+        }
+    }
     comparison
 }
 

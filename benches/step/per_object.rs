@@ -42,6 +42,7 @@ impl Usual {
         Usual { players: players.collect(), fired: 0 }
     }
 
+    #[inline(always)]
     pub fn step(&mut self, seconds: f32) {
         for player in &mut self.players {
             let mut before = player.time;
@@ -119,10 +120,12 @@ impl Tuned {
         Tuned { hot: hot.collect(), cold: cold.collect(), marks, queue: Vec::new() }
     }
 
+    #[inline(always)]
     pub fn set_speeds(&mut self, speeds: &[f32]) {
         self.hot.iter_mut().zip(speeds).for_each(|(hot, &speed)| hot.speed = speed);
     }
 
+    #[inline(always)]
     pub fn step(&mut self, seconds: f32) {
         self.queue.clear();
         for (slot, hot) in self.hot.iter_mut().enumerate() {

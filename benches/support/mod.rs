@@ -31,6 +31,23 @@ impl<'a> Comparison<'a> {
         self.sides.push((name.to_string(), Box::new(work)));
     }
 
+    /// Adds the baseline that `make` sets up twice: as it is, and compiled for AVX2 and FMA if the CPU has them, since the
+    /// crowd uses them then. All of the work has to be `#[inline(always)]` for that to reach it.
+    #[allow(dead_code, reason = "not every bench has a per-object baseline")]
+    pub fn baseline<W: FnMut() + 'a>(&mut self, name: &str, mut make: impl FnMut() -> W) {
+        self.side(name, make());
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            #[target_feature(enable = "avx2,fma")]
+            fn with_avx2(work: &mut impl FnMut()) {
+                work();
+            }
+            let mut work = make();
+            // SAFETY: the CPU was just found to have both.
+            self.side(format!("{name}, AVX2"), move || unsafe { with_avx2(&mut work) });
+        }
+    }
+
     /// Empties the caches before each call, outside its time.
     #[allow(dead_code, reason = "not every bench has a cold case")]
     pub fn cold(&mut self) {
@@ -100,7 +117,7 @@ impl Runner {
                 let medians = comparison.medians();
                 println!("{name}: ns per {item}, and the first side's time over this one's");
                 for ((side, _), median) in comparison.sides.iter().zip(&medians) {
-                    println!("  {side:<28} {median:>10.3} {:>8.2}x", medians[0] / median);
+                    println!("  {side:<34} {median:>10.3} {:>8.2}x", medians[0] / median);
                 }
             }
             Runner::Criterion(criterion) => {

@@ -17,6 +17,7 @@ pub(crate) mod pack;
 mod pool;
 pub(crate) mod rig;
 pub(crate) mod skeleton;
+pub(crate) mod step;
 mod sync_warnings;
 pub(crate) mod tables;
 mod timeline;

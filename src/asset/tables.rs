@@ -7,6 +7,7 @@ use super::{
     handles::{BlendId, Layer, MachineId, ModelId, Param, Trigger, hash_names},
     machine::{MachineTables, Source, Test},
     rig::Rig,
+    step::StepTables,
 };
 use crate::payload::intern::Interner;
 use std::sync::{Arc, OnceLock};
@@ -30,6 +31,7 @@ pub(crate) struct Tables {
     /// For each parameter, every number that a transition compares it with.
     pub thresholds: Vec<Vec<f32>>,
     pub has_root_motion: bool,
+    step: OnceLock<StepTables>,
 }
 
 impl Tables {
@@ -60,9 +62,16 @@ impl Tables {
             triggers: data.triggers.iter().map(|name| Trigger::named(name)).collect(),
             thresholds,
             has_root_motion: data.clips.iter().any(|clip| clip.motion.root.is_some()),
+            step: OnceLock::new(),
             clips,
             data,
         })
+    }
+
+    /// What only a crowd's step reads. The first call makes it.
+    #[inline]
+    pub fn step(&self) -> &StepTables {
+        self.step.get_or_init(|| StepTables::new(self.id, &self.data, &self.clips, &self.blends))
     }
 
     pub fn clip(&self, index: u16) -> (&ClipData, &ClipTables) {

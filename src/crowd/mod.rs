@@ -1,9 +1,6 @@
-//! All that changes: the players' columns, commands, the step, the queue, fades, transitions, root motion and snapshots.
+//! All that changes: the players, their commands, the step, the queue and snapshots.
 //!
-//! From the bottom up: a `playhead` is a position; a `voice` is a clip or a `blending`; a `deck` is a layer, with its `fade` and
-//! `logic`; `columns` store decks compactly; the `step` and the `commands` load, change and store them.
-//! What most players need in most frames is done where they lie: a `clock` crosses markers, `retune` changes a rate, and a
-//! `glance` reads a layer.
+//! Imports run one way: `api` → `step` and `persist` → `storage` → `layer` → `events`.
 
 pub(crate) mod api;
 mod events;
@@ -13,6 +10,7 @@ mod step;
 mod storage;
 
 pub use api::{
+    Crowd,
     play::{Play, Playable, Target},
     playback::{OpenRange, Playback},
 };
@@ -21,144 +19,6 @@ pub use events::{
     queue::{Event, EventQueue, Events},
     record::{EndReason, Kind, Record},
 };
-pub use layer::motion::RootMotion;
+pub use layer::root_motion::RootMotion;
 pub use persist::snapshot::Snapshot;
 pub use storage::detail::Detail;
-
-use crate::{Error, Library, Model, Player, Result, Simd};
-use std::{fmt, sync::Arc};
-use storage::{
-    catalog::Catalog,
-    columns::PlayerRow,
-    state::{State, split},
-};
-
-/// Any number of characters, of any mix of models, that step together.
-///
-/// A command takes effect at once. The records that it causes appear in the next step's queue.
-///
-/// | To | Call |
-/// |---|---|
-/// | make one | [`new`](Self::new), or `Crowd::from(&model)` |
-/// | add and remove players | [`spawn`](Self::spawn), [`spawn_many`](Self::spawn_many), [`despawn`](Self::despawn) |
-/// | command them | [`play`](Self::play), [`queue`](Self::queue), [`set_speed`](Self::set_speed), [`seek`](Self::seek) |
-/// | drive blends and machines | [`set_param`](Self::set_param), [`trigger`](Self::trigger) |
-/// | advance time | [`step`](Self::step), [`step_with_motion`](Self::step_with_motion) |
-/// | read them back | [`playback`](Self::playback), [`open_ranges`](Self::open_ranges), [`socket`](Self::socket) |
-/// | pose them | [`skin`](Self::skin), [`model_matrices`](Self::model_matrices), [`baked`](Self::baked) |
-/// | spend less on far ones | [`set_detail`](Self::set_detail), [`set_listener`](Self::set_listener) |
-/// | rewind or save | [`save`](Self::save), [`restore`](Self::restore), [`checksum`](Self::checksum) |
-/// | change content | [`add_model`](Self::add_model), [`replace_model`](Self::replace_model) |
-///
-/// # Errors
-///
-/// A call that fails has changed nothing, and one that takes slices applies all of them or none. Besides what each
-/// method says, these are errors wherever they can arise:
-///
-/// - [`Error::StalePlayer`] and [`Error::StaleHandle`]: a despawned player, or a handle of a model that is not loaded.
-/// - [`Error::WrongModel`] and [`Error::NotFound`]: another model's clip, or a name that the player's model lacks.
-/// - [`Error::OutOfRange`]: a NaN, or a time, speed, phase, weight or lap count outside its range.
-/// - [`Error::Length`]: slices of unequal length, or an output that is too short.
-#[derive(Clone)]
-pub struct Crowd {
-    state: State,
-    catalog: Arc<Catalog>,
-    simd: Simd,
-    serial: bool,
-    /// What the last step cost beyond its scan, as a guess at the next. It chooses threads, and so changes no result.
-    last_cost: u64,
-}
-
-impl Crowd {
-    /// An empty crowd that knows the models of `library`.
-    pub fn new(library: &Library) -> Crowd {
-        let catalog = Arc::new(Catalog::new(library.models()));
-        Crowd { state: State::default(), catalog, simd: Simd::detect(), serial: false, last_cost: 0 }
-    }
-
-    /// The instruction set of its kernels: the widest that the CPU has, unless it was set.
-    pub fn simd(&self) -> Simd {
-        self.simd
-    }
-
-    /// Chooses the instruction set. It is an error if the CPU lacks it.
-    pub fn set_simd(&mut self, simd: Simd) -> Result<()> {
-        if !simd.is_available() {
-            return Err(Error::Invalid(format!("this CPU lacks {simd}; the widest that it has is {}", Simd::detect())));
-        }
-        self.simd = simd;
-        Ok(())
-    }
-
-    /// Whether all its work stays on the calling thread.
-    pub fn is_serial(&self) -> bool {
-        self.serial
-    }
-
-    /// Keeps all its work on the calling thread, or lets large jobs use the rayon pool that it is called from.
-    pub fn set_serial(&mut self, serial: bool) {
-        self.serial = serial;
-    }
-
-    /// The ticks that it has been stepped by, in all.
-    pub fn elapsed_ticks(&self) -> u64 {
-        self.state.now
-    }
-
-    /// How many players it has.
-    pub fn len(&self) -> usize {
-        self.state.live()
-    }
-
-    /// Whether it has no players.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// One more than the greatest [`Player::slot`] so far: the length for an array that slots index.
-    #[inline]
-    pub fn slot_count(&self) -> usize {
-        self.state.slots
-    }
-
-    /// Every player, by slot.
-    pub fn players(&self) -> impl Iterator<Item = Player> + Clone {
-        self.state.players().map(|(player, ..)| player)
-    }
-
-    /// Whether `player` is still in the crowd.
-    #[inline]
-    pub fn contains(&self, player: Player) -> bool {
-        self.player_at(player.slot) == Some(player)
-    }
-
-    #[inline(always)]
-    pub(crate) fn player_at(&self, slot: u32) -> Option<Player> {
-        let (block, index) = split(slot);
-        let clock = self.state.blocks.get(block)?.columns.clocks.get(index)?;
-        clock.is_live().then_some(Player { slot, generation: clock.generation })
-    }
-
-    #[inline(always)]
-    fn info(&self, player: Player) -> Result<&PlayerRow> {
-        let (block, index) = split(player.slot);
-        if self.contains(player) {
-            Ok(&self.state.blocks[block].columns.infos[index])
-        } else {
-            Err(Error::StalePlayer(player))
-        }
-    }
-}
-
-impl From<&Model> for Crowd {
-    /// An empty crowd that knows one model.
-    fn from(model: &Model) -> Crowd {
-        Crowd::new(&model.clone().into())
-    }
-}
-
-impl fmt::Debug for Crowd {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Crowd").field("players", &self.len()).field("simd", &self.simd).finish_non_exhaustive()
-    }
-}

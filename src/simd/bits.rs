@@ -1,6 +1,7 @@
 //! Walking a mask.
 
 /// The positions of the bits that are set.
+#[derive(Clone)]
 pub(crate) struct Bits(pub u64);
 
 impl Iterator for Bits {

@@ -12,20 +12,21 @@ mod bits;
 mod block;
 mod cache;
 mod frames;
+mod grouped;
 mod lanes;
 mod out;
 mod portable;
-mod scan;
+pub(crate) mod step;
 
 pub(crate) use append::extend_while;
 pub(crate) use bits::Bits;
 pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
 pub(crate) use cache::{prefetch, prefetch_lines};
 pub(crate) use frames::{Frames, Moments, Pair};
+pub(crate) use grouped::{GROUP, Grouped};
 pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
 pub use out::Out;
 pub(crate) use out::{Column, Rows, Upcoming};
-pub(crate) use scan::{Deadlines, Hits, SCAN_LEN};
 
 use crate::Error;
 use std::{fmt, str::FromStr};
@@ -69,17 +70,6 @@ impl Simd {
             #[cfg(target_arch = "x86_64")]
             Simd::Avx512 if has_avx2() && has_avx512() => Token::Avx512(Avx512(())),
             _ => Token::Portable(Portable),
-        }
-    }
-
-    /// Runs `kernel`, which should be `#[inline(always)]`, with the set's encodings of 128-bit operations.
-    #[inline(always)]
-    pub(crate) fn enter_narrow<R>(self, kernel: impl FnOnce() -> R) -> R {
-        let narrow = if self == Simd::Avx512 { Simd::Avx2 } else { self };
-        match narrow.token() {
-            #[cfg(target_arch = "x86_64")]
-            Token::Avx2(token) => token.enter(kernel),
-            _ => kernel(),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A blend's clips, with what playing it reads of each in every frame.
 
-use super::weights::Space;
+use super::space::Space;
 use crate::{
     Ticks,
     asset::{
@@ -27,6 +27,8 @@ const MAX_RETIMED_IN_MODEL: usize = 1 << 19;
 pub(crate) struct BlendTables {
     pub space: Space,
     pub members: Box<[Member]>,
+    /// Whether the root of any of its clips turns.
+    pub turns: bool,
     /// A cycle for each clip, if their markers match.
     pub cycles: [Option<Box<[Cycle]>>; 2],
 }
@@ -36,12 +38,34 @@ pub(crate) struct Member {
     pub clip: u16,
     /// In ticks.
     pub length: u32,
-    /// In fine units: its length, and then how long a cycle of its markers takes on each side.
-    pub durations: [f64; 3],
-    pub has_beats: [bool; 2],
+    /// How long one cycle takes, in fine units, for each [`Timing`].
+    durations: [f64; 3],
+    pub has_sync_markers: [bool; 2],
     /// Each member's root path by this one's clock, for when it leads by markers. That spares the step from placing the
     /// followers. Empty unless all go round together, and there is room.
     pub paths: [Box<[Option<RootPath>]>; 2],
+}
+
+impl Member {
+    /// How long one cycle takes, in fine units. It is 0 for a pose.
+    #[inline(always)]
+    pub fn duration(&self, timing: Timing) -> f64 {
+        self.durations[timing as usize]
+    }
+}
+
+/// What keeps a blend's clips in step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Timing {
+    /// Each is as far through its length as the leader is.
+    Phase,
+    Markers,
+    /// The sync markers of their mirrored twins.
+    MirroredMarkers,
+}
+
+impl Timing {
+    pub const ALL: [Timing; 3] = [Timing::Phase, Timing::Markers, Timing::MirroredMarkers];
 }
 
 impl BlendTables {
@@ -68,16 +92,18 @@ impl BlendTables {
                 clip: blend.clips[at],
                 length: data.length.0,
                 durations: [data.length.fine() as f64, ours, twins],
-                has_beats: tables.sync_tracks.each_ref().map(|gait| gait.keys != 0),
+                has_sync_markers: tables.sync_tracks.each_ref().map(|track| track.keys != 0),
                 paths: [0, 1].map(paths),
             }
         };
-        BlendTables { space: Space::of(&blend.shape), members: both().enumerate().map(member).collect(), cycles }
+        let turns = roots.iter().flatten().flatten().any(|path| path.turns());
+        let members = both().enumerate().map(member).collect();
+        BlendTables { space: Space::of(&blend.shape), members, turns, cycles }
     }
 }
 
 /// The samples that each side of each of a model's blends may spend.
-fn room(data: &ModelData) -> usize {
+pub(crate) fn room(data: &ModelData) -> usize {
     MAX_RETIMED.min(MAX_RETIMED_IN_MODEL / data.blends.len())
 }
 
@@ -85,12 +111,12 @@ fn room(data: &ModelData) -> usize {
 pub(crate) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
     let (clips, count) = (blend.clips.iter().map(|&clip| &data.clips[usize::from(clip)]), blend.clips.len() as u64);
     // A clip with no markers gets another's.
-    let beats @ 1.. = clips.clone().map(|clip| clip.events.len() as u64).max().unwrap_or(0) else { return 0 };
-    let samples = |motion: Option<&Motion>| Some(motion?.root.as_ref()?.times.len() as u64 + beats + 2);
+    let markers @ 1.. = clips.clone().map(|clip| clip.events.len() as u64).max().unwrap_or(0) else { return 0 };
+    let samples = |motion: Option<&Motion>| Some(motion?.root.as_ref()?.times.len() as u64 + markers + 2);
     let side = |mirrored: bool| {
         let motions = clips.clone().map(|clip| if mirrored { clip.mirrored.as_ref() } else { Some(&clip.motion) });
         let samples = count * motions.map(|motion| samples(motion).unwrap_or(1)).sum::<u64>();
-        8 * count * beats + 64 * samples.min(room(data) as u64)
+        8 * count * markers + 64 * samples.min(room(data) as u64)
     };
     side(false) + side(true)
 }
@@ -101,13 +127,14 @@ fn go_together(cycles: &[Cycle], roots: &[Option<&RootPath>], room: usize) -> bo
     let samples = roots.iter().map(|root| root.map_or(1, |path| path.times().len() + cycles[0].count() + 2));
     samples.fold(0, usize::saturating_add) <= room / cycles.len()
         && cycles.iter().all(|cycle| cycle.count() == cycles[0].count() && cycle.duration() > 0.0)
-        && roots.iter().flatten().all(|path| path.times().is_sorted_by(|a, b| a < b))
+        && roots.iter().flatten().all(|path| !path.jumps())
 }
 
 /// The path of a clip that follows `leader` through one lap of `length`. Its corners move to the nearest tick.
 fn retimed(path: &RootPath, follower: &Cycle, leader: &Cycle, length: Ticks) -> RootPath {
     let corners = path.times().iter().map(|&tick| leader.place(follower.phase(0, Ticks(tick).fine()), false).1);
-    let mut times: Vec<u32> = corners.chain(leader.beats()).map(|time| ((time + FINE / 2) / FINE) as u32).collect();
+    let mut times: Vec<u32> =
+        corners.chain(leader.marker_times()).map(|time| ((time + FINE / 2) / FINE) as u32).collect();
     times.extend([0, length.0]);
     times.sort_unstable();
     times.dedup();

@@ -1,4 +1,5 @@
 //! What playing a blend reads: its clips, and the way from parameters to their weights.
 
 pub(crate) mod members;
+pub(crate) mod space;
 pub(crate) mod weights;

@@ -6,7 +6,7 @@
 
 use crate::asset::format::data::{ClipData, EventData};
 
-/// The longest gap between two markers, so that a gap always fits 31 bits with room for a rate on top.
+/// The longest gap between two markers. A gap and a step's travel of up to as much then fit an `i32` together.
 pub(crate) const MAX_GAP: i64 = 1 << 30;
 
 /// Which of a clip's rings a playhead follows. A ping-pong looks the same in both directions.
@@ -17,7 +17,9 @@ pub(crate) enum Course {
     PingPong,
 }
 
+/// What happens at a marker. Those that make a record are numbered as that record's kind is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum Mark {
     Point,
     Begin,
@@ -25,8 +27,15 @@ pub(crate) enum Mark {
     /// Where a loop wraps, or a last lap finishes.
     Seam,
     Turn,
-    /// Splits a gap that is too long.
-    Silent,
+    /// Makes no record. It splits a gap that is too long, or is a place where a blend's leader can change.
+    Silent = u8::MAX,
+}
+
+impl Mark {
+    /// Whether it belongs to one of the clip's events.
+    pub fn is_authored(self) -> bool {
+        matches!(self, Mark::Point | Mark::Begin | Mark::End)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

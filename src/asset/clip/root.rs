@@ -5,14 +5,12 @@ use crate::{
     time::FINE,
 };
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
 use wide::f64x4;
 
 /// A move of the character's frame: a translation in that frame, then a turn about +Y.
 ///
 /// Only IEEE arithmetic and `libm` touch it, so it is the same on every platform.
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct RootDelta {
     pub offset: DVec3,
     pub turn: f64,
@@ -101,6 +99,15 @@ impl RootPath {
 
     pub fn times(&self) -> &[u32] {
         self.timeline.times()
+    }
+
+    /// Whether it is in two places at one time.
+    pub fn jumps(&self) -> bool {
+        !self.times().is_sorted_by(|a, b| a < b)
+    }
+
+    pub fn turns(&self) -> bool {
+        self.legs.iter().any(|[place, _]| place.to_array()[3] != 0.0)
     }
 
     /// The frame at `time`, in fine units within the clip.

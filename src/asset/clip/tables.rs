@@ -26,9 +26,6 @@ pub(crate) struct ClipTables {
     pub sync_tracks: [SyncTrack; 2],
     pub paths: [Option<RootPath>; 2],
     rings: [Box<[Marker]>; 3],
-    /// Where each ring starts, were all the model's rings laid end to end, course by course. That keeps together the
-    /// forward ones, which are the ones that most steps read.
-    first_markers: [usize; 3],
     /// Where its events start, were all the clips' laid end to end.
     pub first_event: usize,
     pub has_ranges: bool,
@@ -45,10 +42,6 @@ pub(crate) struct EventTables {
 impl ClipTables {
     pub fn ring(&self, course: Course) -> &[Marker] {
         &self.rings[course as usize]
-    }
-
-    pub fn first_marker(&self, course: Course) -> usize {
-        self.first_markers[course as usize]
     }
 }
 
@@ -88,7 +81,6 @@ pub(crate) fn load(data: &ModelData, interner: &mut Interner) -> Result<Vec<Clip
             sync_tracks: Default::default(),
             paths: [Some(&clip.motion), clip.mirrored.as_ref()].map(|side| side?.root.as_ref().map(RootPath::new)),
             rings: rings(clip),
-            first_markers: [0; 3],
             first_event,
             has_ranges: clip.events.iter().any(|event| event.until.is_some()),
             has_survivors: clip.events.iter().any(|event| event.survives_fade),
@@ -97,13 +89,6 @@ pub(crate) fn load(data: &ModelData, interner: &mut Interner) -> Result<Vec<Clip
     }
     if !errors.is_empty() {
         return Err(errors);
-    }
-    let mut markers = 0;
-    for course in 0..3 {
-        for clip in &mut clips {
-            clip.first_markers[course] = markers;
-            markers += clip.rings[course].len();
-        }
     }
     add_sync_tracks(data, &mut clips);
     Ok(clips)

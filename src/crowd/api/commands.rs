@@ -1,54 +1,45 @@
 //! What a game tells players between steps. Each command checks all that it is given before it changes anything.
 
-use super::play::{Play, PlayRequest, Target, check_fraction, clip_time};
+use super::{
+    Crowd,
+    play::{Play, Target, clip_time},
+};
 use crate::{
-    Error, Model, Player, Result, Span, Ticks,
-    asset::{clip::root::RootDelta, machine::Source},
-    crowd::{
-        Crowd,
-        layer::{
-            context::Context,
-            instance::Instance,
-            playhead::Playhead,
-            state::{LayerState, Layers},
-        },
-        storage::{columns::PlayerRow, state::split},
+    asset::{clip::root::RootDelta, model::Model},
+    crowd::layer::{
+        context::Context,
+        motion::follow_paths,
+        playhead::Playhead,
+        request::PlayRequest,
+        state::{LayerState, Layers},
     },
-    time::{fine_seconds, is_speed, nearest_rate, rate_of},
+    error::{Error, Result},
+    player::Player,
+    time::{Span, Ticks, fine_seconds},
 };
 
-/// The deck of `layer`, added if the layer is not in use, with `cx` pointed at it.
-pub(crate) fn deck_of<'d>(decks: &'d mut Layers, layer: u8, cx: &mut Context<'_>) -> &'d mut LayerState {
-    let at = decks.iter().position(|deck| deck.core.layer >= layer).unwrap_or(decks.len());
-    if decks.get(at).is_none_or(|deck| deck.core.layer != layer) {
-        decks.insert(at, LayerState::new(layer, Instance::NONE));
+/// The layer at `number` in the model, added if it is not in use, with `cx` pointed at it.
+pub(super) fn layer_at<'l>(layers: &'l mut Layers, number: u8, cx: &mut Context<'_>) -> &'l mut LayerState {
+    let at = layers.iter().position(|layer| layer.layer >= number).unwrap_or(layers.len());
+    if layers.get(at).is_none_or(|layer| layer.layer != number) {
+        layers.insert(at, LayerState::new(number));
     }
-    decks[at].attach(cx);
-    &mut decks[at]
-}
-
-/// Checks that a slice of values has one for each player.
-pub(crate) fn check_lengths(what: &'static str, players: &[Player], values: &[f32]) -> Result<()> {
-    match values.len() == players.len() {
-        true => Ok(()),
-        false => Err(Error::Length { what, needed: players.len(), given: values.len() }),
-    }
+    layers[at].attach(cx);
+    &mut layers[at]
 }
 
 impl Crowd {
     /// The target's model, and its layer's position there if it names one.
     #[inline]
-    pub(crate) fn check_target(&self, target: Target) -> Result<(&Model, Option<u8>)> {
+    pub(super) fn check_target(&self, target: Target) -> Result<(&Model, Option<u8>)> {
         let model = self.model_of(target.player)?;
         let Some(layer) = target.layer else { return Ok((model, None)) };
-        let index =
-            self.position_in(model, "layer", layer, |model| &model.tables().layers, |data, at| &data.layers[at].name)?;
-        Ok((model, Some(index as u8)))
+        Ok((model, Some(self.position_in(model, layer)? as u8)))
     }
 
-    pub(crate) fn check_play(&self, play: &Play, model: &Model, layer: Option<u8>) -> Result<(u8, PlayRequest)> {
+    pub(super) fn check_play(&self, play: &Play, model: &Model, layer: Option<u8>) -> Result<(u8, PlayRequest)> {
         match play.models().find(|&(id, _)| id != model.id()) {
-            None => play.cue(model, layer),
+            None => play.request(model, layer),
             Some((id, what)) => {
                 Err(self.catalog.directory.find(id).map_or(Error::StaleHandle { what }, |(_, owner)| {
                     Error::WrongModel { what, owner: owner.name().to_owned(), model: model.name().to_owned() }
@@ -57,21 +48,19 @@ impl Crowd {
         }
     }
 
-    /// Changes one layer of a live player.
+    /// Calls `change` on one layer of a live player.
     #[inline]
-    fn command<R>(
+    pub(super) fn command<R>(
         &mut self,
-        player: Player,
+        slot: u32,
         layer: Option<u8>,
         change: impl FnOnce(&mut LayerState, &mut Context<'_>) -> R,
     ) -> R {
-        self.state.open(&self.catalog, player.slot, |decks, cx, info| {
-            let deck = deck_of(decks, layer.unwrap_or(0), cx);
-            let result = change(deck, cx);
-            deck.note_matches(cx);
-            if deck.core.logic.is_some() || deck.tail.queued.is_some() {
-                info.set(PlayerRow::DIRTY, true);
-            }
+        self.state.change(&self.catalog, slot, |layers, row, cx| {
+            let state = layer_at(layers, layer.unwrap_or(0), cx);
+            let result = change(state, cx);
+            state.note_matches(cx);
+            row.dirty |= state.machine.is_some() || state.transitions.queued.is_some();
             result
         })
     }
@@ -80,8 +69,8 @@ impl Crowd {
     pub fn play(&mut self, target: impl Into<Target>, play: impl Into<Play>) -> Result<()> {
         let target = target.into();
         let (model, layer) = self.check_target(target)?;
-        let (layer, cue) = self.check_play(&play.into(), model, layer)?;
-        self.command(target.player, Some(layer), |deck, cx| deck.play(&cue, cx));
+        let (layer, request) = self.check_play(&play.into(), model, layer)?;
+        self.command(target.player.slot, Some(layer), |state, cx| state.play(&request, cx));
         Ok(())
     }
 
@@ -90,17 +79,18 @@ impl Crowd {
     pub fn queue(&mut self, target: impl Into<Target>, play: impl Into<Play>) -> Result<()> {
         let target = target.into();
         let (model, layer) = self.check_target(target)?;
-        let (layer, cue) = self.check_play(&play.into(), model, layer)?;
-        let head = self.deck(target.player, layer).core.voice.head;
+        let (layer, request) = self.check_play(&play.into(), model, layer)?;
+        let head = self.layer_state(target.player, layer).instance.head;
         if head.laps == 0 {
-            let (clip, model) = (&model.tables().clip(head.clip).0.name, model.label());
+            let clip = &model.tables().clip(head.clip).0.name;
+            let model = model.label();
             return Err(Error::Invalid(format!(
                 "nothing can follow clip {clip:?} of {model}, which is playing without end"
             )));
         }
-        self.command(target.player, Some(layer), |deck, cx| match head.is_finished() {
-            true => deck.play(&cue, cx),
-            false => deck.tail.queued = Some(cue),
+        self.command(target.player.slot, Some(layer), |state, cx| match head.is_finished() {
+            true => state.play(&request, cx),
+            false => state.transitions.queued = Some(request),
         });
         Ok(())
     }
@@ -121,72 +111,23 @@ impl Crowd {
     }
 
     fn set_paused(&mut self, player: Player, paused: bool) -> Result<()> {
-        self.info(player)?;
-        self.state.open(&self.catalog, player.slot, |_, _, info| {
-            info.set(PlayerRow::PAUSED, paused);
-            info.set(PlayerRow::DIRTY, !info.is_plain());
+        self.check_live(player)?;
+        self.state.change(&self.catalog, player.slot, |_, row, _| {
+            row.paused = paused;
+            // A transition or a queued clip may have come due during the pause.
+            row.dirty |= !paused;
         });
-        Ok(())
-    }
-
-    /// Sets a layer's speed, up to ±1,000. At 0 it keeps its direction. Under a state machine it multiplies each state's
-    /// own speed.
-    pub fn set_speed(&mut self, target: impl Into<Target>, speed: f32) -> Result<()> {
-        let target = target.into();
-        match (self.check_target(target)?.1, rate_of(speed)?) {
-            (None | Some(0), rate) => self.set_base_rate(target.player, rate),
-            (layer, rate) => self.set_rate(target.player, layer, rate),
-        }
-        Ok(())
-    }
-
-    /// Sets the base layer's speed of each of `players`, or of none if any player or speed is refused.
-    pub fn set_speeds(&mut self, players: &[Player], speeds: &[f32]) -> Result<()> {
-        check_lengths("the slice of speeds", players, speeds)?;
-        if let Some(&player) = players.iter().find(|&&player| !self.contains(player)) {
-            return Err(Error::StalePlayer(player));
-        } else if let Some(&speed) = speeds.iter().find(|&&speed| !is_speed(speed)) {
-            return rate_of(speed).map(drop);
-        }
-        for (&player, &speed) in players.iter().zip(speeds) {
-            self.set_base_rate(player, nearest_rate(speed));
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn set_base_rate(&mut self, player: Player, rate: i32) {
-        let (block, index) = split(player.slot);
-        let columns = &mut self.state.blocks[block].columns;
-        if !columns.set_speed_in_place(index, self.state.now, rate) {
-            self.set_rate(player, None, rate);
-        }
-    }
-
-    #[inline(never)]
-    fn set_rate(&mut self, player: Player, layer: Option<u8>, rate: i32) {
-        self.command(player, layer, |deck, cx| deck.set_speed(rate, cx));
-    }
-
-    /// Sets how much an upper layer counts, from 0 to 1. It stays until it is set again, and changes no event.
-    pub fn set_layer_weight(&mut self, target: impl Into<Target>, weight: f32) -> Result<()> {
-        let target = target.into();
-        let (layer, weight) = (self.check_target(target)?.1, check_fraction("layer weight", weight)?);
-        if layer.unwrap_or(0) == 0 {
-            return Err(Error::Invalid("the base layer has no weight; pass `(player, layer)`".to_owned()));
-        }
-        self.command(target.player, layer, |deck, _| deck.core.weight = weight);
         Ok(())
     }
 
     /// The layer, its playhead, and `time` as a place in its clip.
     fn check_place(&self, target: Target, time: Span) -> Result<(Option<u8>, Playhead, i64)> {
         let layer = self.check_target(target)?.1;
-        let voice = self.deck(target.player, layer.unwrap_or(0)).core.voice;
-        if voice.source == Source::Nothing {
+        let instance = self.layer_state(target.player, layer.unwrap_or(0)).instance;
+        if instance.plays_nothing() {
             return Err(Error::Invalid(format!("{} plays nothing on that layer", target.player)));
         }
-        Ok((layer, voice.head, clip_time("clip time", time, Ticks(voice.head.length))?))
+        Ok((layer, instance.head, clip_time("clip time", time, Ticks(instance.head.length))?))
     }
 
     /// Jumps to `time` in this lap of the layer's clip, or of its blend's leader. No point event fires, not even one at
@@ -194,7 +135,7 @@ impl Crowd {
     pub fn seek(&mut self, target: impl Into<Target>, time: impl Into<Span>) -> Result<()> {
         let target = target.into();
         let (layer, _, time) = self.check_place(target, time.into())?;
-        self.command(target.player, layer, |deck, cx| deck.seek(time, cx));
+        self.command(target.player.slot, layer, |state, cx| state.seek(time, cx));
         Ok(())
     }
 
@@ -211,22 +152,23 @@ impl Crowd {
         // The start of the next lap is as far off as the finish, where there is no next lap.
         let wraps = head.along_of(time, head.reversed) < head.along;
         if head.until_finish().is_some_and(|finish| wraps && finish <= distance) {
-            let (time, now) = (fine_seconds(time), fine_seconds(head.time()));
+            let time = fine_seconds(time);
+            let now = fine_seconds(head.time());
             return Err(Error::Invalid(format!(
                 "{time} s is behind {}, at {now} s of its last lap; seek instead",
                 target.player
             )));
         }
         let mut travel = RootDelta::default();
-        self.command(target.player, layer, |deck, cx| {
-            if deck.core.layer == 0 {
-                travel = deck.core.voice.travel_from(cx.model, &head, distance).into();
+        self.command(target.player.slot, layer, |state, cx| {
+            if state.layer == 0 {
+                travel = follow_paths(&state.instance, &head, distance, cx.model).into();
             }
-            deck.core.voice.jump(distance, cx);
+            state.instance.jump(distance, cx);
         });
         if travel != RootDelta::default() {
-            let (block, index) = split(target.player.slot);
-            self.state.blocks[block].carried.push((index as u16, travel));
+            let (block, index) = self.state.find_mut(target.player.slot);
+            block.carried.push((index as u16, travel));
         }
         Ok(())
     }

@@ -1,9 +1,11 @@
 //! Models coming to and leaving a live crowd.
 
+use super::Crowd;
 use crate::{
-    Error, Model, ModelId, Player, Result,
-    asset::library::check_distinct,
-    crowd::{Crowd, storage::catalog::CURSOR_SHIFT},
+    asset::{handles::ModelId, library::check_distinct, model::Model},
+    crowd::persist::reload,
+    error::{Error, Result},
+    player::Player,
 };
 use std::sync::Arc;
 
@@ -41,46 +43,21 @@ impl Crowd {
     pub fn remove_model(&mut self, model: impl Into<ModelId>) -> Result<()> {
         let (index, model) =
             self.catalog.directory.find(model.into()).ok_or(Error::StaleHandle { what: "model handle" })?;
-        match self.players_of(index).count() {
-            0 => self.swap_model(index, None),
+        match self.state.players().filter(|&(_, of)| of == index).count() {
+            0 => reload::remove(&mut self.state, &mut self.catalog, index),
             count => Err(Error::Invalid(format!("{} still has {count} players; despawn them first", model.label()))),
         }
     }
 
-    pub(crate) fn players_of(&self, model: u16) -> impl Iterator<Item = Player> {
-        let players = self.state.players().filter(move |(_, block, index)| block.columns.infos[*index].model == model);
-        players.map(|(player, ..)| player)
-    }
-
-    /// Checks that pending records can name one more model that has left.
-    pub(crate) fn check_retirement(&self) -> Result<()> {
-        match self.state.retired.len() < usize::from(u16::MAX) {
-            true => Ok(()),
-            false => Err(Error::Invalid("too many models have left since the last step; step the crowd".to_owned())),
-        }
-    }
-
-    /// Changes the model at `index`, whose players, if it has any, must all be stored afresh.
-    pub(crate) fn swap_model(&mut self, index: u16, model: Option<&Model>) -> Result<()> {
-        self.check_retirement()?;
-        let (old, number, mut named) = (self.model_at(index).clone(), self.state.retired.len() as u32 + 1, false);
-        for record in self.state.blocks.iter_mut().flat_map(|block| &mut block.pending) {
-            if record.what.model == old.id() && record.what.retired().is_none() {
-                (record.what.detail, named) = (record.what.detail | number << 16, true);
-            }
-        }
-        self.state.retired.extend(named.then_some(old));
-        let before: Vec<_> =
-            self.catalog.entries.iter().map(|entry| entry.as_ref().map_or(0, |e| e.first_stop)).collect();
-        Arc::make_mut(&mut self.catalog).set(index, model);
-        for columns in self.state.blocks.iter_mut().map(|block| &mut block.columns) {
-            for (clock, info) in columns.clocks.iter_mut().zip(&columns.infos) {
-                if clock.rate != 0 && info.model != index {
-                    let moved = before[usize::from(info.model)] - self.catalog.entry(info.model).first_stop;
-                    clock.cursor -= (moved as u32) << CURSOR_SHIFT;
-                }
-            }
-        }
-        Ok(())
+    /// Replaces the crowd's model of the same name with `model`.
+    ///
+    /// Its players find their clips, blends, layers, states and parameters again by name, and keep their phase and laps.
+    /// Open ranges end, and the new clip's begin when it next moves. What the new model lacks stops, with an
+    /// `Interrupted` or an `Exited`; a machine that has lost its state starts again. Handles stay good if the names of the
+    /// clips, blends and machines are as they were.
+    pub fn replace_model(&mut self, model: &Model) -> Result<()> {
+        let index = self.catalog.find_named(model.name())?;
+        check_distinct(self.models().filter(|other| other.name() != model.name()), model)?;
+        reload::replace(&mut self.state, &mut self.catalog, index, model)
     }
 }

@@ -1,12 +1,20 @@
-//! What to play and how, as a game says it ([`Play`]) and as it is once checked against a model ([`PlayRequest`]).
+//! What to play and how, as a game says it, and its check against a model.
 
 use crate::{
-    Blend, BlendId, Clip, ClipIndex, Easing, Error, Layer, LayerBlend, Machine, MachineId, Mode, Model, ModelId,
-    Player, Result, Span, Ticks,
-    asset::{machine::Source, tables::Tables},
-    time::{fine_seconds, rate_of},
+    asset::{
+        handles::{Blend, BlendId, Clip, ClipIndex, Layer, Machine, MachineId, ModelId},
+        machine::{Easing, Source},
+        mode::Mode,
+        model::Model,
+    },
+    crowd::layer::{
+        playhead::MAX_LAPS,
+        request::{PlayRequest, Start, authored_mode, check_source},
+    },
+    error::{Error, Result},
+    player::Player,
+    time::{Span, Ticks, fine_seconds, rate_of},
 };
-use serde::{Deserialize, Serialize};
 
 /// A [`Clip`], [`ClipIndex`], [`Blend`], [`BlendId`], [`Machine`] or [`MachineId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,7 +106,7 @@ pub struct Play {
     fade: Option<Span>,
     easing: Easing,
     synced: bool,
-    pub(crate) tag: u64,
+    pub(super) tag: u64,
 }
 
 impl<T: Into<Playable>> From<T> for Play {
@@ -198,7 +206,7 @@ impl Play {
     }
 
     /// The models that this names, each with what names it.
-    pub(crate) fn models(&self) -> impl Iterator<Item = (ModelId, &'static str)> {
+    pub(super) fn models(&self) -> impl Iterator<Item = (ModelId, &'static str)> {
         let what = match self.what.source {
             Source::Clip(_) => "clip",
             Source::Blend(_) => "blend",
@@ -208,11 +216,11 @@ impl Play {
     }
 
     /// Checks this against `model`, whose handles it is known to hold. Gives the layer that it plays on too.
-    pub(crate) fn cue(&self, model: &Model, layer: Option<u8>) -> Result<(u8, PlayRequest)> {
+    pub(super) fn request(&self, model: &Model, layer: Option<u8>) -> Result<(u8, PlayRequest)> {
         let tables = model.tables();
         let what = self.what.resolve(model)?;
         let rate = rate_of(self.speed)?;
-        let mut cue = PlayRequest {
+        let mut request = PlayRequest {
             machine: what.machine,
             speed: rate.unsigned_abs(),
             reversed: rate < 0,
@@ -226,23 +234,25 @@ impl Play {
             None => {
                 let layer = layer.unwrap_or(0);
                 check_source(model, what.source, self.mirrored, layer)?;
-                (cue.source, cue.mirrored) = (what.source, self.mirrored);
-                cue.mode = self.mode.unwrap_or_else(|| authored_mode(tables, cue.source));
-                (layer, cue.source)
+                request.source = what.source;
+                request.mirrored = self.mirrored;
+                request.mode = self.mode.unwrap_or_else(|| authored_mode(tables, request.source));
+                (layer, request.source)
             }
         };
-        if let Mode::Laps(laps) = cue.mode
+        if let Mode::Laps(laps) = request.mode
             && (laps == 0 || laps > MAX_LAPS)
         {
             return Err(Error::OutOfRange { what: "lap count", value: laps.into(), min: 1.0, max: MAX_LAPS.into() });
         }
         if let Some(phase) = self.phase {
-            cue.start = Start::Phase(check_fraction("phase", phase)?);
+            request.start = Start::Phase(check_fraction("phase", phase)?);
         } else if let Some(time) = self.from {
             let mut lengths = tables.clips_of(&source).iter().map(|&clip| tables.clip(clip).0.length);
-            cue.start = Start::Time(clip_time("start", time, lengths.find(|length| length.0 > 0).unwrap_or_default())?);
+            request.start =
+                Start::Time(clip_time("start", time, lengths.find(|length| length.0 > 0).unwrap_or_default())?);
         }
-        Ok((layer, cue))
+        Ok((layer, request))
     }
 
     fn machine_start(&self, model: &Model, index: u16, layer: Option<u8>) -> Result<(u8, Source)> {
@@ -258,45 +268,20 @@ impl Play {
     }
 }
 
-pub(crate) const MAX_LAPS: u32 = i32::MAX as u32;
-
-pub(crate) fn authored_mode(model: &Tables, source: Source) -> Mode {
-    match source {
-        Source::Nothing => Mode::Once,
-        Source::Clip(clip) => model.clip(clip).0.mode,
-        Source::Blend(blend) => model.data.blends[usize::from(blend)].mode,
-    }
+#[inline(always)]
+pub(super) fn is_fraction(value: f32) -> bool {
+    (0.0..=1.0).contains(&value)
 }
 
-/// Checks that `model` has `source`, with twins if it is to be `mirrored`, and that it suits `layer`.
-pub(crate) fn check_source(model: &Model, source: Source, mirrored: bool, layer: u8) -> Result<()> {
-    if let Source::Clip(index) = source {
-        model.clip_at(index.into())?;
-    }
-    let layer = &model.data().layers[usize::from(layer)];
-    for clip in model.tables().clips_of(&source).iter().map(|&clip| model.tables().clip(clip).0) {
-        let why = if mirrored && clip.mirrored.is_none() {
-            "has no mirrored twin; mark it with `mirror = true`".to_owned()
-        } else if clip.additive != (layer.blend == LayerBlend::Additive) {
-            let (clip, kind) = if clip.additive { ("is", "is not") } else { ("is not", "is") };
-            format!("{clip} additive, but layer {:?} {kind}", layer.name)
-        } else {
-            continue;
-        };
-        return Err(Error::Invalid(format!("clip {:?} of {} {why}", clip.name, model.label())));
-    }
-    Ok(())
-}
-
-pub(crate) fn check_fraction(what: &'static str, value: f32) -> Result<f32> {
-    match (0.0..=1.0).contains(&value) {
+pub(super) fn check_fraction(what: &'static str, value: f32) -> Result<f32> {
+    match is_fraction(value) {
         true => Ok(value),
         false => Err(Error::OutOfRange { what, value: value.into(), min: 0.0, max: 1.0 }),
     }
 }
 
 /// A time within a clip of `length`, in fine units.
-pub(crate) fn clip_time(what: &'static str, time: Span, length: Ticks) -> Result<i64> {
+pub(super) fn clip_time(what: &'static str, time: Span, length: Ticks) -> Result<i64> {
     let outside = |value| Error::OutOfRange { what, value, min: 0.0, max: length.seconds() };
     match time.ticks(what) {
         Ok(ticks) if ticks <= length => Ok(ticks.fine()),
@@ -306,52 +291,11 @@ pub(crate) fn clip_time(what: &'static str, time: Span, length: Ticks) -> Result
     }
 }
 
-/// A checked [`Play`], in a model's indices.
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct PlayRequest {
-    /// With a machine, the source, mode and mirroring come from its first state.
-    pub machine: Option<u16>,
-    pub source: Source,
-    pub mode: Mode,
-    pub speed: u32,
-    pub reversed: bool,
-    pub start: Start,
-    pub mirrored: bool,
-    pub fade: Ticks,
-    pub easing: Easing,
-    pub synced: bool,
-}
-
-impl PlayRequest {
-    pub const NOTHING: PlayRequest = PlayRequest {
-        machine: None,
-        source: Source::Nothing,
-        mode: Mode::Once,
-        speed: 0,
-        reversed: false,
-        start: Start::Edge,
-        mirrored: false,
-        fade: Ticks(0),
-        easing: Easing::Linear,
-        synced: false,
-    };
-}
-
-// Stored in snapshots: new variants go last, and any other change is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Start {
-    /// The clip's start going forward, and its end going back.
-    Edge,
-    Time(i64),
-    Phase(f32),
-}
-
 /// One layer of one player. A [`Player`] converts into its base layer, and `(player, layer)` into any other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
-    pub(crate) player: Player,
-    pub(crate) layer: Option<Layer>,
+    pub(super) player: Player,
+    pub(super) layer: Option<Layer>,
 }
 
 impl From<Player> for Target {

@@ -1,14 +1,18 @@
 //! Reading a player back.
 
-use super::play::Target;
+use super::{Crowd, play::Target};
 use crate::{
-    Blend, Clip, ClipInfo, EventInfo, Layer, Machine, Mode, Model, Player, Result,
-    asset::{format::data::MAX_LAYERS, machine::Source},
-    crowd::{
-        Crowd,
-        layer::{context::EventCursor, fade::MAX_OUTGOING, instance::Instance, state::LayerState},
-        storage::columns::PlayerRow,
+    asset::{
+        format::data::MAX_LAYERS,
+        handles::{Blend, Clip, Layer, Machine},
+        info::{ClipInfo, EventInfo},
+        machine::Source,
+        mode::Mode,
+        model::Model,
     },
+    crowd::layer::{cursor::EventCursor, fade::MAX_FADING, instance::Instance, state::LayerState},
+    error::Result,
+    player::Player,
     time::{FINE, fine_seconds},
 };
 use arrayvec::ArrayVec;
@@ -18,7 +22,7 @@ use std::fmt;
 #[derive(Clone)]
 pub struct Playback<'a> {
     model: &'a Model,
-    deck: LayerState,
+    layer: LayerState,
     paused: bool,
 }
 
@@ -33,14 +37,13 @@ impl fmt::Debug for Playback<'_> {
 }
 
 impl<'a> Playback<'a> {
-    fn voice(&self) -> &Instance {
-        &self.deck.core.voice
+    fn instance(&self) -> &Instance {
+        &self.layer.instance
     }
 
     /// The clip whose events fire, unless the layer plays nothing.
     pub fn clip(&self) -> Option<Clip> {
-        (self.voice().source != Source::Nothing)
-            .then_some(Clip { model: self.model.id(), index: self.voice().head.clip })
+        (!self.instance().plays_nothing()).then_some(Clip { model: self.model.id(), index: self.instance().head.clip })
     }
 
     /// All about that clip.
@@ -50,60 +53,59 @@ impl<'a> Playback<'a> {
 
     /// The blend, if it plays one.
     pub fn blend(&self) -> Option<Blend> {
-        let Source::Blend(index) = self.voice().source else { return None };
+        let Source::Blend(index) = self.instance().source else { return None };
         Some(Blend { model: self.model.id(), index })
     }
 
     /// The state machine that drives it, if one does.
     pub fn machine(&self) -> Option<Machine> {
-        self.deck.core.logic.map(|logic| Machine { model: self.model.id(), index: logic.machine })
+        self.layer.machine.map(|machine| Machine { model: self.model.id(), index: machine.index })
     }
 
     /// The name of that machine's state.
     pub fn state(&self) -> Option<&'a str> {
-        self.deck.core.logic.map(|logic| &*logic.state(self.model.tables()).name)
+        self.layer.machine.map(|machine| &*machine.state(self.model.tables()).name)
     }
 
     /// What happens at the clip's end.
     pub fn mode(&self) -> Mode {
-        self.voice().head.mode()
+        self.instance().head.mode()
     }
 
     /// Seconds from the clip's start.
     pub fn time(&self) -> f64 {
-        fine_seconds(self.voice().head.time())
+        fine_seconds(self.instance().head.time())
     }
 
     /// How far through the clip it is, from 0 to 1.
     pub fn phase(&self) -> f64 {
-        self.voice().head.phase()
+        self.instance().head.phase()
     }
 
     /// Whole laps of net travel, negative going backward. A ping-pong's lap is there and back.
     pub fn laps(&self) -> i64 {
-        self.voice().head.laps_done()
+        self.instance().head.laps_done()
     }
 
     /// The speed that was set.
     pub fn speed(&self) -> f32 {
-        let voice = (self.voice().speed, self.voice().head.reversed);
-        let (speed, reversed) = self.deck.core.logic.map_or(voice, |logic| (logic.speed, logic.reversed));
+        let (speed, reversed) = self.layer.speed();
         speed as f32 / if reversed { -FINE } else { FINE } as f32
     }
 
     /// Whether clip time falls from here.
     pub fn is_backward(&self) -> bool {
-        self.voice().head.is_backward()
+        self.instance().head.is_backward()
     }
 
     /// Whether it plays mirrored.
     pub fn is_mirrored(&self) -> bool {
-        self.voice().head.mirrored
+        self.instance().head.mirrored
     }
 
     /// Whether its clip has finished, or it plays nothing.
     pub fn is_finished(&self) -> bool {
-        self.voice().head.is_finished()
+        self.instance().head.is_finished()
     }
 
     /// Whether the player is paused.
@@ -113,12 +115,12 @@ impl<'a> Playback<'a> {
 
     /// During a fade, the incoming clip's weight, from 0 to 1.
     pub fn fade(&self) -> Option<f32> {
-        self.deck.tail.is_fading().then(|| self.deck.tail.progress(self.deck.core.age as f64) as f32)
+        self.layer.transitions.is_fading().then(|| self.layer.transitions.progress(self.layer.age as f64) as f32)
     }
 
     /// How much the layer counts, from 0 to 1.
     pub fn layer_weight(&self) -> f32 {
-        self.deck.core.weight
+        self.layer.weight
     }
 }
 
@@ -136,28 +138,28 @@ pub struct OpenRange<'a> {
 
 impl Crowd {
     /// One layer of a live player.
-    pub(crate) fn deck(&self, player: Player, layer: u8) -> LayerState {
-        let mut decks = self.state.decks(&self.catalog, player.slot).into_iter();
-        decks.find(|deck| deck.core.layer == layer).unwrap_or_else(|| LayerState::new(layer, Instance::NONE))
+    pub(super) fn layer_state(&self, player: Player, number: u8) -> LayerState {
+        let mut layers = self.state.layers(&self.catalog, player.slot).into_iter();
+        layers.find(|layer| layer.layer == number).unwrap_or_else(|| LayerState::new(number))
     }
 
     /// What a layer of a player is doing.
     pub fn playback(&self, target: impl Into<Target>) -> Result<Playback<'_>> {
         let target = target.into();
         let (model, layer) = self.check_target(target)?;
-        let paused = self.info(target.player)?.is(PlayerRow::PAUSED);
-        Ok(Playback { model, deck: self.deck(target.player, layer.unwrap_or(0)), paused })
+        let paused = self.find(target.player).map(|(block, index)| block.paused.has(index))?;
+        Ok(Playback { model, layer: self.layer_state(target.player, layer.unwrap_or(0)), paused })
     }
 
     /// The ranges that are open for `player` now, on any layer, whether or not it listens to them.
     pub fn open_ranges(&self, player: Player) -> Result<impl Iterator<Item = OpenRange<'_>>> {
         let model = self.model_of(player)?.tables();
-        let mut soundings = ArrayVec::<(u8, EventCursor), { MAX_LAYERS * (MAX_OUTGOING + 1) }>::new();
-        for deck in &self.state.decks(&self.catalog, player.slot) {
-            soundings.extend(deck.soundings().map(|sounding| (deck.core.layer, sounding)));
+        let mut cursors = ArrayVec::<(u8, EventCursor), { MAX_LAYERS * (MAX_FADING + 1) }>::new();
+        for layer in &self.state.layers(&self.catalog, player.slot) {
+            cursors.extend(layer.cursors().map(|cursor| (layer.layer, cursor)));
         }
-        Ok(soundings.into_iter().flat_map(move |(layer, sounding @ EventCursor { head, .. })| {
-            sounding.open_ranges(model).map(move |event| OpenRange {
+        Ok(cursors.into_iter().flat_map(move |(layer, cursor @ EventCursor { head, .. })| {
+            cursor.open_ranges(model).map(move |event| OpenRange {
                 layer: model.layers[usize::from(layer)],
                 clip: Clip { model: model.id, index: head.clip },
                 event: EventInfo::new(model, head.clip, event, head.mirrored),

@@ -1,29 +1,34 @@
 //! What posing needs of a player: which clips, at which times, with which weights.
 
+use super::Crowd;
 use crate::{
-    Model, ModelId, Player, Result, Ticks,
     asset::{
         blend::weights::fraction,
         format::{blend::MAX_ACTIVE, data::MAX_LAYERS},
+        handles::ModelId,
         keys::Keys,
-        machine::Source,
+        model::Model,
+        step::markers::MarkerEntry,
         tables::Tables,
     },
     crowd::{
-        Crowd,
-        events::listening::Filter,
-        layer::{context::Context, fade::MAX_OUTGOING, state::Layers},
+        events::filter::Filter,
+        layer::{advance::advance, fade::MAX_FADING, view::LayerView},
         storage::{
-            columns::{Columns, PlayerRow},
+            block::{Block, context},
             detail::Detail,
+            flags::Flag,
             state::split,
-            view::LayerView,
         },
     },
+    error::Result,
+    player::Player,
+    simd::prefetch,
+    time::Ticks,
 };
 
 /// The most samples that one player mixes.
-pub(crate) const MAX_SAMPLES: usize = MAX_LAYERS * (MAX_OUTGOING + 1) * MAX_ACTIVE;
+pub(crate) const MAX_SAMPLES: usize = MAX_LAYERS * (MAX_FADING + 1) * MAX_ACTIVE;
 
 /// Which of a model's keys: twice the clip's index, plus 1 for its twin.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,55 +72,54 @@ impl Sample {
     }
 }
 
-impl LayerView<'_> {
-    #[inline(always)]
-    fn for_each_sample(&self, model: &Tables, visit: &mut impl FnMut(Sample)) {
-        let (layer, mut layer_weight, mut scale) = (self.core.layer, 1.0, 1.0);
-        if layer > 0 {
-            // On an upper layer, the part that plays nothing lets the layers under it show.
-            let mut total = 0.0;
-            self.for_each_voice(0.0, |voice, _, weight| {
-                total += if voice.source == Source::Nothing { 0.0 } else { weight };
-            });
-            (layer_weight, scale) = (self.core.weight * total as f32, 1.0 / total);
-            if layer_weight <= 0.0 {
+/// Calls `visit` with each sample of one layer.
+#[inline(always)]
+fn layer_samples(view: &LayerView<'_>, model: &Tables, visit: &mut impl FnMut(Sample)) {
+    let layer = view.layer;
+    let mut layer_weight = 1.0;
+    let mut scale = 1.0;
+    if layer > 0 {
+        // On an upper layer, the part that plays nothing lets the layers under it show.
+        let mut total = 0.0;
+        view.for_each_instance(|instance, _, weight| total += if instance.plays_nothing() { 0.0 } else { weight });
+        layer_weight = view.weight * total as f32;
+        scale = 1.0 / total;
+        if layer_weight <= 0.0 {
+            return;
+        }
+    }
+    view.for_each_instance(
+        #[inline(always)]
+        |instance, head, weight| {
+            if weight <= 0.0 {
                 return;
             }
-        }
-        self.for_each_voice(
-            0.0,
-            #[inline(always)]
-            |voice, head, weight| {
-                if weight <= 0.0 {
-                    return;
+            let sample = |keys, time, share: f64| Sample {
+                time,
+                keys,
+                weight: (weight * scale * share) as f32,
+                layer_weight,
+                layer,
+            };
+            if let Some(group) = instance.sync_group(model) {
+                let position = group.at(head);
+                for (member, share) in instance.weights.iter() {
+                    let keys = KeysId::of(group.member(member).clip, head.mirrored);
+                    visit(sample(keys, position.place(member).time, fraction(share)));
                 }
-                let sample = |keys, time, share: f64| Sample {
-                    time,
-                    keys,
-                    weight: (weight * scale * share) as f32,
-                    layer_weight,
-                    layer,
-                };
-                if let Some(blending) = voice.blending(model) {
-                    let led = blending.led_from(voice, head);
-                    for (member, share) in voice.weights.iter() {
-                        let keys = KeysId::of(blending.member(member).clip, head.mirrored);
-                        visit(sample(keys, led.place(member).1, fraction(share)));
-                    }
-                } else if voice.source != Source::Nothing {
-                    visit(sample(KeysId::of(head.clip, head.mirrored), head.time(), 1.0));
-                } else if layer == 0 {
-                    visit(sample(KeysId::REST, 0, 1.0));
-                }
-            },
-        );
-    }
+            } else if !instance.plays_nothing() {
+                visit(sample(KeysId::of(head.clip, head.mirrored), head.time(), 1.0));
+            } else if layer == 0 {
+                visit(sample(KeysId::REST, 0, 1.0));
+            }
+        },
+    );
 }
 
 impl Crowd {
     #[inline(always)]
     pub(crate) fn model_index(&self, player: Player) -> Result<u16> {
-        self.info(player).map(|info| info.model)
+        self.find(player).map(|(block, index)| block.models[index])
     }
 
     #[inline(always)]
@@ -125,78 +129,89 @@ impl Crowd {
 
     #[inline(always)]
     pub(crate) fn detail_at(&self, slot: u32) -> Detail {
-        let (block, index) = split(slot);
-        self.state.blocks[block].columns.details[index]
+        let (block, index) = self.state.find(slot);
+        block.detail(index)
     }
 
     /// A player's model and its one sample, in the commonest case only, and `None` for a stale handle.
     #[inline(always)]
     pub(crate) fn cruising(&self, player: Player, ahead: Ticks) -> Option<(ModelId, Sample)> {
         let (block, index) = split(player.slot);
-        let columns = &self.state.blocks.get(block)?.columns;
-        // A vacant slot's clock doesn't run, so it needs no test of its own.
-        columns.clocks.get(index).filter(|clock| clock.generation == player.generation)?;
-        let (model, clip, mirrored, time) = columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops)?;
-        Some((model, Sample::alone(KeysId::of(clip, mirrored), time)))
+        let block = self.state.blocks.get(block)?;
+        // A vacant slot plays nothing, so it needs no test of its own.
+        block.layers.first()?.clocks.get(index).filter(|clock| clock.generation == player.generation)?;
+        self.lone_sample(block, index, ahead)
+    }
+
+    /// The model and the sample of a player that shows one clip going forward, and reaches no marker within `ahead`.
+    #[inline(always)]
+    fn lone_sample(&self, block: &Block, index: usize, ahead: Ticks) -> Option<(ModelId, Sample)> {
+        let base = &block.layers[0];
+        let clock = Some(&base.clocks[index]).filter(|clock| clock.flags.has(Flag::Alone))?;
+        let mut left = base.left[index];
+        if ahead.0 > 0 {
+            if !clock.flags.has(Flag::Running) || clock.flags.has(Flag::HasMachine) {
+                return None;
+            }
+            let distance = i64::from(base.speeds[index]) * i64::from(ahead.0);
+            left -= i32::try_from(distance).ok().filter(|&distance| distance <= left)?;
+        }
+        let marker = self.catalog.step_tables[usize::from(clock.model)].markers.at_cursor(clock.cursor);
+        let sample = Sample::alone(KeysId::of(marker.clip, clock.is_mirrored()), marker.along(left));
+        (marker.flags & MarkerEntry::BACKWARD == 0).then_some((marker.model, sample))
     }
 
     /// Asks for what [`Crowd::for_each_sample`] will read of two players: one that comes `soon`, and one that comes `later`.
     #[inline(always)]
     pub(crate) fn prefetch_layers(&self, soon: u32, later: u32) {
-        let ((block, index), (later_block, later_index)) = (split(soon), split(later));
-        self.state.blocks[block].columns.prefetch_tail(index);
-        self.state.blocks[later_block].columns.prefetch_node(later_index);
+        let (block, index) = self.state.find(soon);
+        block.layers[0].side.prefetch_fade(index);
+        let (block, index) = self.state.find(later);
+        prefetch(&block.layers[0].clocks, index);
     }
 
     /// Calls `visit` with each sample that a live player would show after a step of `ahead`.
     #[inline(always)]
     pub(crate) fn for_each_sample(&self, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {
-        let (block, index) = split(slot);
-        let columns = &self.state.blocks[block].columns;
-        match columns.cruising(index, self.state.now, ahead.0, &self.catalog.stops) {
-            Some((_, clip, mirrored, time)) => visit(Sample::alone(KeysId::of(clip, mirrored), time)),
-            None => self.other_samples(columns, slot, ahead, &mut visit),
+        let (block, index) = self.state.find(slot);
+        match self.lone_sample(block, index, ahead) {
+            Some((_, sample)) => visit(sample),
+            None => self.mixed_samples(slot, ahead, &mut visit),
         }
     }
 
     #[inline(never)]
-    fn other_samples(&self, columns: &Columns, slot: u32, ahead: Ticks, visit: &mut impl FnMut(Sample)) {
-        let (index, now) = (split(slot).1, self.state.now);
-        let info = &columns.infos[index];
-        if info.is_plain() {
-            let ticks = if info.is(PlayerRow::PAUSED) { 0 } else { i64::from(ahead.0) };
-            return visit(match columns.plain_head(index, now, &self.catalog) {
-                Some((head, rate)) => {
-                    Sample::alone(KeysId::of(head.clip, head.mirrored), head.skipped(i64::from(rate) * ticks).time())
-                }
-                None => Sample::alone(KeysId::REST, 0),
-            });
-        } else if columns.wakes_within(index, now, ahead.0) || columns.is_untuned(index) {
-            return self.samples_on_waking(slot, ahead, visit);
-        }
-        let (model, mut link) = (self.model_at(info.model).tables(), info.node);
-        while let Some((layer, next)) = columns.glance(index, link, now, ahead.0, &self.catalog.stops) {
-            layer.for_each_sample(model, visit);
-            link = next;
+    fn mixed_samples(&self, slot: u32, ahead: Ticks, visit: &mut impl FnMut(Sample)) {
+        let (block, index) = self.state.find(slot);
+        let model = self.catalog.tables(block.models[index]);
+        let seen = block.view_ahead(
+            index,
+            self.state.now,
+            ahead.0,
+            model,
+            #[inline(always)]
+            |view| layer_samples(view, model, visit),
+        );
+        if !seen {
+            self.samples_on_waking(slot, ahead, visit);
         }
     }
 
     /// Advances a copy of the player, with nobody listening.
     #[inline(never)]
     fn samples_on_waking(&self, slot: u32, ahead: Ticks, mut visit: &mut dyn FnMut(Sample)) {
-        let ((block, index), mut decks, mut unheard) = (split(slot), Layers::new(), Vec::new());
-        let block = &self.state.blocks[block];
-        let (info, clock) = (&block.columns.infos[index], &block.columns.clocks[index]);
-        block.columns.load(index, self.state.now, &self.catalog, &mut decks);
-        let mut cx = Context::new(self.catalog.entry(info.model), slot, clock, info, block.params(index), &mut unheard);
-        cx.hearing = Filter::Nothing;
-        for deck in &mut decks {
-            if ahead.0 > 0 && !info.is(PlayerRow::PAUSED) {
-                deck.advance(ahead.0, &mut cx, None);
+        let (block, index) = self.state.find(slot);
+        let row = block.row(index);
+        let mut unheard = Vec::new();
+        let mut cx = context(self.catalog.entry(row.model), slot, &row, block.params(index), &mut unheard);
+        cx.filter = Filter::Nothing;
+        for layer in &mut self.state.layers(&self.catalog, slot) {
+            if ahead.0 > 0 && !row.paused {
+                advance(layer, ahead.0, &mut cx, None);
             } else {
-                deck.reweigh(&mut cx);
+                layer.reweigh(&mut cx);
             }
-            deck.glance().for_each_sample(cx.model, &mut visit);
+            layer_samples(&layer.view(), cx.model, &mut visit);
         }
     }
 }

@@ -1,16 +1,14 @@
 //! Players coming and going, and what each carries besides its layers.
 
-use super::{
-    commands::deck_of,
-    play::{Play, PlayRequest},
-};
+use super::{Crowd, commands::layer_at, play::Play};
 use crate::{
-    Error, Player, Result,
     crowd::{
-        Crowd,
         events::record::{EndReason, Kind},
-        storage::{clock::Clock, columns::PlayerRow, detail::Detail, state::split},
+        layer::request::PlayRequest,
+        storage::detail::Detail,
     },
+    error::{Error, Result},
+    player::Player,
 };
 
 /// The most players in a crowd.
@@ -47,67 +45,48 @@ impl Crowd {
             return Err(Error::Invalid("this play names no model to spawn; add `Play::model`".to_owned()));
         };
         let (model, _) = self.catalog.directory.find(id).ok_or(Error::StaleHandle { what })?;
-        let (layer, cue) = self.check_play(play, self.model_at(model), None)?;
-        Ok(Spawn { model, layer, cue, tag: play.tag })
+        let (layer, request) = self.check_play(play, self.model_at(model), None)?;
+        Ok(Spawn { model, layer, request, tag: play.tag })
     }
 
     fn admit(&mut self, spawn: &Spawn) -> Player {
-        let slot = self.state.free.pop().unwrap_or_else(|| self.state.grow());
-        let (block, index) = split(slot);
-        let block = &mut self.state.blocks[block];
-        let generation = block.columns.clocks[index].generation + 1;
-        block.columns.clocks[index] = Clock::new(generation, spawn.tag);
-        (block.columns.infos[index], block.columns.details[index]) = (PlayerRow::new(spawn.model), Detail::FULL);
-        block.reset_params(index, self.catalog.entry(spawn.model).model.params().map(|(_, default)| default));
-        self.state.open(&self.catalog, slot, |decks, cx, _| deck_of(decks, spawn.layer, cx).play(&spawn.cue, cx));
-        Player { slot, generation }
+        self.state.spawn(&self.catalog, spawn.model, spawn.tag, |layers, cx| {
+            layer_at(layers, spawn.layer, cx).play(&spawn.request, cx);
+        })
     }
 
     /// Removes a player. Its open ranges end, and its machines leave their states.
     pub fn despawn(&mut self, player: Player) -> Result<()> {
-        self.info(player)?;
-        self.state.open(&self.catalog, player.slot, |decks, cx, _| {
-            for deck in decks {
-                deck.attach(cx);
-                deck.close_ranges(EndReason::Despawn, cx);
-                deck.core.logic.inspect(|logic| logic.report(Kind::Exited, cx));
+        self.check_live(player)?;
+        self.state.despawn(&self.catalog, player.slot, |layers, cx| {
+            for layer in layers {
+                layer.attach(cx);
+                layer.close_ranges(EndReason::Despawn, cx);
+                layer.report_state(Kind::Exited, cx);
             }
         });
-        let (block, index) = split(player.slot);
-        let block = &mut self.state.blocks[block];
-        block.columns.vacate(index, self.state.now);
-        block.columns.clocks[index].generation = player.generation.wrapping_add(1);
-        block.carried.retain(|&(other, _)| usize::from(other) != index);
-        self.state.free.push(player.slot);
         Ok(())
     }
 
     /// The game's own number for `player`.
     pub fn tag(&self, player: Player) -> Result<u64> {
-        let (block, index) = split(player.slot);
-        self.info(player).map(|_| self.state.blocks[block].columns.clocks[index].tag)
+        self.find(player).map(|(block, index)| block.tag(index))
     }
 
     /// Sets the game's own number for `player`, such as its entity. Its records carry it.
     pub fn set_tag(&mut self, player: Player, tag: u64) -> Result<()> {
-        self.info(player)?;
-        let (block, index) = split(player.slot);
-        self.state.blocks[block].columns.clocks[index].tag = tag;
-        Ok(())
+        self.find_mut(player).map(|(block, index)| block.set_tag(index, tag))
     }
 
     /// The detail level of `player`.
     pub fn detail(&self, player: Player) -> Result<Detail> {
-        self.info(player).map(|_| self.detail_at(player.slot))
+        self.find(player).map(|(block, index)| block.detail(index))
     }
 
     /// Sets the detail level of `player`, which touches its poses and nothing else.
     #[inline]
     pub fn set_detail(&mut self, player: Player, detail: Detail) -> Result<()> {
-        self.info(player)?;
-        let (block, index) = split(player.slot);
-        self.state.blocks[block].columns.details[index] = detail;
-        Ok(())
+        self.find_mut(player).map(|(block, index)| block.set_detail(index, detail))
     }
 }
 
@@ -115,6 +94,6 @@ impl Crowd {
 struct Spawn {
     model: u16,
     layer: u8,
-    cue: PlayRequest,
+    request: PlayRequest,
     tag: u64,
 }

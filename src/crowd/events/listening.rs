@@ -1,15 +1,13 @@
 //! Which records a player puts in the queue. Listening never changes what a player does.
 
-use super::record::{EndReason, Kind};
+use super::{filter::ModelFilter, record::Kind};
 use crate::{
-    Error, Model, Player, Result,
-    asset::{clip::ring::Marker, tables::Tables},
-    crowd::Crowd,
+    asset::{model::Model, tables::Tables},
+    error::{Error, Result},
 };
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 
-/// A choice of records, by name, so that it serves every model. [`Crowd::add_listener`] turns it into a [`Listener`].
+/// A choice of records, by name, so that it serves every model. [`Crowd::add_listener`](crate::Crowd::add_listener) turns it into a [`Listener`].
 ///
 /// ```
 /// use throng::{Kind, Listening};
@@ -17,15 +15,14 @@ use std::sync::Arc;
 /// let out_of_earshot = Listening::everything().mute_track("Audio");
 /// let far_off = Listening::nothing().hear("Attack", "Hit").hear_kind(Kind::Finished);
 /// ```
-// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[must_use]
 pub struct Listening {
     /// A bit for each [`Kind`].
-    kinds: u32,
-    muted_tracks: Vec<String>,
+    pub(crate) kinds: u32,
+    pub(crate) muted_tracks: Vec<String>,
     /// Pairs of clip and event, heard whatever else is said.
-    chosen: Vec<(String, String)>,
+    pub(crate) chosen: Vec<(String, String)>,
 }
 
 impl Listening {
@@ -74,7 +71,7 @@ impl Listening {
     }
 
     /// A slip in a name would lose events without a word, so each must be in some model.
-    fn check<'a>(&self, models: impl Iterator<Item = &'a Model> + Clone) -> Result<()> {
+    pub(crate) fn check<'a>(&self, models: impl Iterator<Item = &'a Model> + Clone) -> Result<()> {
         fn find<'a>(
             owner: &str,
             what: &'static str,
@@ -113,92 +110,4 @@ impl Listener {
     pub const EVERYTHING: Listener = Listener(0);
     /// Hears none.
     pub const NOTHING: Listener = Listener(1);
-}
-
-/// A [`Listening`] resolved for one model.
-#[derive(Clone, Debug)]
-pub(crate) struct ModelFilter {
-    kinds: u32,
-    /// For each event of each clip.
-    events: Box<[bool]>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Filter<'a> {
-    Everything,
-    Nothing,
-    Only(&'a ModelFilter),
-    /// The events that the first hears and the second doesn't.
-    Gained(&'a ModelFilter, &'a ModelFilter),
-}
-
-impl Filter<'_> {
-    #[inline]
-    pub fn hears_nothing(self) -> bool {
-        matches!(self, Filter::Nothing)
-    }
-
-    #[inline]
-    pub fn hears_kind(self, kind: Kind) -> bool {
-        match self {
-            Filter::Everything => true,
-            Filter::Nothing | Filter::Gained(..) => false,
-            Filter::Only(filter) => filter.kinds >> kind as u8 & 1 == 1,
-        }
-    }
-
-    /// `event` counts through all the model's clips.
-    #[inline]
-    pub fn hears_event(self, event: usize) -> bool {
-        match self {
-            Filter::Everything => true,
-            Filter::Nothing => false,
-            Filter::Only(filter) => filter.events[event],
-            Filter::Gained(this, other) => this.events[event] && !other.events[event],
-        }
-    }
-
-    pub fn hears_marker(self, marker: &Marker, first_event: usize) -> bool {
-        match marker.mark.is_authored() {
-            true => self.hears_event(first_event + usize::from(marker.event)),
-            false => marker.mark.kind().is_some_and(|kind| self.hears_kind(kind)),
-        }
-    }
-}
-
-impl Crowd {
-    /// Resolves `listening` against the crowd's models, present and future. Each name in it must be in some present one.
-    ///
-    /// Adding an equal one again gives the same listener.
-    pub fn add_listener(&mut self, listening: &Listening) -> Result<Listener> {
-        if let Some(listener) = self.catalog.find_listener(listening) {
-            return Ok(listener);
-        }
-        listening.check(self.catalog.models())?;
-        Arc::make_mut(&mut self.catalog).add_listener(listening)
-    }
-
-    /// Sets which records `player` puts in the queue. An open range that it stops hearing ends, and one that it starts
-    /// hearing begins, so the queue's ranges stay paired.
-    pub fn set_listener(&mut self, player: Player, listener: Listener) -> Result<()> {
-        let old = self.info(player)?.listener;
-        if usize::from(listener.0) >= self.catalog.listenings.len() {
-            return Err(Error::Invalid("this listener is from another crowd".to_owned()));
-        }
-        if old != listener {
-            self.state.open(&self.catalog, player.slot, |decks, cx, info| {
-                let filters = &self.catalog.entry(info.model).filters;
-                let (old, new) = (&filters[usize::from(old.0)], &filters[usize::from(listener.0)]);
-                for deck in decks {
-                    deck.attach(cx);
-                    cx.hearing = Filter::Gained(old, new);
-                    deck.close_ranges(EndReason::Muted, cx);
-                    cx.hearing = Filter::Gained(new, old);
-                    deck.reopen_ranges(cx);
-                }
-                info.listener = listener;
-            });
-        }
-        Ok(())
-    }
 }

@@ -3,10 +3,19 @@
 //! Each task of a step fills a part of its own, so nothing is copied or locked. A part keeps the models that its records
 //! name, so reading needs no crowd, and a reader is free to command it.
 
-use super::record::{Kind, Record};
+use super::{
+    directory::Directory,
+    record::{Kind, Record},
+};
 use crate::{
-    ClipInfo, ClipRef, EventId, EventInfo, Layer, MachineInfo, Model, Pattern, Payload, Player, Ticks,
-    crowd::storage::catalog::Directory,
+    asset::{
+        handles::{Clip, ClipRef, Layer},
+        info::{ClipInfo, EventInfo, MachineInfo},
+        model::Model,
+    },
+    payload::{id::EventId, pattern::Pattern, payload::Payload},
+    player::Player,
+    time::Ticks,
 };
 use std::{fmt, ops::Deref, sync::Arc};
 
@@ -40,9 +49,12 @@ pub struct EventQueue {
     accumulates: bool,
 }
 
-#[derive(Clone, Debug)]
+/// The records of one task of one step.
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Part {
     pub records: Vec<Record>,
+    /// Room for the step to merge records in. It is empty between steps.
+    pub scratch: Vec<Record>,
     directory: Option<Arc<Directory>>,
     retired: Vec<Model>,
     step: u32,
@@ -91,7 +103,9 @@ impl EventQueue {
                 part.directory = None;
             }
         }
-        (self.used, self.steps, self.ticks) = (0, 0, 0);
+        self.used = 0;
+        self.steps = 0;
+        self.ticks = 0;
     }
 
     /// Sets how many records a step may add. Players share it evenly, and what a player has no room for is folded into
@@ -117,16 +131,18 @@ impl EventQueue {
             self.clear_keeping(tasks);
         }
         let range = self.used..self.used + tasks;
-        let spare = || Part { records: Vec::new(), directory: None, retired: Vec::new(), step: 0, start: 0 };
-        self.parts.resize_with(range.end.max(self.parts.len()), spare);
+        self.parts.resize_with(range.end.max(self.parts.len()), Part::default);
         for part in &mut self.parts[range.clone()] {
             if !part.directory.as_ref().is_some_and(|kept| Arc::ptr_eq(kept, models)) {
                 part.directory = Some(models.clone());
             }
-            (part.step, part.start) = (self.steps, self.ticks);
+            part.step = self.steps;
+            part.start = self.ticks;
             part.retired.extend_from_slice(retired);
         }
-        (self.used, self.steps, self.ticks) = (range.end, self.steps + 1, self.ticks + u64::from(ticks));
+        self.used = range.end;
+        self.steps += 1;
+        self.ticks += u64::from(ticks);
         &mut self.parts[range]
     }
 
@@ -177,13 +193,13 @@ impl EventQueue {
 
     /// The records of one kind.
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = Event<'_>> + Clone {
-        self.iter().filter(move |event| event.what.kind == kind as u8)
+        self.iter().filter(move |event| event.body.kind == kind as u8)
     }
 
-    /// The records of a [`Clip`](crate::Clip), or of the clip at a [`ClipIndex`](crate::ClipIndex) in any model.
+    /// The records of a [`Clip`], or of the clip at a [`ClipIndex`](crate::ClipIndex) in any model.
     pub fn of_clip(&self, clip: impl Into<ClipRef>) -> impl Iterator<Item = Event<'_>> + Clone {
         let ClipRef { model, index } = clip.into();
-        let wanted = move |clip: crate::Clip| clip.index == index && model.is_none_or(|model| model == clip.model);
+        let wanted = move |clip: Clip| clip.index == index && model.is_none_or(|model| model == clip.model);
         self.iter().filter(move |event| event.clip().is_some_and(wanted))
     }
 
@@ -226,7 +242,8 @@ impl<'a> Iterator for Events<'a> {
                 return self.part.map(|part| Event { record, part });
             }
             let part = self.parts.next()?;
-            (self.part, self.records) = (Some(part), part.records.iter());
+            self.part = Some(part);
+            self.records = part.records.iter();
         }
     }
 }
@@ -250,15 +267,15 @@ impl Deref for Event<'_> {
 impl<'a> Event<'a> {
     #[inline]
     fn source(&self) -> &'a Model {
-        let live = || self.part.directory.as_ref()?.find(self.what.model).map(|(_, model)| model);
-        let model = self.what.retired().map_or_else(live, |index| self.part.retired.get(index));
+        let live = || self.part.directory.as_ref()?.find(self.body.model).map(|(_, model)| model);
+        let model = self.body.retired().map_or_else(live, |index| self.part.retired.get(index));
         model.expect("a part keeps the models of its records")
     }
 
     /// For an `Event`, `Begin` or `End`, the event as it was authored, with its payloads mirrored if the clip was.
     #[inline]
     pub fn info(&self) -> Option<EventInfo<'a>> {
-        let info = |_| EventInfo::new(self.source().tables(), self.what.owner, self.what.item(), self.is_mirrored());
+        let info = |_| EventInfo::new(self.source().tables(), self.body.owner, self.body.item(), self.is_mirrored());
         self.event_index().map(info)
     }
 
@@ -289,7 +306,7 @@ impl<'a> Event<'a> {
 
     /// The state machine that it comes from, if it doesn't come from a clip.
     pub fn machine_info(&self) -> Option<MachineInfo<'a>> {
-        self.clip().is_none().then(|| MachineInfo::new(self.source().tables(), self.what.owner))
+        self.clip().is_none().then(|| MachineInfo::new(self.source().tables(), self.body.owner))
     }
 
     /// The layer that it comes from.

@@ -1,6 +1,13 @@
 //! One entry of the event queue, as plain data.
 
-use crate::{Clip, ModelId, Player, Ticks};
+use crate::{
+    asset::{
+        clip::ring::Mark,
+        handles::{Clip, ModelId},
+    },
+    player::Player,
+    time::Ticks,
+};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +38,20 @@ pub enum Kind {
     FoldedLaps,
     /// The records of [`Record::count`] transitions, and of all that played between them, were left out likewise.
     FoldedTransitions,
+}
+
+impl Kind {
+    /// The kind of record that arriving at a marker makes, short of a finish.
+    pub(crate) const fn of_mark(mark: Mark) -> Option<Kind> {
+        match mark {
+            Mark::Point => Some(Kind::Event),
+            Mark::Begin => Some(Kind::Begin),
+            Mark::End => Some(Kind::End),
+            Mark::Seam => Some(Kind::Looped),
+            Mark::Turn => Some(Kind::Turned),
+            Mark::Silent => None,
+        }
+    }
 }
 
 /// Why a range closed.
@@ -67,18 +88,16 @@ impl EndReason {
 
 /// One entry of the queue: 32 bytes, the same bits on every platform. An [`Event`](crate::Event) adds names and
 /// payloads to it.
-// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Record {
     pub(crate) player: Player,
     pub(crate) tag: u64,
     pub(crate) tick: u32,
-    pub(crate) what: RecordBody,
+    pub(crate) body: RecordBody,
 }
 
 /// The part of a record that doesn't depend on who or when, so that a marker can hold it ready.
-// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct RecordBody {
@@ -99,10 +118,12 @@ impl RecordBody {
     pub const LAYER_SHIFT: u8 = 2;
     pub const REASON_SHIFT: u8 = 4;
 
+    /// The index of the event or state.
     pub fn item(&self) -> u16 {
         self.detail as u16
     }
 
+    /// If its model has left the crowd, that model's position among those that have.
     pub fn retired(&self) -> Option<usize> {
         (self.detail as usize >> 16).checked_sub(1).filter(|_| self.kind < Kind::FoldedLaps as u8)
     }
@@ -127,7 +148,7 @@ impl Record {
         use Kind::*;
         const KINDS: [Kind; 11] =
             [Event, Begin, End, Looped, Turned, Finished, Interrupted, Entered, Exited, FoldedLaps, FoldedTransitions];
-        KINDS.get(usize::from(self.what.kind)).copied().unwrap_or(Event)
+        KINDS.get(usize::from(self.body.kind)).copied().unwrap_or(Event)
     }
 
     /// The first whole tick of its step by which it had happened. What commands caused before the step has tick 0.
@@ -139,32 +160,32 @@ impl Record {
     /// The player's model.
     #[inline]
     pub fn model(&self) -> ModelId {
-        self.what.model
+        self.body.model
     }
 
     /// The clip that it comes from; `None` for the records of a state machine.
     #[inline]
     pub fn clip(&self) -> Option<Clip> {
         let of_machine = matches!(self.kind(), Kind::Entered | Kind::Exited | Kind::FoldedTransitions);
-        (!of_machine).then_some(Clip { model: self.what.model, index: self.what.owner })
+        (!of_machine).then_some(Clip { model: self.body.model, index: self.body.owner })
     }
 
     /// The position of its layer in the model; the base layer is 0.
     #[inline]
     pub fn layer_index(&self) -> usize {
-        usize::from(self.what.flags >> RecordBody::LAYER_SHIFT & 3)
+        usize::from(self.body.flags >> RecordBody::LAYER_SHIFT & 3)
     }
 
     /// Whether clip time was falling.
     #[inline]
     pub fn is_backward(&self) -> bool {
-        self.what.flags & RecordBody::BACKWARD != 0
+        self.body.flags & RecordBody::BACKWARD != 0
     }
 
     /// Whether the clip was playing mirrored.
     #[inline]
     pub fn is_mirrored(&self) -> bool {
-        self.what.flags & RecordBody::MIRRORED != 0
+        self.body.flags & RecordBody::MIRRORED != 0
     }
 
     /// For an `End`, why the range closed.
@@ -172,7 +193,7 @@ impl Record {
         use EndReason::*;
         const REASONS: [EndReason; 9] = [Completed, Finished, Reversed, Seek, Switch, Stop, Despawn, Muted, Reload];
         REASONS
-            .get(usize::from(self.what.flags >> RecordBody::REASON_SHIFT))
+            .get(usize::from(self.body.flags >> RecordBody::REASON_SHIFT))
             .copied()
             .filter(|_| self.kind() == Kind::End)
     }
@@ -180,17 +201,17 @@ impl Record {
     /// For an `Event`, `Begin` or `End`, the event's position among its clip's.
     #[inline]
     pub fn event_index(&self) -> Option<usize> {
-        (self.what.kind <= Kind::End as u8).then_some(self.what.item().into())
+        (self.body.kind <= Kind::End as u8).then_some(self.body.item().into())
     }
 
     /// For an `Entered` or `Exited`, the state's position among its machine's.
     #[inline]
     pub fn state_index(&self) -> Option<usize> {
-        matches!(self.kind(), Kind::Entered | Kind::Exited).then_some(self.what.item().into())
+        matches!(self.kind(), Kind::Entered | Kind::Exited).then_some(self.body.item().into())
     }
 
     /// For a folded record, how many laps or transitions it stands for.
     pub fn count(&self) -> Option<u32> {
-        matches!(self.kind(), Kind::FoldedLaps | Kind::FoldedTransitions).then_some(self.what.detail)
+        matches!(self.kind(), Kind::FoldedLaps | Kind::FoldedTransitions).then_some(self.body.detail)
     }
 }

@@ -1,50 +1,52 @@
 //! Cross-fades, plain and synced.
 //!
-//! A new fade freezes the mix that it starts from: each outgoing voice keeps its share of that mix, and together they give
-//! way to the incoming one. That is why interrupting a fade makes no jump.
+//! A new fade freezes the mix that it starts from: each fading instance keeps its share of that mix, and together they
+//! give way to the incoming one. That is why interrupting a fade makes no jump.
 
 use super::{
-    context::{Context, EventCursor, EventMask},
+    context::Context,
+    cursor::{EventCursor, EventMask},
     instance::{Instance, whole_rate},
-    playhead::{NEVER, Playhead, Stage},
-    state::LayerState,
+    playhead::{Playhead, Stage},
+    request::PlayRequest,
+    wait::NEVER,
 };
 use crate::{
-    Easing, Ticks,
     asset::{
         blend::weights::{WHOLE, fraction},
         clip::sync::Cycle,
+        machine::Easing,
         tables::Tables,
     },
-    crowd::{api::play::PlayRequest, events::record::EndReason},
+    crowd::events::record::EndReason,
+    time::Ticks,
 };
 use arrayvec::ArrayVec;
-use serde::{Deserialize, Serialize};
 
-/// The most voices that a layer fades out at once.
-pub(crate) const MAX_OUTGOING: usize = 4;
+/// The most instances that a layer fades out at once.
+pub(crate) const MAX_FADING: usize = 4;
 /// A synced fade's weights change its pace only every so many ticks from its start, so that any step gives the same.
 pub(crate) const GRID: u64 = 600;
 
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct FadingInstance {
-    pub voice: Instance,
+    pub instance: Instance,
     /// Its part of what fades out. The shares of a layer sum to [`WHOLE`].
     pub share: u16,
+    /// Whether it keeps in step with the incoming instance.
     pub synced: bool,
 }
 
-/// What a layer is coming from, and going to next.
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What a layer is coming from, and going to next. Wherever a method takes an `age`, that is the ticks since the fade
+/// began.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[repr(C)]
 pub(crate) struct Transitions {
     // In this order, most fades read only the first two cache lines.
     pub fade: Ticks,
     pub easing: Easing,
     /// Oldest first.
-    pub outgoing: ArrayVec<FadingInstance, MAX_OUTGOING>,
+    pub fading: ArrayVec<FadingInstance, MAX_FADING>,
     pub queued: Option<PlayRequest>,
 }
 
@@ -56,24 +58,25 @@ impl Transitions {
 
     #[inline]
     pub fn is_fading(&self) -> bool {
-        !self.outgoing.is_empty()
+        !self.fading.is_empty()
     }
 
+    #[inline]
     pub fn is_synced(&self) -> bool {
-        self.outgoing.iter().any(|outgoing| outgoing.synced)
+        self.fading.iter().any(|fading| fading.synced)
     }
 
     pub fn is_on_grid(&self, age: u64) -> bool {
         age.is_multiple_of(GRID) && self.is_synced()
     }
 
-    /// The incoming voice's weight at `age`.
+    /// The incoming instance's weight.
     #[inline]
     pub fn progress(&self, age: f64) -> f64 {
         if self.is_fading() { self.easing.at((age / f64::from(self.fade.0)).min(1.0)) } else { 1.0 }
     }
 
-    /// Ticks from `age` to the next grid line, or to the fade's end.
+    /// Ticks to the next grid line, or to the fade's end.
     #[inline]
     pub fn next_change(&self, age: u64) -> u64 {
         if !self.is_fading() {
@@ -83,67 +86,110 @@ impl Transitions {
         if self.is_synced() { end.min(GRID - age % GRID) } else { end }
     }
 
-    pub fn end_fade(&mut self, reason: EndReason, cx: &mut Context<'_>) {
-        for outgoing in self.outgoing.drain(..) {
-            cx.change_ranges(outgoing.voice.sounding(EventMask::Survivors), EventCursor::NONE, reason);
+    /// Moves the fading playheads on by `ticks` in which nothing changes or fires.
+    #[inline]
+    pub fn catch_up(&mut self, ticks: u32) {
+        for FadingInstance { instance, .. } in &mut self.fading {
+            instance.head = instance.head_after(ticks);
         }
-        (self.fade, self.easing) = Default::default();
     }
 
-    /// Starts `cue`'s fade, from the mix in which `old` has played for `age`.
-    pub fn take_over(
-        &mut self,
-        old: &Instance,
-        age: u64,
-        cue: &PlayRequest,
-        synced: bool,
-        why: EndReason,
-        cx: &mut Context<'_>,
-    ) {
-        if cue.fade.0 == 0 {
-            self.end_fade(why, cx);
-            return cx.change_ranges(old.sounding(EventMask::All), EventCursor::NONE, why);
+    pub fn end_fade(&mut self, reason: EndReason, cx: &mut Context<'_>) {
+        for fading in &self.fading {
+            cx.change_ranges(fading.instance.cursor(EventMask::Survivors), EventCursor::NONE, reason);
         }
-        let fading = 1.0 - self.progress(age as f64);
-        let mut mix: ArrayVec<FadingInstance, { MAX_OUTGOING + 1 }> = self.outgoing.drain(..).collect();
-        for outgoing in &mut mix {
-            outgoing.share = (f64::from(outgoing.share) * fading) as u16;
-            outgoing.synced &= synced;
+        self.fading.clear();
+        self.fade = Ticks(0);
+        self.easing = Easing::default();
+    }
+
+    /// Starts the fade of `request`, from the mix in which `old` has played for `age`. It is `synced` if the new instance
+    /// has fallen in step with `old`.
+    pub fn start_fade(&mut self, old: &Instance, age: u64, request: &PlayRequest, synced: bool, cx: &mut Context<'_>) {
+        let reason = request.end_reason();
+        if request.fade.0 == 0 {
+            self.end_fade(reason, cx);
+            return cx.change_ranges(old.cursor(EventMask::All), EventCursor::NONE, reason);
         }
-        let share = WHOLE - mix.iter().map(|outgoing| outgoing.share).sum::<u16>();
-        mix.push(FadingInstance { voice: *old, share, synced });
+        let unfaded = 1.0 - self.progress(age as f64);
+        let mut mix: ArrayVec<FadingInstance, { MAX_FADING + 1 }> = self.fading.drain(..).collect();
+        for fading in &mut mix {
+            fading.share = (f64::from(fading.share) * unfaded) as u16;
+            fading.synced &= synced;
+        }
+        let share = WHOLE - mix.iter().map(|fading| fading.share).sum::<u16>();
+        mix.push(FadingInstance { instance: *old, share, synced });
         if mix.is_full()
-            && let Some(lightest) = mix.iter_mut().min_by_key(|outgoing| outgoing.share)
+            && let Some(lightest) = mix.iter_mut().min_by_key(|fading| fading.share)
         {
             lightest.share = 0;
         }
         let newest = mix.len() - 1;
-        for (index, outgoing) in mix.into_iter().enumerate() {
-            let before = outgoing.voice.sounding(if index == newest { EventMask::All } else { EventMask::Survivors });
-            let after =
-                outgoing.voice.sounding(if outgoing.share > 0 { EventMask::Survivors } else { EventMask::Silent });
-            cx.change_ranges(before, after, why);
-            self.outgoing.extend((outgoing.share > 0).then_some(outgoing));
+        for (index, fading) in mix.iter().enumerate() {
+            let before = if index == newest { EventMask::All } else { EventMask::Survivors };
+            let after = if fading.share > 0 { EventMask::Survivors } else { EventMask::Silent };
+            cx.change_ranges(fading.instance.cursor(before), fading.instance.cursor(after), reason);
+            if fading.share > 0 {
+                self.fading.push(*fading);
+            }
         }
         self.fill_shares();
-        (self.fade, self.easing) = (cue.fade, cue.easing);
+        self.fade = request.fade;
+        self.easing = request.easing;
     }
 
     /// Scales the shares up to make good any that was dropped.
     pub fn fill_shares(&mut self) {
-        let mut total: u32 = self.outgoing.iter().map(|outgoing| u32::from(outgoing.share)).sum();
+        let mut total: u32 = self.fading.iter().map(|fading| u32::from(fading.share)).sum();
         let mut left = u32::from(WHOLE);
-        for outgoing in &mut self.outgoing {
-            let share = u32::from(outgoing.share) * left / total;
-            (total, left) = (total - u32::from(outgoing.share), left - share);
-            outgoing.share = share as u16;
+        for fading in &mut self.fading {
+            let share = u32::from(fading.share) * left / total;
+            total -= u32::from(fading.share);
+            left -= share;
+            fading.share = share as u16;
+        }
+    }
+
+    /// Sets the rates until the next grid line. In a synced fade a cycle takes the weighted mean of the instances' cycles,
+    /// and each fading instance covers as much of its sync track as the `incoming` one does.
+    #[inline]
+    pub fn retime(&mut self, incoming: &mut Instance, age: u64, model: &Tables) {
+        let natural = incoming.natural_rate(model);
+        incoming.rate = whole_rate(natural);
+        if self.is_synced() && incoming.head.length > 0 {
+            self.retime_synced(incoming, natural, age, model);
+        }
+    }
+
+    fn retime_synced(&mut self, incoming: &mut Instance, natural: f64, age: u64, model: &Tables) {
+        // The weights are those halfway to the next grid line. The mean is of *slowness*, which is 1 / rate.
+        let progress = self.progress((age - age % GRID + GRID / 2) as f64);
+        let mut weight = progress;
+        let mut slowness = progress / natural;
+        for fading in self.fading.iter().filter(|fading| fading.synced && fading.instance.speed > 0) {
+            let head = &fading.instance.head;
+            let cycles = match matched(model, &incoming.head, head) {
+                Some((ours, theirs)) => theirs.duration() / ours.duration(),
+                None => f64::from(head.length) / f64::from(incoming.head.length),
+            };
+            let share = (1.0 - progress) * fraction(fading.share);
+            weight += share;
+            slowness += share * cycles / fading.instance.natural_rate(model).max(1.0);
+        }
+        if natural > 0.0 && slowness > 0.0 {
+            incoming.rate = whole_rate(weight / slowness);
+        }
+        let ticks = self.next_change(age) as f64;
+        for FadingInstance { instance, .. } in self.fading.iter_mut().filter(|fading| fading.synced) {
+            let distance = following(model, &incoming.head, &instance.head, f64::from(incoming.rate) * ticks);
+            instance.rate = whole_rate(distance / ticks);
         }
     }
 }
 
 /// The cycles by which two playheads line up, if they go by markers and not by phase.
 fn matched<'a>(model: &'a Tables, a: &Playhead, b: &Playhead) -> Option<(&'a Cycle, &'a Cycle)> {
-    if a.ping_pong || b.ping_pong { None } else { a.gait(model).matched(b.gait(model)) }
+    if a.ping_pong || b.ping_pong { None } else { a.sync_track(model).matched(b.sync_track(model)) }
 }
 
 /// How far `follower` goes while `leader` goes `distance`.
@@ -153,62 +199,26 @@ fn following(model: &Tables, leader: &Playhead, follower: &Playhead, distance: f
     };
     let from = Playhead { lap: 0, laps: 0, ..*leader };
     let to = from.skipped(distance as i64);
-    let beats = ours.phase(to.lap, to.time()).since(ours.phase(0, from.time())).abs();
-    let goal = theirs.phase(0, follower.time()).plus(beats * follower.sign() as f64);
+    let markers = ours.phase(to.lap, to.time()).since(ours.phase(0, from.time())).abs();
+    let goal = theirs.phase(0, follower.time()).plus(markers * follower.sign() as f64);
     let (lap, time) = theirs.place(goal, follower.reversed);
     (lap as f64 * follower.end() as f64 + (time - follower.time()) as f64).abs()
 }
 
-impl Instance {
-    /// Puts this new voice at the point of its gait where `other` is, and says whether both have a gait to speak of.
-    pub(crate) fn fall_in_with(&mut self, other: &Instance, model: &Tables) -> bool {
-        let (head, other) = (&mut self.head, &other.head);
-        if head.length == 0 || other.length == 0 {
-            return false;
-        }
-        head.start_at(match matched(model, head, other) {
-            Some((ours, theirs)) => ours.place(theirs.phase(0, other.time()), head.reversed).1,
-            None => (other.phase() * head.end() as f64) as i64,
-        });
-        // If the other stands on a marker, it has fired it. One with no markers can't have fired this one's.
-        let brings_markers = other.gait(model).keys == 0 && head.gait(model).keys != 0;
-        if other.stage != Stage::Fresh && !brings_markers {
-            head.stage = Stage::Placed;
-        }
-        true
+/// Puts the new playhead `head` at the point of its sync track where `other` is. It says whether it could, which it can't
+/// if either is a pose.
+pub(crate) fn fall_in_step(head: &mut Playhead, other: &Playhead, model: &Tables) -> bool {
+    if head.length == 0 || other.length == 0 {
+        return false;
     }
-}
-
-impl LayerState {
-    /// Sets the rates until the next grid line. In a synced fade a cycle takes the weighted mean of the voices' cycles,
-    /// and each outgoing voice covers as much of its gait as the incoming one does.
-    #[inline]
-    pub(crate) fn retime(&mut self, model: &Tables) {
-        let (voice, tail, age) = (&mut self.core.voice, &mut self.tail, self.core.age);
-        let natural = voice.natural_rate(model);
-        voice.rate = whole_rate(natural);
-        if !tail.is_synced() || voice.head.length == 0 {
-            return;
-        }
-        let progress = tail.progress((age - age % GRID + GRID / 2) as f64);
-        let (mut weight, mut slowness) = (progress, progress / natural);
-        for outgoing in tail.outgoing.iter().filter(|outgoing| outgoing.synced && outgoing.voice.speed > 0) {
-            let head = &outgoing.voice.head;
-            let cycles = match matched(model, &voice.head, head) {
-                Some((ours, theirs)) => theirs.duration() / ours.duration(),
-                None => f64::from(head.length) / f64::from(voice.head.length),
-            };
-            let share = (1.0 - progress) * fraction(outgoing.share);
-            (weight, slowness) =
-                (weight + share, slowness + share * cycles / outgoing.voice.natural_rate(model).max(1.0));
-        }
-        if natural > 0.0 && slowness > 0.0 {
-            voice.rate = whole_rate(weight / slowness);
-        }
-        let ticks = tail.next_change(age) as f64;
-        for outgoing in tail.outgoing.iter_mut().filter(|outgoing| outgoing.synced) {
-            let distance = following(model, &voice.head, &outgoing.voice.head, f64::from(voice.rate) * ticks);
-            outgoing.voice.rate = whole_rate(distance / ticks);
-        }
+    head.start_at(match matched(model, head, other) {
+        Some((ours, theirs)) => ours.place(theirs.phase(0, other.time()), head.reversed).1,
+        None => (other.phase() * head.end() as f64) as i64,
+    });
+    // If the other stands on a marker, it has fired it. One with no markers can't have fired this one's.
+    let brings_markers = other.sync_track(model).keys == 0 && head.sync_track(model).keys != 0;
+    if other.stage != Stage::Fresh && !brings_markers {
+        head.stage = Stage::Placed;
     }
+    true
 }

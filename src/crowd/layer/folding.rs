@@ -7,7 +7,7 @@ use super::{context::Context, state::LayerState};
 use crate::{
     asset::clip::root::RootDelta,
     crowd::events::{
-        listening::Filter,
+        filter::Filter,
         record::{EndReason, Kind},
     },
 };
@@ -18,16 +18,18 @@ const FIRST_LANDMARK: u64 = 4;
 #[derive(Default)]
 pub(crate) struct Folding<'a> {
     /// What the player hears when it is not folding; `None` until it is.
-    hearing: Option<Filter<'a>>,
-    /// The transitions of this step so far, and how many of them came before it began to fold.
+    filter: Option<Filter<'a>>,
+    /// The transitions of this step so far.
     transitions: u64,
+    /// How many of them came before it began to fold.
     reported: u64,
     landmark: Option<Landmark>,
     repeat: Option<Repeat>,
 }
 
+/// The layer as it was after an earlier transition, and how far the step had got.
 struct Landmark {
-    deck: LayerState,
+    layer: LayerState,
     tick: u32,
     transitions: u64,
     records: usize,
@@ -46,12 +48,12 @@ struct Repeat {
 
 impl<'a> Folding<'a> {
     /// If the budget is spent, closes what is open and silences the layer.
-    pub fn before_transition(&mut self, deck: &LayerState, cx: &mut Context<'a>) {
-        if self.hearing.is_none() && cx.room() == 0 {
-            deck.close_ranges(EndReason::Switch, cx);
-            super::state::interrupt(&deck.core.voice, cx);
-            deck.core.logic.inspect(|logic| logic.report(Kind::Exited, cx));
-            self.hearing = Some(std::mem::replace(&mut cx.hearing, Filter::Nothing));
+    pub fn before_transition(&mut self, layer: &LayerState, cx: &mut Context<'a>) {
+        if self.filter.is_none() && cx.room() == 0 {
+            layer.close_ranges(EndReason::Switch, cx);
+            layer.instance.interrupt(cx);
+            layer.report_state(Kind::Exited, cx);
+            self.filter = Some(std::mem::replace(&mut cx.filter, Filter::Nothing));
             self.reported = self.transitions;
         }
     }
@@ -59,16 +61,16 @@ impl<'a> Folding<'a> {
     /// Skips the whole cycles in the rest of a step of `ticks`, if the layer is in one and has nothing to report of it.
     pub fn after_transition(
         &mut self,
-        deck: &LayerState,
+        layer: &LayerState,
         ticks: u32,
         cx: &mut Context<'_>,
         travel: Option<&mut RootDelta>,
     ) {
         self.transitions += 1;
         if self.repeat.is_none() && self.transitions >= FIRST_LANDMARK {
-            self.look_back(deck, ticks, cx, travel);
+            self.look_back(layer, ticks, cx, travel);
         }
-        if let Some(repeat) = self.repeat.filter(|repeat| repeat.unheard || self.hearing.is_some()) {
+        if let Some(repeat) = self.repeat.filter(|repeat| repeat.unheard || self.filter.is_some()) {
             let cycles = repeat.until.saturating_sub(cx.tick) / repeat.ticks;
             cx.tick += cycles * repeat.ticks;
             self.transitions += u64::from(cycles) * repeat.transitions;
@@ -77,9 +79,11 @@ impl<'a> Folding<'a> {
 
     /// If the layer has come full circle, adds the travel of all the cycles to come. That is done whether or not they
     /// get skipped, so that neither muting nor the budget changes how root motion rounds.
-    fn look_back(&mut self, deck: &LayerState, ticks: u32, cx: &Context<'_>, travel: Option<&mut RootDelta>) {
-        let (tick, transitions, records) = (cx.tick, self.transitions, cx.out.len());
-        if let Some(landmark) = self.landmark.as_ref().filter(|landmark| landmark.deck == *deck) {
+    fn look_back(&mut self, layer: &LayerState, ticks: u32, cx: &Context<'_>, travel: Option<&mut RootDelta>) {
+        let tick = cx.tick;
+        let transitions = self.transitions;
+        let records = cx.out.len();
+        if let Some(landmark) = self.landmark.as_ref().filter(|landmark| landmark.layer == *layer) {
             let period = tick - landmark.tick;
             let cycles = (ticks - tick) / period;
             if let Some(travel) = travel {
@@ -93,7 +97,7 @@ impl<'a> Folding<'a> {
             });
         } else if transitions.is_power_of_two() {
             let travel = travel.map_or_else(RootDelta::default, |travel| *travel);
-            self.landmark = Some(Landmark { deck: deck.clone(), tick, transitions, records, travel });
+            self.landmark = Some(Landmark { layer: layer.clone(), tick, transitions, records, travel });
         }
     }
 
@@ -105,13 +109,13 @@ impl<'a> Folding<'a> {
 
     /// Reports the count, and opens again the state and the ranges that the layer has come to.
     #[inline]
-    pub fn end(&mut self, deck: &LayerState, cx: &mut Context<'a>) {
-        let Some(hearing) = self.hearing.take() else { return };
-        cx.hearing = hearing;
-        if let Some(logic) = deck.core.logic.filter(|_| !hearing.hears_nothing()) {
-            cx.report_folded(Kind::FoldedTransitions, logic.machine, self.transitions - self.reported, 0, cx.tick);
-            logic.report(Kind::Entered, cx);
-            deck.reopen_ranges(cx);
+    pub fn end(&mut self, layer: &LayerState, cx: &mut Context<'a>) {
+        let Some(filter) = self.filter.take() else { return };
+        cx.filter = filter;
+        if let Some(machine) = layer.machine.filter(|_| !filter.hears_nothing()) {
+            cx.report_folded(Kind::FoldedTransitions, machine.index, self.transitions - self.reported, 0, cx.tick);
+            machine.report(Kind::Entered, cx);
+            layer.reopen_ranges(cx);
         }
     }
 }

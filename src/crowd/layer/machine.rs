@@ -1,36 +1,43 @@
 //! A running state machine: which transition is due now, and how long until one can be.
 //!
 //! Parameters and triggers change only between steps, and everything else that a condition reads follows from the clock.
-//! So a machine is never polled: it works out the earliest tick at which a transition can hold, and sleeps until then.
+//! So a machine is never polled: it works out the earliest that a transition can hold, and sleeps until then.
 
 use super::{
-    context::{Context, Params},
-    crossing::lap_ahead,
+    context::Context,
     instance::Instance,
-    playhead::{NEVER, Stage, ticks_to},
-    state::Active,
+    params::Params,
+    playhead::Stage,
+    request::{PlayRequest, authored_mode},
+    wait::{Travel, Wait},
 };
 use crate::{
-    EventInfo, Pattern, Ticks,
     asset::{
-        clip::ring::Mark,
+        clip::ring::{Mark, Marker},
+        info::EventInfo,
         machine::{MachineData, StateData, Test, TransitionData},
         tables::Tables,
     },
-    crowd::{
-        api::play::{PlayRequest, authored_mode},
-        events::record::Kind,
-    },
-    time::{FINE, MAX_RATE},
+    crowd::events::record::Kind,
+    payload::pattern::Pattern,
+    simd::step::Real,
+    time::{FINE, MAX_RATE, Ticks},
 };
-use serde::{Deserialize, Serialize};
 
 /// After this many transitions on consecutive ticks the next ones cut, with no fade or sync. A cycle of instant
 /// transitions then soon repeats exactly, and can be skipped.
 const MAX_CHAIN: u8 = 8;
 
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// The whole speed at which a state plays: the game's `speed` times the state's own, rounded to the nearest.
+#[inline(always)]
+pub(crate) fn scaled_speed<R: Real>(speed: R, of_state: R) -> R {
+    // The product is exact. The extra half keeps it clear of a multiple of `FINE`, where an inexact 1 / `FINE` could
+    // round the wrong way.
+    let product = speed * of_state + speed.constant((FINE / 2) as f64 + 0.5);
+    (product * speed.constant(1.0 / FINE as f64)).lesser(speed.constant(MAX_RATE.into())).whole()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct MachineState {
     /// A bit for each of the model's triggers that is raised.
     pub triggers: u64,
@@ -38,21 +45,43 @@ pub(crate) struct MachineState {
     pub matched: u64,
     /// The speed that the game set, which multiplies each state's.
     pub speed: u32,
-    pub machine: u16,
+    /// The machine's position in the model.
+    pub index: u16,
     pub state: u16,
+    /// Whether the speed that the game set is negative.
     pub reversed: bool,
     /// How many transitions in a row came a tick apart.
     pub chain: u8,
 }
 
+/// All that a transition's conditions read, besides the machine itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Situation<'a> {
+    /// What the state plays.
+    pub instance: &'a Instance,
+    /// Ticks since the state was entered.
+    pub age: u64,
+    pub model: &'a Tables,
+    pub params: Params<'a>,
+}
+
 impl MachineState {
-    pub fn new(machine: u16, cue: &PlayRequest, model: &Tables) -> MachineState {
-        let state = model.data.machines[usize::from(machine)].initial;
-        MachineState { triggers: 0, matched: 0, speed: cue.speed, machine, state, reversed: cue.reversed, chain: 0 }
+    /// The machine at `index` in its first state, at the speed of `request`.
+    pub fn new(index: u16, request: &PlayRequest, model: &Tables) -> MachineState {
+        let state = model.data.machines[usize::from(index)].initial;
+        MachineState {
+            triggers: 0,
+            matched: 0,
+            speed: request.speed,
+            index,
+            state,
+            reversed: request.reversed,
+            chain: 0,
+        }
     }
 
     fn data(self, model: &Tables) -> &MachineData {
-        &model.data.machines[usize::from(self.machine)]
+        &model.data.machines[usize::from(self.index)]
     }
 
     pub fn state(self, model: &Tables) -> &StateData {
@@ -60,53 +89,49 @@ impl MachineState {
     }
 
     pub fn patterns(self, model: &Tables) -> &[Pattern] {
-        &model.machines[usize::from(self.machine)].patterns
+        &model.machines[usize::from(self.index)].patterns
     }
 
+    /// The transitions that leave the present state, each with its place in the authored order.
     fn transitions(self, model: &Tables) -> impl Iterator<Item = (u32, &TransitionData)> {
-        model.machines[usize::from(self.machine)].leaving(self.data(model), self.state)
+        model.machines[usize::from(self.index)].leaving(self.data(model), self.state)
     }
 
+    /// Reports that the present state is entered or left.
     pub fn report(&self, kind: Kind, cx: &mut Context<'_>) {
-        cx.report(kind, self.machine, self.state, 0, cx.tick);
+        cx.report(kind, self.index, self.state, 0, cx.tick);
     }
 
-    /// The speed and direction at which the present state plays.
+    /// The speed at which the present state plays, and whether it plays backward.
     pub fn pace(self, model: &Tables) -> (u32, bool) {
-        let speed = self.state(model).speed;
-        let product = (i64::from(speed).abs() * i64::from(self.speed) + FINE / 2) / FINE;
-        (product.min(MAX_RATE.into()) as u32, self.reversed != (speed < 0))
+        let of_state = self.state(model).speed;
+        let speed = scaled_speed(f64::from(self.speed), f64::from(of_state.unsigned_abs()));
+        (speed as u32, self.reversed != (of_state < 0))
     }
 
-    /// Sets the game's speed, and gives the state's pace.
-    pub fn set_speed(&mut self, rate: i32, model: &Tables) -> (u32, bool) {
-        self.speed = rate.unsigned_abs();
-        self.reversed = if rate == 0 { self.reversed } else { rate < 0 };
-        self.pace(model)
-    }
-
-    /// The cue of the present state, starting and fading as `like` does.
-    pub fn cue(self, like: &PlayRequest, model: &Tables) -> PlayRequest {
-        let (state, (speed, reversed)) = (self.state(model), self.pace(model));
+    /// What the present state plays, starting and fading as `like` does.
+    pub fn request(self, like: &PlayRequest, model: &Tables) -> PlayRequest {
+        let state = self.state(model);
+        let (speed, reversed) = self.pace(model);
         let mode = state.mode.unwrap_or_else(|| authored_mode(model, state.source));
         PlayRequest { machine: None, source: state.source, mode, speed, reversed, mirrored: state.mirrored, ..*like }
     }
 
     /// The first transition that holds on this tick. A state lasts at least one.
-    pub fn choose<'a>(&mut self, core: &Active, model: &'a Tables, params: Params<'_>) -> Option<&'a TransitionData> {
-        if core.age == 0 {
+    pub fn choose<'a>(&mut self, situation: Situation<'_>, model: &'a Tables) -> Option<&'a TransitionData> {
+        if situation.age == 0 {
             return None;
         }
         let matched = std::mem::take(&mut self.matched);
         let holds = |test: &Test| match *test {
             Test::Event(pattern) => matched >> pattern & 1 == 1,
-            test => self.wait(test, core, model, params) == 0,
+            test => self.wait(test, situation).ticks(situation.instance.rate) == 0,
         };
         let holding = self.transitions(model).filter(|(_, transition)| transition.conditions.iter().all(holds));
         holding.min_by_key(|&(order, _)| order).map(|(_, transition)| transition)
     }
 
-    /// Moves to `transition`'s state after `age` in this one, and gives its cue.
+    /// Moves to `transition`'s state after `age` in this one, and gives what that plays.
     pub fn take(&mut self, transition: &TransitionData, age: u64, model: &Tables) -> PlayRequest {
         for test in &transition.conditions {
             if let Test::Trigger(trigger) = test {
@@ -116,83 +141,94 @@ impl MachineState {
         self.state = transition.to;
         self.chain = if age == 1 { self.chain.saturating_add(1).min(MAX_CHAIN + 1) } else { 0 };
         let TransitionData { fade, easing, synced, .. } = *transition;
-        let like = if self.chain > MAX_CHAIN {
-            PlayRequest::NOTHING
-        } else {
-            PlayRequest { fade, easing, synced, ..PlayRequest::NOTHING }
-        };
-        self.cue(&like, model)
+        let cut = PlayRequest::NOTHING;
+        self.request(&if self.chain > MAX_CHAIN { cut } else { PlayRequest { fade, easing, synced, ..cut } }, model)
     }
 
-    /// Ticks until a transition may hold, if the rates stay as they are: at least 1, and never too many.
-    pub fn next_transition(self, core: &Active, model: &Tables, params: Params<'_>) -> u64 {
+    /// Calls `visit` with a wait for each transition that can come to hold while the parameters and triggers stay as they
+    /// are. It can't hold before that wait is over, whatever the rate does meanwhile.
+    #[inline]
+    pub fn for_each_wait(self, situation: Situation<'_>, mut visit: impl FnMut(Wait)) {
         // What commands fired before the state's first tick counts on that tick, and must be forgotten there.
         if self.matched != 0 {
-            return 1;
+            return visit(Wait::Ticks(1));
         }
-        let latest = |transition: &TransitionData| {
-            let mut waits = transition.conditions.iter().map(|&test| self.wait(test, core, model, params));
-            waits.try_fold(1, |latest, wait| (wait != NEVER).then(|| wait.max(latest)))
-        };
-        self.transitions(model).filter_map(|(_, transition)| latest(transition)).min().unwrap_or(NEVER)
+        for (_, transition) in self.transitions(situation.model) {
+            if let Some(wait) = self.longest_wait(transition, situation) {
+                visit(wait);
+            }
+        }
     }
 
-    /// Ticks until `test` next holds; 0 if it does now, which an event never does.
+    /// The wait for the condition that is furthest off at the present rate, and at least a tick, unless one never holds.
+    fn longest_wait(self, transition: &TransitionData, situation: Situation<'_>) -> Option<Wait> {
+        let mut longest = Wait::Ticks(1);
+        let mut longest_ticks = 1;
+        for &test in &transition.conditions {
+            let wait = Some(self.wait(test, situation)).filter(|&wait| wait != Wait::NEVER)?;
+            let ticks = wait.ticks(situation.instance.rate);
+            if ticks > longest_ticks {
+                longest = wait;
+                longest_ticks = ticks;
+            }
+        }
+        Some(longest)
+    }
+
+    /// The wait until `test` next holds. It takes no ticks if that is now, which for an event it never is.
     #[inline]
-    fn wait(self, test: Test, core: &Active, model: &Tables, params: Params<'_>) -> u64 {
-        let when = |now: bool| if now { 0 } else { NEVER };
-        let voice = &core.voice;
+    fn wait(self, test: Test, Situation { instance, age, model, params }: Situation<'_>) -> Wait {
+        let when = |now: bool| if now { Wait::NOW } else { Wait::NEVER };
         match test {
             Test::Param(param, compare, with) => when(compare.holds(params.get(param), with)),
             Test::Trigger(trigger) => when(self.triggers >> trigger & 1 == 1),
-            Test::Played(time) => u64::from(time.0).saturating_sub(core.age),
-            Test::Event(pattern) => until_event(voice, &self.patterns(model)[usize::from(pattern)], model),
-            Test::Finished if voice.head.is_finished() => 0,
-            Test::Finished => voice.head.until_finish().map_or(NEVER, |distance| ticks_to(distance, voice.rate)),
-            Test::Laps(laps) => until_laps(voice, laps),
-            Test::Left(time) => until_left(voice, time),
+            Test::Played(time) => Wait::Ticks(u64::from(time.0).saturating_sub(age)),
+            Test::Event(pattern) => until_event(instance, &self.patterns(model)[usize::from(pattern)], model),
+            Test::Finished if instance.head.is_finished() => Wait::NOW,
+            Test::Finished => instance.head.until_finish().map_or(Wait::NEVER, Wait::distance),
+            Test::Laps(laps) => until_laps(instance, laps),
+            Test::Left(time) => until_left(instance, time),
         }
     }
 }
 
-fn until_event(voice: &Instance, pattern: &Pattern, model: &Tables) -> u64 {
-    let head = &voice.head;
-    if head.is_finished() || voice.suppressed {
-        return NEVER;
+fn until_event(instance: &Instance, pattern: &Pattern, model: &Tables) -> Wait {
+    let head = &instance.head;
+    if head.is_finished() || instance.suppressed {
+        return Wait::NEVER;
     } else if head.stage != Stage::Moving {
-        return ticks_to(0, voice.rate);
+        return Wait::distance(0);
     }
-    let mut firing = lap_ahead(model, head).filter(|(_, marker)| matches!(marker.mark, Mark::Point | Mark::Begin));
-    let next =
-        firing.find(|(_, marker)| EventInfo::new(model, head.clip, marker.event, head.mirrored).matches(pattern));
-    next.map_or(NEVER, |(distance, _)| ticks_to(distance, voice.rate))
+    let matches = |marker: &Marker| {
+        matches!(marker.mark, Mark::Point | Mark::Begin)
+            && EventInfo::new(model, head.clip, marker.event, head.mirrored).matches(pattern)
+    };
+    head.lap_ahead(model)
+        .find(|(_, marker)| matches(marker))
+        .map_or(Wait::NEVER, |(distance, _)| Wait::distance(distance))
 }
 
-fn until_laps(voice: &Instance, laps: u32) -> u64 {
-    let head = &voice.head;
+fn until_laps(instance: &Instance, laps: u32) -> Wait {
+    let head = &instance.head;
     // A new leader can take over a lap behind the old one, which is no travel the other way.
-    let behind = voice.is_blend() && head.lap.signum() == -head.sign();
+    let behind = instance.is_blend() && head.lap.signum() == -head.sign();
     if laps == 0 || (!behind && head.laps_done().unsigned_abs() >= laps.into()) {
-        return 0;
+        return Wait::NOW;
     } else if head.is_finished() || head.length == 0 {
-        return NEVER;
+        return Wait::NEVER;
     }
     let more = i64::from(laps).saturating_sub(head.lap * head.sign());
-    ticks_to(more.saturating_mul(head.period()) - head.along, voice.rate)
+    Wait::distance(more.saturating_mul(head.period()) - head.along)
 }
 
-fn until_left(voice: &Instance, time: Ticks) -> u64 {
-    let head = &voice.head;
+fn until_left(instance: &Instance, time: Ticks) -> Wait {
+    let head = &instance.head;
     if head.is_finished() || (head.length == 0 && head.laps == 0) {
-        return 0;
+        return Wait::NOW;
     }
-    // A loop is never at its end, so the least that it has left is a tick.
-    let (distance, time) = match head.until_finish() {
-        Some(distance) => (distance, time.0),
-        None => (head.period() - head.along, time.0.max(1)),
-    };
-    match ticks_to(distance, voice.rate) {
-        NEVER => NEVER,
-        ticks => ticks.saturating_sub(time.into()),
-    }
+    Wait::Travel(match head.until_finish() {
+        Some(distance) => Travel { distance, lead: time.0 },
+        // A loop is never at its end, so the least that it has left is a tick.
+        None => Travel { distance: head.period() - head.along, lead: time.0.max(1) },
+    })
 }

@@ -1,12 +1,31 @@
 //! The rules of one layer of one player. They are scalar, and know nothing of how players are stored.
+//!
+//! From the bottom up:
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `playhead` | a position in a clip |
+//! | `cursor`, `context`, `crossing` | which events a playhead fires, where its records go, and those of its travel |
+//! | `sync_group`, `instance` | a blend's pace and leader; one clip or blend as it plays |
+//! | `fade`, `machine` | cross-fades; a running state machine |
+//! | `state` | all of a layer, and the commands that change it |
+//! | `view`, `motion`, `root_motion` | reading a layer; its root motion |
+//! | `folding`, `advance` | the general step |
 
+pub(crate) mod advance;
 pub(crate) mod context;
-pub(crate) mod crossing;
+mod crossing;
+pub(crate) mod cursor;
 pub(crate) mod fade;
-pub(crate) mod folding;
+mod folding;
 pub(crate) mod instance;
 pub(crate) mod machine;
 pub(crate) mod motion;
+pub(crate) mod params;
 pub(crate) mod playhead;
+pub(crate) mod request;
+pub(crate) mod root_motion;
 pub(crate) mod state;
 pub(crate) mod sync_group;
+pub(crate) mod view;
+pub(crate) mod wait;

@@ -4,32 +4,34 @@
 //! backward and ping-pong one case, and settles the seam: a playhead on it is always at the start of the lap ahead.
 
 use crate::{
-    Mode,
     asset::{
-        clip::{ring::Course, sync::SyncTrack},
+        clip::{
+            ring::{Course, Marker},
+            sync::SyncTrack,
+        },
+        mode::Mode,
         tables::Tables,
     },
-    crowd::api::play::MAX_LAPS,
     time::FINE,
 };
-use serde::{Deserialize, Serialize};
 
-/// What a playhead still owes at the place where it stands.
-// Stored in snapshots: new variants go last, and any other change is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The most laps that a clip can be told to play.
+pub(crate) const MAX_LAPS: u32 = i32::MAX as u32;
+
+/// Which records a playhead has yet to make at the place where it stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
     /// It has not moved since it was played. Its first move fires the events here, and opens the ranges.
     Fresh,
     /// Likewise, but the point events here are not its to fire.
     Placed,
-    /// It owes nothing, and the ranges that hold it are open.
+    /// It has made them all, and the ranges that hold it are open.
     Moving,
     /// It has reported `Finished` here. If it has been reversed since, it is as good as `Placed`.
     Finished,
 }
 
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Playhead {
     /// Rises going forward and falls going back, from 0.
     pub lap: i64,
@@ -68,7 +70,8 @@ impl Playhead {
             Mode::Once => 1,
             Mode::Laps(laps) => laps.clamp(1, MAX_LAPS) as i32,
         };
-        let (length, laps) = (model.clip(clip).0.length.0, if reversed { -laps } else { laps });
+        let laps = if reversed { -laps } else { laps };
+        let length = model.clip(clip).0.length.0;
         let ping_pong = mode == Mode::PingPong;
         Playhead { lap: 0, along: 0, length, laps, clip, ping_pong, reversed, mirrored, stage: Stage::Fresh }
     }
@@ -90,7 +93,7 @@ impl Playhead {
     }
 
     /// The sync markers of its clip, on the side that it plays.
-    pub fn gait<'a>(&self, model: &'a Tables) -> &'a SyncTrack {
+    pub fn sync_track<'a>(&self, model: &'a Tables) -> &'a SyncTrack {
         &model.clip(self.clip).1.sync_tracks[usize::from(self.mirrored)]
     }
 
@@ -145,6 +148,22 @@ impl Playhead {
         self.stage == Stage::Finished && self.along == self.period()
     }
 
+    /// Whether its next move, however short, does more than move it: it sets out, or it finishes.
+    #[inline]
+    pub fn is_poised(&self) -> bool {
+        !self.is_finished() && (self.stage != Stage::Moving || (self.laps != 0 && self.along == self.period()))
+    }
+
+    /// One lap of the markers ahead of it, each with the distance to it.
+    pub fn lap_ahead<'a>(&self, model: &'a Tables) -> impl Iterator<Item = (i64, &'a Marker)> + Clone + use<'a> {
+        let ring = model.clip(self.clip).1.ring(self.course());
+        let along = self.along;
+        let to_seam = self.period() - along;
+        let (behind, ahead) = ring.split_at(ring.partition_point(|marker| marker.at <= along));
+        let behind = behind.iter().map(move |marker| (to_seam + marker.at, marker));
+        ahead.iter().map(move |marker| (marker.at - along, marker)).chain(behind)
+    }
+
     /// Laps completed, net of any travelled the other way.
     pub fn laps_done(&self) -> i64 {
         let ran_out = self.is_finished() && self.length > 0 && self.reversed == (self.laps < 0);
@@ -169,7 +188,7 @@ impl Playhead {
         (self.laps != 0).then(|| laps().saturating_mul(self.period()) - self.along)
     }
 
-    /// Moves it on by `distance`.
+    /// Moves it on by `distance`, up to its finish.
     #[inline(always)]
     pub fn skip(&mut self, distance: i64) {
         if distance == 0 {
@@ -178,7 +197,8 @@ impl Playhead {
         let period = self.period();
         self.stage = Stage::Moving;
         if self.until_finish().is_some_and(|left| left <= distance) {
-            (self.along, self.stage) = (period, Stage::Finished);
+            self.along = period;
+            self.stage = Stage::Finished;
             self.lap = if period == 0 { 0 } else { self.last_lap() };
         } else if period > 0 {
             self.along += distance;
@@ -210,7 +230,8 @@ impl Playhead {
     fn wrap(&mut self) {
         let next = self.lap.wrapping_add(self.sign());
         if self.along == self.period() && self.length > 0 && self.has_lap(next) {
-            (self.lap, self.along) = (next, 0);
+            self.lap = next;
+            self.along = 0;
         }
     }
 
@@ -261,16 +282,3 @@ impl Playhead {
             && ((0..self.period()).contains(&self.along) || at_end)
     }
 }
-
-/// The ticks that it takes to cover `distance` at `rate`: at least one, and for ever at rate 0.
-#[inline]
-pub(crate) fn ticks_to(distance: i64, rate: u32) -> u64 {
-    match u32::try_from(distance) {
-        _ if rate == 0 => NEVER,
-        Ok(distance) => distance.div_ceil(rate).max(1).into(),
-        Err(_) => (distance as u64).div_ceil(rate.into()),
-    }
-}
-
-/// The wait for what will not happen.
-pub(crate) const NEVER: u64 = u64::MAX;

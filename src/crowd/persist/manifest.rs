@@ -5,23 +5,15 @@
 //!
 //! Snapshots store fingerprints, so what goes into one, and in what order, is as much a part of the format as a field is.
 
+use super::v1::{Item, Manifest};
 use crate::asset::{
     clip::tables::sync_markers,
     format::blend::{BlendData, Shape, Weight},
     machine::{MachineData, Source, Test},
     tables::Tables,
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::collections::{HashMap, VecDeque};
-
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Debug, Serialize, Deserialize)]
-struct Item {
-    name: String,
-    fingerprint: u64,
-    /// That of its mirrored side, if it is a clip or blend that has one. Only what plays that side depends on it.
-    mirrored: Option<u64>,
-}
 
 impl Item {
     fn new(name: &str, value: &impl Serialize) -> Item {
@@ -38,22 +30,8 @@ impl Item {
     }
 }
 
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Manifest {
-    pub name: String,
-    clips: Vec<Item>,
-    blends: Vec<Item>,
-    machines: Vec<Item>,
-    /// For each machine.
-    states: Vec<Vec<Item>>,
-    layers: Vec<Item>,
-    params: Vec<Item>,
-    triggers: Vec<Item>,
-}
-
 /// A hash of a value's stored form, which is the same on every platform.
-pub(crate) fn fingerprint(value: &impl Serialize) -> u64 {
+fn fingerprint(value: &impl Serialize) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&postcard::to_stdvec(value).expect("plain data always serialises"))
 }
 
@@ -116,7 +94,7 @@ impl Manifest {
                 Source::Clip(clip) => self.clips[usize::from(clip)].side(state.mirrored.into()),
                 Source::Blend(blend) => self.blends[usize::from(blend)].side(state.mirrored.into()),
             };
-            let mode = state.mode.unwrap_or_else(|| crate::crowd::api::play::authored_mode(model, state.source));
+            let mode = state.mode.unwrap_or_else(|| crate::crowd::layer::request::authored_mode(model, state.source));
             Item::new(&state.name, &(source, mode, state.speed, state.mirrored))
         });
         let states: Vec<Item> = states.collect();
@@ -150,7 +128,7 @@ impl Manifest {
 }
 
 /// Where the items of one of an old model's lists are in the new model's.
-pub(crate) struct Renumbering<'a> {
+pub(super) struct Renumbering<'a> {
     what: &'static str,
     old: &'a [Item],
     /// Each one's new index, and whether it is the same to what plays it plain and to what plays it mirrored.
@@ -195,7 +173,7 @@ impl<'a> Renumbering<'a> {
     }
 }
 
-pub(crate) struct Mapping<'a> {
+pub(super) struct Mapping<'a> {
     pub clips: Renumbering<'a>,
     pub blends: Renumbering<'a>,
     pub machines: Renumbering<'a>,

@@ -1,66 +1,87 @@
 //! Hot reload: a model is replaced under its players, which carry on by name and phase.
 
-use super::manifest::{Manifest, Mapping};
+use super::{manifest::Mapping, v1::Manifest};
 use crate::{
-    Model, Result,
-    asset::{library::check_distinct, machine::Source},
+    asset::{machine::Source, mode::Mode, model::Model},
     crowd::{
-        Crowd,
-        api::play::{PlayRequest, check_source},
         events::record::{EndReason, Kind},
         layer::{
-            context::{Context, Params},
+            context::Context,
             fade::FadingInstance,
             instance::Instance,
             machine::MachineState,
             playhead::{Playhead, Stage},
-            state::{LayerState, Layers, interrupt},
+            request::{PlayRequest, check_source},
+            state::{LayerState, Layers},
         },
-        storage::{
-            columns::PlayerRow,
-            state::{Block, split},
-        },
+        storage::{catalog::Catalog, layer_columns::PlayerRow, state::State},
     },
+    error::{Error, Result},
 };
+use std::sync::Arc;
 
-impl Crowd {
-    /// Replaces the crowd's model of the same name with `model`.
-    ///
-    /// Its players find their clips, blends, layers, states and parameters again by name, and keep their phase and laps.
-    /// Open ranges end, and the new clip's begin when it next moves. What the new model lacks stops, with an
-    /// `Interrupted` or an `Exited`; a machine that has lost its state starts again. Handles stay good if the names of the
-    /// clips, blends and machines are as they were.
-    pub fn replace_model(&mut self, model: &Model) -> Result<()> {
-        let index = self.catalog.find_named(model.name())?;
-        check_distinct(self.models().filter(|other| other.name() != model.name()), model)?;
-        self.check_retirement()?;
-        let old = self.catalog.entry(index).clone();
-        let manifest = Manifest::of(old.model.tables());
-        let reload = Reload { mapping: Mapping::new(&manifest, model.tables()), old: &old.model, model };
-        let slots: Vec<u32> = self.players_of(index).map(|player| player.slot).collect();
-        // What ends is reported under the old model, and what starts under the new, so the swap comes between two passes.
-        for &slot in &slots {
-            self.state
-                .open(&self.catalog, slot, |decks, cx, _| decks.iter().for_each(|deck| reload.take_leave(deck, cx)));
+/// Removes the model at `index`, which has no players.
+pub(crate) fn remove(state: &mut State, catalog: &mut Arc<Catalog>, index: u16) -> Result<()> {
+    check_room_to_retire(state)?;
+    retire(state, &catalog.entry(index).model);
+    Arc::make_mut(catalog).set(index, None);
+    Ok(())
+}
+
+/// Puts `model` in place of the one at `index`, under that one's players.
+pub(crate) fn replace(state: &mut State, catalog: &mut Arc<Catalog>, index: u16, model: &Model) -> Result<()> {
+    check_room_to_retire(state)?;
+    let before = catalog.clone();
+    let old = &before.entry(index).model;
+    let manifest = Manifest::of(old.tables());
+    let reload = Reload { mapping: Mapping::new(&manifest, model.tables()), old, model };
+    let slots: Vec<u32> = state.players().filter(|&(_, of)| of == index).map(|(player, _)| player.slot).collect();
+    // What ends is reported under the old model, and what starts under the new, so the swap comes between two passes.
+    for &slot in &slots {
+        state.change(&before, slot, |layers, _, cx| {
+            for layer in layers {
+                reload.take_leave(layer, cx);
+            }
+        });
+    }
+    retire(state, old);
+    Arc::make_mut(catalog).set(index, Some(model));
+    let mut values = Vec::new();
+    for slot in slots {
+        let old_layers = state.layers(&before, slot);
+        let (block, at) = state.find_mut(slot);
+        let old_values = block.params[..manifest.param_count()].iter().map(|column| column[at]);
+        reload.mapping.params(old_values, model.tables(), &mut values);
+        block.reset_params(at, values.iter().copied());
+        let row = PlayerRow { dirty: true, ..block.row(at) };
+        state.put(catalog, slot, row, &mut Layers::new(), |layers, _, cx| {
+            layers.extend(old_layers.iter().filter_map(|layer| reload.carry_over(layer, cx)));
+            layers.sort_unstable_by_key(|layer| layer.layer);
+        });
+    }
+    Ok(())
+}
+
+/// Checks that pending records can name one more model that has left.
+fn check_room_to_retire(state: &State) -> Result<()> {
+    match state.retired.len() < usize::from(u16::MAX) {
+        true => Ok(()),
+        false => Err(Error::Invalid("too many models have left since the last step; step the crowd".to_owned())),
+    }
+}
+
+/// Keeps a model that is leaving for the pending records that name it, if any do.
+fn retire(state: &mut State, model: &Model) {
+    let number = state.retired.len() as u32 + 1;
+    let mut named = false;
+    for record in state.blocks.iter_mut().flat_map(|block| &mut block.pending) {
+        if record.body.model == model.id() && record.body.retired().is_none() {
+            record.body.detail |= number << 16;
+            named = true;
         }
-        let before = self.catalog.clone();
-        self.swap_model(index, Some(model))?;
-        let (entry, now, mut values) = (self.catalog.entry(index), self.state.now, Vec::new());
-        for slot in slots {
-            let (old_decks, (block, at)) = (self.state.decks(&before, slot), split(slot));
-            let block = &mut self.state.blocks[block];
-            let old_values = block.params[..manifest.param_count()].iter().map(|column| column[at]);
-            reload.mapping.params(old_values, model.tables(), &mut values);
-            block.reset_params(at, values.iter().copied());
-            let Block { columns, params, pending, .. } = block;
-            let params = Params { columns: params, index: at };
-            let mut cx = Context::new(entry, slot, &columns.clocks[at], &columns.infos[at], params, pending);
-            let mut decks: Layers = old_decks.iter().filter_map(|deck| reload.carry_over(deck, &mut cx)).collect();
-            decks.sort_unstable_by_key(|deck| deck.core.layer);
-            columns.infos[at].set(PlayerRow::DIRTY, true);
-            columns.store(at, now, entry, params, &mut decks);
-        }
-        Ok(())
+    }
+    if named {
+        state.retired.push(model.clone());
     }
 }
 
@@ -86,8 +107,9 @@ fn take_the_place(head: &mut Playhead, old: &Playhead) {
 }
 
 impl Reload<'_> {
-    fn layer(&self, deck: &LayerState) -> Option<u8> {
-        self.mapping.layers.by_name(deck.core.layer).map(|layer| layer as u8)
+    /// The layer's position in the new model, if that has it.
+    fn position(&self, old: &LayerState) -> Option<u8> {
+        self.mapping.layers.by_name(old.layer).map(|layer| layer as u8)
     }
 
     /// The source of the same name, if `layer` can play it.
@@ -108,45 +130,44 @@ impl Reload<'_> {
             .filter(|&new| self.model.data().machines[usize::from(new)].layer == layer)
     }
 
-    /// The layer's machine, and whether it is still in the state that it was in.
-    fn logic(&self, deck: &LayerState, layer: u8) -> Option<(MachineState, bool)> {
-        let old = deck.core.logic?;
-        let machine = self.machine(old.machine, layer)?;
-        let state = self.mapping.states[usize::from(old.machine)].by_name(old.state);
-        let initial = self.model.data().machines[usize::from(machine)].initial;
+    /// The machine of `old` on the new model's `layer`, and whether it is still in the state that it was in.
+    fn machine_state(&self, old: &LayerState, layer: u8) -> Option<(MachineState, bool)> {
+        let old = old.machine?;
+        let index = self.machine(old.index, layer)?;
+        let state = self.mapping.states[usize::from(old.index)].by_name(old.state);
+        let initial = self.model.data().machines[usize::from(index)].initial;
         let triggers = self.mapping.triggers(old.triggers);
-        Some((MachineState { machine, state: state.unwrap_or(initial), triggers, matched: 0, ..old }, state.is_some()))
+        Some((MachineState { index, state: state.unwrap_or(initial), triggers, matched: 0, ..old }, state.is_some()))
     }
 
-    /// The source that the layer's voice carries on with, unless it has to stop or start afresh.
-    fn lasting_source(&self, deck: &LayerState, layer: u8) -> Option<Source> {
-        let voice = &deck.core.voice;
-        let source = self.source(voice.source, voice.head.mirrored, layer)?;
-        let Some((logic, same_state)) = self.logic(deck, layer) else { return Some(source) };
-        let cue = logic.cue(&PlayRequest::NOTHING, self.model.tables());
-        let same_mode = |mode| source == Source::Nothing || mode == voice.head.mode();
-        let mode = if cue.mode == crate::Mode::Laps(1) { crate::Mode::Once } else { cue.mode };
-        let same_way =
-            source == Source::Nothing || (cue.reversed, cue.mirrored) == (voice.head.reversed, voice.head.mirrored);
-        (same_state && cue.source == source && same_mode(mode) && same_way).then_some(source)
+    /// The source that the instance of `old` carries on with, unless it has to stop or start afresh.
+    fn lasting_source(&self, old: &LayerState, layer: u8) -> Option<Source> {
+        let head = &old.instance.head;
+        let source = self.source(old.instance.source, head.mirrored, layer)?;
+        let Some((machine, same_state)) = self.machine_state(old, layer) else { return Some(source) };
+        let request = machine.request(&PlayRequest::NOTHING, self.model.tables());
+        let mode = if request.mode == Mode::Laps(1) { Mode::Once } else { request.mode };
+        let same_way = mode == head.mode() && request.reversed == head.reversed && request.mirrored == head.mirrored;
+        (same_state && request.source == source && (same_way || source == Source::Nothing)).then_some(source)
     }
 
     /// Reports what the reload ends.
-    fn take_leave(&self, deck: &LayerState, cx: &mut Context<'_>) {
-        deck.attach(cx);
-        deck.close_ranges(EndReason::Reload, cx);
-        let layer = self.layer(deck);
-        if layer.and_then(|layer| self.lasting_source(deck, layer)).is_none() {
-            interrupt(&deck.core.voice, cx);
+    fn take_leave(&self, old: &LayerState, cx: &mut Context<'_>) {
+        old.attach(cx);
+        old.close_ranges(EndReason::Reload, cx);
+        let layer = self.position(old);
+        if layer.and_then(|layer| self.lasting_source(old, layer)).is_none() {
+            old.instance.interrupt(cx);
         }
-        if !layer.and_then(|layer| self.logic(deck, layer)).is_some_and(|(_, same_state)| same_state) {
-            deck.core.logic.inspect(|logic| logic.report(Kind::Exited, cx));
+        if !layer.and_then(|layer| self.machine_state(old, layer)).is_some_and(|(_, same_state)| same_state) {
+            old.report_state(Kind::Exited, cx);
         }
     }
 
     /// `old` on the new `source`, at the same phase, with its ranges closed.
-    fn voice(&self, old: &Instance, source: Source, cx: &Context<'_>) -> Instance {
-        let (model, clips) = (cx.model, cx.model.clips_of(&source));
+    fn instance(&self, old: &Instance, source: Source, cx: &Context<'_>) -> Instance {
+        let model = cx.model;
+        let clips = model.clips_of(&source);
         let timed = |clip: &u16| model.clip(*clip).0.length.0 > 0;
         let same = self.mapping.clips.by_name(old.head.clip).filter(timed);
         let leader =
@@ -156,54 +177,55 @@ impl Reload<'_> {
         if head.stage == Stage::Moving {
             head.stage = Stage::Placed;
         }
-        let mut voice = Instance { leader: leader as u8, ..Instance::of_clip(head, source, old.speed) };
+        let mut instance = Instance { leader: leader as u8, ..Instance::unweighed(head, source, old.speed) };
         // A blend that is fading out keeps the weights that it had, whatever its parameters have become.
         let members = self.old.tables().clips_of(&old.source).iter().map(|&clip| self.mapping.clips.by_name(clip));
         if members.eq(clips.iter().copied().map(Some)) {
-            voice.weights = old.weights;
-            voice.settle(model);
+            instance.weights = old.weights;
+            instance.settle(model);
         } else {
-            voice.reweigh(model, cx.params);
+            instance.reweigh(model, cx.params);
         }
-        voice
+        instance
     }
 
     /// The layer under the new model, if that has it.
     fn carry_over(&self, old: &LayerState, cx: &mut Context<'_>) -> Option<LayerState> {
-        let (layer, core) = (self.layer(old)?, &old.core);
-        let (mut deck, logic) = (LayerState::new(layer, Instance::NONE), self.logic(old, layer));
-        (deck.core.weight, deck.core.age, deck.core.logic) = (core.weight, core.age, logic.map(|(logic, _)| logic));
-        deck.attach(cx);
+        let layer = self.position(old)?;
+        let machine = self.machine_state(old, layer);
+        let mut new = LayerState { weight: old.weight, age: old.age, ..LayerState::new(layer) };
+        new.machine = machine.map(|(machine, _)| machine);
+        new.attach(cx);
         if let Some(source) = self.lasting_source(old, layer) {
-            let speed = logic.map_or(core.voice.speed, |(logic, _)| logic.pace(cx.model).0);
-            deck.core.voice = self.voice(&Instance { speed, ..core.voice }, source, cx);
-            deck.core.voice.reweigh(cx.model, cx.params);
-        } else if let Some((logic, true)) = logic {
-            deck.core.voice = Instance::new(&logic.cue(&PlayRequest::NOTHING, cx.model), cx.model, cx.params);
-            if core.voice.source != Source::Nothing && deck.core.voice.source != Source::Nothing {
-                take_the_place(&mut deck.core.voice.head, &core.voice.head);
+            let speed = new.machine.map_or(old.instance.speed, |machine| machine.pace(cx.model).0);
+            new.instance = self.instance(&Instance { speed, ..old.instance }, source, cx);
+            new.instance.reweigh(cx.model, cx.params);
+        } else if let Some((machine, same_state)) = machine {
+            new.instance = Instance::new(&machine.request(&PlayRequest::NOTHING, cx.model), cx.model, cx.params);
+            if !same_state {
+                machine.report(Kind::Entered, cx);
+                new.age = 0;
+            } else if !old.instance.plays_nothing() && !new.instance.plays_nothing() {
+                take_the_place(&mut new.instance.head, &old.instance.head);
             }
-        } else if let Some((logic, false)) = logic {
-            deck.core.voice = Instance::new(&logic.cue(&PlayRequest::NOTHING, cx.model), cx.model, cx.params);
-            logic.report(Kind::Entered, cx);
-            deck.core.age = 0;
         }
-        deck.tail.outgoing.extend(old.tail.outgoing.iter().filter_map(|outgoing| {
-            let source = self.source(outgoing.voice.source, outgoing.voice.head.mirrored, layer)?;
-            let voice = self.voice(&outgoing.voice, source, cx);
-            Some(FadingInstance { voice, synced: outgoing.synced && voice.head.length > 0, ..*outgoing })
+        new.transitions.fading.extend(old.transitions.fading.iter().filter_map(|fading| {
+            let source = self.source(fading.instance.source, fading.instance.head.mirrored, layer)?;
+            let instance = self.instance(&fading.instance, source, cx);
+            Some(FadingInstance { instance, synced: fading.synced && instance.head.length > 0, ..*fading })
         }));
-        if deck.tail.is_fading() {
-            (deck.tail.fade, deck.tail.easing) = (old.tail.fade, old.tail.easing);
-            deck.tail.fill_shares();
-        } else if logic.is_none() {
-            deck.core.age = 0;
+        if new.transitions.is_fading() {
+            new.transitions.fade = old.transitions.fade;
+            new.transitions.easing = old.transitions.easing;
+            new.transitions.fill_shares();
+        } else if machine.is_none() {
+            new.age = 0;
         }
-        deck.tail.queued = old.tail.queued.and_then(|cue| {
-            let machine = cue.machine.map_or(Some(None), |machine| self.machine(machine, layer).map(Some))?;
-            Some(PlayRequest { machine, source: self.source(cue.source, cue.mirrored, layer)?, ..cue })
+        new.transitions.queued = old.transitions.queued.and_then(|request| {
+            let machine = request.machine.map_or(Some(None), |machine| self.machine(machine, layer).map(Some))?;
+            Some(PlayRequest { machine, source: self.source(request.source, request.mirrored, layer)?, ..request })
         });
-        deck.retime(cx.model);
-        Some(deck)
+        new.retime(cx.model);
+        Some(new)
     }
 }

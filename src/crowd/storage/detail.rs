@@ -10,16 +10,14 @@ use std::num::NonZeroU8;
 /// let far = Detail::REDUCED.every(4);
 /// assert!(far.is_reduced() && far.interval() == 4);
 /// ```
-// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Detail {
-    level: Level,
-    interval: NonZeroU8,
+    pub(crate) level: Level,
+    pub(crate) interval: NonZeroU8,
 }
 
-// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-enum Level {
+pub(crate) enum Level {
     Full,
     Reduced,
     Baked,

@@ -10,7 +10,7 @@ impl Link {
     pub const NONE: Link = Link(u16::MAX);
 }
 
-/// The place freed last is used first, so a player that is stored again gets its own place back.
+/// The place that was freed last is used first, while it is still in the cache.
 #[derive(Debug)]
 pub(crate) struct Pool<T> {
     items: Vec<T>,
@@ -24,28 +24,34 @@ impl<T> Default for Pool<T> {
 }
 
 impl<T: Clone> Pool<T> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, link: Link) -> Option<&T> {
         self.items.get(usize::from(link.0))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, link: Link) -> Option<&mut T> {
         self.items.get_mut(usize::from(link.0))
     }
 
-    /// Asks for the first three cache lines of an item. No link counts as the first item's, which spares a branch.
-    #[inline(always)]
-    pub fn prefetch(&self, link: Link) {
-        let index = if link == Link::NONE { 0 } else { link.0 };
-        prefetch_lines::<3, _>(&self.items, index.into());
+    /// How many places are in use.
+    pub fn len(&self) -> usize {
+        self.items.len() - self.vacant.len()
     }
 
-    #[inline]
-    pub fn insert(&mut self, item: T) -> Link {
-        if let Some(index) = self.vacant.pop() {
-            self.items[usize::from(index)] = item;
-            return Link(index);
+    /// Asks for the first two cache lines of an item.
+    #[inline(always)]
+    pub fn prefetch(&self, link: Link) {
+        prefetch_lines::<2, _>(&self.items, link.0.into());
+    }
+
+    /// Puts `item` at `link`, or in a new place if that is none, and gives the place.
+    #[inline(always)]
+    pub fn put(&mut self, link: Link, item: T) -> Link {
+        let place = if link == Link::NONE { self.vacant.pop().map(Link) } else { Some(link) };
+        if let Some(link) = place {
+            self.items[usize::from(link.0)] = item;
+            return link;
         }
         self.items.push(item);
         // Freeing must not be what allocates, many frames after the pool has stopped growing.
@@ -53,11 +59,13 @@ impl<T: Clone> Pool<T> {
         Link(self.items.len() as u16 - 1)
     }
 
-    #[inline]
-    pub fn free(&mut self, link: Link) {
+    /// Frees the place at `link`, if there is one, and gives no place.
+    #[inline(always)]
+    pub fn free(&mut self, link: Link) -> Link {
         if link != Link::NONE {
             self.vacant.push(link.0);
         }
+        Link::NONE
     }
 
     pub fn copy_from(&mut self, other: &Pool<T>) {
@@ -75,4 +83,20 @@ pub(crate) fn copy_with_room<T: Clone>(to: &mut Vec<T>, from: &Vec<T>) {
     to.clear();
     to.reserve_exact(from.capacity());
     to.extend_from_slice(from);
+}
+
+/// Copies a list of things that own memory, each by `copy_from`. Any that `to` has beyond those are emptied the same way,
+/// and keep their memory too.
+pub(crate) fn copy_each<T: Default>(to: &mut Vec<T>, from: &[T], copy_from: impl Fn(&mut T, &T)) {
+    if to.len() < from.len() {
+        to.reserve_exact(from.len() - to.len());
+        to.resize_with(from.len(), T::default);
+    }
+    let (copies, spare) = to.split_at_mut(from.len());
+    for (to, from) in copies.iter_mut().zip(from) {
+        copy_from(to, from);
+    }
+    for to in spare {
+        copy_from(to, &T::default());
+    }
 }

@@ -1,0 +1,152 @@
+//! From the types that a snapshot stores to a crowd's. What they hold has yet to be fitted to a model.
+
+use super::{fitting::require, v1};
+use crate::{
+    asset::{
+        blend::weights::Weights,
+        clip::root::RootDelta,
+        handles::ModelId,
+        machine::{Easing, Source},
+        mode::Mode,
+    },
+    crowd::{
+        events::{
+            listening::Listening,
+            record::{Record, RecordBody},
+        },
+        layer::{
+            fade::{FadingInstance, Transitions},
+            instance::Instance,
+            machine::MachineState,
+            playhead::{Playhead, Stage},
+            request::{PlayRequest, Start},
+            state::LayerState,
+        },
+        storage::detail::Level,
+    },
+    error::Result,
+    player::Player,
+    time::Ticks,
+};
+
+pub(super) fn listening(v1::Listening { kinds, muted_tracks, chosen }: v1::Listening) -> Listening {
+    Listening { kinds, muted_tracks, chosen }
+}
+
+pub(super) fn record(record: &v1::Record) -> Record {
+    let &v1::Record { slot, generation, tag, tick, model, detail, flags, kind, owner } = record;
+    let body = RecordBody { model: ModelId(model), detail, flags, kind, owner };
+    Record { player: Player { slot, generation }, tag, tick, body }
+}
+
+pub(super) fn root_delta(&v1::RootDelta { offset, turn }: &v1::RootDelta) -> RootDelta {
+    RootDelta { offset: offset.into(), turn }
+}
+
+pub(super) fn layer(layer: v1::Layer) -> Result<LayerState> {
+    let transitions = Transitions {
+        fade: Ticks(layer.fade),
+        easing: easing(layer.easing),
+        fading: layer.fading.into_iter().map(fading).collect::<Result<_>>()?,
+        queued: layer.queued.map(request),
+    };
+    let v1::Layer { age, weight, layer: number, .. } = layer;
+    Ok(LayerState {
+        instance: instance(layer.instance)?,
+        age,
+        machine: layer.machine.map(machine),
+        weight,
+        layer: number,
+        transitions,
+    })
+}
+
+fn instance(instance: v1::Instance) -> Result<Instance> {
+    let v1::Instance { head, source: what, speed, rate, leader, suppressed, count, members, shares } = instance;
+    let mut weights = Weights::NONE;
+    for (member, share) in members.into_iter().zip(shares).take(count.into()) {
+        weights.push(member, share);
+    }
+    require(weights.members().len() == usize::from(count), "a weight is out of range")?;
+    Ok(Instance { head: playhead(head), source: source(what), speed, rate, leader, suppressed, weights })
+}
+
+fn playhead(head: v1::Playhead) -> Playhead {
+    let v1::Playhead { lap, along, length, laps, clip, ping_pong, reversed, mirrored, stage: reached } = head;
+    Playhead { lap, along, length, laps, clip, ping_pong, reversed, mirrored, stage: stage(reached) }
+}
+
+fn machine(v1::Machine { triggers, matched, speed, index, state, reversed, chain }: v1::Machine) -> MachineState {
+    MachineState { triggers, matched, speed, index, state, reversed, chain }
+}
+
+fn fading(v1::Fading { instance: outgoing, share, synced }: v1::Fading) -> Result<FadingInstance> {
+    Ok(FadingInstance { instance: instance(outgoing)?, share, synced })
+}
+
+fn request(request: v1::Request) -> PlayRequest {
+    let v1::Request { machine, speed, reversed, mirrored, synced, .. } = request;
+    PlayRequest {
+        machine,
+        source: source(request.source),
+        mode: mode(request.mode),
+        speed,
+        reversed,
+        start: start(request.start),
+        mirrored,
+        fade: Ticks(request.fade),
+        easing: easing(request.easing),
+        synced,
+    }
+}
+
+pub(super) fn level(level: v1::Level) -> Level {
+    match level {
+        v1::Level::Full => Level::Full,
+        v1::Level::Reduced => Level::Reduced,
+        v1::Level::Baked => Level::Baked,
+    }
+}
+
+fn stage(stage: v1::Stage) -> Stage {
+    match stage {
+        v1::Stage::Fresh => Stage::Fresh,
+        v1::Stage::Placed => Stage::Placed,
+        v1::Stage::Moving => Stage::Moving,
+        v1::Stage::Finished => Stage::Finished,
+    }
+}
+
+fn source(source: v1::Source) -> Source {
+    match source {
+        v1::Source::Nothing => Source::Nothing,
+        v1::Source::Clip(clip) => Source::Clip(clip),
+        v1::Source::Blend(blend) => Source::Blend(blend),
+    }
+}
+
+fn easing(easing: v1::Easing) -> Easing {
+    match easing {
+        v1::Easing::Linear => Easing::Linear,
+        v1::Easing::In => Easing::In,
+        v1::Easing::Out => Easing::Out,
+        v1::Easing::Smooth => Easing::Smooth,
+    }
+}
+
+fn mode(mode: v1::Mode) -> Mode {
+    match mode {
+        v1::Mode::Loop => Mode::Loop,
+        v1::Mode::Once => Mode::Once,
+        v1::Mode::PingPong => Mode::PingPong,
+        v1::Mode::Laps(laps) => Mode::Laps(laps),
+    }
+}
+
+fn start(start: v1::Start) -> Start {
+    match start {
+        v1::Start::Edge => Start::Edge,
+        v1::Start::Time(time) => Start::Time(time),
+        v1::Start::Phase(phase) => Start::Phase(phase),
+    }
+}

@@ -1,0 +1,140 @@
+//! A crowd's state from bytes, which may be anything.
+
+use super::{
+    SNAPSHOT, decode,
+    fitting::{Fitting, malformed, require},
+    v1,
+};
+use crate::{
+    crowd::{
+        events::listening::Listener,
+        layer::state::Layers,
+        storage::{catalog::Catalog, detail::Detail, layer_columns::PlayerRow, state::State},
+    },
+    error::{Error, Result},
+    time::Span,
+};
+use serde::de::DeserializeOwned;
+use std::{collections::HashSet, sync::Arc};
+
+/// The state in `bytes`, and `catalog` with any listeners that it lacked.
+pub(crate) fn read(bytes: &[u8], catalog: &Arc<Catalog>) -> Result<(State, Arc<Catalog>)> {
+    let mut body = SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?.body;
+    let mut head: v1::Head = take(&mut body)?;
+    require(head.now < 1 << 63 && Span::is_remainder(head.remainder), "its time is out of range")?;
+    // Fitting a model costs as much as the model is large, so a short snapshot must not ask for it over and over.
+    let mut names = HashSet::new();
+    let distinct = head.models.iter().all(|(_, model)| names.insert(&model.name));
+    require(distinct && head.models.is_sorted_by(|a, b| a.0 < b.0), "its models are repeated or out of order")?;
+
+    let mut catalog = catalog.clone();
+    let mut listeners = Vec::new();
+    for listening in head.listenings.drain(..).map(decode::listening) {
+        listeners.push(match catalog.find_listener(&listening) {
+            Some(listener) => listener,
+            None => Arc::make_mut(&mut catalog).add_listener(&listening)?,
+        });
+    }
+    let fittings = head.models.iter().map(|(_, old)| Fitting::new(old, &catalog)).collect::<Result<_>>()?;
+    let state = Reader { head: &head, body, catalog: &catalog, fittings, listeners }.state()?;
+    Ok((state, catalog))
+}
+
+fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T> {
+    let (value, rest) = postcard::take_from_bytes(bytes).map_err(|why| malformed(&why.to_string()))?;
+    *bytes = rest;
+    Ok(value)
+}
+
+struct Reader<'a> {
+    head: &'a v1::Head,
+    /// What has yet to be read.
+    body: &'a [u8],
+    catalog: &'a Catalog,
+    /// For each of the head's models.
+    fittings: Vec<Fitting<'a>>,
+    /// For each of the head's listenings.
+    listeners: Vec<Listener>,
+}
+
+impl Reader<'_> {
+    /// The position of a model among the head's.
+    fn model(&self, id: u32) -> Result<usize> {
+        let found = self.head.models.binary_search_by_key(&id, |(id, _)| *id);
+        found.map_err(|_| malformed("it uses a model that it doesn't name"))
+    }
+
+    fn state(mut self) -> Result<State> {
+        let head = self.head;
+        let mut state = State { now: head.now, remainder: head.remainder, ..State::default() };
+        let mut vacant = Vec::new();
+        let mut values = [Vec::new(), Vec::new()];
+        for _ in 0..head.slots {
+            let generation: u32 = take(&mut self.body)?;
+            let slot = state.grow();
+            if generation % 2 == 1 {
+                self.player(&mut state, slot, generation, &mut values)?;
+            } else {
+                let (block, index) = state.find_mut(slot);
+                block.generations[index] = generation;
+                vacant.push(slot);
+            }
+        }
+        require(self.body.is_empty(), "it goes on past its last player")?;
+        let mut free = head.free.clone();
+        free.sort_unstable();
+        require(free == vacant, "its free slots are not its vacant ones")?;
+        state.free.clone_from(&head.free);
+
+        for mut record in head.pending.iter().map(decode::record) {
+            require(record.player.slot < head.slots, "a record is of no player")?;
+            self.fittings[self.model(record.model().0)?].record(&mut record)?;
+            state.find_mut(record.player.slot).0.pending.push(record);
+        }
+        for (slot, travel) in &head.carried {
+            let travel = decode::root_delta(travel);
+            let is_finite = travel.offset.is_finite() && travel.turn.is_finite();
+            require(*slot < head.slots && is_finite, "root motion is out of range")?;
+            let (block, index) = state.find_mut(*slot);
+            block.carried.push((index as u16, travel));
+        }
+        Ok(state)
+    }
+
+    /// Reads the player in `slot`. The two lists are room for its parameters, as saved and as they are to be.
+    fn player(
+        &mut self,
+        state: &mut State,
+        slot: u32,
+        generation: u32,
+        [saved, values]: &mut [Vec<f32>; 2],
+    ) -> Result<()> {
+        let player: v1::Player = take(&mut self.body)?;
+        let fitting = &self.fittings[self.model(player.model)?];
+        saved.clear();
+        for _ in 0..fitting.params {
+            saved.push(take(&mut self.body)?);
+        }
+        require(saved.iter().all(|value| value.is_finite()), "a parameter is not a number")?;
+        fitting.mapping.params(saved.iter().copied(), fitting.model.tables(), values);
+        let mut layers: Layers = player.layers.into_iter().map(decode::layer).collect::<Result<_>>()?;
+        fitting.layers(&mut layers)?;
+        let listener =
+            *self.listeners.get(usize::from(player.listener)).ok_or_else(|| malformed("a listener is missing"))?;
+
+        let (block, index) = state.find_mut(slot);
+        block.reset_params(index, values.iter().copied());
+        block.set_detail(index, Detail { level: decode::level(player.detail), interval: player.detail_interval });
+        // It may have been waiting to be woken, and waking a player that has nothing to react to changes nothing.
+        let row = PlayerRow {
+            model: fitting.index,
+            generation,
+            tag: player.tag,
+            listener,
+            paused: player.paused,
+            dirty: true,
+        };
+        state.put(self.catalog, slot, row, &mut layers, |_, _, _| ());
+        Ok(())
+    }
+}

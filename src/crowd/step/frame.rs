@@ -1,0 +1,22 @@
+//! What all blocks share in one step.
+
+use crate::crowd::storage::catalog::Catalog;
+
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub catalog: &'a Catalog,
+    /// The crowd's tick as the step starts.
+    pub now: u64,
+    pub ticks: u32,
+    /// Records for each player.
+    pub budget: usize,
+    /// Picks the players whose storage a debug build checks.
+    pub round: usize,
+}
+
+impl Frame<'_> {
+    /// The crowd's tick as the step ends.
+    pub fn end(self) -> u64 {
+        self.now + u64::from(self.ticks)
+    }
+}

@@ -1,0 +1,158 @@
+//! What few layers have: a last lap, a machine, and a fade or a queued clip. The step's vector passes read none of it.
+
+use super::pool::{Link, Pool};
+use crate::{
+    crowd::layer::{fade::Transitions, machine::MachineState, state::LayerState, view::FadeView},
+    simd::Grouped,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Extras {
+    /// The playhead's [`laps`](crate::crowd::layer::playhead::Playhead::laps).
+    laps: i32,
+    machine: Link,
+    transitions: Link,
+}
+
+impl Extras {
+    const NONE: Extras = Extras { laps: 0, machine: Link::NONE, transitions: Link::NONE };
+}
+
+/// A layer's age at a tick of the crowd. Nothing counts it up while the layer sleeps.
+#[derive(Clone, Copy, Debug)]
+struct Stamp {
+    age: u64,
+    tick: u64,
+}
+
+/// The moment at which a layer is read.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    pub tick: u64,
+    /// No time passes for a paused player.
+    pub paused: bool,
+}
+
+impl Stamp {
+    #[inline(always)]
+    fn ticks_until(self, moment: Moment) -> u64 {
+        if moment.paused { 0 } else { moment.tick - self.tick }
+    }
+
+    #[inline(always)]
+    fn age_at(self, moment: Moment) -> u64 {
+        self.age.saturating_add(self.ticks_until(moment))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct MachineNode {
+    /// Its speed is out of date: the layer's column has that.
+    machine: MachineState,
+    stamp: Stamp,
+}
+
+#[derive(Clone, Debug)]
+#[repr(C, align(64))]
+struct TransitionsNode {
+    stamp: Stamp,
+    /// The incoming instance's rate, which in a synced fade follows from nothing else.
+    rate: u32,
+    /// As they were at the stamp.
+    transitions: Transitions,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct SideTables {
+    extras: Grouped<Extras>,
+    machines: Pool<MachineNode>,
+    transitions: Pool<TransitionsNode>,
+}
+
+impl SideTables {
+    #[inline(always)]
+    fn extras(&self, index: usize) -> Extras {
+        self.extras.get_or(index, Extras::NONE)
+    }
+
+    #[inline(always)]
+    pub fn laps(&self, index: usize) -> i32 {
+        self.extras(index).laps
+    }
+
+    /// The incoming instance's rate in a synced fade.
+    pub fn synced_rate(&self, index: usize) -> u32 {
+        self.transitions.get(self.extras(index).transitions).map_or(0, |node| node.rate)
+    }
+
+    #[inline]
+    pub fn machine_mut(&mut self, index: usize) -> Option<&mut MachineState> {
+        self.machines.get_mut(self.extras(index).machine).map(|node| &mut node.machine)
+    }
+
+    /// The fade of a lane that has one, at a `moment` before its end.
+    #[inline(always)]
+    pub fn fade(&self, index: usize, moment: Moment) -> Option<FadeView<'_>> {
+        let node = self.transitions.get(self.extras(index).transitions)?;
+        let behind = node.stamp.ticks_until(moment) as u32;
+        Some(FadeView { transitions: &node.transitions, behind, age: node.stamp.age_at(moment) })
+    }
+
+    #[inline(always)]
+    pub fn prefetch_fade(&self, index: usize) {
+        self.transitions.prefetch(self.extras(index).transitions);
+    }
+
+    /// Gives `layer`, which has none, its machine, transitions and age.
+    #[inline]
+    pub fn load(&self, index: usize, moment: Moment, layer: &mut LayerState) {
+        let extras = self.extras(index);
+        if let Some(node) = self.machines.get(extras.machine) {
+            layer.machine = Some(node.machine);
+            layer.age = node.stamp.age_at(moment);
+        }
+        if let Some(node) = self.transitions.get(extras.transitions) {
+            layer.transitions.clone_from(&node.transitions);
+            if layer.transitions.is_fading() {
+                // A fade has an alarm, and lasts no longer than 32 bits hold.
+                layer.transitions.catch_up(node.stamp.ticks_until(moment) as u32);
+                layer.age = node.stamp.age_at(moment);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn store(&mut self, index: usize, tick: u64, layer: &LayerState, groups: usize) {
+        let old = self.extras(index);
+        let stamp = Stamp { age: layer.age, tick };
+        let machine = match layer.machine {
+            Some(machine) => self.machines.put(old.machine, MachineNode { machine, stamp }),
+            None => self.machines.free(old.machine),
+        };
+        let transitions = if layer.transitions.is_empty() {
+            self.transitions.free(old.transitions)
+        } else {
+            let node = TransitionsNode { stamp, rate: layer.instance.rate, transitions: layer.transitions.clone() };
+            self.transitions.put(old.transitions, node)
+        };
+        let laps = if layer.instance.plays_nothing() { 0 } else { layer.instance.head.laps };
+        self.extras.put(index, Extras { laps, machine, transitions }, Extras::NONE, groups);
+    }
+
+    /// Whether the lanes' links account for every place in use.
+    pub fn leaks_nothing(&self) -> bool {
+        let linked = |link: fn(&Extras) -> Link| self.extras.iter().filter(|extras| link(extras) != Link::NONE).count();
+        linked(|extras| extras.machine) == self.machines.len()
+            && linked(|extras| extras.transitions) == self.transitions.len()
+    }
+
+    pub fn copy_from(&mut self, other: &SideTables) {
+        self.extras.copy_from(&other.extras);
+        self.machines.copy_from(&other.machines);
+        self.transitions.copy_from(&other.transitions);
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.extras) + self.machines.bytes() + self.transitions.bytes()
+    }
+}

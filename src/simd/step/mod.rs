@@ -1,0 +1,206 @@
+//! The lane operations that the crowd's step is written over.
+//!
+//! Each rounds as IEEE 754 says and none is fused, so every back end gives the same bits. They are 256 bits wide on
+//! AVX-512 too: wider vectors lower the clock of some CPUs by more than they would save here.
+//!
+//! A loop over the 64 lanes of a group, with no branch in it, is left to the compiler to vectorise. These traits have
+//! what it doesn't do well: masks, conversions, and numbers that come from a different table row in each lane.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod hits;
+mod portable;
+
+pub(crate) use hits::{Hits, MAX_GROUPS};
+
+use super::GROUP;
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
+
+/// One `f64`, or one in each of four lanes. A rule that is written over this serves one player and many alike.
+pub(crate) trait Real:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
+    /// A truth for each lane.
+    type Mask: Copy
+        + BitAnd<Output = Self::Mask>
+        + BitOr<Output = Self::Mask>
+        + BitXor<Output = Self::Mask>
+        + Not<Output = Self::Mask>;
+
+    /// `value` in as many lanes as `self` has.
+    fn constant(self, value: f64) -> Self;
+    fn less(self, other: Self) -> Self::Mask;
+    fn at_most(self, other: Self) -> Self::Mask;
+    fn select(mask: Self::Mask, if_true: Self, if_false: Self) -> Self;
+    /// `self` where `mask` holds, and 0 elsewhere.
+    fn only(self, mask: Self::Mask) -> Self;
+    /// The lesser of the two, neither of which may be NaN.
+    fn lesser(self, other: Self) -> Self;
+    /// The greater of the two, neither of which may be NaN.
+    fn greater(self, other: Self) -> Self;
+    fn magnitude(self) -> Self;
+    /// The whole part of a number from 0 to 2³¹.
+    fn whole(self) -> Self;
+}
+
+impl Real for f64 {
+    type Mask = bool;
+
+    #[inline(always)]
+    fn constant(self, value: f64) -> f64 {
+        value
+    }
+
+    #[inline(always)]
+    fn less(self, other: f64) -> bool {
+        self < other
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: f64) -> bool {
+        self <= other
+    }
+
+    #[inline(always)]
+    fn select(mask: bool, if_true: f64, if_false: f64) -> f64 {
+        if mask { if_true } else { if_false }
+    }
+
+    #[inline(always)]
+    fn only(self, mask: bool) -> f64 {
+        if mask { self } else { 0.0 }
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: f64) -> f64 {
+        if self < other { self } else { other }
+    }
+
+    #[inline(always)]
+    fn greater(self, other: f64) -> f64 {
+        if self > other { self } else { other }
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> f64 {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn whole(self) -> f64 {
+        f64::from(self as i32)
+    }
+}
+
+/// Four `f64`s.
+pub(crate) trait Doubles: Real {
+    fn to_array(self) -> [f64; 4];
+    /// The whole parts of numbers from 0 to 2³¹. Any other number gives some `i32`.
+    fn to_ints(self) -> [i32; 4];
+    /// A bit for each lane of `mask`.
+    fn bits(mask: Self::Mask) -> u64;
+}
+
+/// Two halves of four `f32`s, each of which is x, y, z and w.
+pub(crate) trait Halves: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
+    /// In each half, x and z change places.
+    fn swap_xz(self) -> Self;
+    /// In each half, w four times.
+    fn spread_w(self) -> Self;
+    /// The first half plus the second.
+    fn sum(self) -> [f32; 4];
+}
+
+/// An instruction set's token, for the step. Everything must be inlined into [`with_step_lanes`] to get its instructions.
+pub(crate) trait StepLanes: Copy {
+    type Doubles: Doubles;
+    type Halves: Halves;
+
+    /// Runs `kernel`, which should be `#[inline(always)]`, as a function of its own with the token's instructions.
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R;
+
+    fn doubles(self, values: &[f64; 4]) -> Self::Doubles;
+    fn widen_floats(self, values: &[f32; 4]) -> Self::Doubles;
+    fn widen_ints(self, values: &[i32; 4]) -> Self::Doubles;
+    /// The mask of the low four `bits`.
+    fn mask(self, bits: u64) -> <Self::Doubles as Real>::Mask;
+    /// Each lane's row, as a vector for each of the four columns.
+    fn transpose(self, rows: [&[f64; 4]; 4]) -> [Self::Doubles; 4];
+
+    fn halves(self, values: &[f32; 8]) -> Self::Halves;
+    fn splat(self, value: f32) -> Self::Halves;
+    /// `first` all through the first half, and `second` all through the second.
+    fn splat_halves(self, first: f32, second: f32) -> Self::Halves;
+
+    /// A bit for each of `values` that is negative.
+    fn signs(self, values: &[i32; GROUP]) -> u64;
+
+    /// A bit for each lane of a group for which `test` holds.
+    #[inline(always)]
+    fn lanes_where(self, test: impl Fn(usize) -> bool) -> u64 {
+        let mut holds = [0; GROUP];
+        for (lane, holds) in holds.iter_mut().enumerate() {
+            *holds = -i32::from(test(lane));
+        }
+        self.signs(&holds)
+    }
+}
+
+/// For each set of four lanes, all ones in those lanes.
+static QUAD_MASKS: [[i64; 4]; 16] = {
+    let mut masks = [[0; 4]; 16];
+    let mut at = 0;
+    while at < 64 {
+        masks[at / 4][at % 4] = -((at / 4) as i64 >> (at % 4) & 1);
+        at += 1;
+    }
+    masks
+};
+
+/// Copies the `lanes` of `from` that have their bit set.
+#[inline(always)]
+pub(crate) fn copy_lanes<T: Copy>(to: &mut [T; GROUP], from: &[T; GROUP], lanes: u64) {
+    if lanes == u64::MAX {
+        *to = *from;
+        return;
+    }
+    let halves = to.as_chunks_mut::<32>().0.iter_mut().zip(from.as_chunks::<32>().0);
+    for ((to, from), bits) in halves.zip([lanes as u32, (lanes >> 32) as u32]) {
+        for lane in 0..32 {
+            to[lane] = std::hint::select_unpredictable(bits & 1 << lane != 0, from[lane], to[lane]);
+        }
+    }
+}
+
+/// Evaluates an expression that is generic over [`StepLanes`], with the token for a [`Simd`](super::Simd).
+macro_rules! with_step_lanes {
+    ($simd:expr, $lanes:ident => $body:expr) => {
+        match $simd.token().narrowed(8) {
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Token::Avx2($lanes) => $body,
+            _ => {
+                let $lanes = $crate::simd::Portable;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use with_step_lanes;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Simd;
+
+    #[test]
+    fn every_back_end_gives_each_lane_its_own_bit() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20 {
+            let values: [i32; GROUP] = std::array::from_fn(|_| [i32::MIN, -1, 0, 1, i32::MAX][rng.usize(..5)]);
+            let expected = (0..GROUP).fold(0, |bits, lane| bits | u64::from(values[lane] < 0) << lane);
+            for simd in Simd::available() {
+                assert_eq!(with_step_lanes!(simd, lanes => lanes.signs(&values)), expected, "{simd}");
+            }
+        }
+    }
+}

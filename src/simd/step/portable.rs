@@ -1,0 +1,161 @@
+//! The step's lanes on whatever the build targets.
+
+use super::{Doubles, Halves, Real, StepLanes};
+use crate::simd::{GROUP, Portable};
+use bytemuck::cast;
+use wide::{f32x4, f32x8, f64x4, i16x8, i32x8};
+
+impl Real for f64x4 {
+    type Mask = f64x4;
+
+    #[inline(always)]
+    fn constant(self, value: f64) -> f64x4 {
+        f64x4::splat(value)
+    }
+
+    #[inline(always)]
+    fn less(self, other: f64x4) -> f64x4 {
+        self.simd_lt(other)
+    }
+
+    #[inline(always)]
+    fn at_most(self, other: f64x4) -> f64x4 {
+        self.simd_le(other)
+    }
+
+    #[inline(always)]
+    fn select(mask: f64x4, if_true: f64x4, if_false: f64x4) -> f64x4 {
+        mask.select(if_true, if_false)
+    }
+
+    #[inline(always)]
+    fn only(self, mask: f64x4) -> f64x4 {
+        self & mask
+    }
+
+    #[inline(always)]
+    fn lesser(self, other: f64x4) -> f64x4 {
+        self.fast_min(other)
+    }
+
+    #[inline(always)]
+    fn greater(self, other: f64x4) -> f64x4 {
+        self.fast_max(other)
+    }
+
+    #[inline(always)]
+    fn magnitude(self) -> f64x4 {
+        self.abs()
+    }
+
+    #[inline(always)]
+    fn whole(self) -> f64x4 {
+        Portable.widen_ints(&self.to_ints())
+    }
+}
+
+impl Doubles for f64x4 {
+    #[inline(always)]
+    fn to_array(self) -> [f64; 4] {
+        cast(self)
+    }
+
+    #[inline(always)]
+    fn to_ints(self) -> [i32; 4] {
+        // `as` saturates, which SSE2 can only do a lane at a time, and `wide` has no conversion to 32 bits.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 CPU has SSE2.
+        unsafe {
+            use std::arch::x86_64::{__m128d, _mm_cvttpd_epi32, _mm_unpacklo_epi64};
+            let [low, high]: [__m128d; 2] = cast(self);
+            cast(_mm_unpacklo_epi64(_mm_cvttpd_epi32(low), _mm_cvttpd_epi32(high)))
+        }
+        #[cfg(not(target_arch = "x86_64"))]
+        Doubles::to_array(self).map(|value| value as i32)
+    }
+
+    #[inline(always)]
+    fn bits(mask: f64x4) -> u64 {
+        mask.to_bitmask().into()
+    }
+}
+
+impl Halves for f32x8 {
+    #[inline(always)]
+    fn swap_xz(self) -> f32x8 {
+        let [x, y, z, w, x2, y2, z2, w2] = self.to_array();
+        [z, y, x, w, z2, y2, x2, w2].into()
+    }
+
+    #[inline(always)]
+    fn spread_w(self) -> f32x8 {
+        let [_, _, _, first, _, _, _, second] = self.to_array();
+        Portable.splat_halves(first, second)
+    }
+
+    #[inline(always)]
+    fn sum(self) -> [f32; 4] {
+        let [first, second]: [f32x4; 2] = cast(self);
+        (first + second).to_array()
+    }
+}
+
+impl StepLanes for Portable {
+    type Doubles = f64x4;
+    type Halves = f32x8;
+
+    #[inline(never)]
+    fn run<R>(self, kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    #[inline(always)]
+    fn doubles(self, values: &[f64; 4]) -> f64x4 {
+        cast(*values)
+    }
+
+    #[inline(always)]
+    fn widen_floats(self, &[a, b, c, d]: &[f32; 4]) -> f64x4 {
+        self.doubles(&[a.into(), b.into(), c.into(), d.into()])
+    }
+
+    #[inline(always)]
+    fn widen_ints(self, &[a, b, c, d]: &[i32; 4]) -> f64x4 {
+        self.doubles(&[a.into(), b.into(), c.into(), d.into()])
+    }
+
+    #[inline(always)]
+    fn mask(self, bits: u64) -> f64x4 {
+        cast(super::QUAD_MASKS[bits as usize % 16])
+    }
+
+    #[inline(always)]
+    fn transpose(self, [a, b, c, d]: [&[f64; 4]; 4]) -> [f64x4; 4] {
+        let column = |column: usize| self.doubles(&[a[column], b[column], c[column], d[column]]);
+        [column(0), column(1), column(2), column(3)]
+    }
+
+    #[inline(always)]
+    fn halves(self, values: &[f32; 8]) -> f32x8 {
+        cast(*values)
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> f32x8 {
+        f32x8::splat(value)
+    }
+
+    #[inline(always)]
+    fn splat_halves(self, first: f32, second: f32) -> f32x8 {
+        cast([f32x4::splat(first), f32x4::splat(second)])
+    }
+
+    #[inline(always)]
+    fn signs(self, values: &[i32; GROUP]) -> u64 {
+        let mut bits = 0;
+        for (number, &eight) in values.as_chunks::<8>().0.iter().enumerate() {
+            bits |= u64::from(i16x8::from_i32x8_saturate(cast::<_, i32x8>(eight)).to_bitmask()) << (8 * number);
+        }
+        bits
+    }
+}
