@@ -123,7 +123,8 @@ impl ModelSource {
     /// outdates the retargeters made before.
     pub(crate) fn retargeter(&mut self, other: &ModelSource, settings: &Retarget) -> Retargeter {
         self.add_scale_joints(other);
-        let (retargeter, problems) = Retargeter::new(self, other, settings);
+        let mut problems = Vec::new();
+        let retargeter = Retargeter::new(self, other, settings, &mut problems);
         for problem in problems {
             // The same settings may be used for many files, and for many takes of one.
             if !self.problems.contains(&problem) {

@@ -87,7 +87,7 @@ impl ModelSource {
         for joint in &mut self.joints {
             joint.rest.translation *= factor;
         }
-        for channel in self.all_takes_mut().flat_map(|take| &mut take.channels) {
+        for channel in self.all_channels_mut() {
             if let Values::Translation(values) = &mut channel.values {
                 values.iter_mut().for_each(|value| *value *= factor);
             }
@@ -102,7 +102,7 @@ impl ModelSource {
             moved(&mut joint.rest.translation);
             turned(&mut joint.rest.rotation);
         }
-        for channel in self.all_takes_mut().flat_map(|take| &mut take.channels).filter(|it| is_root(&it.target)) {
+        for channel in self.all_channels_mut().filter(|it| is_root(&it.target)) {
             match &mut channel.values {
                 Values::Translation(values) => values.iter_mut().for_each(moved),
                 Values::Rotation(values) => values.iter_mut().for_each(turned),

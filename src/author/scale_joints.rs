@@ -4,7 +4,7 @@
 //! FBX reader expresses that by moving the scale to an extra child joint, where a file needs it. A body exported with no
 //! animation doesn't, and its clip files do.
 
-use super::{JointSource, ModelSource, Ref, Take, TakeRef, Values, report::Names};
+use super::{Channel, JointSource, ModelSource, Ref, TakeRef, Values, report::Names};
 use glam::Vec3;
 
 /// What follows a joint's name in that of the joint that holds its scale.
@@ -67,13 +67,14 @@ impl ModelSource {
         self.joints.iter().map(|joint| names.resolve(joint.parent.as_ref()?).ok()).collect()
     }
 
-    /// The shared takes, and those of single clips.
-    pub(super) fn all_takes_mut(&mut self) -> impl Iterator<Item = &mut Take> {
+    /// Those of the shared takes and of single clips' takes, with the rest poses that borrowed takes bring.
+    pub(super) fn all_channels_mut(&mut self) -> impl Iterator<Item = &mut Channel> {
         let own = self.clips.iter_mut().filter_map(|clip| match &mut clip.take {
             TakeRef::Own(take) => Some(take),
             _ => None,
         });
-        self.takes.iter_mut().chain(own)
+        let takes = self.takes.iter_mut().chain(own);
+        takes.flat_map(|take| take.channels.iter_mut().chain(take.loan.iter_mut().flat_map(|loan| &mut loan.rest)))
     }
 
     /// Multiplies a joint's translation and scale, at rest and in every take.
@@ -82,7 +83,7 @@ impl ModelSource {
         rest.translation *= translation;
         rest.scale *= scale;
         let targets = [Ref::Index(joint), Ref::Name(name.clone())];
-        let channels = self.all_takes_mut().flat_map(|take| &mut take.channels);
+        let channels = self.all_channels_mut();
         for channel in channels.filter(|channel| targets.contains(&channel.target)) {
             let (values, factor) = match &mut channel.values {
                 Values::Translation(values) => (values, translation),

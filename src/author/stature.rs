@@ -5,15 +5,15 @@
 use super::{
     ModelSource,
     bake::{left_and_right, skinned_extent},
-    retarget::{Figure, Humanoid, Limbs, facing},
+    retarget::{Figure, Humanoid, bound_figure, facing},
 };
 use crate::asset::skeleton::Stature;
 use glam::{DAffine3, DVec3};
 
 /// `None` if the model's joints or meshes are unsound, or too large for an `f32`. Its checks say so.
 pub(super) fn measure(source: &ModelSource) -> Option<Stature> {
-    let mut figure = Figure::new(source, std::iter::empty()).ok()?;
-    let body = Limbs::find(&figure).and_then(|limbs| Humanoid::with(&figure, limbs));
+    let mut figure = bound_figure(source, std::iter::empty()).ok()?;
+    let body = Humanoid::find(&figure);
     // A mesh may have been bound in a space with another axis up.
     if body.as_ref().is_some_and(|body| body.limbs.torso(&figure).abs().max_position() != 1) {
         figure.stance = figure.frames(&figure.rig.rest.joints);

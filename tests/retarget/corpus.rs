@@ -4,7 +4,7 @@ use crate::{common::corpus, measure::*};
 use std::sync::OnceLock;
 use throng::{
     Model,
-    author::{ModelSource, TakeRef, builtin},
+    author::{Binding, ModelSource, TakeRef, builtin},
     glam::{Affine3A, Vec3},
     import,
 };
@@ -30,6 +30,42 @@ impl Character {
         let mut anatomy = Anatomy::new(limbs, sides, 0.0);
         anatomy.ankle = ankle_height(&source, &model, &anatomy.limbs[0][2]);
         Character { source, model, anatomy }
+    }
+
+    /// How near its soles come to the ground in a clip of `model`, as a share of the leg, if it has a mesh.
+    fn soles(&self, model: &Model, clip: &str) -> Option<f32> {
+        let ModelSource { joints, meshes, skins, .. } = &self.source;
+        let rest = Shot::rest(model);
+        let is_in_foot = |joint: usize| {
+            let parent = |joint: &usize| model.skeleton().joints()[*joint].parent();
+            let mut chain = std::iter::successors(model.skeleton().find_joint(&joints[joint].name), parent);
+            chain.any(|above| {
+                self.anatomy.limbs[..2].iter().any(|leg| leg[2] == model.skeleton().joints()[above].name())
+            })
+        };
+        let mut points = Vec::new();
+        for mesh in meshes {
+            let Binding::Skin(skin) = mesh.binding else { continue };
+            let skin = &skins[skin];
+            let in_foot: Vec<bool> = skin.joints.iter().map(|joint| is_in_foot(*joint)).collect();
+            for (vertex, position) in mesh.positions.iter().enumerate() {
+                let is_rigid = |(entry, weight): &&(u16, f32)| *weight > 0.7 && in_foot[usize::from(*entry)];
+                let Some(&(entry, _)) = mesh.influences_of(vertex).iter().find(is_rigid) else { continue };
+                let joint = &joints[skin.joints[usize::from(entry)]].name;
+                let given = skin.inverse_binds.as_ref().map(|matrices| matrices[usize::from(entry)].into());
+                points.push((joint, given.unwrap_or(rest.matrix(joint).inverse()).transform_point3(*position)));
+            }
+        }
+        points.sort_by_key(|(joint, _)| *joint);
+        let mut lowest = None::<f32>;
+        for shot in Shot::throughout(model, clip) {
+            for points in points.chunk_by(|a, b| a.0 == b.0) {
+                let matrix = shot.matrix(points[0].0);
+                lowest =
+                    points.iter().map(|(_, point)| matrix.transform_point3(*point).y).chain(lowest).reduce(f32::min);
+            }
+        }
+        Some(lowest? / self.anatomy.leg(&rest))
     }
 
     /// The same body, with another's takes in place of its own.
@@ -108,9 +144,13 @@ fn takes_every_other_characters_gaits(name: &str) {
         let model = body.borrowing(&other.source).build().unwrap();
         for take in &other.source.takes {
             let misfit = Misfit::of(&take.name, (&model, &body.anatomy), (&other.model, &other.anatomy));
-            let line = format!("{name} on {other_name}'s {}: {misfit:.3?}", take.name);
+            let soles = body.soles(&model, &take.name).zip(other.soles(&other.model, &take.name));
+            let soles = soles.map_or(0.0, |(ours, theirs)| ours - theirs);
+            let line = format!("{name} on {other_name}'s {}: {misfit:.3?}, soles {soles:.3}", take.name);
             println!("{line}");
-            misfits.extend((!misfit.is_small()).then_some(line));
+            // In a run, a foot that is large for its leg may trail through the floor between two frames.
+            let sinks = take.name.to_lowercase().contains("walk") && soles < -0.06;
+            misfits.extend((sinks || !misfit.is_small()).then_some(line));
         }
     }
     assert!(misfits.is_empty(), "{misfits:#?}");
@@ -148,7 +188,7 @@ fn a_body_under_an_armature_scaled_by_100_takes_every_others_gaits() {
 
 #[test]
 fn a_large_head_stays_out_of_the_floor_in_a_roll() {
-    let (Some(folder), Some(kenney)) = (corpus(), character("kenney")) else { return };
+    let Some((folder, kenney)) = corpus().zip(character("kenney")) else { return };
     let mut library = import::read(folder.join("quaternius-mannequin/AnimationLibrary_Godot_Standard.gltf")).unwrap();
     library.takes.retain(|take| take.name == "Roll");
     let model = kenney.borrowing(&library).build().unwrap();
@@ -157,4 +197,17 @@ fn a_large_head_stays_out_of_the_floor_in_a_roll() {
         Shot::throughout(&model, "Roll").into_iter().map(|shot| shot.place("Head").midpoint(shot.place("Head_end")).y);
     let lowest = middles.fold(f32::INFINITY, f32::min);
     assert!((0.3..0.8).contains(&lowest), "{lowest}");
+}
+
+#[test]
+fn travel_on_a_root_bone_stays_on_one_and_is_scaled_with_the_legs() {
+    let Some((folder, knight)) = corpus().zip(character("knight")) else { return };
+    let Some(mannequin) = character("mannequin") else { return };
+    let mut library = import::read(folder.join("quaternius-mannequin/AnimationLibrary_Godot_Standard.gltf")).unwrap();
+    library.takes.retain(|take| take.name == "Roll_RM");
+    let [ours, theirs] =
+        [knight.borrowing(&library), library].map(|source| Shot::at(&source.build().unwrap(), "Roll_RM", 1.0));
+    let legs = knight.anatomy.leg(&Shot::rest(&knight.model)) / mannequin.anatomy.leg(&Shot::rest(&mannequin.model));
+    assert!(theirs.place("root").z > 1.0);
+    assert_near(ours.place("root"), theirs.place("root") * legs, 5e-3);
 }

@@ -58,7 +58,13 @@ fn the_fox_and_the_wolf_share_a_gait_through_pairs() {
 
         let rest = Shot::rest(&body);
         let height = rest.place(&pair(0, 0)[own]).y;
-        for (shot, original) in Shot::throughout(&body, "Borrowed").iter().zip(Shot::throughout(&original, "Walk")) {
+        let shots = Shot::throughout(&body, "Borrowed");
+        for paw in [pair(10, 0), pair(10, 1), pair(14, 0), pair(14, 1)] {
+            let rise =
+                shots.iter().map(|shot| shot.place(&paw[own]).y - rest.place(&paw[own]).y).fold(f32::MAX, f32::min);
+            assert!(rise.abs() < 0.04 * height, "{} comes no nearer than {rise} to the ground", paw[own]);
+        }
+        for (shot, original) in shots.iter().zip(Shot::throughout(&original, "Walk")) {
             for (bone, side) in [8, 9, 11, 12, 13].into_iter().flat_map(|bone| [(bone, 0), (bone, 1)]) {
                 let [from, to] = [pair(bone, side), pair(bone + 1, side)];
                 let span = shot.span(&from[own], &to[own]);

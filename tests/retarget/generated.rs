@@ -3,8 +3,8 @@
 use crate::{corpus::character, measure::*, rigs::*};
 use throng::{
     Crowd, EventQueue, Play, Ticks,
-    author::{MappingMethod, RootMotionSource},
-    glam::Vec3,
+    author::{ClipSource, JointSource, LayerSource, MappingMethod, Reference, Retarget, RootMotionSource},
+    glam::{Affine3A, Quat, Vec3},
 };
 
 /// Everything that a file can differ in, at once.
@@ -22,7 +22,7 @@ fn faults(body: &Rig, other: &Rig, degrees: f32) -> Vec<String> {
     let mut faults = Vec::from_iter((!misfit.is_small()).then(|| format!("{subject}: {misfit:?}")));
     for seconds in [0.125, 0.5] {
         let shot = Shot::at(&model, "Stride", seconds.into());
-        for point in ["head", "chest", "arm", "elbow", "wrist", "thigh", "ankle"] {
+        for point in ["head", "eye", "chest", "arm", "elbow", "wrist", "thigh", "ankle"] {
             for (joint, expected) in body.expected(point, seconds) {
                 let off = shot.rotation(joint).angle_between(expected).to_degrees();
                 faults.extend((off > degrees).then(|| format!("{subject}: {joint} is {off}° off at {seconds} s")));
@@ -47,7 +47,7 @@ fn every_vendors_body_takes_a_mixamo_clip() {
 #[test]
 fn a_mixamo_body_takes_every_vendors_clip() {
     let body = Rig::new(MIXAMO, PLAIN);
-    assert_none(VENDORS.iter().flat_map(|vendor| faults(&body, &Rig::new(*vendor, AWKWARD), 1.0)));
+    assert_none(VENDORS.iter().chain(LOOSE_VENDORS).flat_map(|it| faults(&body, &Rig::new(*it, AWKWARD), 1.0)));
 }
 
 /// Each way in which two files of one vendor can differ.
@@ -152,4 +152,91 @@ fn bodies_on_one_rig_keep_the_keys_bit_for_bit() {
         };
         assert_eq!(keys(&body), keys(&library.source));
     }
+}
+
+#[test]
+fn a_skin_gives_the_stance_of_a_model_that_rests_in_a_pose() {
+    let plain = Rig::new(UNREAL, PLAIN);
+    let quantised = Affine3A::from_scale_rotation_translation(Vec3::splat(3.0), Quat::IDENTITY, Vec3::splat(0.4));
+    for (space, aside) in [(Affine3A::IDENTITY, 70f32), (quantised, 20.0)] {
+        let mut posed = Rig::new(MIXAMO, Build { roll: Some(4), droop: 45.0, ..PLAIN }).resting_in_a_pose(space);
+        let hips = &mut posed.source.joints[0].rest;
+        hips.rotation = Quat::from_rotation_y(aside.to_radians()) * hips.rotation;
+        assert_none([faults(&posed, &plain, 1.0), faults(&plain, &posed, 1.0)].concat());
+    }
+}
+
+#[test]
+fn a_mirrored_body_moves_the_limbs_that_are_on_each_side() {
+    let library = Rig::new(UNREAL, PLAIN);
+    let mut body = Rig::new(MIXAMO, Build { roll: Some(5), ..PLAIN });
+    body.source.joints[0].parent = Some("Mirror".into());
+    body.source.joints.push(JointSource::new("Mirror").scaled([-1.0, 1.0, 1.0]));
+    body.anatomy.limbs.swap(0, 1);
+    body.anatomy.limbs.swap(2, 3);
+    let model = body.borrowing(&library.source).build().unwrap();
+    let misfit = Misfit::of("Stride", (&model, &body.anatomy), (&library.source.build().unwrap(), &library.anatomy));
+    assert!(misfit.is_small(), "{misfit:?}");
+}
+
+#[test]
+fn pairs_correct_the_limbs_that_are_found() {
+    let library = Rig::new(MIXAMO, PLAIN);
+    let mut body = Rig::new(UNREAL, AWKWARD);
+    // The real hand has a name that says nothing, and a joint beside it has the hand's.
+    for (from, to) in [("hand_l", "mitt"), ("lowerarm_twist_01_l", "hand_l")] {
+        body.source.joints.iter_mut().find(|joint| joint.name == from).unwrap().name = to.into();
+    }
+    body.source.takes.clear();
+    body.source.add_takes_with(&library.source, &Retarget::default().pair("mitt", "mixamorig:LeftHand"));
+    assert_eq!(body.source.mappings()[0].method, MappingMethod::Humanoid);
+    let found = Shot::at(&body.source.build().unwrap(), "Stride", 0.25).rotation("mitt");
+    assert!(found.angle_between(body.expected("wrist", 0.25)[0].1).to_degrees() < 1.0);
+}
+
+#[test]
+fn an_additive_clip_is_the_difference_from_its_own_files_rest() {
+    // The take holds the library's T pose, so it must add nothing to a body that stands in an A.
+    let mut library = Rig::new(MIXAMO, PLAIN).source;
+    library.takes = vec![throng::author::Take::new("Nothing").length(1.0)];
+    let body = Rig::new(UNREAL, AWKWARD).borrowing(&library).layer(LayerSource::additive("Over")).scale(2.0);
+    let model = body.clip(ClipSource::new("Nothing").additive(Reference::Rest)).build().unwrap();
+    let mut crowd = Crowd::from(&model);
+    let player = crowd.spawn(Play::nothing().model(&model)).unwrap();
+    crowd.play((player, model.layer("Over").unwrap()), Play::looping(model.clip("Nothing").unwrap())).unwrap();
+    assert_near(Shot::of(&model, &crowd, player).place("hand_l"), Shot::rest(&model).place("hand_l"), 1e-3);
+}
+
+#[test]
+fn a_face_that_hangs_from_controls_stays_on_its_head() {
+    let rigify = LOOSE_VENDORS[1];
+    let body = Rig::new(rigify, Build { legs: 0.6, trunk: 1.2, ..PLAIN });
+    for library in [MIXAMO, rigify].map(|vendor| Rig::new(vendor, PLAIN)) {
+        let model = body.borrowing(&library.source).build().unwrap();
+        let on_head = |shot: &Shot| shot.matrix("DEF-spine.006").inverse().transform_point3(shot.place("DEF-lid.L"));
+        for shot in Shot::throughout(&model, "Stride") {
+            assert_near(on_head(&shot), on_head(&Shot::rest(&model)), 2e-3);
+        }
+    }
+}
+
+#[test]
+fn pairs_for_the_limbs_make_a_humanoid_of_one_that_is_not_recognised() {
+    let library = Rig::new(MIXAMO, PLAIN);
+    // Its feet hang from the root, and its names are backward.
+    let mut body = Rig::new(LOOSE_VENDORS[2], AWKWARD);
+    let joints = body.source.joints.iter_mut().map(|joint| &mut joint.name);
+    for name in joints.chain(body.anatomy.limbs.as_flattened_mut()) {
+        *name = name.chars().rev().collect();
+    }
+    assert!(body.borrowing(&library.source).build().unwrap_err().to_string().contains("too poorly"));
+
+    let pairs = body.anatomy.limbs.as_flattened().iter().zip(library.anatomy.limbs.as_flattened());
+    let settings = pairs.fold(Retarget::default(), |settings, (own, other)| settings.pair(&**own, &**other));
+    body.source.takes.clear();
+    body.source.add_takes_with(&library.source, &settings);
+    assert_eq!(body.source.mappings()[0].method, MappingMethod::Humanoid);
+    let [model, original] = [&body, &library].map(|rig| rig.source.build().unwrap());
+    let misfit = Misfit::of("Stride", (&model, &body.anatomy), (&original, &library.anatomy));
+    assert!(misfit.is_small(), "{misfit:?}");
 }

@@ -11,5 +11,6 @@ mod corpus;
 mod creatures;
 mod generated;
 mod measure;
+mod random;
 mod rigs;
 mod sidecars;

@@ -1,7 +1,7 @@
 //! Plays built models, and compares what two bodies do. Nothing here knows how a clip was retargeted.
 
 use throng::{
-    Crowd, Mat3x4, Model, Play, Ticks,
+    Crowd, Mat3x4, Model, Play, Player, Ticks,
     glam::{Affine3A, Quat, Vec3},
 };
 
@@ -20,6 +20,10 @@ impl Shot {
         let play = Play::once(model.clip(clip).unwrap()).starting_at(Ticks::from_seconds(seconds).unwrap());
         let mut crowd = Crowd::from(model);
         let player = crowd.spawn(play).unwrap();
+        Shot::of(model, &crowd, player)
+    }
+
+    pub fn of(model: &Model, crowd: &Crowd, player: Player) -> Shot {
         let mut world = vec![Mat3x4::IDENTITY; model.skeleton().joints().len()];
         let mut morphs = vec![0.0; model.skeleton().morphs().len()];
         crowd.model_matrices(&[player], &mut world).unwrap();

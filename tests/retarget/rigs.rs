@@ -8,7 +8,7 @@ use crate::measure::Anatomy;
 use std::{collections::HashMap, f32::consts::PI};
 use throng::{
     Transform,
-    author::{Channel, JointSource, ModelSource, SkinSource, Take},
+    author::{Binding, Channel, JointSource, MeshSource, ModelSource, SkinSource, Take},
     glam::{Affine3A, EulerRot, Quat, Vec3, vec3},
 };
 
@@ -48,7 +48,7 @@ pub struct Vendor {
     pub prefix: &'static str,
     pub sides: [&'static str; 2],
     /// A chain on each line: its parent or `-`, then `name=point` for each joint. `#` is a side, `~` a space, `a>b` is
-    /// halfway from one point to another, and `floor` is the origin.
+    /// halfway from one point to another, and `floor` is the origin. A `?` marks a control, which needn't move.
     pub chains: &'static str,
 }
 
@@ -79,7 +79,7 @@ pub const UNREAL: Vendor = Vendor {
         pelvis thigh_#=thigh calf_#=knee foot_#=ankle ball_#=ball
         thigh_# thigh_twist_01_#=thigh>knee
         root ik_foot_root=floor
-        ik_foot_root ik_foot_#=ankle",
+        ik_foot_root ik_foot_#=ankle?",
 };
 
 /// Vendors whose hierarchy is a body's, so that rotations alone pose them.
@@ -137,7 +137,7 @@ pub const VENDORS: &[Vendor] = &[
         sides: ["L", "R"],
         chains: "- BoneRoot=floor Hip=hips Waist=waist Spine01=ribs Spine02=chest NeckTwist01=neck NeckTwist02=neck>head Head=head
             Spine02 #_Clavicle=clavicle #_Upperarm=arm #_Forearm=elbow #_Hand=wrist #_Mid1=middle #_Mid2=middle2
-            #_Upperarm #_ElbowShareBone=elbow
+            #_Upperarm #_ElbowShareBone=elbow?
             Hip Pelvis=hips
             Pelvis #_Thigh=thigh #_Calf=knee #_Foot=ankle #_ToeBase=ball #_MidToe1=tip",
     },
@@ -148,6 +148,14 @@ pub const VENDORS: &[Vendor] = &[
         chains: "- root=hips lowerback=waist upperback=ribs thorax=chest lowerneck=neck head=head
             thorax #clavicle=clavicle #humerus=arm #radius=elbow #wrist=wrist
             root #hipjoint=hips #femur=thigh #tibia=knee #foot=ankle #toes=ball",
+    },
+    Vendor {
+        name: "shoulders for upper arms, under a prefix that names a side",
+        prefix: "R2_Dummy_",
+        sides: ["L", "R"],
+        chains: "- Root=floor Hips=hips Spine_01=waist Spine_02=chest Neck=neck Head=head
+            Spine_02 Clavicle_#=clavicle Shoulder_#=arm Elbow_#=elbow Hand_#=wrist IndexFinger_01_#=index IndexFinger_02_#=index2
+            Hips Hip_#=thigh Knee_#=knee Ankle_#=ankle Ball_#=ball Toes_#=tip",
     },
     Vendor {
         name: "numbered bones",
@@ -182,6 +190,21 @@ pub const LOOSE_VENDORS: &[Vendor] = &[
             root shoulder.#=clavicle
             root upper_arm.#=arm upper_arm.#.001=arm>elbow forearm.#=elbow forearm.#.001=elbow>wrist hand.#=wrist
             root thigh.#=thigh thigh.#.001=thigh>knee shin.#=knee shin.#.001=knee>ankle foot.#=ankle toe.#=ball",
+    },
+    Vendor {
+        name: "Rigify, with its controls",
+        prefix: "",
+        sides: ["L", "R"],
+        chains:
+            "- root=floor DEF-spine=hips DEF-spine.001=waist DEF-spine.002=ribs DEF-spine.003=chest DEF-spine.004=neck
+            DEF-spine.004 DEF-spine.005=neck>head DEF-spine.006=head
+            root torso=hips? spine_fk=hips? ORG-spine=hips?
+            torso spine_fk.002=chest? neck=neck? head=head? ORG-face=head?
+            ORG-face DEF-lid.#=eye
+            spine_fk.002 ORG-shoulder.#=clavicle? DEF-upper_arm.#=arm DEF-forearm.#=elbow DEF-hand.#=wrist
+            spine_fk.002 DEF-shoulder.#=clavicle
+            ORG-spine DEF-thigh.#=thigh DEF-shin.#=knee DEF-foot.#=ankle DEF-toe.#=ball
+            root foot_ik.#=ankle? toe.#=ball?",
     },
     Vendor {
         name: "feet on the root",
@@ -250,6 +273,7 @@ struct Joint {
     side: usize,
     place: &'static str,
     axes: Quat,
+    is_control: bool,
 }
 
 impl Rig {
@@ -267,29 +291,31 @@ impl Rig {
                 for (name, place) in words.map(|word| word.split_once('=').unwrap()) {
                     let axes =
                         random.as_mut().map(|random| Quat::from_array([0; 4].map(|_| random.f32() - 0.5)).normalize());
-                    joints.push(Joint { name: named(name), parent, side, place, axes: axes.unwrap_or_default() });
+                    joints.push(Joint {
+                        name: named(name),
+                        parent,
+                        side,
+                        place: place.trim_end_matches('?'),
+                        axes: axes.unwrap_or_default(),
+                        is_control: place.ends_with('?'),
+                    });
                     parent = Some(joints.len() - 1);
                 }
             }
         }
         let at = |point: &str, side| {
-            joints
-                .iter()
-                .find(|it| it.place == point && it.side == side && !it.name.contains("Share"))
-                .unwrap()
-                .name
-                .clone()
+            joints.iter().find(|it| it.place == point && it.side == side && !it.is_control).unwrap().name.clone()
         };
         let limb =
             |limb: usize| [["thigh", "knee", "ankle"], ["arm", "elbow", "wrist"]][limb / 2].map(|it| at(it, limb % 2));
         let facing = Quat::from_rotation_y(build.facing.to_radians());
         let anatomy = Anatomy { limbs: std::array::from_fn(limb), ankle: ANKLE * build.trunk, facing };
         let mut rig = Rig { source: ModelSource::new(vendor.name), anatomy, build, joints };
-        rig.write_source();
+        rig.write_source(LOOSE_VENDORS.iter().any(|loose| loose.name == vendor.name));
         rig
     }
 
-    fn write_source(&mut self) {
+    fn write_source(&mut self, is_loose: bool) {
         let count = self.joints.len();
         let mut source = std::mem::take(&mut self.source);
         for (joint, rest) in self.joints.iter().zip(self.locals(self.build.rests_at)) {
@@ -306,10 +332,27 @@ impl Rig {
         let mut take = Take::new("Stride")
             .channel(Channel::translation(hips, frames.iter().map(|(time, pose)| (*time, pose[hips].translation))));
         for joint in 0..count {
+            if joint != hips && is_loose {
+                take.channels.push(Channel::translation(
+                    joint,
+                    frames.iter().map(|(time, pose)| (*time, pose[joint].translation)),
+                ));
+            }
             take.channels
                 .push(Channel::rotation(joint, frames.iter().map(|(time, pose)| (*time, pose[joint].rotation))));
         }
         self.source = source.take(take);
+        self.add_mesh();
+    }
+
+    /// A vertex at each joint that is no control.
+    fn add_mesh(&mut self) {
+        let world = self.world(None);
+        let bones = || (0..self.joints.len()).filter(|joint| !self.joints[*joint].is_control);
+        let positions = bones().map(|joint| world[joint].translation.into()).collect();
+        let mesh = MeshSource::new("Body", Binding::Skin(0), positions, Vec::new());
+        let mesh = mesh.influences(bones().map(|joint| (joint as u16, 1.0)).collect());
+        self.source.meshes.extend(self.build.rests_at.is_none().then_some(mesh));
     }
 
     fn armature(&self) -> Transform {
@@ -376,8 +419,23 @@ impl Rig {
     /// The joints at a point, each with the model-space rotation that it has at a moment of the take.
     pub fn expected(&self, point: &str, seconds: f32) -> Vec<(&str, Quat)> {
         let joints = self.joints.iter().zip(self.world(Some(seconds))).filter(|(joint, _)| joint.place == point);
-        let joints = joints.filter(|(joint, _)| !joint.name.starts_with("ik_") && !joint.name.contains("Share"));
+        let joints = joints.filter(|(joint, _)| !joint.is_control);
         joints.map(|(joint, world)| (joint.name.as_str(), world.to_scale_rotation_translation().1)).collect()
+    }
+
+    /// Keeps its skin, bound in a mesh space that `space` takes to the model's, but rests in its take.
+    pub fn resting_in_a_pose(mut self, space: Affine3A) -> Rig {
+        let bound = self.world(None);
+        let inverse_binds = bound.iter().map(|joint| (joint.inverse() * space).into());
+        self.source.skins[0].inverse_binds = Some(inverse_binds.collect());
+        let sole =
+            MeshSource::new("Sole", Binding::Skin(0), vec![space.inverse().transform_point3(Vec3::ZERO)], Vec::new());
+        self.source.meshes = vec![sole.influences(vec![(0, 1.0)])];
+        let pose = self.locals(Some(0.1));
+        for (joint, rest) in self.source.joints.iter_mut().zip(pose) {
+            joint.rest = rest;
+        }
+        self
     }
 
     /// Its body with another model's takes in place of its own.

@@ -118,3 +118,18 @@ fn inspect_shows_the_mapping_and_what_was_left_out() {
     let found = ["from", "method", "unmatched", "joints_left_out"].map(|field| borrowed[field].clone());
     assert_eq!(found, [json!("swim"), json!("same-rig"), json!(["LeftFoot"]), json!(["Flipper"])]);
 }
+
+#[test]
+fn a_file_still_fits_after_another_has_given_the_model_a_scale_joint() {
+    let project = Project::soldier(
+        "clip = [
+            { name = 'Hop', file = 'moves.gltf' },
+            { name = 'Swell', file = 'swell.gltf' },
+            { name = 'Skip', file = 'moves.gltf' },
+        ]",
+    );
+    project.animations("moves.gltf", JOINTS, &[("Hop", 1.0), ("Skip", 1.0)]);
+    project.animations("swell.gltf", ["Hips", "Hips (scale)", "LeftFoot", "RightFoot"], &[("Swell", 1.0)]);
+    assert!(project.open("soldier.gltf").skeleton().find_joint("Hips (scale)").is_some());
+    assert!((left_foot(&project, "Skip") - 0.5).abs() < 1e-3);
+}

@@ -53,8 +53,8 @@ pub(in crate::author) fn lender_mesh(
 pub(super) fn loans<'a>(source: &'a ModelSource, entries: &[Entry<'a>]) -> Vec<Option<&'a Loan>> {
     let names = source.take_names();
     let loan = |entry: &Entry<'a>| match &entry.source?.take {
-        TakeRef::Own(take) => take.loan.as_ref(),
-        _ => source.takes[entry.source?.take_in(&names, source.takes.len()).ok()??].loan.as_ref(),
+        TakeRef::Own(take) => take.loan.as_deref(),
+        _ => source.takes[entry.source?.take_in(&names, source.takes.len()).ok()??].loan.as_deref(),
     };
     entries.iter().map(loan).collect()
 }

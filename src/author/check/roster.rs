@@ -114,7 +114,14 @@ pub(in crate::author) fn roster<'a>(
         report.ok(&clip.origin, &subject, check_mode(clip.mode));
         let base = match &clip.additive {
             None => None,
-            Some(Reference::Rest) => Some(Base::Rest),
+            Some(Reference::Rest) => {
+                let take = takes[index].map(|take| &source.takes[take]);
+                Some(
+                    take.zip(own.as_ref())
+                        .and_then(|(take, own)| borrowed_rest(take, own, joints))
+                        .unwrap_or(Base::Rest),
+                )
+            }
             Some(Reference::FirstFrame) => own.clone().map(|own| Base::At(own, 0)),
             Some(Reference::Clip(name, seconds)) => {
                 let base = names.find(name).and_then(|other| base_in(&footage[other], name, *seconds));
@@ -147,6 +154,14 @@ pub(in crate::author) fn roster<'a>(
         return entries;
     };
     required_first(source, class, entries, report)
+}
+
+/// What a borrowed take's own file rests in, if this model rests otherwise.
+fn borrowed_rest<'a>(take: &'a Take, footage: &Footage, joints: &Names) -> Option<Base<'a>> {
+    let rest = take.loan.as_ref().map(|loan| &loan.rest).filter(|rest| !rest.is_empty())?;
+    let channels =
+        rest.iter().filter_map(|channel| Some(Bound { target: joints.resolve(&channel.target).ok()?, channel }));
+    Some(Base::At(Footage { channels: channels.collect(), window: footage.window }, 0))
 }
 
 fn base_in<'a>(footage: &Option<Footage<'a>>, name: &str, seconds: f64) -> Result<Option<Base<'a>>, String> {

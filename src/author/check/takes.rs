@@ -62,6 +62,11 @@ impl Channel {
         }
     }
 
+    /// A key's value, without its tangents.
+    pub(in crate::author) fn key(&self, key: usize) -> DVec4 {
+        self.value(key * self.stride() + self.stride() / 2)
+    }
+
     fn check_keys(&self) -> Result<(), String> {
         let (keys, stride, values) = (self.times.len(), self.stride(), self.value_count());
         if keys == 0 {
@@ -81,7 +86,7 @@ impl Channel {
             if !(0..stride).all(|part| in_range(&self.value(key * stride + part).as_vec4().to_array())) {
                 return Err(format!("key {key}, at {} s, {}", decimal(time), wild()));
             }
-            if self.property() == Property::Rotation && self.value(key * stride + stride / 2).length() < 1e-6 {
+            if self.property() == Property::Rotation && self.key(key).length() < 1e-6 {
                 return Err(format!("key {key}, at {} s, is a quaternion of no length", decimal(time)));
             }
         }

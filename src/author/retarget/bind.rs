@@ -5,45 +5,48 @@
 
 use super::{
     figure::Figure,
-    frame::{Frame, degrees_apart},
+    frame::{Frame, degrees_apart, nearest_axis, swing_and_twist},
 };
+use crate::Problem;
 use crate::author::{
-    ModelSource,
+    Binding, ModelSource,
+    check::takes::Bound,
     math::{Local, stretch, widen},
 };
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use std::cmp::Reverse;
 
-pub(super) enum Pose {
-    /// There is no skin, or its matrices have nothing to do with the joints.
-    Unknown,
-    Rest,
-    Other(Vec<Frame>),
+/// A model as [`Figure::new`] gives it, but standing in its bind pose if it has one.
+pub(in crate::author) fn figure<'a>(
+    model: &ModelSource,
+    takes: impl Iterator<Item = Vec<Bound<'a>>>,
+) -> Result<Figure, Problem> {
+    let mut figure = Figure::new(model, takes)?;
+    stand(model, &mut figure);
+    Ok(figure)
 }
 
-/// `figure` must be standing at rest.
-pub(super) fn pose(model: &ModelSource, figure: &Figure) -> Pose {
+fn stand(model: &ModelSource, figure: &mut Figure) {
     let bound = bound_frames(model, figure);
     if bound.iter().all(Option::is_none) {
-        return Pose::Unknown;
+        return;
     }
     let mut is_posed = false;
     let mut length = 0.0;
     let mut misfit = 0.0;
     for joint in 0..figure.len() {
         let above = figure.ancestors(joint).find_map(|above| Some((above, bound[above]?)));
-        let (Some(own), Some((above, parent))) = (bound[joint], above) else { continue };
+        let Some((own, (above, parent))) = bound[joint].zip(above) else { continue };
         let at_rest = figure.stance[above].turn.conjugate() * figure.stance[joint].turn;
         is_posed |= degrees_apart(at_rest, parent.turn.conjugate() * own.turn) > 0.5;
         let bone = figure.span(above, joint).length();
         length += bone;
         misfit += (own.position().distance(parent.position()) - bone).abs();
     }
-    if !is_posed {
-        return Pose::Rest;
-    }
-    if misfit > 0.5 * length {
-        return Pose::Unknown;
+    // A skin's matrices may have nothing to do with its joints, as when an exporter leaves them all the identity.
+    figure.is_bound = !is_posed || misfit <= 0.5 * length;
+    if !is_posed || !figure.is_bound {
+        return;
     }
     let mut stance = figure.stance.clone();
     for &joint in &figure.rig.order {
@@ -55,15 +58,15 @@ pub(super) fn pose(model: &ModelSource, figure: &Figure) -> Pose {
         }
         stance[joint] = parent.child(&local);
     }
-    Pose::Other(stance)
+    figure.restance(stance);
 }
 
 /// Where each joint was in model space when a skin was bound to it. The largest skin has the first word.
 fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
-    let mut skins: Vec<_> = model.skins.iter().collect();
-    skins.sort_by_key(|skin| Reverse(skin.joints.len()));
+    let mut skins: Vec<_> = model.skins.iter().enumerate().collect();
+    skins.sort_by_key(|(_, skin)| Reverse(skin.joints.len()));
     let mut bound = vec![None::<Frame>; figure.len()];
-    for skin in skins {
+    for (index, skin) in skins {
         let Some(inverse_binds) = &skin.inverse_binds else {
             for &joint in &skin.joints {
                 bound[joint].get_or_insert(figure.stance[joint]);
@@ -73,7 +76,8 @@ fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
         let entries = || skin.joints.iter().copied().zip(inverse_binds.iter().map(widen));
         let shared = entries().find_map(|(joint, inverse)| Some(bound[joint]?.matrix * inverse));
         let top = entries().max_by_key(|(joint, _)| figure.rig.descendants[*joint]);
-        let Some(space) = shared.or(top.map(|(top, inverse)| mesh_space(model, figure, top, inverse))) else {
+        let Some(space) = shared.or_else(|| top.map(|(top, inverse)| mesh_space(model, figure, index, top, inverse)))
+        else {
             continue;
         };
         for (joint, inverse) in entries() {
@@ -85,22 +89,38 @@ fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
     bound
 }
 
-/// From a mesh's space to the model's.
+/// From the space of a skin's meshes to the model's.
 ///
-/// The skin's top joint gives it, but only if that joint rests where it was bound. Exporters bind in the space of the
-/// scene or of the armature, so one of those is taken instead if it is anywhere near.
-fn mesh_space(model: &ModelSource, figure: &Figure, top: usize, inverse_bind: DAffine3) -> DAffine3 {
+/// The skin's top joint gives it, but only if that joint rests where it was bound. The sign of that is a space whose axes
+/// lie along the model's. Otherwise it is the nearest of the spaces that exporters bind in: the scene's, the file's or an
+/// armature's. A quantised mesh has a scale and an offset of its own, so that is just set upright on the ground.
+fn mesh_space(model: &ModelSource, figure: &Figure, skin: usize, top: usize, inverse_bind: DAffine3) -> DAffine3 {
     let by_top = figure.stance[top].matrix * inverse_bind;
     let Some(by_top) = Frame::of(by_top) else { return by_top };
+    let axes = [DVec3::Y, DVec3::Z].map(|axis| by_top.turn * axis);
+    let squaring = swing_and_twist(axes, axes.map(nearest_axis));
+    let is_square = degrees_apart(squaring * by_top.turn, by_top.turn) < 1.0;
+
     let file = Frame::of(DAffine3::from_quat(model.conversion.rotation.as_dquat()));
     let usual = [Frame::IDENTITY].into_iter().chain(file).chain(figure.ancestors(top).map(|it| figure.stance[it]));
     let scale = stretch(&by_top.matrix.matrix3);
     let is_mirrored = |frame: &Frame| frame.matrix.matrix3.determinant() < 0.0;
-    usual
+    let nearest = usual
         .filter(|space| (stretch(&space.matrix.matrix3) - scale).abs() < 0.1 * scale)
         .filter(|space| is_mirrored(space) == is_mirrored(&by_top))
         .map(|space| (degrees_apart(space.turn, by_top.turn), space))
-        .filter(|(degrees, _)| *degrees < 60.0)
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or(by_top.matrix, |(_, space)| space.matrix)
+        .filter(|(degrees, _)| *degrees < 1.0 || !is_square)
+        .min_by(|a, b| a.0.total_cmp(&b.0));
+    match nearest {
+        Some((_, space)) => space.matrix,
+        None if is_square => by_top.matrix,
+        None => {
+            let pivot = figure.at(top);
+            let mut space = by_top.moved(squaring, pivot + squaring * (by_top.position() - pivot)).matrix;
+            let meshes = model.meshes.iter().filter(|mesh| mesh.binding == Binding::Skin(skin));
+            let heights = meshes.flat_map(|mesh| &mesh.positions).map(|it| space.transform_point3(it.as_dvec3()).y);
+            space.translation.y -= heights.reduce(f64::min).unwrap_or(0.0);
+            space
+        }
+    }
 }

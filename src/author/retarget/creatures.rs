@@ -2,13 +2,14 @@
 
 use super::{
     figure::Figure,
+    frame::swing,
     layout::{Align, Couple, Layout, Part},
     matches::Matches,
     same_rig,
 };
 use crate::author::MatchedBy;
-use glam::DVec3;
-use std::{cmp::Reverse, f64::consts::FRAC_PI_2};
+use glam::{DQuat, DVec3};
+use std::{cmp::Reverse, f64::consts::FRAC_PI_2, iter::successors};
 
 /// The matched joints of the model that borrows, as they hang together in its body.
 struct Tree<'a> {
@@ -37,9 +38,12 @@ pub(super) fn lay_out(own: &Figure, other: &mut Figure, matches: &Matches) -> Op
     let body = tree.under(carrier);
     let is_foot = |joint: &usize| own.at(*joint).y.abs() < 0.25 * own.at(carrier).y;
     let feet: Vec<usize> = body.iter().copied().filter(is_foot).collect();
-    tree.align(&body, &feet, &mut parts);
+    let legs = tree.legs(carrier, &feet);
 
     let borrows_stance = !other.is_bound && same_rig::has_same_axes(own, other, matches);
+    let yaw = tree.yaw_of_build(&body).filter(|_| !borrows_stance).unwrap_or_else(|| tree.yaw_of_armature(centre));
+    let lean = if borrows_stance { DQuat::IDENTITY } else { tree.lean(&legs) };
+    tree.align(&body, &feet, lean, &mut parts);
     let layout = Layout {
         matches: matches.clone(),
         parts,
@@ -47,8 +51,8 @@ pub(super) fn lay_out(own: &Figure, other: &mut Figure, matches: &Matches) -> Op
         centre: [centre; 2],
         feet: feet.iter().map(|foot| tree.couple(*foot)).collect(),
         bulks: None,
-        scale: tree.scale(&body, &feet, borrows_stance),
-        yaw: tree.yaw_of_build(&body).filter(|_| !borrows_stance).unwrap_or_else(|| tree.yaw_of_armature(centre)),
+        scale: tree.scale(&body, &legs, borrows_stance),
+        yaw,
     };
     if borrows_stance {
         layout.lend_stance(own, other, matches);
@@ -109,9 +113,43 @@ impl<'a> Tree<'a> {
         [self.own.span(above, joint).length(), source.length()]
     }
 
+    /// For each leg, the joints at which its bones end, from the ankle up.
+    fn legs(&self, carrier: usize, feet: &[usize]) -> Vec<Vec<usize>> {
+        let is_in_leg = |joint: &usize| self.above[*joint].is_some_and(|it| it != carrier && self.below[it].len() == 1);
+        let ankles = feet.iter().filter(|foot| self.above[**foot].is_some_and(|above| !feet.contains(&above)));
+        let leg = |ankle: &usize| successors(Some(*ankle), |joint| self.above[*joint]).take_while(is_in_leg).collect();
+        ankles.map(leg).filter(|leg: &Vec<usize>| !leg.is_empty()).collect()
+    }
+
+    /// The tilt of the back that brings all feet level, once the legs are bent as the other's are. A wolf's crouched hind
+    /// legs grow longer than its forelegs when they are straightened like a fox's.
+    fn lean(&self, legs: &[Vec<usize>]) -> DQuat {
+        // Where each leg stands, with how far its foot then rises in place of a height.
+        let stand = |leg: &Vec<usize>| {
+            let rise = |joint: &usize| {
+                let above = self.above[*joint]?;
+                let ours = self.own.span(above, *joint);
+                let theirs = self.other.span(self.couple(above).other, self.couple(*joint).other);
+                Some(theirs.try_normalize()?.y * ours.length() - ours.y)
+            };
+            self.own.at(leg[leg.len() - 1]).with_y(leg.iter().filter_map(rise).sum())
+        };
+        let stands: Vec<DVec3> = legs.iter().map(stand).collect();
+        if stands.len() < 3 {
+            return DQuat::IDENTITY;
+        }
+        // The slope of the line that fits them best, in the direction in which they rise most.
+        let mean = stands.iter().sum::<DVec3>() / stands.len() as f64;
+        let offsets = || stands.iter().map(|stand| *stand - mean);
+        let uphill = offsets().map(|offset| offset.with_y(0.0) * offset.y).sum::<DVec3>().normalize_or_zero();
+        let run: f64 = offsets().map(|offset| offset.dot(uphill) * offset.dot(uphill)).sum();
+        let slope = offsets().map(|offset| offset.dot(uphill) * offset.y).sum::<f64>() / run;
+        swing(uphill + DVec3::Y * slope.clamp(-0.4, 0.4), uphill)
+    }
+
     /// Each bone that is the only one from its joint points as its match does. Between two kinds of creature the back
     /// and the paws keep their own lie, since their bones take other lines through bodies that stand alike.
-    fn align(&self, body: &[usize], feet: &[usize], parts: &mut [Part]) {
+    fn align(&self, body: &[usize], feet: &[usize], lean: DQuat, parts: &mut [Part]) {
         let mut legs_below = vec![0; self.own.len()];
         for &foot in feet {
             legs_below[foot] = 1;
@@ -121,12 +159,14 @@ impl<'a> Tree<'a> {
                 legs_below[above] += legs_below[joint];
             }
         }
-        parts[body[0]].align = Align::Keep;
+        let is_paired = |joint: usize| self.matches.by(joint) == Some(MatchedBy::Pair);
+        let lean =
+            if body.iter().any(|joint| is_paired(*joint) && legs_below[*joint] > 1) { lean } else { DQuat::IDENTITY };
+        parts[body[0]].align = Align::Lean(lean);
         for &joint in &body[1..] {
-            let is_paired = self.matches.by(joint) == Some(MatchedBy::Pair);
-            parts[joint].is_rigid = is_paired;
+            parts[joint].is_rigid = is_paired(joint);
             parts[joint].align = match self.below[joint][..] {
-                _ if is_paired && legs_below[joint] > 1 => Align::Keep,
+                _ if is_paired(joint) && legs_below[joint] > 1 => Align::Lean(lean),
                 [] if feet.contains(&joint) => Align::Keep,
                 [tip] => Align::Bone { tip: self.couple(tip) },
                 _ => Align::Inherit,
@@ -135,16 +175,12 @@ impl<'a> Tree<'a> {
     }
 
     /// The ratio of the legs' lengths; for a body without legs, of the heights at which the two stand, or of their bones.
-    fn scale(&self, body: &[usize], feet: &[usize], is_posed: bool) -> f64 {
+    fn scale(&self, body: &[usize], legs: &[Vec<usize>], is_posed: bool) -> f64 {
         let total = |joints: &mut dyn Iterator<Item = usize>| {
             joints.map(|joint| self.bone(joint)).fold([0.0; 2], |sum, bone| [sum[0] + bone[0], sum[1] + bone[1]])
         };
         let carrier = self.couple(body[0]);
-        let is_in_leg =
-            |joint: &usize| self.above[*joint].is_some_and(|it| it != carrier.own && self.below[it].len() == 1);
-        let ankles = feet.iter().filter(|foot| self.above[**foot].is_some_and(|above| !feet.contains(&above)));
-        let leg = |ankle: &usize| std::iter::successors(Some(*ankle), |joint| self.above[*joint]).take_while(is_in_leg);
-        let legs = total(&mut ankles.flat_map(leg));
+        let legs = total(&mut legs.iter().flatten().copied());
         let bones = total(&mut body[1..].iter().copied());
         let heights = [self.own.at(carrier.own).y, self.other.at(carrier.other).y];
         let stand_off_ground =

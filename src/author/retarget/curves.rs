@@ -54,9 +54,9 @@ impl<'a> Curves<'a> {
         let mut curves = Curves { base: rest.to_vec(), changing: Vec::new() };
         for bound in channels.into_iter().filter(|bound| bound.channel.property() != Property::Weight) {
             let channel = bound.channel;
-            write(&bound, key(channel, 0), &mut curves.base);
+            write(&bound, channel.key(0), &mut curves.base);
             let mut later = 1..channel.times.len();
-            if later.any(|at| channel.interpolation == Interpolation::Cubic || key(channel, at) != key(channel, 0)) {
+            if later.any(|at| channel.interpolation == Interpolation::Cubic || channel.key(at) != channel.key(0)) {
                 curves.changing.push(bound);
             }
         }
@@ -91,19 +91,15 @@ impl<'a> Curves<'a> {
     }
 }
 
-fn key(channel: &Channel, key: usize) -> DVec4 {
-    channel.value(key * channel.stride() + channel.stride() / 2)
-}
-
 fn value(channel: &Channel, time: f64, side: Side) -> DVec4 {
     let times = &channel.times;
     let next = times.partition_point(|key| *key < time || side == Side::After && *key == time);
     let last = next.saturating_sub(1);
-    let from = key(channel, last);
+    let from = channel.key(last);
     if next == 0 || next == times.len() || channel.interpolation == Interpolation::Step || times[last] == time {
         return from;
     }
-    let to = key(channel, next);
+    let to = channel.key(next);
     let gap = times[next] - times[last];
     let t = (time - times[last]) / gap;
     match (channel.interpolation, channel.property()) {

@@ -1,7 +1,6 @@
 //! A model's skeleton as retargeting sees it: its hierarchy, its names, and the pose in which it stands.
 
-use super::{bind, frame::Frame, words::Words};
-use crate::Problem;
+use super::{frame::Frame, words::Words};
 use crate::author::{
     Binding, ModelSource,
     check::{
@@ -12,12 +11,13 @@ use crate::author::{
     report::{Names, Report},
     scale_joints::SCALE_SUFFIX,
 };
+use crate::{Problem, Severity};
 use glam::{DQuat, DVec3};
 
 pub(in crate::author) struct Figure {
     pub rig: Rig,
     pub joints: Vec<Traits>,
-    /// The bind pose if the model has one, and otherwise the rest pose, until it is given a better one.
+    /// The rest pose, until it is given its bind pose or is straightened.
     pub stance: Vec<Frame>,
     /// Whether a skin vouches for the stance. A file without one often rests in its first frame.
     pub is_bound: bool,
@@ -60,17 +60,19 @@ impl Traits {
 }
 
 impl Figure {
-    /// `takes` are the channels that show which joints move. The error is what a build would find wrong with the model's joints and skins.
-    pub fn new<'a>(model: &ModelSource, takes: impl Iterator<Item = Vec<Bound<'a>>>) -> Result<Figure, Vec<Problem>> {
+    /// A model at rest. `takes` are the channels that show which joints move. The error is the first that a build would
+    /// find in its joints and skins.
+    pub fn new<'a>(model: &ModelSource, takes: impl Iterator<Item = Vec<Bound<'a>>>) -> Result<Figure, Problem> {
         let names = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
         let mut report = Report::new(&model.origin);
         let rig = Rig::new(model, &names, &mut report);
-        if report.has_errors() {
-            return Err(report.problems);
+        if let Some(fault) = report.problems.into_iter().find(|problem| problem.severity == Severity::Error) {
+            return Err(fault);
         }
-        let traits = model.joints.iter().map(|joint| Traits {
+        let words = Words::of_rig(model.joints.iter().map(|joint| joint.name.as_str()));
+        let traits = model.joints.iter().zip(words).map(|(joint, words)| Traits {
             name: joint.name.clone(),
-            words: Words::new(&joint.name),
+            words,
             is_bone: model.skins.is_empty(),
             deforms: false,
             owns_morphs: false,
@@ -85,14 +87,6 @@ impl Figure {
         figure.note_meshes(model);
         figure.stance = figure.frames(&figure.rig.rest.joints);
         figure.size = figure.measure();
-        match bind::pose(model, &figure) {
-            bind::Pose::Unknown => {}
-            bind::Pose::Rest => figure.is_bound = true,
-            bind::Pose::Other(stance) => {
-                figure.is_bound = true;
-                figure.restance(stance);
-            }
-        }
         for channel in takes.flatten() {
             if channel.channel.property() != Property::Weight {
                 let leaves_rest = figure.leaves_rest(&channel);
@@ -105,13 +99,13 @@ impl Figure {
     }
 
     fn number_joints(&mut self) {
-        let mut pending = self.rig.children(None).to_vec();
+        let mut pending: Vec<usize> = self.rig.children(None).iter().rev().copied().collect();
         let mut visit = 0;
         while let Some(joint) = pending.pop() {
             self.joints[joint].depth = self.rig.parents[joint].map_or(0, |parent| self.joints[parent].depth + 1);
             self.joints[joint].visit = visit;
             visit += 1;
-            pending.extend(self.rig.children(Some(joint)));
+            pending.extend(self.rig.children(Some(joint)).iter().rev());
         }
     }
 
@@ -165,6 +159,13 @@ impl Figure {
     pub fn is_limb_or_trunk(&self, joint: usize) -> bool {
         let traits = &self.joints[joint];
         traits.is_bone && (traits.deforms || !traits.words.is_helper())
+    }
+
+    /// The joints as a tree lists them.
+    pub fn depth_first(&self) -> Vec<usize> {
+        let mut joints: Vec<usize> = (0..self.len()).collect();
+        joints.sort_by_key(|joint| self.joints[*joint].visit);
+        joints
     }
 
     pub fn is_mesh_node(&self, joint: usize) -> bool {
@@ -236,8 +237,7 @@ impl Figure {
     /// Whether a joint's channel has a key that differs from its rest by more than exporters' rounding.
     pub fn leaves_rest(&self, bound: &Bound) -> bool {
         let rest = &self.rig.rest.joints[bound.target];
-        let stride = bound.channel.stride();
-        let mut keys = (0..bound.channel.times.len()).map(|key| bound.channel.value(key * stride + stride / 2));
+        let mut keys = (0..bound.channel.times.len()).map(|key| bound.channel.key(key));
         match bound.channel.property() {
             Property::Translation => {
                 let slack = 1e-4 * self.size_for(bound.target);

@@ -83,3 +83,9 @@ pub(super) fn degrees_apart(a: DQuat, b: DQuat) -> f64 {
     let between = a.conjugate() * b;
     2.0 * libm::atan2(between.xyz().length(), between.w.abs()).to_degrees()
 }
+
+/// The one of the six directions along the axes that is nearest.
+pub(super) fn nearest_axis(direction: DVec3) -> DVec3 {
+    let axis = direction.abs().max_position();
+    DVec3::AXES[axis] * direction[axis].signum()
+}

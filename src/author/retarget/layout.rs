@@ -19,6 +19,8 @@ pub(super) enum Align {
     Inherit,
     /// Not at all: both stand as they should, like two heads that look ahead.
     Keep,
+    /// By a turn in model space, which levels a beast's back over legs of other lengths.
+    Lean(DQuat),
     /// Its bone, which ends at `tip`, is pointed along its match's.
     Bone { tip: Couple },
     /// The same, and then it is rolled until the line across its knuckles is its match's too.

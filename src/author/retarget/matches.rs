@@ -1,6 +1,6 @@
 //! Matches two models' joints by pairs and by names, and their morph targets by owners and names.
 
-use super::figure::Figure;
+use super::{figure::Figure, findings::file_of};
 use crate::{
     Problem,
     author::{
@@ -9,7 +9,7 @@ use crate::{
         report::{Names, label},
     },
 };
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 /// A one-to-one map between some of the borrowing model's joints and some of the other model's.
 #[derive(Clone)]
@@ -29,6 +29,11 @@ impl Matches {
 
     pub fn own(&self, other: usize) -> Option<usize> {
         self.by_other[other]
+    }
+
+    /// An own joint's match, and the reason for it.
+    pub fn get(&self, own: usize) -> Option<(usize, MatchedBy)> {
+        self.by_own[own]
     }
 
     pub fn by(&self, own: usize) -> Option<MatchedBy> {
@@ -77,7 +82,7 @@ impl Matches {
                 let is_reversed = own_names.resolve(&pair.other).is_ok() && other_names.resolve(&pair.own).is_ok();
                 let hint = if is_reversed { " (in a pair, the model's own joint comes first)" } else { "" };
                 let joint = own_names.resolve(&pair.own).map_err(|why| format!("{why}{hint}"))?;
-                let file = super::findings::file_of(other);
+                let file = file_of(other);
                 let source = other_names.resolve(&pair.other).map_err(|why| format!("{file}: {why}{hint}"))?;
                 if let Some(earlier) = self.other(joint).filter(|earlier| *earlier != source) {
                     let [earlier, source] = [earlier, source].map(|it| other_names.label(it));
@@ -111,13 +116,10 @@ impl Matches {
 
     /// Matches joints whose names differ only in a prefix, in case, in separators or in how they write a side.
     pub fn add_like_names(&mut self, own: &Figure, other: &Figure) {
-        let prefixes = [own, other].map(prefix);
-        for strips in [false, true] {
+        for spelling in 0..2 {
             self.add_alike(own, other, |figure, joint| {
-                let words = &figure.joints[joint].words;
-                let prefix = if strips { prefixes[usize::from(!std::ptr::eq(figure, own))] } else { &[] };
-                let name = words.list.strip_prefix(prefix).unwrap_or(&words.list).concat();
-                name.contains(char::is_alphabetic).then_some((name, words.side, figure.is_mesh_node(joint)))
+                let spelling = &figure.joints[joint].words.spellings[spelling];
+                spelling.0.contains(char::is_alphabetic).then_some((spelling, figure.is_mesh_node(joint)))
             });
         }
     }
@@ -150,22 +152,6 @@ fn grouped<K: Ord>(
         groups.entry(key).or_default()[list].push(item);
     }
     groups.into_values().collect()
-}
-
-/// The words with which most of a figure's bones start, such as `mixamorig` or `Bip 01`.
-fn prefix(figure: &Figure) -> &[String] {
-    let names: Vec<&[String]> = figure.joints.iter().filter(|it| it.is_bone).map(|it| &it.words.list[..]).collect();
-    let mut prefix: &[String] = &[];
-    loop {
-        let mut counts = HashMap::<&[String], usize>::new();
-        for name in names.iter().filter(|name| name.len() > prefix.len() + 1 && name.starts_with(prefix)) {
-            *counts.entry(&name[..=prefix.len()]).or_default() += 1;
-        }
-        match counts.into_iter().find(|(_, count)| *count > 1 && count * 3 > names.len() * 2) {
-            Some((longer, _)) => prefix = longer,
-            None => return prefix,
-        }
-    }
 }
 
 /// For each of the other model's morph targets, the borrowing model's that follow it.

@@ -27,7 +27,7 @@ impl People {
             let found = limbs.joints().into_iter().enumerate().map(|(at, joint)| find(at, joint));
             Some(Limbs::from_joints(found.collect::<Option<Vec<_>>>()?.try_into().ok()?))
         };
-        let found = |figure| Limbs::find(figure).filter(|limbs| Humanoid::with(figure, *limbs).is_some());
+        let found = |figure| Humanoid::find(figure).map(|body| body.limbs);
         let ours = found(own);
         let theirs = found(other).or_else(|| through(ours?, &|_, joint| named.other(joint)))?;
         let ours = through(theirs, &|at, source| match ours {
@@ -103,7 +103,7 @@ impl People {
     }
 
     fn trunk(&self, own: &Figure, other: &Figure, layout: &mut Layout) {
-        let (ours, theirs) = (&self.own, &self.other);
+        let People { own: ours, other: theirs } = self;
         let roots = own.rig.parents[ours.carrier].zip(other.rig.parents[theirs.carrier]);
         if let Some((root, source)) = roots
             && other.rig.chain(Some(source)).any(|above| other.joints[above].moves())
@@ -145,6 +145,12 @@ impl People {
         let mut knuckles = Vec::new();
         for (finger, (ours, theirs)) in fingers.enumerate() {
             chain(layout, ours, theirs);
+            // A thumb of two joints starts further out than one of three, so their bones can't be laid side by side.
+            if finger == 0 && ours.len() != theirs.len() {
+                for &joint in ours {
+                    layout.parts[joint].align = Align::Inherit;
+                }
+            }
             if let Some((&own, &other)) = ours.first().zip(theirs.first()).filter(|_| finger > 0) {
                 knuckles.push(Couple { own, other });
             }

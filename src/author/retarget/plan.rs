@@ -10,9 +10,11 @@
 //! is in its swung stance whenever its match is in its own, whatever either's axes and roll are.
 
 use super::{
+    anchors::{anchor_strays, order},
     figure::Figure,
     frame::{Frame, swing, swing_and_twist},
     layout::{Align, Couple, Layout},
+    words::{LEFT, RIGHT},
 };
 use crate::author::math::{Local, slerp};
 use glam::{DMat3, DQuat, DVec3};
@@ -55,11 +57,21 @@ enum Translation {
         from: DVec3,
         carry: DMat3,
     },
-    /// Stays at `offset` in the space of one of this model's joints.
+    /// Stays at `offset` in the space of one of this model's joints, but for its match's drift.
     With {
         anchor: usize,
         offset: DVec3,
+        drift: Option<Drift>,
     },
+}
+
+/// The other model's counterparts of an anchored joint and its anchor. Whatever the one moves against the other is added.
+#[derive(Clone, Copy)]
+struct Drift {
+    source: usize,
+    anchor: usize,
+    /// Where `source` stands in the space of `anchor`.
+    offset: DVec3,
 }
 
 /// What moves one joint.
@@ -105,7 +117,7 @@ impl Plan {
         }
         plan.layout.feet.retain(|foot| rides[foot.own]);
         if let Some([bulk, _]) = &mut plan.layout.bulks {
-            bulk.points.retain(|(joint, _)| rides[*joint]);
+            bulk.keep_to(&rides);
         }
         plan
     }
@@ -123,6 +135,7 @@ impl Plan {
         let matched = self.layout.matches.other(joint).map(|other| Couple { own: joint, other });
         match (self.layout.parts[joint].align, matched) {
             (Align::Keep, _) => DQuat::IDENTITY,
+            (Align::Lean(lean), _) => lean,
             (Align::Hand { tip, knuckles: Some([first, last]) }, Some(joint)) => {
                 let [along, across] = [lines(joint, tip), lines(first, last)];
                 swing_and_twist([along[0], across[0]], [along[1], across[1]]) * inherited
@@ -168,7 +181,11 @@ impl Plan {
         let layout = &self.layout;
         if let Some(anchor) = layout.parts[joint].anchor {
             let offset = own.stance[anchor].translation_for(own.at(joint));
-            return offset.map_or(Translation::Hold, |offset| Translation::With { anchor, offset });
+            let sources = layout.matches.other(joint).zip(layout.matches.other(anchor));
+            let drift = sources.filter(|_| !layout.parts[joint].is_rigid).and_then(|(source, anchor)| {
+                Some(Drift { source, anchor, offset: other.stance[anchor].translation_for(other.at(source))? })
+            });
+            return offset.map_or(Translation::Hold, |offset| Translation::With { anchor, offset, drift });
         }
         let hangs_from_a_match =
             layout.matches.above_own(own, joint).is_some_and(|it| !own.is_under(layout.carrier, it));
@@ -226,8 +243,11 @@ impl Plan {
                 Translation::Travel { source, shift } => {
                     parent.translation_for(self.carried(theirs[source].position()) + shift)
                 }
-                Translation::With { anchor, offset } => {
-                    parent.translation_for(ours[anchor].matrix.transform_point3(offset))
+                Translation::With { anchor, offset, drift } => {
+                    let drift = drift.map_or(DVec3::ZERO, |Drift { source, anchor, offset }| {
+                        theirs[source].position() - theirs[anchor].matrix.transform_point3(offset)
+                    });
+                    parent.translation_for(ours[anchor].matrix.transform_point3(offset) + self.carried(drift))
                 }
             };
             local.translation = translation.unwrap_or(local.translation);
@@ -243,7 +263,20 @@ impl Plan {
                 local.translation = moved.unwrap_or(local.translation);
             }
         }
+        self.tip_feet(own, &ours, &theirs, &mut locals);
         locals
+    }
+
+    /// Turns each foot that is in the floor about its ankle.
+    fn tip_feet(&self, own: &Figure, ours: &[Frame], theirs: &[Frame], locals: &mut [Local]) {
+        let Some([own_bulk, other_bulk]) = &self.layout.bulks else { return };
+        for side in [LEFT, RIGHT] {
+            if let Some((ankle, tip)) = own_bulk.tip_foot(side, own, ours, other_bulk, theirs)
+                && let Some(at) = self.joints().position(|joint| joint == ankle)
+            {
+                locals[at].rotation = own.parent_in(ours, ankle).rotation_for(tip * ours[ankle].turn, locals[at].scale);
+            }
+        }
     }
 
     /// A joint's rotation in model space, unless it just stays with its parent.
@@ -284,81 +317,8 @@ impl Plan {
             shift.y += (other_rise * scale - own_rise) * share * share * (3.0 - 2.0 * share);
         }
         if let Some([own_bulk, other_bulk]) = &self.layout.bulks {
-            let lowest = other_bulk.clearance(theirs).min(0.0) * scale;
-            shift.y = shift.y.max(lowest - own_bulk.clearance(ours));
+            shift.y = shift.y.max(own_bulk.least_rise(ours, other_bulk, theirs));
         }
         shift
     }
-}
-
-/// Which joints need a rule: those that follow something, and their ancestors.
-fn ruled(own: &Figure, layout: &Layout) -> Vec<bool> {
-    let follows = |joint: usize| {
-        let part = &layout.parts[joint];
-        layout.matches.other(joint).is_some() || part.between.is_some() || part.anchor.is_some() || part.is_rigid
-    };
-    let mut ruled: Vec<bool> = (0..own.len()).map(follows).collect();
-    for anchor in layout.parts.iter().filter_map(|part| part.anchor) {
-        ruled[anchor] = true;
-    }
-    own.rig.spread_up(&mut ruled);
-    ruled
-}
-
-/// Anchors the joints that deform the mesh but hang from nothing that moves, such as a paw on an IK target, each to the
-/// nearest bone of the body. Otherwise the body would walk away from them.
-fn anchor_strays(own: &Figure, layout: &mut Layout) {
-    let ruled = ruled(own, layout);
-    let mut moves = vec![false; own.len()];
-    let mut bones = Vec::new();
-    let mut strays = Vec::new();
-    for &joint in &own.rig.order {
-        let part = &layout.parts[joint];
-        let parent = own.rig.parents[joint];
-        let is_root = joint != layout.carrier && own.is_under(layout.carrier, joint);
-        let follows = joint == layout.carrier || layout.matches.other(joint).is_some() || part.anchor.is_some();
-        moves[joint] = !is_root && follows || parent.is_some_and(|parent| moves[parent]);
-        if ruled[joint] && moves[joint] {
-            bones.push([joint, joint]);
-            bones.extend(part.anchor.or(parent.filter(|parent| moves[*parent])).map(|above| [above, joint]));
-        } else if !ruled[joint] && !moves[joint] && own.joints[joint].deforms {
-            // What lies at the origin is a base or a shadow.
-            if own.at(joint).length() > 0.02 * own.size {
-                strays.push(joint);
-                moves[joint] = true;
-            }
-        }
-    }
-    for stray in strays {
-        let distance = |[from, to]: &[usize; 2]| {
-            let (bone, offset) = (own.span(*from, *to), own.span(*from, stray));
-            let along =
-                if *from == *to || bone == DVec3::ZERO { 0.0 } else { offset.dot(bone) / bone.length_squared() };
-            // Past the end of a bone, the next one is the better anchor.
-            offset.distance(bone * along.clamp(0.0, 0.99))
-        };
-        let nearest = bones.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
-        layout.parts[stray].anchor = nearest.filter(|bone| distance(bone) < 0.15 * own.size).map(|bone| bone[0]);
-    }
-}
-
-/// The joints that need a rule, each after its parent and its anchor. An anchor that would close a circle is dropped.
-fn order(own: &Figure, layout: &mut Layout) -> Vec<usize> {
-    let ruled = ruled(own, layout);
-    let mut waiting: Vec<usize> = own.rig.order.iter().copied().filter(|joint| ruled[*joint]).collect();
-    let mut is_done = vec![false; own.len()];
-    let mut order = Vec::new();
-    while let Some(&first) = waiting.first() {
-        let done_before = order.len();
-        waiting.retain(|&joint| {
-            is_done[joint] =
-                [own.rig.parents[joint], layout.parts[joint].anchor].iter().flatten().all(|it| is_done[*it]);
-            order.extend(is_done[joint].then_some(joint));
-            !is_done[joint]
-        });
-        if order.len() == done_before {
-            layout.parts[first].anchor = None;
-        }
-    }
-    order
 }

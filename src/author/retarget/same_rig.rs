@@ -1,16 +1,11 @@
 //! Tells how alike two rigs are, and copies keys between rigs that are the same.
 
 use super::{
-    curves,
     figure::Figure,
     frame::{degrees_apart, degrees_between},
     matches::Matches,
 };
-use crate::author::{
-    Channel, Take,
-    check::takes::{Bound, Property},
-    math::Local,
-};
+use crate::author::{Channel, check::takes::Bound, math::Local};
 use glam::{DAffine3, DVec3};
 
 /// Whether the other model's local keys mean the same on this one.
@@ -51,7 +46,7 @@ fn are_near(a: DVec3, b: DVec3, size: f64) -> bool {
     a.distance(b) <= 1e-4 * a.length().max(0.1 * size)
 }
 
-/// Whether two transforms differ, by [`Property`].
+/// Whether two transforms differ, in translation, rotation and scale.
 fn differences(a: &Local, b: &Local, size: f64) -> [bool; 3] {
     [
         !are_near(a.translation, b.translation, size),
@@ -101,24 +96,22 @@ pub(super) fn has_same_axes(own: &Figure, other: &Figure, matches: &Matches) -> 
 
 /// The joint channels as they are, on the joints that match.
 pub(super) fn copy(channels: &[Bound], matches: &Matches) -> Vec<Channel> {
-    let joints = channels.iter().filter(|bound| bound.channel.property() != Property::Weight);
     let copy = |bound: &Bound| Some(Channel { target: matches.own(bound.target)?.into(), ..bound.channel.clone() });
-    joints.filter_map(copy).collect()
+    channels.iter().filter_map(copy).collect()
 }
 
-/// A key for whatever a take leaves at its own model's rest, where that is not this model's.
+/// A key at `time` for whatever a take leaves at its own model's rest, where that is not this model's.
 pub(super) fn unkeyed_pose(
     own: &Figure,
     other: &Figure,
     matches: &Matches,
-    take: &Take,
     keyed: &[Bound],
+    time: f64,
 ) -> Vec<Channel> {
     let mut is_keyed = vec![[false; 3]; other.len()];
-    for bound in keyed.iter().filter(|bound| bound.channel.property() != Property::Weight) {
+    for bound in keyed {
         is_keyed[bound.target][bound.channel.property() as usize] = true;
     }
-    let time = curves::first_time(take);
     let mut channels = Vec::new();
     for (joint, source, _) in matches.iter().filter(|_| !is_blank(other)) {
         let rest = &other.rig.rest.joints[source];

@@ -6,7 +6,7 @@
 use super::{
     curves::{self, Curves, Side},
     figure::Figure,
-    frame::{Frame, degrees_between, swing, swing_and_twist},
+    frame::{Frame, degrees_between, nearest_axis, swing, swing_and_twist},
     humanoid::{Humanoid, Limb},
     words::{LEFT, RIGHT},
 };
@@ -80,11 +80,6 @@ fn move_body(figure: &mut Figure, body: &Humanoid, by: DQuat, shift: DVec3) {
         stance[root] = figure.stance[root];
     }
     figure.restance(stance);
-}
-
-fn nearest_axis(direction: DVec3) -> DVec3 {
-    let axis = direction.abs().max_position();
-    DVec3::AXES[axis] * direction[axis].signum()
 }
 
 /// A pose of the model's own takes in which a foot is flat on the ground.
@@ -254,7 +249,12 @@ impl Straightener<'_> {
             };
             posed = [figure.span(arm.end, knuckle), front];
         }
-        let posed = posed.map(|direction| self.squared(arm.end, direction));
+        // In a rig that was built in an A pose, with the model's axes on every joint, a hand lies along none of them.
+        let forearm = figure.span(arm.lower, arm.end);
+        let forearm = figure.stance[arm.lower].turn.conjugate() * forearm;
+        if degrees_between(forearm, nearest_axis(forearm)) < 8.0 {
+            posed = posed.map(|direction| self.squared(arm.end, direction));
+        }
         self.turns[arm.end] = Some(swing_and_twist(posed, [outward, DVec3::Z]));
     }
 }

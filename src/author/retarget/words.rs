@@ -1,5 +1,7 @@
 //! Reads joints' names: their words, their side, and the part of a body that they speak of.
 
+use std::collections::HashMap;
+
 /// An index into whatever a body has one of on each side.
 pub(in crate::author) const LEFT: usize = 0;
 pub(in crate::author) const RIGHT: usize = 1;
@@ -70,10 +72,14 @@ const CONTROLS: &[&str] = &[
 /// Words for the marker at the far end of a chain's last bone.
 const ENDS: &[&str] = &["end", "nub", "endsite"];
 
+/// A name without its namespace, case, separators and leading zeros, and with its side taken out.
+pub(super) type Spelling = (String, Option<usize>);
+
 /// A name, taken apart.
 pub(super) struct Words {
-    /// In lower case, without the namespace and the side. Numbers have no leading zeros.
-    pub list: Vec<String>,
+    list: Vec<String>,
+    /// The whole name, and then the name without the rig's prefix.
+    pub spellings: [Spelling; 2],
     pub side: Option<usize>,
     pub part: Option<Part>,
     pub is_control: bool,
@@ -81,20 +87,32 @@ pub(super) struct Words {
 }
 
 impl Words {
-    pub fn new(name: &str) -> Words {
-        let mut list = Vec::new();
-        let mut side = None;
-        for word in split(name.rsplit([':', '|']).next().unwrap_or(name)) {
-            match take_side(&word).filter(|_| side.is_none()) {
-                Some((found, rest)) => {
-                    side = Some(found);
-                    list.extend((!rest.is_empty()).then(|| rest.to_owned()));
-                }
-                None => list.push(word),
+    /// The names of all of a rig's joints. A prefix that they share says nothing of any of them, even if it is `R2_`.
+    pub fn of_rig<'a>(names: impl Iterator<Item = &'a str>) -> Vec<Words> {
+        let lists: Vec<_> = names.map(|name| split(name.rsplit([':', '|']).next().unwrap_or(name))).collect();
+        let prefix = prefix(&lists);
+        let mut rig: Vec<_> = lists.iter().map(|list| Words::new(list, prefix)).collect();
+        // Rigify marks the bones that deform with `DEF`. Its controls have the plain names, such as `head`.
+        if rig.iter().any(|words| words.has("def") && words.part == Some(Part::Thigh)) {
+            for words in rig.iter_mut().filter(|words| !words.has("def")) {
+                words.is_control = true;
             }
         }
-        let has = |words: &[&str]| list.iter().any(|word| words.contains(&word.as_str()));
-        Words { side, part: part(&list), is_control: has(CONTROLS), is_end: has(ENDS), list }
+        rig
+    }
+
+    fn new(list: &[String], prefix: &[String]) -> Words {
+        let (whole, whole_side) = without_side(list);
+        let (own, side) = without_side(list.strip_prefix(prefix).filter(|rest| !rest.is_empty()).unwrap_or(list));
+        let has = |words: &[&str]| own.iter().any(|word| words.contains(&word.as_str()));
+        Words {
+            spellings: [(whole.concat(), whole_side), (own.concat(), side)],
+            side,
+            part: part(&own),
+            is_control: has(CONTROLS),
+            is_end: has(ENDS),
+            list: whole,
+        }
     }
 
     pub fn has(&self, word: &str) -> bool {
@@ -123,6 +141,43 @@ fn split(name: &str) -> Vec<String> {
         }
     }
     words
+}
+
+/// The words with which most of a rig's names start, such as `mixamorig` or `Bip 01`.
+fn prefix(names: &[Vec<String>]) -> &[String] {
+    let mut prefix: &[String] = &[];
+    loop {
+        let mut counts = HashMap::<&[String], usize>::new();
+        for name in names.iter().filter(|name| name.len() > prefix.len() + 1 && name.starts_with(prefix)) {
+            *counts.entry(&name[..=prefix.len()]).or_default() += 1;
+        }
+        let is_shared = |(longer, count): &(&[String], usize)| {
+            // Most of a rig may well be on the left, or be controls.
+            let word = longer[prefix.len()].as_str();
+            let tenths = if take_side(word).is_some() || CONTROLS.contains(&word) { 9 } else { 6 };
+            *count > 1 && count * 10 > names.len() * tenths
+        };
+        match counts.into_iter().find(is_shared) {
+            Some((longer, _)) => prefix = longer,
+            None => return prefix,
+        }
+    }
+}
+
+/// The words other than the first mention of a side, and that side.
+fn without_side(words: &[String]) -> (Vec<String>, Option<usize>) {
+    let mut rest = Vec::new();
+    let mut side = None;
+    for word in words {
+        match take_side(word).filter(|_| side.is_none()) {
+            Some((found, remainder)) => {
+                side = Some(found);
+                rest.extend((!remainder.is_empty()).then(|| remainder.to_owned()));
+            }
+            None => rest.push(word.clone()),
+        }
+    }
+    (rest, side)
 }
 
 /// The side that a word names, and what else is in it: `lefthand`, `rfemur`.

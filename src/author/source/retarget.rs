@@ -1,6 +1,6 @@
 //! How takes are borrowed from another model, and what came of it.
 
-use super::Ref;
+use super::{Channel, Ref};
 use crate::{Origin, Problem};
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -143,6 +143,8 @@ pub(crate) struct Loan {
     pub mapping: Option<Arc<Mapping>>,
     /// The labels of the joints, and of the morph targets, that it animates and that were left out unacknowledged.
     pub lacked: [BTreeSet<String>; 2],
+    /// The other model's rest pose on this one, where that differs from this one's own.
+    pub rest: Vec<Channel>,
     /// Why it can't be used.
     pub faults: Vec<Problem>,
     /// It moves only cameras and the like, in a file whose other takes move the body.

@@ -99,7 +99,7 @@ pub struct Take {
     /// Where it was written.
     pub origin: Origin,
     /// What was found when it was borrowed from another model, if it was.
-    pub(crate) loan: Option<Loan>,
+    pub(crate) loan: Option<Box<Loan>>,
 }
 
 impl Take {

@@ -31,7 +31,10 @@ fn by_name(figure: &Figure, arm: Limb, finger: usize) -> Vec<usize> {
         let is_near = figure.span(arm.end, *joint).length() < 0.6 * arm.length(figure);
         figure.is_under(*joint, arm.end) || is_near && side.is_some() && !words.has("foot") && !words.has("toe")
     };
-    let first = named::best(figure, named::all(figure, &[part], side).filter(is_on_hand));
+    let first = named::best(figure, named::all(figure, &[part], side).filter(is_on_hand)).or_else(|| {
+        // Some rigs give a finger no side.
+        named::best(figure, named::all(figure, &[part], None).filter(|joint| figure.is_under(*joint, arm.end)))
+    });
     let next = |joint: &usize| next_joint(figure, *joint).filter(|next| figure.joints[*next].words.part == Some(part));
     std::iter::successors(first, next).take(4).collect()
 }

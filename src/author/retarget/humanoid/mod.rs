@@ -51,7 +51,7 @@ pub(in crate::author) struct Limbs {
 }
 
 impl Limbs {
-    pub fn find(figure: &Figure) -> Option<Limbs> {
+    fn find(figure: &Figure) -> Option<Limbs> {
         let mut legs = named::legs(figure).or_else(|| shape::legs(figure))?;
         // A mirrored rig has its left leg on its right.
         if figure.is_bound && shape::toes_point_back(figure, legs) {
@@ -137,6 +137,11 @@ pub(in crate::author) struct Humanoid {
 }
 
 impl Humanoid {
+    /// `None` if the figure is no humanoid.
+    pub fn find(figure: &Figure) -> Option<Humanoid> {
+        Humanoid::with(figure, Limbs::find(figure)?)
+    }
+
     /// The humanoid that has these limbs, unless they can't be a humanoid's.
     pub fn with(figure: &Figure, limbs: Limbs) -> Option<Humanoid> {
         let joints = limbs.joints();

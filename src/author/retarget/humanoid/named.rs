@@ -15,16 +15,10 @@ pub(super) fn all<'a>(figure: &'a Figure, parts: &'a [Part], side: Option<usize>
     })
 }
 
-/// How surely a joint is one that the skin follows. Rigify marks those with `DEF`.
-pub(super) fn standing(figure: &Figure, joint: usize) -> (bool, bool) {
-    let joint = &figure.joints[joint];
-    (joint.words.has("def"), joint.is_bone)
-}
-
 /// Of joints that are named alike, the one that starts the bone: the rest are twist joints and the like.
 pub(super) fn best(figure: &Figure, joints: impl Iterator<Item = usize>) -> Option<usize> {
     joints.min_by_key(|joint| {
-        (Reverse(standing(figure, *joint)), Reverse(figure.rig.descendants[*joint]), figure.joints[*joint].depth)
+        (Reverse(figure.joints[*joint].is_bone), Reverse(figure.rig.descendants[*joint]), figure.joints[*joint].depth)
     })
 }
 
@@ -56,7 +50,7 @@ fn first_of(figure: &Figure, parts: &[Part], side: usize) -> Option<usize> {
 fn limb(figure: &Figure, upper: usize, middle: &[Part], end: usize) -> Option<Limb> {
     let rank = |limb: &Limb| {
         let is_between = figure.is_under(limb.lower, upper) && figure.is_under(end, limb.lower);
-        (is_between, standing(figure, limb.lower))
+        (is_between, figure.joints[limb.lower].is_bone)
     };
     all(figure, middle, figure.joints[upper].words.side)
         .map(|lower| Limb { upper, lower, end })

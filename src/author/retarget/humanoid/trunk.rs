@@ -58,7 +58,7 @@ fn hips(figure: &Figure, limbs: &Limbs, top: usize) -> Option<usize> {
         return Some(pelvis.filter(|_| part(fork) == Some(Part::Spine)).unwrap_or(fork));
     }
     let near = figure.rig.chain(Some(top)).filter(could_be);
-    near.max_by_key(|joint| (named::standing(figure, *joint), std::cmp::Reverse(figure.joints[*joint].depth)))
+    near.max_by_key(|joint| (figure.is_limb_or_trunk(*joint), std::cmp::Reverse(figure.joints[*joint].depth)))
 }
 
 /// The last joint of the chain that rises from between the shoulders, short of hair, hats and end markers.

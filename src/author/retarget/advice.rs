@@ -1,0 +1,74 @@
+//! Guesses the pairs that two skeletons need, for an error to suggest.
+
+use super::{figure::Figure, matches::Matches};
+use crate::author::{MatchedBy, math::Extent};
+use glam::DVec3;
+
+/// The most pairs that an error suggests.
+const MAX_SUGGESTED: usize = 32;
+
+/// Advice to add pairs, with a guess at each: the bone on the same side that is most alike in its place, its direction,
+/// its name and what hangs from it.
+pub(super) fn advise_pairs(own: &Figure, other: &Figure, matches: &Matches, lacked: &[usize]) -> String {
+    let own_places = places(own);
+    let other_places = places(other);
+    let sources = &lacked[..lacked.len().min(MAX_SUGGESTED)];
+    let name_sides = [own, other].iter().all(|figure| figure.joints.iter().any(|joint| joint.words.side.is_some()));
+    let mut guesses = Vec::new();
+    for joint in (0..own.len()).filter(|joint| own.is_limb_or_trunk(*joint) && matches.other(*joint).is_none()) {
+        for &source in sources {
+            let sides = [own.joints[joint].words.side, other.joints[source].words.side];
+            if sides[0] == sides[1] || !name_sides {
+                let turned = heading(own, joint).distance(heading(other, source));
+                let parts = [own.joints[joint].words.part, other.joints[source].words.part];
+                let named_alike = f64::from(parts[0].is_some() && parts[0] == parts[1]);
+                let unlikeness = own_places[joint].distance(other_places[source]) + 0.1 * turned - 0.2 * named_alike;
+                guesses.push((unlikeness + (share(own, joint) - share(other, source)).abs(), joint, source));
+            }
+        }
+    }
+    guesses.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut pairs = Matches::none(own, other);
+    for (_, joint, source) in guesses {
+        pairs.add(joint, source, MatchedBy::Pair);
+    }
+    let written =
+        pairs.iter().map(|(joint, source, _)| format!("[{}, {}]", written(own, joint), written(other, source)));
+    match written.collect::<Vec<_>>().join(", ") {
+        pairs if pairs.is_empty() => "add pairs under [retarget], each with the model's own joint first".into(),
+        pairs => format!(
+            "add pairs under [retarget]. These are guessed from the two skeletons' shapes, so check them: pairs = [{pairs}]"
+        ),
+    }
+}
+
+/// The direction from a joint to its child that has the most below it.
+fn heading(figure: &Figure, joint: usize) -> DVec3 {
+    let child = figure.rig.children(Some(joint)).iter().max_by_key(|child| figure.rig.descendants[**child]);
+    child.map_or(DVec3::ZERO, |child| figure.span(joint, *child).normalize_or_zero())
+}
+
+/// How much of the skeleton hangs from a joint.
+fn share(figure: &Figure, joint: usize) -> f64 {
+    figure.rig.descendants[joint] as f64 / figure.len() as f64
+}
+
+/// Each joint's place in the box around the figure's bones, from -0.5 to 0.5.
+fn places(figure: &Figure) -> Vec<DVec3> {
+    let mut extent = Extent::EMPTY;
+    for joint in (0..figure.len()).filter(|joint| figure.is_limb_or_trunk(*joint)) {
+        extent.add(figure.at(joint), DVec3::ZERO);
+    }
+    let size = (extent.most - extent.least).max(DVec3::splat(0.2 * extent.diagonal()));
+    let centre = extent.least.midpoint(extent.most);
+    (0..figure.len()).map(|joint| (figure.at(joint) - centre) / size).collect()
+}
+
+/// A joint as a sidecar refers to it. A JSON string is a TOML string too.
+fn written(figure: &Figure, joint: usize) -> String {
+    let name = &figure.joints[joint].name;
+    match !name.is_empty() && figure.joints.iter().filter(|it| it.name == *name).count() == 1 {
+        true => serde_json::Value::from(name.as_str()).to_string(),
+        false => joint.to_string(),
+    }
+}

@@ -1,0 +1,278 @@
+//! Two models, matched: it chooses how their takes are carried over, does so, and says what was lost.
+
+use super::{
+    advice::advise_pairs,
+    creatures,
+    curves::{self, Curves},
+    fate::{Fate, fates},
+    figure::Figure,
+    findings::file_of,
+    matches::{self, Matches},
+    people::People,
+    plan::Plan,
+    resample, same_rig,
+};
+use crate::{
+    Problem, Severity,
+    author::{
+        Channel, Loan, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
+        bake::common,
+        check::takes::{Bound, Property},
+        report::{label, listed},
+    },
+};
+use std::sync::Arc;
+
+/// Fewer bones than this that have no match are a tail or some ears, however small the rig.
+const FEWEST_FOR_POOR: usize = 4;
+
+/// Wherever there are two models or figures, the one that borrows is first.
+pub(super) struct Pairing {
+    own: Figure,
+    other: Figure,
+    /// The matches by pair and by name.
+    named: Matches,
+    /// For each of the other model's morph targets, those that follow it.
+    morphs: Vec<Vec<usize>>,
+    method: MappingMethod,
+    /// `None` if retargeting is off, or no joint matches.
+    plan: Option<Plan>,
+    /// What becomes of each of the other model's joints.
+    fates: Vec<Fate>,
+    /// Whether each of its morph targets may be left out without a warning.
+    ignored_morphs: Vec<bool>,
+    /// What every take's loan starts as.
+    loan: Loan,
+    /// Why the joints match too poorly to use, if they do.
+    too_poor: Option<Problem>,
+}
+
+impl Pairing {
+    pub fn new(
+        models: [&ModelSource; 2],
+        figures: [Figure; 2],
+        settings: &Retarget,
+        problems: &mut Vec<Problem>,
+    ) -> Pairing {
+        let [own_model, other_model] = models;
+        let [own, other] = figures;
+        let mut named = Matches::none(&own, &other);
+        problems.extend(named.add_pairs(&settings.pairs, own_model, other_model));
+        named.add_same_names(&own, &other);
+        if settings.enabled {
+            named.add_like_names(&own, &other);
+        } else if own_model.conversion != other_model.conversion {
+            let fault = format!("its units or axes differ from those of model {:?}", own_model.name);
+            let warning = format!("{fault}, so its takes may not fit that skeleton");
+            problems.push(Problem::warning(&other_model.origin, warning));
+        }
+        let ignores = |name: &String| settings.ignore_all || settings.ignore.contains(name);
+        let mut pairing = Pairing {
+            morphs: matches::morphs(own_model, other_model, &named),
+            // Sockets and the nodes of meshes stay where this model has them, unless the takes say otherwise.
+            named: named.filtered(|joint, source, by| {
+                by == MatchedBy::Pair || own.joints[joint].is_bone || other.joints[source].is_keyed
+            }),
+            own,
+            other,
+            method: MappingMethod::Copied,
+            plan: None,
+            fates: Vec::new(),
+            ignored_morphs: other_model.morphs.iter().map(|morph| ignores(&morph.name)).collect(),
+            loan: Loan::default(),
+            too_poor: None,
+        };
+        if settings.enabled {
+            pairing.choose_method(models);
+        }
+        let followed: Vec<usize> = (0..pairing.own.len()).filter_map(|it| Some(pairing.followed_by(it)?.0)).collect();
+        pairing.fates = fates(&pairing.other, &followed, settings.enabled, &ignores);
+        let mapping = pairing.describe(models);
+        // A pair that is wrong is cause enough.
+        if settings.enabled && problems.iter().all(|problem| problem.severity != Severity::Error) {
+            pairing.too_poor = pairing.judge(models, &mapping, settings);
+        }
+        pairing.loan.mapping = Some(Arc::new(mapping));
+        let Pairing { own, other, named, method, .. } = &pairing;
+        if *method == MappingMethod::SameRig || !settings.enabled && same_rig::is_same(own, other, named) {
+            let pairs = named.iter().map(|(joint, source, _)| (joint, source));
+            pairing.loan.lender_mesh = common::lender_mesh(other_model, &other.rig, own.len(), pairs).map(Arc::new);
+        }
+        pairing.loan.rest = pairing.joint_channels(&[], 0.0).unwrap_or_default();
+        pairing
+    }
+
+    /// Finds how the two models are related. Even one rig gets a plan, for a take that moves a node above its skeleton.
+    fn choose_method(&mut self, models: [&ModelSource; 2]) {
+        let Pairing { own, other, named, .. } = self;
+        let people = People::find(own, other, named);
+        let is_same_rig =
+            people.as_ref().is_none_or(|people| people.are_named_alike(named) && !people.face_apart(own, other))
+                && same_rig::is_same(own, other, named);
+        let layout = match &people {
+            Some(people) => Some(people.lay_out(models, own, other, named)),
+            None => creatures::lay_out(own, other, named),
+        };
+        self.plan = layout.map(|layout| Plan::new(own, other, layout));
+        self.method = match people {
+            _ if is_same_rig => MappingMethod::SameRig,
+            Some(_) => MappingMethod::Humanoid,
+            None => MappingMethod::Creature,
+        };
+    }
+
+    /// The plan, unless keys are kept as they are.
+    fn plan_in_use(&self) -> Option<&Plan> {
+        self.plan.as_ref().filter(|_| self.method != MappingMethod::SameRig)
+    }
+
+    /// The other model's joint that one of this model's follows most, and why.
+    fn followed_by(&self, joint: usize) -> Option<(usize, MatchedBy)> {
+        let Some(Plan { layout, .. }) = self.plan_in_use() else { return self.named.get(joint) };
+        let between = layout.parts[joint].between.map(|it| if it.fraction < 0.5 { it.from } else { it.to });
+        layout.matches.get(joint).or(between.map(|source| (source, MatchedBy::Role)))
+    }
+
+    fn describe(&self, [own_model, other_model]: [&ModelSource; 2]) -> Mapping {
+        let Pairing { own, other, .. } = self;
+        let mut mapping = Mapping {
+            from: other_model.name.clone(),
+            origin: other_model.origin.clone(),
+            method: self.method,
+            scale: self.plan_in_use().map_or(1.0, |plan| plan.layout.scale),
+            turn: self.plan_in_use().map_or(0.0, |plan| plan.layout.yaw),
+            joints: Vec::new(),
+            morphs: Vec::new(),
+            unmatched: Vec::new(),
+            joints_left_out: Vec::new(),
+            morphs_left_out: Vec::new(),
+        };
+        for joint in own.depth_first() {
+            let name = own.joints[joint].name.clone();
+            match self.followed_by(joint) {
+                Some((source, by)) => {
+                    mapping.joints.push(Match { own: name, other: other.joints[source].name.clone(), by })
+                }
+                None => mapping.unmatched.extend(own.is_limb_or_trunk(joint).then_some(name)),
+            }
+        }
+        let is_left_out = |source: &usize| other.joints[*source].moves() && !self.fates[*source].reaches_model();
+        let left_out = other.depth_first().into_iter().filter(is_left_out);
+        mapping.joints_left_out = left_out.map(|source| other.joints[source].name.clone()).collect();
+
+        let mut is_lost = vec![false; other_model.morphs.len()];
+        if self.morphs.iter().any(Vec::is_empty) {
+            for bound in curves::of_takes(other_model).flatten().filter(is_weight) {
+                is_lost[bound.target] |= self.loses_morph(other_model, &bound);
+            }
+        }
+        for ((source, followers), is_lost) in other_model.morphs.iter().zip(&self.morphs).zip(is_lost) {
+            for &morph in followers {
+                let own = own_model.morphs[morph].name.clone();
+                mapping.morphs.push(Match { own, other: source.name.clone(), by: MatchedBy::Name });
+            }
+            mapping.morphs_left_out.extend(is_lost.then(|| source.name.clone()));
+        }
+        mapping
+    }
+
+    /// Whether a channel moves a morph target that nothing follows.
+    fn loses_morph(&self, other_model: &ModelSource, bound: &Bound) -> bool {
+        let rest = f64::from(other_model.morphs[bound.target].weight);
+        let mut keys = 0..bound.channel.times.len();
+        self.morphs[bound.target].is_empty() && keys.any(|key| bound.channel.key(key).x != rest)
+    }
+
+    /// Two models match too poorly if most of what moves in one is left out, and most of the other follows nothing.
+    fn judge(
+        &self,
+        [own_model, other_model]: [&ModelSource; 2],
+        mapping: &Mapping,
+        settings: &Retarget,
+    ) -> Option<Problem> {
+        let moving = |fate: Fate| -> Vec<usize> {
+            let joints = self.other.depth_first().into_iter();
+            joints.filter(|joint| self.fates[*joint] == fate && self.other.joints[*joint].moves()).collect()
+        };
+        // To accept whatever is left out is not to accept that nearly all is.
+        let lacked = moving(if settings.ignore_all { Fate::Ignored } else { Fate::Lacked });
+        let followed = moving(Fate::Followed).len();
+        let is_poor = self.method != MappingMethod::Humanoid
+            && lacked.len() >= FEWEST_FOR_POOR.max(followed + 1)
+            && mapping.unmatched.len() > mapping.joints.len();
+        is_poor.then(|| {
+            let [own_file, other_file] = [own_model, other_model].map(file_of);
+            let fault = format!("the joints of {other_file} match those of {own_file} too poorly");
+            let names = listed(lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)));
+            let advice = advise_pairs(&self.own, &self.other, &self.named, &lacked);
+            let message = format!("{fault}: {followed} that move have a match, and {names} have none; {advice}");
+            Problem::error(&own_model.origin, message)
+        })
+    }
+
+    /// Fills in `borrowed`'s channels from the other model's `take`, and says what was found on the way.
+    pub fn lend(&self, [own_model, other_model]: [&ModelSource; 2], take: &Take, borrowed: &mut Take) -> Loan {
+        let (channels, problems) = curves::of_take(other_model, take);
+        let (weights, joints): (Vec<Bound>, Vec<Bound>) = channels.into_iter().partition(is_weight);
+        let mut loan = self.loan.clone();
+        loan.faults.extend(problems.into_iter().filter(|problem| problem.severity == Severity::Error));
+
+        // A take with no channels at all is the pose that its file rests in.
+        let is_pose = take.channels.is_empty() && self.named.iter().next().is_some();
+        let mut drives = is_pose || joints.iter().any(|bound| self.fates[bound.target].reaches_model());
+        if drives {
+            match self.joint_channels(&joints, curves::first_time(take)) {
+                Ok(channels) => borrowed.channels = channels,
+                Err(why) => loan.faults.push(Problem::error(&borrowed.origin, format!("take {:?}: {why}", take.name))),
+            }
+        }
+        for bound in &weights {
+            for &morph in &self.morphs[bound.target] {
+                borrowed.channels.push(Channel { target: morph.into(), ..bound.channel.clone() });
+                drives = true;
+            }
+            if !self.ignored_morphs[bound.target] && self.loses_morph(other_model, bound) {
+                loan.lacked[1].insert(label(&other_model.morphs[bound.target].name, bound.target));
+            }
+        }
+        let is_lost = |bound: &&Bound| self.fates[bound.target] == Fate::Lacked && self.other.leaves_rest(bound);
+        let mut lacked: Vec<usize> = joints.iter().filter(is_lost).map(|bound| bound.target).collect();
+        lacked.dedup();
+        loan.lacked[0] = lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)).collect();
+
+        if let Some(too_poor) = self.too_poor.as_ref().filter(|_| is_pose || !joints.is_empty()) {
+            loan.faults.push(too_poor.clone());
+        } else if !drives && loan.faults.is_empty() {
+            let mut joints = self.other.joints.iter().zip(&self.fates);
+            let others_drive = joints.any(|(joint, fate)| joint.is_keyed && *fate == Fate::Followed);
+            loan.is_aside = others_drive && loan.lacked.iter().all(|lacked| lacked.is_empty());
+            let [own_file, other_file] = [own_model, other_model].map(file_of);
+            let mut fault =
+                format!("take {:?} of {other_file} drives no joint or morph target of {own_file}", take.name);
+            if !lacked.is_empty() {
+                fault += &format!("; {}", advise_pairs(&self.own, &self.other, &self.named, &lacked));
+            }
+            loan.faults.push(Problem::error(&own_model.origin, fault));
+        }
+        loan
+    }
+
+    /// This model's channels for those of the other's joints, in a take whose first key is at `start`.
+    fn joint_channels(&self, channels: &[Bound], start: f64) -> Result<Vec<Channel>, String> {
+        let Pairing { own, other, named, .. } = self;
+        let Some(plan) = &self.plan else { return Ok(same_rig::copy(channels, named)) };
+        let moves_unmatched = |bound: &Bound| self.fates[bound.target] == Fate::Carried && other.leaves_rest(bound);
+        if self.method == MappingMethod::SameRig && !channels.iter().any(moves_unmatched) {
+            let mut kept = same_rig::copy(channels, named);
+            kept.extend(same_rig::unkeyed_pose(own, other, named, channels, start));
+            return Ok(kept);
+        }
+        // The keys of a camera must not become frames of the body.
+        let needed = channels.iter().filter(|bound| self.fates[bound.target].reaches_model());
+        resample::channels(plan, own, other, &Curves::new(&other.rig.rest.joints, needed.copied()), start)
+    }
+}
+
+fn is_weight(bound: &Bound) -> bool {
+    bound.channel.property() == Property::Weight
+}
