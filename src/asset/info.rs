@@ -8,7 +8,7 @@ use super::{
     tables::Tables,
 };
 use crate::{
-    payload::{id::EventId, loaded::LoadedPayload, pattern::Pattern, payload::Payload, raw::RawPayload},
+    payload::{declaration::Payload, id::EventId, loaded::LoadedPayload, pattern::Pattern, raw::RawPayload},
     time::Ticks,
 };
 use glam::Vec3;

@@ -1,6 +1,6 @@
 //! A payload as a loaded model holds it.
 
-use super::{id::EventId, payload::Payload, payload_type::Typed, raw::RawPayload};
+use super::{declaration::Payload, id::EventId, payload_type::Typed, raw::RawPayload};
 use std::{any::TypeId, fmt, sync::Arc};
 
 /// A payload that is ready to poll. Cloning shares it.

@@ -4,11 +4,11 @@
 //! works on models that are loaded after it.
 
 use super::{
+    declaration::Payload,
     fields::{Fields, fields_of},
     hash,
     id::EventId,
     loaded::LoadedPayload,
-    payload::Payload,
     stored,
 };
 use crate::error::{Error, Result};

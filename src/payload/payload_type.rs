@@ -1,9 +1,9 @@
 //! One registered payload type: its definition, and how it upgrades and checks data.
 
 use super::{
+    declaration::{MirrorRule, Payload, SyncRule},
     fields::{Fields, RESERVED, fields_of},
     hash,
-    payload::{MirrorRule, Payload, SyncRule},
     raw::RawPayload,
     shape::{Fit, Shape},
     trace,

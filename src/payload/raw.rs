@@ -1,8 +1,8 @@
 //! A payload as plain data, which is how sidecars and packs hold it.
 
 use super::{
+    declaration::Payload,
     fields::{Fields, RESERVED, fields_of, whole},
-    payload::Payload,
     stored,
 };
 use crate::error::{Error, Result};

@@ -1,9 +1,9 @@
 //! The payload types that a game knows, and what they make of raw data: upgrade it, check it, mirror it.
 
 use super::{
+    declaration::{MirrorRule, Payload, SyncRule},
     id::SyncKey,
     pattern::Pattern,
-    payload::{MirrorRule, Payload, SyncRule},
     payload_type::{PayloadType, Typed},
     raw::RawPayload,
     schema,

@@ -4,8 +4,8 @@
 //! of fields, aliases) goes under `x-` keywords, which validators ignore.
 
 use super::{
+    declaration::MirrorRule,
     fields::{Fields, RESERVED},
-    payload::MirrorRule,
     payload_type::PayloadType,
     shape::{Field, Shape},
 };

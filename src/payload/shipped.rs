@@ -1,8 +1,8 @@
 //! The payload types that most games need, which every new registry holds.
 
 use super::{
+    declaration::{MirrorRule, Payload, SyncRule},
     id::EventId,
-    payload::{MirrorRule, Payload, SyncRule},
 };
 use serde::{Deserialize, Serialize};
 

@@ -13,7 +13,7 @@ use crate::{
         info::{ClipInfo, EventInfo, MachineInfo},
         model::Model,
     },
-    payload::{id::EventId, pattern::Pattern, payload::Payload},
+    payload::{declaration::Payload, id::EventId, pattern::Pattern},
     player::Player,
     time::Ticks,
 };
