@@ -23,6 +23,7 @@ use crate::{
     },
     time::Ticks,
 };
+use bytemuck::pod_read_unaligned;
 use glam::Quat;
 use std::{cell::OnceCell, sync::Arc};
 
@@ -141,12 +142,18 @@ fn mode(mode: wire::Mode) -> Mode {
 }
 
 fn keys(keys: &wire::Keys<'_>) -> Result<Arc<Keys>, String> {
-    let block = |&wire::Block { base, step }| BlockParts { base, step };
+    if keys.rows.iter().any(|row| row.0.len() % wire::BLOCK_BYTES != 0) {
+        return Err("a row of the keys ends in the middle of a block".into());
+    }
+    let block = |bytes: &[u8]| {
+        let (base, step) = bytes.split_at(size_of::<[[f32; 4]; 8]>());
+        BlockParts { base: pod_read_unaligned(base), step: pod_read_unaligned(step) }
+    };
     Keys::assemble(Parts {
         additive: keys.additive,
         times: &keys.times,
         live: Live(keys.live),
-        blocks: keys.blocks.each_ref().map(|row| row.iter().map(block).collect()),
+        blocks: keys.rows.each_ref().map(|row| row.0.chunks_exact(wire::BLOCK_BYTES).map(block).collect()),
         frames: Frames::from_bytes(keys.frames, keys.packed)?,
     })
 }

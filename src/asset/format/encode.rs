@@ -20,7 +20,6 @@ use crate::{
         raw::RawPayload,
         stored::{self, Token},
     },
-    simd::Block,
 };
 use serde::Serialize;
 use std::{collections::HashMap, sync::Arc};
@@ -168,12 +167,11 @@ fn mode(mode: Mode) -> wire::Mode {
 }
 
 fn keys(keys: &Keys) -> wire::Keys<'_> {
-    let block = |block: &Block| wire::Block { base: block.base, step: block.step };
     wire::Keys {
         additive: keys.is_additive(),
         times: keys.times().to_vec(),
         live: keys.live().0,
-        blocks: Kind::ALL.map(|kind| keys.row(kind).iter().map(block).collect()),
+        rows: Kind::ALL.map(|kind| wire::Row::new(keys.row(kind).iter().map(|block| (&block.base, &block.step)))),
         packed: keys.is_packed(),
         frames: keys.frame_bytes(),
     }

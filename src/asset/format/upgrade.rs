@@ -69,8 +69,19 @@ fn clip<'a>(old: v1::Clip<'a>, shared: &mut Shared<'a>) -> v2::Clip<'a> {
 
 fn motion<'a>(old: v1::Motion<'a>, shared: &mut Shared<'a>) -> v2::Motion {
     v2::Motion {
-        keys: add(&mut shared.keys, old.keys),
+        keys: add(&mut shared.keys, keys(old.keys)),
         root: old.root.map(|track| add(&mut shared.root_tracks, track)),
         bounds: old.bounds,
+    }
+}
+
+fn keys(old: v1::Keys<'_>) -> v2::Keys<'_> {
+    v2::Keys {
+        additive: old.additive,
+        times: old.times,
+        live: old.live,
+        rows: old.blocks.map(|row| v2::Row::new(row.iter().map(|block| (&block.base, &block.step)))),
+        packed: old.packed,
+        frames: old.frames,
     }
 }

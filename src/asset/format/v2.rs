@@ -10,10 +10,11 @@
 //! 3. Fill it in `encode`, read it in `decode`, and check it in `validate`.
 
 pub(crate) use super::v1::{
-    Attachment, Blend, Block, Compare, Easing, Event, Joint, Keys, Layer, LayerBlend, Machine, Mode, Morph, Param,
-    Pattern, Payload, Quaternion, Role, RootTrack, Shape, Skin, Source, State, Test, Token, Transition, Weight,
+    Attachment, Blend, Compare, Easing, Event, Joint, Layer, LayerBlend, Machine, Mode, Morph, Param, Pattern, Payload,
+    Quaternion, Role, RootTrack, Shape, Skin, Source, State, Test, Token, Transition, Weight,
 };
 use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Body<'a> {
@@ -101,6 +102,39 @@ pub(crate) struct Motion {
     pub root: Option<u32>,
     /// The least corner, and the greatest. They are the body's own, because they hold its mesh.
     pub bounds: [[f32; 3]; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Keys<'a> {
+    pub additive: bool,
+    pub times: Vec<u32>,
+    /// Bit `joint % 128` is set if the joint's translation (first) or scale (second) differs from the neutral pose.
+    pub live: [u128; 2],
+    /// Rotations, translations, scales and morph weights, each up to the last block that differs from the neutral pose.
+    pub rows: [Row<'a>; 4],
+    pub packed: bool,
+    /// Frame after frame, four numbers for each moving track: little-endian `i16`s if `packed`, or else `f32`s.
+    #[serde(serialize_with = "super::v1::in_one_piece")]
+    pub frames: &'a [u8],
+}
+
+/// Blocks of eight tracks, as bytes that reading can borrow. Each is [`BLOCK_BYTES`] of little-endian `f32`s: four for
+/// each track's base, and then each track's step. A track whose step is 0 is constant at its base.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Row<'a>(#[serde(borrow, serialize_with = "super::v1::in_one_piece")] pub Cow<'a, [u8]>);
+
+pub(crate) const BLOCK_BYTES: usize = 160;
+
+impl Row<'_> {
+    /// From each block's bases and steps.
+    pub(super) fn new<'a>(blocks: impl ExactSizeIterator<Item = (&'a [[f32; 4]; 8], &'a [f32; 8])>) -> Row<'static> {
+        let mut bytes = Vec::with_capacity(blocks.len() * BLOCK_BYTES);
+        for (base, step) in blocks {
+            bytes.extend_from_slice(bytemuck::bytes_of(base));
+            bytes.extend_from_slice(bytemuck::bytes_of(step));
+        }
+        Row(bytes.into())
+    }
 }
 
 /// Adds an item to one of [`Shared`]'s lists, and returns its index.
