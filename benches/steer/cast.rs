@@ -10,8 +10,9 @@ use throng::{
     glam::{Quat, Vec2, Vec4},
 };
 
-/// A lap of a root's path has this many straight pieces.
+/// The baseline cuts a lap of a root's path into this many straight pieces. A crowd's clips have a key for each frame.
 pub const SAMPLES: usize = 32;
+const FPS: f32 = 30.0;
 /// The phases of a clip's two footfalls, and of its seam.
 pub const MARKS: [f32; 3] = [0.25, 0.75, 1.0];
 
@@ -27,7 +28,8 @@ const fn clip(name: &'static str, x: f32, z: f32, seconds: f32) -> Clip {
     Clip { name, velocity: Vec2::new(x, z), seconds }
 }
 
-pub const LINE: [Clip; 3] = [clip("Idle", 0.0, 0.0, 2.0), clip("Walk", 0.0, 1.4, 1.0), clip("Run", 0.0, 3.6, 0.7333)];
+pub const LINE: [Clip; 3] =
+    [clip("Idle", 0.0, 0.0, 2.0), clip("Walk", 0.0, 1.4, 1.0), clip("Run", 0.0, 3.6, 22.0 / FPS)];
 /// The middle, then both ends of the x axis, then both of the z axis.
 pub const PLANE: [Clip; 5] =
     [LINE[0], clip("Right", -1.4, 0.0, 0.9), clip("Left", 1.4, 0.0, 0.9), clip("Back", 0.0, -1.4, 1.1), LINE[1]];
@@ -41,7 +43,8 @@ impl Clip {
     }
 
     fn source(self, turning: bool) -> ClipSource {
-        let phases = || (0..=SAMPLES).map(|sample| sample as f32 / SAMPLES as f32);
+        let frames = (self.seconds * FPS).round();
+        let phases = || (0..=frames as u32).map(|frame| frame as f32 / frames);
         let time = |phase: f32| f64::from(phase * self.seconds);
         let places = phases().map(|phase| (time(phase), self.root(phase, turning).truncate()));
         let headings = phases().map(|phase| (time(phase), Quat::from_rotation_y(self.root(phase, turning).w)));

@@ -106,6 +106,10 @@ impl RootPath {
         !self.times().is_sorted_by(|a, b| a < b)
     }
 
+    pub fn moves(&self) -> bool {
+        self.legs.iter().any(|[place, _]| place.to_array() != [0.0; 4])
+    }
+
     pub fn turns(&self) -> bool {
         self.legs.iter().any(|[place, _]| place.to_array()[3] != 0.0)
     }

@@ -1,19 +1,28 @@
 //! The root paths of two clips on one timeline, laid out so that a step's travel takes a few vector operations.
 //!
-//! Both paths are straight between their *corners*, so they are straight between the corners of either, and the table
+//! Both paths are straight between their *corners*, so they are straight between the corners of either, and a table
 //! holds them exactly. It goes a little way into a second lap, so that crossing the seam needs no case of its own.
+//!
+//! A time is found in two lookups. Its *bucket* has a [`Pivot`], which names a corner. That corner's rows have its place,
+//! and the slopes on both sides of it.
 
 use crate::{
-    Ticks,
     asset::clip::root::{RootPath, RootVector},
     simd::step::{Halves, StepLanes},
-    time::FINE,
+    time::{FINE, Ticks},
 };
-use std::f32::consts::{FRAC_1_PI, PI};
+use std::{
+    f32::consts::{FRAC_1_PI, PI},
+    sync::Arc,
+};
 
-/// How far a table goes into its second lap, at most: a quarter of a second.
-const OVERRUN: i64 = Ticks::PER_SECOND as i64 / 4 * FINE;
-/// No time is further than this from a corner, or from the start of its bucket, so that the difference fits 32 bits.
+/// How far a table goes into its second lap, unless the lap is shorter: a quarter of a second.
+pub(crate) const OVERRUN: i64 = Ticks::PER_SECOND as i64 / 4 * FINE;
+/// A bucket is no narrower than 2 to this power, in fine units. A time without that many low bits is *coarse*, and fits
+/// 32 bits.
+pub(crate) const COARSE_BITS: u32 = 16;
+/// No time is further than 2 to this power from a corner, or from the start of its bucket. So the low 32 bits of two
+/// times are enough to take their difference.
 const MAX_GAP_BITS: u32 = 29;
 /// There are at least this many buckets for each corner, so that few have more than one.
 const BUCKETS_PER_CORNER: i64 = 8;
@@ -44,52 +53,135 @@ fn scaled(time: i64, by: i64, over: i64) -> i64 {
     (i128::from(time) * i128::from(by) / i128::from(over)) as i64
 }
 
+/// One of a model's tables. Bits 4-31: its first bucket. Bits 0-3: log₂ of a bucket's width, in coarse units.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct RootTable(u32);
+
+impl RootTable {
+    #[inline(always)]
+    pub fn bucket(self, coarse_time: u32) -> u32 {
+        (self.0 >> 4).wrapping_add(coarse_time >> (self.0 & 15))
+    }
+}
+
 /// x, y, z and the turn of the first path, and then of the second.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
-struct Row([f32; 8]);
+pub(crate) struct Row([f32; 8]);
 
 impl Row {
+    pub const ZERO: Row = Row([0.0; 8]);
+
     fn of(halves: [RootVector; 2]) -> Row {
         Row(bytemuck::cast(halves.map(|half| half.to_array().map(|number| number as f32))))
     }
 }
 
 /// The corner that the times in a bucket are measured from: the one in the bucket, or else the last before it.
-#[derive(Clone, Copy, Debug)]
-struct Pivot {
-    /// The first of the corner's three rows; [`Pivot::CROWDED`] if the bucket has several corners.
-    row: u32,
-    /// The low 32 bits of the corner's time.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(8))]
+pub(crate) struct Pivot {
+    /// The row of the corner's place. It is 0 if the bucket is *crowded*: it has several corners.
+    pub row: u32,
+    /// The low 32 bits of the corner's time. In a crowded bucket it is the row of the last corner before the bucket.
     time: u32,
 }
 
 impl Pivot {
-    const CROWDED: u32 = u32::MAX;
+    /// How far after the corner a time is, from its low 32 bits.
+    #[inline(always)]
+    pub fn offset(self, time: u32) -> i32 {
+        time.wrapping_sub(self.time) as i32
+    }
+
+    /// The row of the slope that leads to a time at `offset`.
+    #[inline(always)]
+    pub fn slope_row(self, offset: i32) -> u32 {
+        self.row.wrapping_add((offset >> 31 | 1) as u32)
+    }
 }
 
-#[derive(Debug, Default)]
-pub(crate) struct RootTable {
-    /// For each run of `1 << shift` fine units.
-    buckets: Box<[Pivot]>,
+/// A time, found in its table.
+#[derive(Clone, Copy)]
+pub(crate) struct Found<'a> {
+    pub place: &'a Row,
+    pub slope: &'a Row,
+    pub offset: f32,
+}
+
+/// All of a model's tables, end to end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RootTables {
+    /// For each bucket.
+    pub pivots: Arc<[Pivot]>,
     /// Slopes and places by turns, so that each corner's place lies between the slopes that meet there:
     ///
     /// ```text
-    /// slope before 0 | place 0 | slope from 0 to 1 | place 1 | ... | last place | slope after
+    /// 0 | place 0 | slope from 0 to 1 | place 1 | ... | last place | 0
     /// ```
     ///
     /// A slope is the travel in one fine unit.
-    rows: Box<[Row]>,
-    /// It has the times from 0 to this.
-    end: i64,
-    shift: u8,
-    turns: bool,
-    corners: Box<[i64]>,
+    pub rows: Arc<[Row]>,
+    /// For each row of a place, the low 32 bits of its time.
+    times: Arc<[u32]>,
 }
 
-impl RootTable {
-    /// The table of two paths that don't jump, over a lap of `length`, which is above 0.
-    pub fn new(length: i64, paths: [Stretched<'_>; 2]) -> RootTable {
+impl RootTables {
+    /// The last corner at or before `time`, in the crowded bucket that has `pivot`.
+    #[cold]
+    pub fn search(&self, pivot: Pivot, time: u32) -> Pivot {
+        let corner = |row: usize| Some(Pivot { row: row as u32, time: *self.times.get(row)? });
+        let mut corners = (pivot.time as usize..).step_by(2).map_while(corner);
+        let first = corners.next().unwrap_or_default();
+        corners.take_while(|corner| corner.offset(time) >= 0).last().unwrap_or(first)
+    }
+
+    #[inline(always)]
+    pub fn find(&self, table: RootTable, time: i64) -> Found<'_> {
+        let mut pivot = self.pivots[table.bucket((time >> COARSE_BITS) as u32) as usize];
+        if pivot.row == 0 {
+            pivot = self.search(pivot, time as u32);
+        }
+        let offset = pivot.offset(time as u32);
+        Found {
+            place: &self.rows[pivot.row as usize],
+            slope: &self.rows[pivot.slope_row(offset) as usize],
+            offset: offset as f32,
+        }
+    }
+}
+
+/// The move from one time to another, with each path's weighed by its half of `weights`. `turns` may be false only if
+/// neither path turns, and then changes no bit.
+#[inline(always)]
+pub(crate) fn travel<L: StepLanes>(
+    lanes: L,
+    from: Found<'_>,
+    to: Found<'_>,
+    weights: L::Halves,
+    turns: bool,
+) -> [f32; 4] {
+    let from_corner = lanes.halves(&from.place.0);
+    let from_rest = lanes.halves(&from.slope.0) * lanes.splat(from.offset);
+    let to_rest = lanes.halves(&to.slope.0) * lanes.splat(to.offset);
+    // The corners' places are much the larger, so they cancel first.
+    let mut travel = (lanes.halves(&to.place.0) - from_corner) + (to_rest - from_rest);
+    if turns {
+        travel = turned_back(lanes, travel, (from_corner + from_rest).spread_w());
+    }
+    (travel * weights).sum()
+}
+
+#[derive(Default)]
+pub(super) struct RootTablesBuilder {
+    pivots: Vec<Pivot>,
+    rows: Vec<Row>,
+    times: Vec<u32>,
+}
+
+impl RootTablesBuilder {
+    /// Adds the table of two paths that don't jump, over a lap of `length`, which is above 0.
+    pub fn add(&mut self, length: i64, paths: [Stretched<'_>; 2]) -> RootTable {
         let end = length + length.min(OVERRUN);
         let regular = (0..length).step_by(1 << MAX_GAP_BITS);
         let lap = paths.iter().flat_map(|path| path.corners(length)).chain(regular);
@@ -98,66 +190,35 @@ impl RootTable {
         corners.sort_unstable();
         corners.dedup();
 
+        let first_row = self.rows.len() as u32 + 1;
         let places: Vec<_> = corners.iter().map(|&time| paths.map(|path| path.place(time, length))).collect();
-        let level = Row([0.0; 8]);
-        let mut rows = vec![level];
+        self.rows.push(Row::ZERO);
         for ([from, to], [start, stop]) in places.array_windows().zip(corners.array_windows()) {
-            rows.push(Row::of(*from));
-            rows.push(Row::of([0, 1].map(|half| (to[half] - from[half]) / (stop - start) as f64)));
+            self.rows.push(Row::of(*from));
+            self.rows.push(Row::of([0, 1].map(|half| (to[half] - from[half]) / (stop - start) as f64)));
         }
-        rows.extend([Row::of(places[places.len() - 1]), level]);
+        self.rows.extend([Row::of(places[places.len() - 1]), Row::ZERO]);
+        self.times.push(0);
+        self.times.extend(corners.iter().flat_map(|&time| [time as u32, 0]));
 
-        let shift = (end / BUCKETS_PER_CORNER / corners.len() as i64).max(1).ilog2().min(MAX_GAP_BITS);
-        let bucket = |bucket: i64| {
-            let [before, within] =
-                [(bucket << shift) + 1, (bucket + 1) << shift].map(|edge| corners.partition_point(|&time| time < edge));
-            let row = if within - before > 1 { Pivot::CROWDED } else { 2 * (within as u32 - 1) };
-            Pivot { row, time: corners[within - 1] as u32 }
+        let shift = (end / BUCKETS_PER_CORNER / corners.len() as i64).max(1).ilog2().clamp(COARSE_BITS, MAX_GAP_BITS);
+        let pivot = |bucket: i64| {
+            let last_before = |edge: i64| corners.partition_point(|&time| time < edge) - 1;
+            let row = |corner: usize| first_row + 2 * corner as u32;
+            let earliest = last_before((bucket << shift) + 1);
+            match last_before((bucket + 1) << shift) {
+                latest if latest > earliest + 1 => Pivot { row: 0, time: row(earliest) },
+                latest => Pivot { row: row(latest), time: corners[latest] as u32 },
+            }
         };
-        RootTable {
-            buckets: (0..=end >> shift).map(bucket).collect(),
-            rows: rows.into(),
-            end,
-            shift: shift as u8,
-            turns: places.iter().flatten().any(|place| place.to_array()[3] != 0.0),
-            corners: corners.into(),
-        }
+        assert!(self.pivots.len() < 1 << 28, "the model's root paths take over 2 GiB");
+        let table = RootTable((self.pivots.len() as u32) << 4 | (shift - COARSE_BITS));
+        self.pivots.extend((0..=end >> shift).map(pivot));
+        table
     }
 
-    /// The move from one time to a later one, with each path's weighed by its half of `weights`. It is `None` if the table
-    /// ends before then.
-    #[inline(always)]
-    pub fn travel<L: StepLanes>(&self, lanes: L, from: i64, to: i64, weights: L::Halves) -> Option<[f32; 4]> {
-        if to >= self.end {
-            return None;
-        }
-        let [from_corner, from_rest] = self.place(lanes, from)?;
-        let [to_corner, to_rest] = self.place(lanes, to)?;
-        // The corners' places are much the larger, so they cancel first.
-        let mut travel = (to_corner - from_corner) + (to_rest - from_rest);
-        if self.turns {
-            travel = turned_back(lanes, travel, (from_corner + from_rest).spread_w());
-        }
-        Some((travel * weights).sum())
-    }
-
-    /// The place at `time`, as that of a corner and the way on from there.
-    #[inline(always)]
-    fn place<L: StepLanes>(&self, lanes: L, time: i64) -> Option<[L::Halves; 2]> {
-        let mut pivot = *self.buckets.get((time >> self.shift) as usize)?;
-        if pivot.row == Pivot::CROWDED {
-            pivot = self.search(time);
-        }
-        let [before, place, after] = self.rows.get(pivot.row as usize..)?.first_chunk()?;
-        let offset = (time as u32).wrapping_sub(pivot.time) as i32;
-        let slope = std::hint::select_unpredictable(offset < 0, before, after);
-        Some([lanes.halves(&place.0), lanes.halves(&slope.0) * lanes.splat(offset as f32)])
-    }
-
-    #[cold]
-    fn search(&self, time: i64) -> Pivot {
-        let corner = self.corners.partition_point(|&corner| corner <= time) - 1;
-        Pivot { row: 2 * corner as u32, time: self.corners[corner] as u32 }
+    pub fn finish(self) -> RootTables {
+        RootTables { pivots: self.pivots.into(), rows: self.rows.into(), times: self.times.into() }
     }
 }
 

@@ -3,9 +3,8 @@
 //! A blend has tables for each leader, because its other clips go by the leader's clock: one for each member, and on a
 //! line one for each of the two segments that end at the leader, with both of their clips.
 
-use super::root_table::{RootTable, Stretched};
+use super::root_table::{RootTable, RootTables, RootTablesBuilder, Stretched};
 use crate::{
-    Mode, Ticks,
     asset::{
         blend::{
             members::{BlendTables, Timing, room},
@@ -14,19 +13,21 @@ use crate::{
         },
         clip::{root::RootPath, tables::ClipTables},
         format::data::ModelData,
+        mode::Mode,
     },
+    time::Ticks,
 };
 use std::sync::Arc;
 
 /// How to find the root's travel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum RootPlan {
-    /// No clip has root motion.
+    /// No clip moves the root.
     Still,
     /// One table has all of it, and its second path has this share. The table of one clip has that path twice.
-    Table { table: u32, second_share: u16 },
-    /// Each member has a table, at its own position in the blend past `first`.
-    EachMember { first: u32 },
+    Table { table: RootTable, second_share: u16, turns: bool },
+    /// Each member has a table: see [`Roots::of_member`].
+    EachMember { first: u32, turns: bool },
     /// No table serves, so the paths themselves have to be followed.
     Paths,
 }
@@ -37,41 +38,46 @@ enum BlendRoots {
     Still,
     Paths,
     /// For each member, as the leader.
-    Tables(Box<[LeaderRoots]>),
+    Tables {
+        leaders: Box<[LeaderRoots]>,
+        turns: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
 struct LeaderRoots {
-    /// The table of the first member. The others' follow it.
+    /// Where its tables start among those of members.
     first: u32,
-    /// The members of a segment, and its table.
-    pairs: Vec<([u8; 2], u32)>,
+    /// The members of each segment that ends at the leader, and its table.
+    pairs: [Option<([u8; 2], RootTable)>; 2],
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Roots {
-    pub tables: Arc<[RootTable]>,
+    pub tables: RootTables,
     /// For each clip and side.
     clips: Arc<[[RootPlan; 2]]>,
     /// For each blend and side: by phase, and by markers.
     blends: Arc<[[[BlendRoots; 2]; 2]]>,
+    /// The table of each member, under each leader of each blend.
+    members: Arc<[RootTable]>,
 }
 
 impl Roots {
     pub fn new(data: &ModelData, clips: &[ClipTables], blends: &[BlendTables]) -> Roots {
-        let mut builder = Builder { data, clips, tables: Vec::new() };
+        let mut builder = Builder { data, clips, tables: RootTablesBuilder::default(), members: Vec::new() };
         let clips = (0..clips.len()).map(|clip| [0, 1].map(|side| builder.clip(clip, side))).collect();
         let blend = |(index, blend): (usize, &BlendTables)| {
+            // A blend with cycles goes by phase only as a one-shot, which is worth tables if it was authored as one.
+            let is_one_shot = matches!(data.blends[index].mode, Mode::Once | Mode::Laps(1));
             [0, 1].map(|side| {
-                // A blend with cycles goes by phase only as a one-shot, which is worth tables if it was authored as one.
-                let by_phase =
-                    blend.cycles[side].is_none() || matches!(data.blends[index].mode, Mode::Once | Mode::Laps(1));
+                let by_phase = blend.cycles[side].is_none() || is_one_shot;
                 let by_markers = !blend.members[0].paths[side].is_empty();
                 [builder.blend(blend, side, false, by_phase), builder.blend(blend, side, true, by_markers)]
             })
         };
         let blends = blends.iter().enumerate().map(blend).collect();
-        Roots { tables: builder.tables.into(), clips, blends }
+        Roots { tables: builder.tables.finish(), clips, blends, members: builder.members.into() }
     }
 
     #[inline(always)]
@@ -81,40 +87,48 @@ impl Roots {
 
     #[inline(always)]
     pub fn of_blend(&self, blend: u16, mirrored: bool, timing: Timing, leader: u8, weights: &Weights) -> RootPlan {
-        let roots = match &self.blends[usize::from(blend)][usize::from(mirrored)][usize::from(timing != Timing::Phase)]
-        {
+        let by_markers = timing != Timing::Phase;
+        let (roots, turns) = match &self.blends[usize::from(blend)][usize::from(mirrored)][usize::from(by_markers)] {
             BlendRoots::Still => return RootPlan::Still,
             BlendRoots::Paths => return RootPlan::Paths,
-            BlendRoots::Tables(leaders) => &leaders[usize::from(leader)],
+            BlendRoots::Tables { leaders, turns } => (&leaders[usize::from(leader)], *turns),
         };
         let pair = match *weights.members() {
-            [only] => return RootPlan::Table { table: roots.first + u32::from(only), second_share: 0 },
-            [a, b] => roots.pairs.iter().find(|(members, _)| *members == [a, b] || *members == [b, a]),
+            [only] => {
+                return RootPlan::Table { table: self.of_member(roots.first, only.into()), second_share: 0, turns };
+            }
+            [a, b] => roots.pairs.iter().flatten().find(|(members, _)| *members == [a, b] || *members == [b, a]),
             _ => None,
         };
         match pair {
-            Some(&([_, second], table)) => RootPlan::Table { table, second_share: weights.share_of(second) },
-            None => RootPlan::EachMember { first: roots.first },
+            Some(&([_, second], table)) => RootPlan::Table { table, second_share: weights.share_of(second), turns },
+            None => RootPlan::EachMember { first: roots.first, turns },
         }
+    }
+
+    /// The table of one member, under [`RootPlan::EachMember`].
+    #[inline(always)]
+    pub fn of_member(&self, first: u32, member: usize) -> RootTable {
+        self.members[first as usize + member]
     }
 }
 
 struct Builder<'a> {
     data: &'a ModelData,
     clips: &'a [ClipTables],
-    tables: Vec<RootTable>,
+    tables: RootTablesBuilder,
+    members: Vec<RootTable>,
 }
 
 impl<'a> Builder<'a> {
-    fn add(&mut self, length: i64, paths: [Stretched<'_>; 2]) -> u32 {
+    fn add(&mut self, length: i64, paths: [Stretched<'_>; 2]) -> RootTable {
         // A pose goes nowhere, so a table that it leads is never read.
-        self.tables.push(if length == 0 { RootTable::default() } else { RootTable::new(length, paths) });
-        self.tables.len() as u32 - 1
+        if length == 0 { RootTable::default() } else { self.tables.add(length, paths) }
     }
 
     fn own_path(&self, clip: usize, side: usize) -> Stretched<'a> {
         let length = self.data.clips[clip].length.fine();
-        Stretched { path: self.clips[clip].paths[side].as_ref().filter(|_| length > 0), length }
+        Stretched { path: self.clips[clip].paths[side].as_ref().filter(|path| length > 0 && path.moves()), length }
     }
 
     fn clip(&mut self, clip: usize, side: usize) -> RootPlan {
@@ -122,7 +136,9 @@ impl<'a> Builder<'a> {
         match own.path {
             None => RootPlan::Still,
             Some(path) if path.jumps() => RootPlan::Paths,
-            Some(_) => RootPlan::Table { table: self.add(own.length, [own; 2]), second_share: 0 },
+            Some(path) => {
+                RootPlan::Table { table: self.add(own.length, [own; 2]), second_share: 0, turns: path.turns() }
+            }
         }
     }
 
@@ -148,14 +164,15 @@ impl<'a> Builder<'a> {
                 true => Stretched { path: leader.paths[side][usize::from(member)].as_ref(), length },
                 false => own[usize::from(member)],
             };
-            let first = self.tables.len() as u32;
+            let first = self.members.len() as u32;
             for member in 0..own.len() as u8 {
-                self.add(length, [path(member); 2]);
+                let table = self.add(length, [path(member); 2]);
+                self.members.push(table);
             }
             let beside = segments.iter().map(|segment| segment.members).filter(|members| members.contains(&position));
-            let pairs = beside.map(|members| (members, self.add(length, members.map(path)))).collect();
-            leaders.push(LeaderRoots { first, pairs });
+            let mut pairs = beside.map(|members| (members, self.add(length, members.map(path))));
+            leaders.push(LeaderRoots { first, pairs: [pairs.next(), pairs.next()] });
         }
-        BlendRoots::Tables(leaders.into())
+        BlendRoots::Tables { leaders: leaders.into(), turns: blend.turns }
     }
 }

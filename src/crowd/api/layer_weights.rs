@@ -3,7 +3,7 @@
 use super::{
     Crowd,
     play::{Target, check_fraction, is_fraction},
-    runs::{by_slot, check_length, first_invalid, with_run},
+    runs::{Piece, Slots, check_length, first_invalid, for_each_piece},
 };
 use crate::{
     asset::handles::Layer,
@@ -48,16 +48,27 @@ impl Crowd {
         {
             return check_fraction(WHAT, weight).map(drop);
         }
-        for (slot, weights) in by_slot(weights) {
-            with_run(slot, weights, |run| {
-                route.split(lanes, &mut state.blocks[run.block], run, |block, layer, here| {
-                    let groups = block.groups();
-                    let column = &mut block.layer_mut(layer as u8).weights;
-                    column.cover(groups, 1.0);
-                    copy_lanes(column.group_mut(run.group), run.values, here);
-                });
-            });
-        }
+        for_each_piece(
+            lanes,
+            Slots::From(0),
+            weights,
+            #[inline(always)]
+            |piece| {
+                let Piece::Run(run) = piece else { unreachable!("a column is all runs") };
+                route.split(
+                    lanes,
+                    &mut state.blocks[run.block],
+                    run,
+                    #[inline(always)]
+                    |block, layer, here| {
+                        let groups = block.groups();
+                        let column = &mut block.layer_mut(layer as u8).weights;
+                        column.cover(groups, 1.0);
+                        copy_lanes(column.group_mut(run.group), run.values, here);
+                    },
+                );
+            },
+        );
         Ok(())
     }
 }

@@ -6,7 +6,7 @@
 use super::{
     Crowd,
     route::{Named, Route},
-    runs::{Piece, Run, all_valid, by_slot, check_length, first_invalid, first_stale, pieces, with_run},
+    runs::{Piece, Run, Slots, all_valid, check_length, first_invalid, for_each_piece},
 };
 use crate::{
     asset::{
@@ -147,34 +147,12 @@ impl Crowd {
         // Looking the parameter up in every model pays only if there are more players than models.
         let is_routed =
             players.len() > self.catalog.entries.len() && self.route.find_param(param, &self.catalog).is_ok();
-        if !is_routed || first_stale(lanes, &self.state, players).is_some() || !self.all_have_param(players) {
+        let slots = Slots::of(lanes, &self.state, players).ok().filter(|_| is_routed && self.all_have_param(players));
+        let Some(slots) = slots else {
             players.iter().try_for_each(|&player| self.param_column(player, param).map(drop))?;
             return players.iter().zip(values).try_for_each(|(&player, &value)| self.set_param(player, param, value));
-        }
-        let Crowd { state, catalog, route, .. } = self;
-        lanes.run(
-            #[inline(always)]
-            || {
-                for piece in pieces(players) {
-                    match piece {
-                        Piece::Run(range) => with_run(
-                            players[range.start].slot,
-                            &values[range],
-                            #[inline(always)]
-                            |run| set_run(lanes, state, catalog, route, run),
-                        ),
-                        Piece::Scattered(range) => {
-                            for (player, &value) in players[range.clone()].iter().zip(&values[range]) {
-                                let (block, index) = state.find(player.slot);
-                                if let Some(column) = route.position(block.models[index]) {
-                                    set_one(state, catalog, player.slot, column, value);
-                                }
-                            }
-                        }
-                    }
-                }
-            },
-        );
+        };
+        self.set_checked_params(lanes, slots, values);
         Ok(())
     }
 
@@ -188,26 +166,32 @@ impl Crowd {
     }
 
     fn set_all_params<L: StepLanes>(&mut self, lanes: L, values: &[f32]) -> Result<()> {
-        let Crowd { state, catalog, route, .. } = self;
-        if let Some(value) =
-            first_invalid(lanes, state, values, f32::is_finite, |model| route.position(model).is_some())
-        {
+        let has_it = |model| self.route.position(model).is_some();
+        if let Some(value) = first_invalid(lanes, &self.state, values, f32::is_finite, has_it) {
             return check_finite(value);
         }
-        lanes.run(
+        self.set_checked_params(lanes, Slots::From(0), values);
+        Ok(())
+    }
+
+    /// Sets the parameter of the route.
+    fn set_checked_params<L: StepLanes>(&mut self, lanes: L, slots: Slots<'_>, values: &[f32]) {
+        let Crowd { state, catalog, route, .. } = self;
+        for_each_piece(
+            lanes,
+            slots,
+            values,
             #[inline(always)]
-            || {
-                for (slot, values) in by_slot(values) {
-                    with_run(
-                        slot,
-                        values,
-                        #[inline(always)]
-                        |run| set_run(lanes, state, catalog, route, run),
-                    );
+            |piece| match piece {
+                Piece::Run(run) => set_run(lanes, state, catalog, route, run),
+                Piece::One { slot, value } => {
+                    let (block, index) = state.find(slot);
+                    if let Some(column) = route.position(block.models[index]) {
+                        set_one(state, catalog, slot, column, value);
+                    }
                 }
             },
         );
-        Ok(())
     }
 
     /// Raises a trigger for each machine that `player` is running. It stays raised for a machine until that takes a

@@ -8,7 +8,6 @@ use crate::{
     player::Player,
     simd::{GROUP, step::StepLanes},
 };
-use std::ops::Range;
 
 /// Fewer neighbours than this are set one by one.
 const SHORTEST_RUN: usize = 8;
@@ -25,87 +24,132 @@ pub(super) struct Run<'a> {
     pub first_slot: u32,
 }
 
-/// Calls `visit` with the run of `values`, which start at `slot` and stay within its group.
+/// The slots that a call's values are for.
+#[derive(Clone, Copy)]
+pub(super) enum Slots<'a> {
+    /// This one and all that follow it, vacant or not.
+    From(u32),
+    Of(&'a [Player]),
+}
+
+impl<'a> Slots<'a> {
+    /// The slots of `players`, or the first of them that is stale.
+    pub fn of<L: StepLanes>(lanes: L, state: &State, players: &'a [Player]) -> Result<Slots<'a>, Player> {
+        lanes.run(
+            #[inline(always)]
+            || {
+                let first = players.first().map_or(0, |first| first.slot);
+                let mut is_column = true;
+                let mut done = 0;
+                while let Some(next) = players.get(done) {
+                    let mut len = within_group(next.slot, players.len() - done);
+                    if is_live_run(state, &players[done..done + len]) {
+                        is_column &= next.slot as usize == first as usize + done;
+                    } else {
+                        is_column = false;
+                        len = len.max(SHORTEST_RUN).min(players.len() - done);
+                        let mut handles = players[done..done + len].iter();
+                        if let Some(&stale) = handles.find(|&&player| state.player_at(player.slot) != Some(player)) {
+                            return Err(stale);
+                        }
+                    }
+                    done += len;
+                }
+                Ok(if is_column { Slots::From(first) } else { Slots::Of(players) })
+            },
+        )
+    }
+}
+
+/// How many of `most` slots, from `slot` on, are in its group.
 #[inline(always)]
-pub(super) fn with_run<R>(slot: u32, values: &[f32], visit: impl FnOnce(Run<'_>) -> R) -> R {
-    let (block, index) = split(slot);
-    let first_lane = index % GROUP;
-    let lanes = u64::MAX >> (GROUP - values.len()) << first_lane;
-    let mut padded;
-    let values = match values.first_chunk() {
-        Some(whole) => whole,
-        None => {
-            padded = [0.0; GROUP];
-            padded[first_lane..][..values.len()].copy_from_slice(values);
-            &padded
-        }
-    };
-    visit(Run { block, group: index / GROUP, lanes, values, first_slot: slot - first_lane as u32 })
+fn within_group(slot: u32, most: usize) -> usize {
+    most.min(GROUP - slot as usize % GROUP)
 }
 
-/// Each group's first slot and values, of a column with a value for each slot.
+/// Whether some handles, which are no more than the first one's group has room for, are the live players of its slot and
+/// those that follow.
 #[inline(always)]
-pub(super) fn by_slot(values: &[f32]) -> impl Iterator<Item = (u32, &[f32])> {
-    (0..).step_by(GROUP).zip(values.chunks(GROUP))
+fn is_live_run(state: &State, handles: &[Player]) -> bool {
+    let first = handles[0].slot;
+    let (block, index) = split(first);
+    // The last handle rules out nearly all that is no run.
+    let is_run = handles[handles.len() - 1].slot.wrapping_sub(first) as usize == handles.len() - 1;
+    let Some(block) = state.blocks.get(block).filter(|_| is_run) else { return false };
+    let Some(generations) = block.generations.get(index..index + handles.len()) else { return false };
+    let mut faults = !block.live.lanes(index / GROUP) & lanes_from(index % GROUP, handles.len());
+    for ((handle, &generation), at) in handles.iter().zip(generations).zip(0..GROUP as u64) {
+        faults |= bytemuck::cast::<Player, u64>(*handle) ^ (u64::from(generation) << 32 | (u64::from(first) + at));
+    }
+    faults == 0
 }
 
-/// Some neighbouring handles of a slice, by their positions in it.
-pub(super) enum Piece {
-    /// Their slots rise by one, within one group.
-    Run(Range<usize>),
-    Scattered(Range<usize>),
-}
-
-/// Cuts a slice of handles into pieces, in order.
+/// The mask of `count` lanes, which is at least 1, from `first` on.
 #[inline(always)]
-pub(super) fn pieces(players: &[Player]) -> impl Iterator<Item = Piece> {
-    let mut end = 0;
-    std::iter::from_fn(
-        #[inline(always)]
-        move || {
-            let start = end;
-            let rest = &players[start..];
-            let first = rest.first()?.slot;
-            let room = &rest[..rest.len().min(GROUP - first as usize % GROUP)];
-            let is_in_line = |(at, player): (usize, &Player)| player.slot == first.wrapping_add(at as u32);
-            let last = room.len() - 1;
-            // The last handle rules out nearly all that is no run, and the fold has no branch, so it runs in vectors.
-            let whole =
-                is_in_line((last, &room[last])) && room.iter().enumerate().fold(true, |all, at| all & is_in_line(at));
-            let len = if whole { room.len() } else { room.iter().enumerate().take_while(|&at| is_in_line(at)).count() };
-            end += if len >= SHORTEST_RUN { len } else { rest.len().min(SHORTEST_RUN) };
-            Some(if len >= SHORTEST_RUN { Piece::Run(start..end) } else { Piece::Scattered(start..end) })
-        },
-    )
+fn lanes_from(first: usize, count: usize) -> u64 {
+    u64::MAX >> (GROUP - count) << first
 }
 
-/// The first of `players` that is stale.
-#[inline]
-pub(super) fn first_stale<L: StepLanes>(lanes: L, state: &State, players: &[Player]) -> Option<Player> {
+/// Some of a call's values.
+pub(super) enum Piece<'a> {
+    Run(Run<'a>),
+    One { slot: u32, value: f32 },
+}
+
+/// Calls `visit`, which should be `#[inline(always)]`, with all of `values`, in order.
+#[inline(always)]
+pub(super) fn for_each_piece<L: StepLanes>(
+    lanes: L,
+    slots: Slots<'_>,
+    values: &[f32],
+    mut visit: impl FnMut(Piece<'_>),
+) {
     lanes.run(
         #[inline(always)]
         || {
-            for piece in pieces(players) {
-                let (Piece::Run(range) | Piece::Scattered(range)) = &piece;
-                let handles = &players[range.clone()];
-                if !(matches!(piece, Piece::Run(_)) && is_live(state, handles))
-                    && let Some(&stale) = handles.iter().find(|&&player| state.player_at(player.slot) != Some(player))
-                {
-                    return Some(stale);
+            let mut padded = [0.0; GROUP];
+            let mut done = 0;
+            while done < values.len() {
+                let rest = &values[done..];
+                let (slot, len) = match slots {
+                    Slots::From(first) => (first + done as u32, within_group(first + done as u32, rest.len())),
+                    Slots::Of(players) => (players[done].slot, run_length(&players[done..])),
+                };
+                if len < SHORTEST_RUN && matches!(slots, Slots::Of(_)) {
+                    visit(Piece::One { slot, value: rest[0] });
+                    done += 1;
+                    continue;
                 }
+                let (block, index) = split(slot);
+                let first_lane = index % GROUP;
+                let values = rest[..len].first_chunk().unwrap_or_else(|| {
+                    padded[first_lane..][..len].copy_from_slice(&rest[..len]);
+                    &padded
+                });
+                let first_slot = slot - first_lane as u32;
+                visit(Piece::Run(Run {
+                    block,
+                    group: index / GROUP,
+                    lanes: lanes_from(first_lane, len),
+                    values,
+                    first_slot,
+                }));
+                done += len;
             }
-            None
         },
-    )
+    );
 }
 
-/// Whether all of a run of handles are live.
+/// How many of `players`, from the first on, have slots that rise by one within its group; or 1, if that is too few.
 #[inline(always)]
-fn is_live(state: &State, run: &[Player]) -> bool {
-    let (block, index) = split(run[0].slot);
-    let generations = state.blocks.get(block).and_then(|block| block.generations.get(index..index + run.len()));
-    let fault = |(player, &generation): (&Player, &u32)| player.generation ^ generation | !generation & 1;
-    generations.is_some_and(|generations| run.iter().zip(generations).map(fault).fold(0, |all, one| all | one) == 0)
+fn run_length(players: &[Player]) -> usize {
+    let first = players[0].slot;
+    let is_in_line = |&(at, player): &(usize, &Player)| player.slot.wrapping_sub(first) as usize == at;
+    let room = &players[..within_group(first, players.len())];
+    match room.iter().enumerate().nth(SHORTEST_RUN - 1) {
+        Some(last) if is_in_line(&last) => room.iter().enumerate().take_while(is_in_line).count(),
+        _ => 1,
+    }
 }
 
 /// Whether `is_valid` holds for all of `values`.

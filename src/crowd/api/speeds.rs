@@ -6,7 +6,7 @@
 use super::{
     Crowd,
     play::Target,
-    runs::{Piece, Run, all_valid, by_slot, check_length, first_invalid, first_stale, pieces, with_run},
+    runs::{Piece, Run, Slots, all_valid, check_length, first_invalid, for_each_piece},
 };
 use crate::{
     crowd::storage::{flags::Flag, invariants, layer_columns::LayerColumns},
@@ -14,7 +14,7 @@ use crate::{
     player::Player,
     simd::{
         Bits, GROUP,
-        step::{Doubles, StepLanes, copy_lanes, with_step_lanes},
+        step::{StepLanes, copy_lanes, quads, with_step_lanes},
     },
     time::{is_speed, nearest_rate, rate_of, unsigned_rate},
 };
@@ -36,6 +36,17 @@ impl NewSpeeds {
         let general = turning | has(Flag::Synced);
         [!general, general].map(|lanes| lanes & self.lanes & has(Flag::TakesSpeed))
     }
+}
+
+/// Sets `rates` to what `speeds` are as whole rates, without their signs.
+#[inline(always)]
+fn to_rates<L: StepLanes>(lanes: L, speeds: &[f32; GROUP], rates: &mut [i32; GROUP]) {
+    lanes.fill_whole(
+        rates,
+        u64::MAX,
+        #[inline(always)]
+        |quad| unsigned_rate(lanes.widen_floats(&quads(speeds)[quad])),
+    );
 }
 
 impl Crowd {
@@ -78,31 +89,11 @@ impl Crowd {
     }
 
     fn set_listed_speeds<L: StepLanes>(&mut self, lanes: L, players: &[Player], speeds: &[f32]) -> Result<()> {
-        if let Some(player) = first_stale(lanes, &self.state, players) {
-            return Err(Error::StalePlayer(player));
-        } else if !all_valid(lanes, speeds, is_speed) {
+        let slots = Slots::of(lanes, &self.state, players).map_err(Error::StalePlayer)?;
+        if !all_valid(lanes, speeds, is_speed) {
             return speeds.iter().try_for_each(|&speed| rate_of(speed).map(drop));
         }
-        lanes.run(
-            #[inline(always)]
-            || {
-                for piece in pieces(players) {
-                    match piece {
-                        Piece::Run(range) => with_run(
-                            players[range.start].slot,
-                            &speeds[range],
-                            #[inline(always)]
-                            |run| self.set_run_of_speeds(lanes, run),
-                        ),
-                        Piece::Scattered(range) => {
-                            for at in range {
-                                self.set_rate(players[at].slot, 0, nearest_rate(speeds[at]));
-                            }
-                        }
-                    }
-                }
-            },
-        );
+        self.set_checked_speeds(lanes, slots, speeds);
         Ok(())
     }
 
@@ -110,20 +101,21 @@ impl Crowd {
         if let Some(speed) = first_invalid(lanes, &self.state, speeds, is_speed, |_| true) {
             return rate_of(speed).map(drop);
         }
-        lanes.run(
+        self.set_checked_speeds(lanes, Slots::From(0), speeds);
+        Ok(())
+    }
+
+    fn set_checked_speeds<L: StepLanes>(&mut self, lanes: L, slots: Slots<'_>, speeds: &[f32]) {
+        for_each_piece(
+            lanes,
+            slots,
+            speeds,
             #[inline(always)]
-            || {
-                for (slot, speeds) in by_slot(speeds) {
-                    with_run(
-                        slot,
-                        speeds,
-                        #[inline(always)]
-                        |run| self.set_run_of_speeds(lanes, run),
-                    );
-                }
+            |piece| match piece {
+                Piece::Run(run) => self.set_run_of_speeds(lanes, run),
+                Piece::One { slot, value } => self.set_rate(slot, 0, nearest_rate(value)),
             },
         );
-        Ok(())
     }
 
     #[inline(always)]
@@ -133,17 +125,21 @@ impl Crowd {
             return;
         }
         let base = &mut block.layers[0];
-        let mut speeds = [0; GROUP];
-        for (speeds, values) in speeds.as_chunks_mut().0.iter_mut().zip(run.values.as_chunks().0) {
-            *speeds = unsigned_rate(lanes.widen_floats(values)).to_ints();
-        }
-        let negative = lanes.signs(bytemuck::cast_ref(run.values));
-        let moving = lanes.lanes_where(|lane| speeds[lane] > 0);
-        let [in_place, general] = NewSpeeds { lanes: run.lanes, negative, moving }.sort(base, run.group);
-        let column = base.speeds.group_mut(run.group);
-        let changed = in_place & !lanes.lanes_where(|lane| column[lane] == speeds[lane]);
-        copy_lanes(column, &speeds, in_place);
-        base.new_speeds.add_lanes(run.group, changed);
+        // Whether a speed rounds to 0 matters only if its sign is new.
+        let mut new =
+            NewSpeeds { lanes: run.lanes, negative: lanes.signs(bytemuck::cast_ref(run.values)), moving: u64::MAX };
+        let (in_place, general) = if new.sort(base, run.group) == [u64::MAX, 0] {
+            to_rates(lanes, run.values, base.speeds.group_mut(run.group));
+            (u64::MAX, 0)
+        } else {
+            let mut speeds = [0; GROUP];
+            to_rates(lanes, run.values, &mut speeds);
+            new.moving = lanes.lanes_where(|lane| speeds[lane] > 0);
+            let [in_place, general] = new.sort(base, run.group);
+            copy_lanes(base.speeds.group_mut(run.group), &speeds, in_place);
+            (in_place, general)
+        };
+        base.new_speeds.add_lanes(run.group, in_place);
         for lane in Bits(general) {
             self.set_rate_by_rule(run.first_slot + lane as u32, 0, nearest_rate(run.values[lane]));
         }

@@ -5,7 +5,7 @@
 
 use super::{
     context::{Context, flags},
-    cursor::{EventCursor, EventMask, is_inside},
+    cursor::{EventCursor, EventMask, fires_on_setting_out},
     playhead::Stage,
     wait::ticks_to,
 };
@@ -98,11 +98,8 @@ impl Crossing<'_, '_> {
         let flags = flags(&head, backward, EndReason::Completed);
         let mut events = self.cx.model.clip(head.clip).0.events.iter().enumerate();
         while let Some((index, event)) = if backward { events.next_back() } else { events.next() } {
-            let (kind, here) = match event.until {
-                Some(_) => (Kind::Begin, is_inside(event, &head)),
-                None => (Kind::Event, head.stage == Stage::Fresh && event.time.fine() == head.time()),
-            };
-            if here && self.from.mask.fires(event) {
+            if fires_on_setting_out(event, &head) && self.from.mask.fires(event) {
+                let kind = if event.until.is_some() { Kind::Begin } else { Kind::Event };
                 self.cx.fire(kind, &self.from, index as u16, flags, self.tick_at(0));
             }
         }

@@ -51,8 +51,26 @@ impl EventCursor {
     }
 }
 
+/// Whether `head`, which has yet to move, fires an event of its clip as it sets out: a range that it is in, or a point that
+/// it stands on fresh.
+pub(crate) fn fires_on_setting_out(event: &EventData, head: &Playhead) -> bool {
+    match event.until {
+        Some(_) => is_inside(event, head),
+        None => head.stage == Stage::Fresh && event.time.fine() == head.time(),
+    }
+}
+
+/// Whether the next move of `head`, however short, may make a record where it stands: an event there, or its finish.
+#[inline]
+pub(crate) fn is_poised(head: &Playhead, model: &Tables) -> bool {
+    if head.along == head.period() {
+        return head.has_yet_to_act();
+    }
+    head.stage != Stage::Moving && model.clip(head.clip).0.events.iter().any(|event| fires_on_setting_out(event, head))
+}
+
 /// Whether `head` has arrived at a range's near edge, and not yet at its far one.
-pub(crate) fn is_inside(event: &EventData, head: &Playhead) -> bool {
+fn is_inside(event: &EventData, head: &Playhead) -> bool {
     let from = event.time.fine();
     let time = head.time();
     event.until.is_some_and(|until| match head.is_backward() {

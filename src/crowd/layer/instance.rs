@@ -184,7 +184,7 @@ impl Instance {
 
     /// Ticks until it may make a record.
     pub fn next_marker(&self, model: &Tables) -> u64 {
-        if self.head.is_poised() {
+        if self.head.has_yet_to_act() {
             return ticks_to(0, self.rate);
         }
         let next = self.head.lap_ahead(model).next().filter(|_| !self.head.is_finished());

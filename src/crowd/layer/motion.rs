@@ -1,10 +1,10 @@
 //! How far a layer's clips carry the character. That follows from positions alone, and needs no pose.
 //!
 //! A player must get the same bits whether or not it is woken, since a restored crowd wakes players that the original
-//! lets sleep. So wherever the step's dense pass reads a [`RootTable`], this does too, through the same functions.
+//! lets sleep. So wherever the step's dense pass reads a table, this does too, through the same functions.
 
 use super::{
-    fade::GRID,
+    fade::{GRID, MAX_FADING, Transitions},
     instance::Instance,
     playhead::Playhead,
     sync_group::Place,
@@ -18,7 +18,10 @@ use crate::{
             root::{RootDelta, RootPath, RootVector},
         },
         machine::Source,
-        step::{root_table::RootTable, roots::RootPlan},
+        step::{
+            root_table::{OVERRUN, travel},
+            roots::RootPlan,
+        },
         tables::Tables,
     },
     simd::{Portable, step::StepLanes},
@@ -45,41 +48,22 @@ pub(crate) fn root_plan(instance: &Instance, model: &Tables) -> RootPlan {
     if plan == RootPlan::Still || head.course() == Course::Forward { plan } else { RootPlan::Paths }
 }
 
-/// Whether `instance` is a blend whose travel over a long stretch has to be cut into pieces.
-#[inline(always)]
-pub(crate) fn is_turning_blend(instance: &Instance, model: &Tables) -> bool {
-    instance.sync_group(model).is_some_and(|group| group.tables.turns)
-}
+/// The plan of each fading instance, oldest first.
+pub(crate) type FadePlans = [RootPlan; MAX_FADING];
 
-/// The travel of [`RootPlan::Table`] between two times, unless the table ends first.
-#[inline(always)]
-pub(crate) fn table_travel<L: StepLanes>(
-    lanes: L,
-    table: &RootTable,
-    second_share: i32,
-    from: i64,
-    to: i64,
-) -> Option<[f32; 4]> {
-    let second = second_share as f32 / f32::from(WHOLE);
-    table.travel(lanes, from, to, lanes.splat_halves(1.0 - second, second))
-}
-
-/// The travel of [`RootPlan::EachMember`] between two times, unless the tables end first. `tables` start with the first
-/// member's, and `shares` are members and their shares.
-#[inline(always)]
-pub(crate) fn members_travel<L: StepLanes>(
-    lanes: L,
-    tables: &[RootTable],
-    shares: impl Iterator<Item = (usize, u16)>,
-    from: i64,
-    to: i64,
-) -> Option<[f32; 4]> {
-    let mut total = f32x4::ZERO;
-    for (member, share) in shares {
-        let weights = lanes.splat_halves(f32::from(share) / f32::from(WHOLE), 0.0);
-        total += f32x4::from(tables[member].travel(lanes, from, to, weights)?);
+#[inline]
+pub(crate) fn fade_plans(transitions: &Transitions, model: &Tables) -> FadePlans {
+    let mut plans = [RootPlan::Still; MAX_FADING];
+    for (plan, fading) in plans.iter_mut().zip(&transitions.fading) {
+        *plan = root_plan(&fading.instance, model);
     }
-    Some(total.to_array())
+    plans
+}
+
+/// A share as the weight of a table's path.
+#[inline(always)]
+pub(crate) fn weight_of(share: i32) -> f32 {
+    share as f32 / f32::from(WHOLE)
 }
 
 #[inline(always)]
@@ -87,37 +71,50 @@ pub(crate) fn widened(travel: [f32; 4]) -> RootVector {
     Portable.widen_floats(&travel)
 }
 
-/// The root's move while the playhead of `instance` goes `distance` from `head`.
+/// The root's move by `plan`, while the playhead of `instance` goes `distance` from `head`.
 #[inline(always)]
-pub(crate) fn instance_travel<L: StepLanes>(
+fn instance_travel<L: StepLanes>(
     lanes: L,
     instance: &Instance,
+    plan: RootPlan,
     head: &Playhead,
     distance: i64,
     model: &Tables,
 ) -> RootVector {
-    let tables = &model.step().roots.tables;
+    if plan == RootPlan::Still || distance == 0 || head.length == 0 {
+        return RootVector::ZERO;
+    }
+    let roots = &model.step().roots;
+    let is_in_table = distance <= head.end().min(OVERRUN) && head.until_finish().is_none_or(|finish| distance < finish);
     let from = head.along;
     let to = from + distance;
-    let travel = match root_plan(instance, model) {
-        _ if distance == 0 || head.length == 0 => return RootVector::ZERO,
-        RootPlan::Still => return RootVector::ZERO,
-        _ if head.until_finish().is_some_and(|finish| finish <= distance) => None,
-        RootPlan::Table { table, second_share } => {
-            table_travel(lanes, &tables[table as usize], second_share.into(), from, to)
+    match plan {
+        RootPlan::Table { table, second_share, turns } if is_in_table => {
+            let second = weight_of(second_share.into());
+            let weights = lanes.splat_halves(1.0 - second, second);
+            widened(travel(lanes, roots.tables.find(table, from), roots.tables.find(table, to), weights, turns))
         }
-        RootPlan::EachMember { first } => {
-            members_travel(lanes, &tables[first as usize..], instance.weights.iter(), from, to)
+        RootPlan::EachMember { first, turns } if is_in_table => {
+            let mut total = f32x4::ZERO;
+            for (member, share) in instance.weights.iter() {
+                let table = roots.of_member(first, member);
+                let weights = lanes.splat_halves(weight_of(share.into()), 0.0);
+                total += f32x4::from(travel(
+                    lanes,
+                    roots.tables.find(table, from),
+                    roots.tables.find(table, to),
+                    weights,
+                    turns,
+                ));
+            }
+            widened(total.to_array())
         }
-        RootPlan::Paths => None,
-    };
-    match travel {
-        Some(travel) => widened(travel),
-        None => follow_paths(instance, head, distance, model),
+        _ => follow_paths(instance, head, distance, model),
     }
 }
 
-/// [`instance_travel`] in any direction and over any number of laps.
+/// The root's move while the playhead of `instance` goes `distance` from `from`, in any direction and over any number of
+/// laps.
 #[inline(never)]
 pub(crate) fn follow_paths(instance: &Instance, from: &Playhead, distance: i64, model: &Tables) -> RootVector {
     let own_path = |clip: u16| model.clips[usize::from(clip)].paths[usize::from(from.mirrored)].as_ref();
@@ -151,17 +148,20 @@ pub(crate) fn follow_paths(instance: &Instance, from: &Playhead, distance: i64, 
 pub(crate) fn fade_travel<L: StepLanes>(
     lanes: L,
     fade: FadeView<'_>,
+    plans: &FadePlans,
     [start, end]: [u32; 2],
     incoming: RootVector,
     model: &Tables,
 ) -> RootVector {
     let mut total = RootVector::ZERO;
+    let mut plans = plans.iter();
     let progress = fade.for_each_fading(
         f64::midpoint(start.into(), end.into()),
         #[inline(always)]
         |instance, head, weight| {
             let head = head.skipped(instance.distance_in(start));
-            total += instance_travel(lanes, instance, &head, instance.distance_in(end - start), model) * weight;
+            let plan = plans.next().copied().unwrap_or(RootPlan::Paths);
+            total += instance_travel(lanes, instance, plan, &head, instance.distance_in(end - start), model) * weight;
         },
     );
     total + incoming * progress
@@ -169,7 +169,8 @@ pub(crate) fn fade_travel<L: StepLanes>(
 
 /// The root's move over the next `ticks`, in which nothing changes.
 pub(crate) fn travel_over(view: &LayerView<'_>, ticks: u32, model: &Tables) -> RootVector {
-    if ticks < PIECEWISE || (view.fade.is_none() && !is_turning_blend(view.instance, model)) {
+    let is_turning_blend = || view.instance.sync_group(model).is_some_and(|group| group.tables.turns);
+    if ticks < PIECEWISE || (view.fade.is_none() && !is_turning_blend()) {
         return piece(view, [0, ticks], model);
     }
     let pieces = (ticks / GRID as u32).min(MAX_PIECES);
@@ -185,7 +186,17 @@ pub(crate) fn travel_over(view: &LayerView<'_>, ticks: u32, model: &Tables) -> R
 #[inline(never)]
 fn piece(view: &LayerView<'_>, [start, end]: [u32; 2], model: &Tables) -> RootVector {
     let instance = view.instance;
-    let own =
-        instance_travel(Portable, instance, &instance.head_after(start), instance.distance_in(end - start), model);
-    view.fade.map_or(own, |fade| fade_travel(Portable, fade, [start, end], own, model))
+    let plan = root_plan(instance, model);
+    let own = instance_travel(
+        Portable,
+        instance,
+        plan,
+        &instance.head_after(start),
+        instance.distance_in(end - start),
+        model,
+    );
+    match view.fade {
+        Some(fade) => fade_travel(Portable, fade, &fade_plans(fade.transitions, model), [start, end], own, model),
+        None => own,
+    }
 }

@@ -150,7 +150,7 @@ impl Playhead {
 
     /// Whether its next move, however short, does more than move it: it sets out, or it finishes.
     #[inline]
-    pub fn is_poised(&self) -> bool {
+    pub fn has_yet_to_act(&self) -> bool {
         !self.is_finished() && (self.stage != Stage::Moving || (self.laps != 0 && self.along == self.period()))
     }
 

@@ -35,6 +35,11 @@ impl RootMotion {
         RootDelta { offset: self.translation.as_dvec3(), turn: self.turn.into() }
     }
 
+    #[inline(always)]
+    pub(crate) fn to_array(self) -> [f32; 4] {
+        bytemuck::cast(self)
+    }
+
     /// From x, y, z and the turn.
     #[inline(always)]
     pub(crate) fn from_array(travel: [f32; 4]) -> RootMotion {

@@ -98,6 +98,12 @@ impl<'a> SyncGroup<'a> {
             || (unseen && !heaviest.has_sync_markers[self.side] && leader.has_sync_markers[self.side])
     }
 
+    /// Whether [`SyncGroup::suppresses`] is false for any weights that give a share to the same clips as these.
+    #[inline(always)]
+    pub fn fires_in_any_order(self, weights: &Weights) -> bool {
+        weights.share_of(self.leader as u8) > 0 && weights.iter().all(|(member, _)| self.member(member).length > 0)
+    }
+
     /// Each member's root path by the leader's clock, or none.
     #[inline(always)]
     pub fn paths(self) -> &'a [Option<RootPath>] {

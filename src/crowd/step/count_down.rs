@@ -59,19 +59,20 @@ pub(super) fn count_down<L: StepLanes>(
     if running == 0 {
         return;
     }
+    // Those that are known to be woken are fetched in two stages, before and after this pass.
+    for index in dirty.iter() {
+        layer.prefetch(index);
+        layer.side.prefetch_links(index);
+    }
     arrivals.groups = running.ilog2() as usize + 1;
     let (later_left, later_rates) = upcoming.map_or((&[][..], &[][..]), |next| (&next.left, &next.rates));
     lanes.run(
         #[inline(always)]
         || {
+            let LayerColumns { left, rates, .. } = &mut *layer;
+            let ticks = frame.ticks as i32;
             for group in Bits(running) {
-                let rates = *layer.rates.group(group);
-                let mut left = *layer.left.group(group);
-                for (left, rate) in left.iter_mut().zip(rates) {
-                    *left = left.wrapping_sub(rate.wrapping_mul(frame.ticks as i32));
-                }
-                *layer.left.group_mut(group) = left;
-                arrivals.lanes[group % MAX_GROUPS] = lanes.signs(&left);
+                arrivals.lanes[group % MAX_GROUPS] = lanes.count_down(left.group_mut(group), rates.group(group), ticks);
                 if group * GROUP < later_left.len() {
                     prefetch_lines::<4, _>(later_left, group * GROUP);
                     prefetch_lines::<4, _>(later_rates, group * GROUP);
@@ -79,12 +80,57 @@ pub(super) fn count_down<L: StepLanes>(
             }
         },
     );
-    for group in Bits(layer.index.groups(Flag::Contested)) {
-        dirty.add_lanes(group, arrivals.lanes[group] & layer.index.lanes(Flag::Contested, group));
+    for index in dirty.iter() {
+        layer.side.prefetch_nodes(index);
     }
     let furthest = i64::from(layer.fastest) * i64::from(frame.ticks);
     if furthest >= layer.shortest_lap.unwrap_or(MAX_GAP).min(MAX_GAP) {
         mark_far_travellers(frame, layer, arrivals, furthest >= MAX_GAP, dirty);
+    }
+    if !layer.blends.contested.is_empty() {
+        mark_handovers(frame, layer, arrivals, dirty);
+    }
+    if layer.index.groups(Flag::Unmoved) != 0 && frame.ticks > 0 {
+        set_out(layer, dirty);
+    }
+}
+
+/// Marks as `dirty` the players whose blends change their leaders within the step.
+#[inline(never)]
+fn mark_handovers(frame: Frame<'_>, layer: &mut LayerColumns, arrivals: &Arrivals, dirty: &mut Mask) {
+    let mut suspects = Mask::default();
+    for group in Bits(layer.blends.contested.groups()) {
+        suspects.add_lanes(group, arrivals.lanes[group] & layer.blends.contested.lanes(group) & !dirty.lanes(group));
+    }
+    for index in suspects.iter() {
+        layer.prefetch(index);
+    }
+    for index in suspects.iter() {
+        let model = frame.catalog.tables(layer.clocks[index].model);
+        let counted = layer.left[index];
+        take_back(layer, index, frame.ticks);
+        let instance = layer.instance(index, model);
+        layer.left[index] = counted;
+        if instance.sync_group(model).is_none_or(|group| group.next_leader(&instance.weights).is_none()) {
+            layer.blends.contested.set(index, false);
+        } else if instance.next_change(model) <= frame.ticks.into() {
+            dirty.add(index);
+        }
+    }
+}
+
+/// Notes the first move of the playheads that make no record as they set out.
+#[inline(never)]
+fn set_out(layer: &mut LayerColumns, dirty: &Mask) {
+    for group in Bits(layer.index.groups(Flag::Unmoved)) {
+        for lane in Bits(layer.index.lanes(Flag::Unmoved, group) & !dirty.lanes(group)) {
+            let index = group * GROUP + lane;
+            if layer.rates[index] > 0 {
+                let flags = &mut layer.clocks[index].flags;
+                layer.index.update(index, *flags, flags.moved());
+                *flags = flags.moved();
+            }
+        }
     }
 }
 

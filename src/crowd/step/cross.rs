@@ -6,18 +6,18 @@
 //! record's tick. Doing several players at once gains nothing, because the loads and stores are scattered whatever the
 //! width.
 
-use super::frame::Frame;
+use super::{
+    frame::Frame,
+    lookup::{Lookup, with_table},
+};
 use crate::{
     asset::{
         clip::ring::Mark,
-        step::{
-            StepTables,
-            markers::{CURSOR_SHIFT, MarkerEntry},
-        },
+        step::markers::{CURSOR_SHIFT, MarkerEntry},
     },
     crowd::{
         events::record::{Kind, Record, RecordBody},
-        storage::{block::Block, catalog::Catalog, clock::Clock},
+        storage::{block::Block, catalog::Catalog, clock::Clock, layer_columns::LayerColumns},
     },
     simd::{
         extend_while, prefetch,
@@ -61,18 +61,24 @@ pub(super) fn cross<L: StepLanes>(
     out: &mut Vec<Record>,
 ) {
     let start = out.len();
-    let columns = &mut block.layers[layer];
-    let mut crossings = Crossings {
-        clocks: &mut columns.clocks,
-        left: &mut columns.left,
-        rates: &columns.rates,
-        tables: &frame.catalog.step_tables,
-        first_slot,
-        ticks: frame.ticks,
-    };
+    let lookup = Lookup::new(frame.catalog, block);
+    let LayerColumns { clocks, left, rates, roots, .. } = &mut block.layers[layer];
     let met = lanes.run(
         #[inline(always)]
-        || crossings.run(Hits::new().list(arrivals), out),
+        || {
+            let mut hits = Hits::new();
+            let due = hits.list(arrivals);
+            with_table!(lookup, markers.entries, markers_of => {
+                let met = Crossings { clocks, left, rates, markers_of, first_slot, ticks: frame.ticks }.run(due, out);
+                if !roots.marker_lows.is_empty() {
+                    for index in due.iter().map(|&index| usize::from(index)) {
+                        let marker = &markers_of(clocks[index].model)[(clocks[index].cursor >> CURSOR_SHIFT) as usize];
+                        roots.set_marker(index, marker.at(), clocks.groups());
+                    }
+                }
+                met
+            })
+        },
     );
     if met & (Clock::MUTED | Clock::FILTERED) != 0 {
         let unheard = |record: &mut Record| {
@@ -97,17 +103,18 @@ fn hears(catalog: &Catalog, block: &Block, index: usize, record: &Record) -> boo
 }
 
 /// One layer of one block in one step.
-struct Crossings<'a> {
+struct Crossings<'a, F> {
     clocks: &'a mut [Clock],
     /// After counting down. The complement of a negative one is how far the playhead has gone past its marker.
     left: &'a mut [i32],
     rates: &'a [i32],
-    tables: &'a [StepTables],
+    /// Gives the markers of the model at an index.
+    markers_of: F,
     first_slot: u32,
     ticks: u32,
 }
 
-impl Crossings<'_> {
+impl<'t, F: Fn(u16) -> &'t [MarkerEntry] + Copy> Crossings<'_, F> {
     /// Gives every crossing a record, heard or not. Returns the bits of all the cursors that it met, and
     /// [`Clock::MUTED`] too if it met a silent marker.
     #[inline(always)]
@@ -139,7 +146,7 @@ impl Crossings<'_> {
         let clocks = &mut *self.clocks;
         let left = &mut self.left[..clocks.len()];
         let rates = &self.rates[..clocks.len()];
-        let tables = self.tables;
+        let markers_of = self.markers_of;
         let first_slot = first_word(self.first_slot);
         let ticks = first_word(self.ticks);
         let ahead = &due[AHEAD..];
@@ -156,8 +163,7 @@ impl Crossings<'_> {
                 }
                 let index = usize::from(due[at]);
                 let clock = clocks.get_mut(index)?;
-                let markers = &tables.get(usize::from(clock.model))?.markers.entries;
-                let marker = markers.get((clock.cursor >> CURSOR_SHIFT) as usize)?;
+                let marker = markers_of(clock.model).get((clock.cursor >> CURSOR_SHIFT) as usize)?;
                 let next_left = left[index] + marker.gap;
                 if next_left < 0 {
                     return None;
@@ -181,11 +187,11 @@ impl Crossings<'_> {
     fn cross_all(&mut self, index: usize, out: &mut Vec<Record>) -> u32 {
         let clock = &mut self.clocks[index];
         let left = &mut self.left[index];
-        let markers = &self.tables[usize::from(clock.model)].markers;
+        let markers = (self.markers_of)(clock.model);
         let slot = first_word(self.first_slot + index as u32);
         let mut met = clock.cursor;
         while *left < 0 {
-            let marker = markers.at_cursor(clock.cursor);
+            let marker = &markers[(clock.cursor >> CURSOR_SHIFT) as usize];
             let ticks_past = !*left as u32 / self.rates[index] as u32;
             out.push(record(clock, marker, slot, first_word(self.ticks - ticks_past)));
             met |= marker.more & MarkerEntry::SILENT;

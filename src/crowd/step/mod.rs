@@ -7,6 +7,7 @@ mod block;
 mod count_down;
 mod cross;
 mod frame;
+mod lookup;
 mod merge;
 mod root_motion;
 mod steer;

@@ -2,7 +2,10 @@
 //!
 //! A command only writes the value and sets a bit. This pass then takes each group that has a bit set.
 
-use super::weigh::weigh_in_cells;
+use super::{
+    lookup::Lookup,
+    weigh::{Inputs, Scratch, weigh_in_segments, weigh_in_triangles},
+};
 use crate::{
     crowd::{
         layer::{instance::rounded_rate, machine::scaled_speed, params::Params},
@@ -10,85 +13,178 @@ use crate::{
             blend_columns::BlendSite,
             block::Block,
             catalog::Catalog,
+            common::Common,
             flags::Flag,
             layer_columns::{LayerColumns, UNSCALED},
+            mask::Mask,
         },
     },
     simd::{
-        Bits, GROUP,
-        step::{Doubles, StepLanes, copy_lanes},
+        Bits, GROUP, Grouped,
+        step::{StepLanes, copy_lanes, quads},
     },
 };
 
 /// Steers every layer of a block, and gives how many groups that took.
 #[inline]
 pub(super) fn steer<L: StepLanes>(lanes: L, block: &mut Block, catalog: &Catalog) -> u64 {
-    let groups = block.groups();
-    let Block { layers, models, params, new_params, dirty, .. } = block;
     let mut steered = 0;
-    for (number, layer) in (0..).zip(layers) {
-        let touched = layer.new_speeds.groups() | new_params.groups() & layer.index.groups(Flag::Blend);
-        for group in Bits(touched) {
-            let blends = new_params.lanes(group) & layer.index.lanes(Flag::Blend, group);
-            // New weights change the rates of all that is in a synced fade, and a new speed may start a first move.
-            let synced = blends & layer.index.lanes(Flag::Synced, group);
-            dirty.add_lanes(group, synced | layer.new_speeds.lanes(group) & layer.index.lanes(Flag::Poised, group));
-            let blends = blends & !synced;
-            let weighed = weigh_in_cells(lanes, layer, group, blends, models.group(group), params, catalog);
-            for index in Bits(blends & !weighed).map(|lane| group * GROUP + lane) {
-                let site = BlendSite {
-                    model: catalog.tables(models[index]),
-                    params: Params { columns: params, index },
-                    groups,
+    for number in 0..block.layers.len() {
+        let layer = &block.layers[number];
+        let touched = layer.new_speeds.groups() | (block.new_params.groups() & layer.index.groups(Flag::Blend));
+        if touched != 0 {
+            steer_layer(lanes, block, number, touched, catalog);
+            steered += u64::from(touched.count_ones());
+        }
+    }
+    block.new_params.clear();
+    steered
+}
+
+/// Steers the `touched` groups of one layer.
+#[inline(never)]
+fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched: u64, catalog: &Catalog) {
+    let groups = block.groups();
+    let lookup = Lookup::new(catalog, block);
+    let Block { layers, models, params, new_params, dirty, .. } = block;
+    let layer = &mut layers[number];
+    let mut scratch = None;
+    // The lanes that the vector passes can't serve.
+    let mut strays = Mask::default();
+    lanes.run(
+        #[inline(always)]
+        || {
+            for group in Bits(touched) {
+                let has = |flag| layer.index.lanes(flag, group);
+                // A speed may have been set before a synced fade began, which has taken it up.
+                let new_speeds = layer.new_speeds.lanes(group) & !has(Flag::Synced);
+                let new_weights = new_params.lanes(group) & has(Flag::Blend);
+                // New weights change the rates of all that is in a synced fade.
+                dirty.add_lanes(group, new_weights & has(Flag::Synced));
+                let new_weights = new_weights & !has(Flag::Synced);
+                let in_segments = (new_speeds | new_weights) & has(Flag::InSegment);
+                let in_triangles = new_weights & has(Flag::InTriangle);
+                let following = (new_speeds | new_weights) & has(Flag::Running) & !in_segments;
+                let poised = new_speeds & has(Flag::Poised);
+
+                let scaled;
+                let speeds = if has(Flag::Scaled) == 0 {
+                    None
+                } else {
+                    scaled = scaled_speeds(lanes, layer, group);
+                    Some(&scaled)
                 };
-                if !reweigh(layer, number, index, site) {
-                    dirty.add(index);
+                let mut waiting = in_segments | in_triangles;
+                let mut weighed = 0;
+                while waiting != 0 {
+                    let (together, axes) = next_axes(lanes, layer, group, waiting, params);
+                    let inputs = Inputs { lookup, group, models: models.group(group), axes };
+                    let scratch = scratch.get_or_insert_with(Scratch::new);
+                    if together & in_segments != 0 {
+                        weighed |= weigh_in_segments(lanes, layer, together & in_segments, &inputs, speeds, scratch);
+                    }
+                    if together & in_triangles != 0 {
+                        weighed |= weigh_in_triangles(lanes, layer, together & in_triangles, &inputs, scratch);
+                    }
+                    waiting &= !together;
+                }
+                let astray = (in_segments | new_weights) & !weighed;
+                for lane in Bits(astray) {
+                    layer.prefetch(group * GROUP + lane);
+                }
+                strays.add_lanes(group, astray);
+                if following != 0 {
+                    set_rates(lanes, layer, group, following, speeds);
+                }
+                if poised != 0 {
+                    // Any speed but 0 makes its first move.
+                    let speeds = layer.speeds.group(group);
+                    dirty.add_lanes(group, poised & lanes.lanes_where(|lane| speeds[lane] > 0));
                 }
             }
-            lanes.run(
-                #[inline(always)]
-                || set_rates(lanes, layer, group),
-            );
-            steered += 1;
+        },
+    );
+    for index in strays.iter() {
+        let model = catalog.tables(models[index]);
+        let site = BlendSite { model, params: Params { columns: params, index }, groups };
+        if !reweigh(layer, number as u8, index, site) {
+            dirty.add(index);
         }
-        layer.new_speeds.clear();
     }
-    new_params.clear();
-    steered
+    layer.new_speeds.clear();
+}
+
+/// Some of the `waiting` lanes that read the same columns of parameters, and those columns. Mostly that is all of them.
+#[inline(always)]
+fn next_axes<'p, L: StepLanes>(
+    lanes: L,
+    layer: &LayerColumns,
+    group: usize,
+    waiting: u64,
+    params: &'p [Grouped<f32>],
+) -> (u64, [&'p [f32; GROUP]; 2]) {
+    let (together, axes) = if let Common::Same(axes) = layer.blends.common_axes {
+        (waiting, axes)
+    } else {
+        let all = layer.blends.axes.group(group);
+        let axes = all[waiting.trailing_zeros() as usize % GROUP];
+        (waiting & lanes.lanes_where(|lane| all[lane] == axes), axes)
+    };
+    (together, [params[axes as usize & 0xFFFF].group(group), params[axes as usize >> 16].group(group)])
 }
 
 /// Weighs one lane by the general rule, and finds its cell again. It says whether that was all: if the blend is to start
 /// or stop firing, or to change its leader at once, it is left as it was.
 #[inline(never)]
 fn reweigh(layer: &mut LayerColumns, number: u8, index: usize, site: BlendSite<'_>) -> bool {
-    let before = layer.instance(index, site.model);
-    let mut instance = before;
+    let mut instance = layer.instance(index, site.model);
+    let before = (instance.suppressed, instance.leader);
     instance.reweigh(site.model, site.params);
-    let is_all = instance.suppressed == before.suppressed && instance.leader == before.leader;
+    let is_all = (instance.suppressed, instance.leader) == before;
     if is_all {
         layer.store_weights(index, number, &instance, layer.flags(index), site);
     }
     is_all
 }
 
-/// Has a group's rates follow its speeds and paces.
+/// A group's speeds, each times that of its machine's state.
 #[inline(always)]
-fn set_rates<L: StepLanes>(lanes: L, layer: &mut LayerColumns, group: usize) {
-    let has = |flag| layer.index.lanes(flag, group);
-    let following = has(Flag::Running) & !has(Flag::Synced);
-    let mut rates = *layer.speeds.group(group);
-    let quads = rates.as_chunks_mut().0;
-    if has(Flag::Scaled) != 0 {
-        let scales = layer.scales.group_or(group, &[UNSCALED; GROUP]);
-        for (speeds, scales) in quads.iter_mut().zip(scales.as_chunks().0) {
-            *speeds = scaled_speed(lanes.widen_ints(speeds), lanes.widen_ints(scales)).to_ints();
-        }
+fn scaled_speeds<L: StepLanes>(lanes: L, layer: &LayerColumns, group: usize) -> [i32; GROUP] {
+    let speeds = quads(layer.speeds.group(group));
+    let scales = quads(layer.scales.group_or(group, &[UNSCALED; GROUP]));
+    let mut scaled = [0; GROUP];
+    lanes.fill_whole(
+        &mut scaled,
+        u64::MAX,
+        #[inline(always)]
+        |quad| scaled_speed(lanes.widen_ints(&speeds[quad]), lanes.widen_ints(&scales[quad])),
+    );
+    scaled
+}
+
+/// Has the rates of the `following` lanes follow their paces, and `scaled` speeds if the group has such.
+#[inline(always)]
+fn set_rates<L: StepLanes>(
+    lanes: L,
+    layer: &mut LayerColumns,
+    group: usize,
+    following: u64,
+    scaled: Option<&[i32; GROUP]>,
+) {
+    let speeds = scaled.unwrap_or(layer.speeds.group(group));
+    let mut paced;
+    let mut rates = speeds;
+    if following & layer.index.lanes(Flag::Blend, group) != 0 {
+        let paces = quads(layer.blends.paces.group_or(group, &[1.0; GROUP]));
+        paced = [0; GROUP];
+        lanes.fill_whole(
+            &mut paced,
+            following,
+            #[inline(always)]
+            |quad| rounded_rate(lanes.widen_ints(&quads(speeds)[quad]) * lanes.doubles(&paces[quad])),
+        );
+        rates = &paced;
     }
-    if has(Flag::Blend) != 0 {
-        for (speeds, paces) in quads.iter_mut().zip(layer.blends.paces.group(group).as_chunks().0) {
-            *speeds = rounded_rate(lanes.widen_ints(speeds) * lanes.doubles(paces)).to_ints();
-        }
-    }
-    layer.fastest = rates.iter().fold(layer.fastest, |fastest, &rate| fastest.max(rate));
-    copy_lanes(layer.rates.group_mut(group), &rates, following);
+    copy_lanes(layer.rates.group_mut(group), rates, following);
+    layer.note_rates(group);
 }

@@ -1,29 +1,36 @@
 //! The columns of one layer's blends. They are empty until one of the block's players has a blend on that layer.
 
 use super::{
+    common::Common,
     flags::{Flag, Flags},
+    mask::Mask,
     pool::copy_each,
 };
 use crate::{
     asset::{
-        blend::{space::NO_MEMBER, weights::Weights},
+        blend::{
+            space::NO_MEMBER,
+            weights::{WHOLE, Weights},
+        },
         format::blend::MAX_ACTIVE,
         machine::Source,
         step::cells::Cell,
         tables::Tables,
     },
     crowd::layer::{instance::Instance, params::Params},
-    simd::Grouped,
+    simd::{GROUP, Grouped, prefetch},
 };
 
 /// A lane's *corners* are the members of its cell, or else those that have a share. Of a cell's, some may have none.
 #[derive(Debug, Default)]
 pub(crate) struct BlendColumns {
     /// The member at each corner, and [`NO_MEMBER`] past the last.
-    corners: Grouped<[u8; MAX_ACTIVE]>,
-    /// A column for each corner, with its share. There are at least two, and a lane has 0 in those that it doesn't use.
+    pub corners: Grouped<[u8; MAX_ACTIVE]>,
+    /// A column for each corner but the first, with its share, which is 0 in a lane without that corner. The first corner
+    /// has the rest.
     pub shares: Vec<Grouped<i32>>,
-    /// What the speed is multiplied by. It is 1 in a lane that plays no blend.
+    /// What the speed is multiplied by. A lane in a segment has 1 here, as one with no blend does: it is quicker to work
+    /// its pace out again than to keep it.
     pub paces: Grouped<f64>,
     /// How long the leader's cycle takes.
     pub leader_durations: Grouped<f64>,
@@ -31,26 +38,54 @@ pub(crate) struct BlendColumns {
     pub rows: Grouped<u32>,
     /// The parameters that the cell reads: x in the low half, and y in the high half.
     pub axes: Grouped<u32>,
+    pub common_axes: Common<u32>,
+    /// The lanes in which another clip may be waiting to lead. Each is looked at when it next arrives at a marker.
+    pub contested: Mask,
+}
+
+/// What storing a blend needs to know of its player and block.
+#[derive(Clone, Copy)]
+pub(crate) struct BlendSite<'a> {
+    pub model: &'a Tables,
+    pub params: Params<'a>,
+    /// How many groups the block has.
+    pub groups: usize,
 }
 
 impl BlendColumns {
-    /// Each corner that has a share, in the order of the corners: its member, and that share.
+    /// The shares of a group's lanes at a corner other than the first.
     #[inline(always)]
-    pub fn shares_of(&self, index: usize) -> impl Iterator<Item = (usize, u16)> {
-        let corners = self.corners[index].iter().zip(&self.shares);
-        let shares = corners.map(move |(&member, shares)| (member.into(), shares[index] as u16));
-        shares.filter(|&(_, share)| share > 0)
+    pub fn later_shares(&self, corner: usize, group: usize) -> &[i32; GROUP] {
+        self.shares.get(corner - 1).map_or(&[0; GROUP], |shares| shares.group_or(group, &[0; GROUP]))
+    }
+
+    /// The shares of a group's lanes at any corner.
+    #[inline(always)]
+    pub fn shares_at(&self, corner: usize, group: usize) -> [i32; GROUP] {
+        if corner > 0 {
+            return *self.later_shares(corner, group);
+        }
+        let mut rest = [i32::from(WHOLE); GROUP];
+        for shares in &self.shares {
+            for (rest, share) in rest.iter_mut().zip(shares.group(group)) {
+                *rest -= share;
+            }
+        }
+        rest
     }
 
     #[inline(always)]
     pub fn weights(&self, index: usize) -> Weights {
         // Only a segment's corners can be out of order.
-        if let [first, second, NO_MEMBER, ..] = self.corners[index] {
-            return Weights::of_pair([first, second], self.shares[1][index] as u16);
+        let corners = self.corners[index];
+        if let [first, second, NO_MEMBER, ..] = corners {
+            return Weights::of_pair([first, second], self.shares[0][index] as u16);
         }
+        let later = || self.shares.iter().map(|shares| shares[index] as u16);
         let mut weights = Weights::NONE;
-        for (member, share) in self.shares_of(index) {
-            weights.push(member as u8, share);
+        weights.push(corners[0], WHOLE - later().sum::<u16>());
+        for (&member, share) in corners[1..].iter().zip(later()) {
+            weights.push(member, share);
         }
         weights
     }
@@ -59,63 +94,71 @@ impl BlendColumns {
     #[inline]
     pub fn store(&mut self, index: usize, instance: &Instance, flags: &mut Flags, site: BlendSite<'_>) {
         let (Source::Blend(blend), Some(group)) = (instance.source, instance.sync_group(site.model)) else {
-            return self.vacate(index);
+            return self.vacate(index, site.groups);
         };
         let weights = &instance.weights;
         let cells = &site.model.step().cells;
         let cell = cells.find((blend, group.tables), group.timing(), weights, |param| site.params.get(param));
         let members = cell.as_ref().map_or(weights.members(), |cell| cell.members);
-        self.cover(site.groups, members.len());
+        if self.corners.groups() < site.groups || self.shares.len() + 1 < members.len() {
+            self.grow(site.groups, members.len());
+        }
 
-        let mut corners = [NO_MEMBER; MAX_ACTIVE];
-        for (corner, shares) in self.shares.iter_mut().enumerate() {
-            corners[corner] = members.get(corner).copied().unwrap_or(NO_MEMBER);
-            shares[index] = weights.share_of(corners[corner]).into();
+        let member_at = |corner: usize| members.get(corner).copied().unwrap_or(NO_MEMBER);
+        self.corners[index] = std::array::from_fn(member_at);
+        for (corner, shares) in (1..).zip(&mut self.shares) {
+            shares[index] = weights.share_of(member_at(corner)).into();
         }
         if let Some(Cell { row, params: [x, y], .. }) = cell {
+            let axes = u32::from(x) | u32::from(y) << 16;
             self.rows[index] = row;
-            self.axes[index] = u32::from(x) | u32::from(y) << 16;
+            self.axes[index] = axes;
+            self.common_axes.note(axes);
         }
-        self.corners[index] = corners;
-        self.paces[index] = group.pace(weights);
         self.leader_durations[index] = group.leader_duration();
 
         let contested = group.next_leader(weights).is_some();
+        let at_once = instance.changes_leader_at_once();
         // If any new weights would change its leader at once, the vector pass has to leave it alone.
-        let in_cell = cell.is_some() && !(contested && instance.changes_leader_at_once());
+        let in_cell = cell.is_some() && !(contested && at_once);
+        let in_segment = in_cell && members.len() == 2;
+        self.contested.set(index, contested);
+        self.paces.put(index, if in_segment { 1.0 } else { group.pace(weights) }, 1.0, site.groups);
         flags.set(Flag::Blend, true);
-        flags.set(Flag::Contested, contested);
-        flags.set(Flag::InSegment, in_cell && members.len() == 2);
+        flags.set(Flag::InSegment, in_segment);
         flags.set(Flag::InTriangle, in_cell && members.len() == 3);
+        flags.set(Flag::Reorderable, !at_once && group.fires_in_any_order(weights));
     }
 
     /// Leaves a lane as one that plays no blend.
     #[inline]
-    fn vacate(&mut self, index: usize) {
-        if let Some(pace) = self.paces.get_mut(index) {
-            *pace = 1.0;
-            self.shares[1][index] = 0;
-        }
-    }
-
-    #[inline(always)]
-    fn cover(&mut self, groups: usize, corners: usize) {
-        if self.paces.groups() < groups || self.shares.len() < corners {
-            self.grow(groups, corners);
+    fn vacate(&mut self, index: usize, groups: usize) {
+        if index < self.corners.len() {
+            self.shares[0][index] = 0;
+            self.paces.put(index, 1.0, 1.0, groups);
+            self.contested.set(index, false);
         }
     }
 
     #[cold]
     fn grow(&mut self, groups: usize, corners: usize) {
         self.corners.cover(groups, [NO_MEMBER; MAX_ACTIVE]);
-        self.shares.resize_with(self.shares.len().max(corners).max(2), Grouped::default);
+        self.shares.resize_with(self.shares.len().max(corners - 1).max(1), Grouped::default);
         for shares in &mut self.shares {
             shares.cover(groups, 0);
         }
-        self.paces.cover(groups, 1.0);
         self.leader_durations.cover(groups, 0.0);
         self.rows.cover(groups, 0);
         self.axes.cover(groups, 0);
+    }
+
+    /// Asks for the parts of a lane that the vector passes don't read.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        if index < self.corners.len() {
+            prefetch(&self.corners, index);
+            prefetch(&self.axes, index);
+        }
     }
 
     pub fn copy_from(&mut self, other: &BlendColumns) {
@@ -126,19 +169,12 @@ impl BlendColumns {
         self.leader_durations.copy_from(&other.leader_durations);
         self.rows.copy_from(&other.rows);
         self.axes.copy_from(&other.axes);
+        self.common_axes = other.common_axes;
+        self.contested.clone_from(&other.contested);
     }
 
     pub fn bytes(&self) -> usize {
-        let lane = MAX_ACTIVE + self.shares.len() * size_of::<i32>() + 2 * size_of::<f64>() + 2 * size_of::<u32>();
-        self.paces.len() * lane
+        let lane = MAX_ACTIVE + self.shares.len() * size_of::<i32>() + size_of::<f64>() + 2 * size_of::<u32>();
+        self.corners.len() * lane + size_of_val(&*self.paces) + size_of::<Mask>()
     }
-}
-
-/// What storing a blend needs to know of its player and block.
-#[derive(Clone, Copy)]
-pub(crate) struct BlendSite<'a> {
-    pub model: &'a Tables,
-    pub params: Params<'a>,
-    /// How many groups the block has.
-    pub groups: usize,
 }

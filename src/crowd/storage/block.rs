@@ -3,6 +3,7 @@
 use super::{
     alarms::TimeAlarms,
     catalog::Entry,
+    common::Common,
     detail::Detail,
     flags::Flag,
     layer_columns::{LayerColumns, PlayerRow, Site},
@@ -33,6 +34,7 @@ pub(crate) struct Block {
     pub generations: Grouped<u32>,
     /// Each player's model, as an index into the catalog.
     pub models: Grouped<u16>,
+    pub common_model: Common<u16>,
     /// Column `i` holds parameter `i` of each player's own model.
     pub params: Vec<Grouped<f32>>,
     listeners: Grouped<Listener>,
@@ -160,6 +162,7 @@ impl Block {
         }
         self.models.cover(groups, 0);
         self.models[index] = row.model;
+        self.common_model.note(row.model);
         self.generations[index] = row.generation;
         self.listeners.put(index, row.listener, Listener::EVERYTHING, groups);
         self.live.set(index, row.generation % 2 == 1);
@@ -176,7 +179,7 @@ impl Block {
             let reaches_marker = || i64::from(layer.rates[index]) * i64::from(ticks) > layer.left[index].into();
             layer.new_speeds.has(index)
                 || (flags.has(Flag::Awaiting) && layer.travel_alarms.rings_within(index, layer.rates[index], ticks))
-                || (flags.has(Flag::Contested) && reaches_marker())
+                || (layer.blends.contested.has(index) && reaches_marker())
         };
         self.dirty.has(index)
             || self.new_params.has(index)
@@ -235,6 +238,7 @@ impl Block {
 
     fn copy_players_from(&mut self, other: &Block) {
         self.models.copy_from(&other.models);
+        self.common_model = other.common_model;
         copy_each(&mut self.params, &other.params, Grouped::copy_from);
         self.listeners.copy_from(&other.listeners);
         self.details.copy_from(&other.details);

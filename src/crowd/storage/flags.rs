@@ -21,8 +21,10 @@ pub(crate) enum Flag {
     Fading,
     /// It is in a synced fade, so its rate doesn't follow from its speed and pace alone.
     Synced,
-    /// Its playhead's next move does more than move it, so the general step has to make that move.
+    /// Its playhead's next move may make a record where it stands, so the general step has to make that move.
     Poised,
+    /// It is running, and has yet to make its first move, which makes no record there.
+    Unmoved,
     /// The step counts its playhead down: that is under way in its clip, and the player is not paused.
     Running,
     /// It is running, and has a travel alarm.
@@ -32,13 +34,13 @@ pub(crate) enum Flag {
     InSegment,
     /// The same for a triangle.
     InTriangle,
-    /// Another clip ought to lead its blend, so it is woken at its next marker.
-    Contested,
+    /// The order of its shares decides nothing but who is to lead next.
+    Reorderable,
     /// It is a running base layer, and its root motion has this [`RootPlan`](crate::asset::step::roots::RootPlan).
     RootTable,
     RootEachMember,
     RootPaths,
-    /// It has one of those, and is a blend of which a clip turns.
+    /// It has tables, and a clip of those may turn the root.
     Turning,
 
     // Those from here on are read only a lane at a time, and are not in the index.
@@ -88,6 +90,13 @@ impl Flags {
             2 => Stage::Moving,
             _ => Stage::Finished,
         }
+    }
+
+    /// Those of the same playhead after its first move.
+    #[inline(always)]
+    pub fn moved(mut self) -> Flags {
+        self.set(Flag::Unmoved, false);
+        Flags(self.0 & !(3 << 24) | (Stage::Moving as u32) << 24)
     }
 
     #[inline(always)]

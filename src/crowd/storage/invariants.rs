@@ -2,8 +2,12 @@
 
 use super::{block::Block, catalog::Catalog, clock::Clock, flags::Flag, layer_columns::LayerColumns};
 use crate::{
-    asset::{step::roots::RootPlan, tables::Tables},
+    asset::{
+        step::{root_table::COARSE_BITS, roots::RootPlan},
+        tables::Tables,
+    },
     crowd::layer::{
+        cursor::is_poised,
         instance::whole_rate,
         motion::root_plan,
         state::{LayerState, Layers},
@@ -59,6 +63,7 @@ pub(crate) fn check_slot(block: &Block, index: usize, now: u64, catalog: &Catalo
         return assert!(asleep, "nothing wakes a vacant slot");
     }
     let model = catalog.tables(block.models[index]);
+    assert!(block.common_model.admits(block.models[index]), "a block has a common model only if all do");
     let mut layers = Layers::new();
     block.load(index, now, model, &mut layers);
     for layer in layers.iter().filter(|layer| !layer.is_idle()) {
@@ -78,14 +83,14 @@ fn check_instance(columns: &LayerColumns, index: usize, layer: &LayerState, mode
     let instance = &layer.instance;
     let flags = columns.flags(index);
     assert!(instance.fits(model), "a lane loads as a state that can be: {instance:?}");
-    assert_eq!(flags.has(Flag::Poised), instance.head.is_poised());
+    assert_eq!(flags.has(Flag::Poised), is_poised(&instance.head, model));
     assert_eq!(flags.has(Flag::Fading), layer.transitions.is_fading());
     if !flags.has(Flag::Synced) {
         assert_eq!(instance.rate, whole_rate(instance.natural_rate(model)), "the pace is that of the weights");
     }
     if let Some(group) = instance.sync_group(model) {
         let contested = group.next_leader(&instance.weights).is_some();
-        assert_eq!(flags.has(Flag::Contested), contested, "a blend is contested while it has a next leader");
+        assert!(columns.blends.contested.has(index) || !contested, "a blend with a next leader is contested");
     }
     if !flags.has(Flag::Running) {
         return;
@@ -95,17 +100,18 @@ fn check_instance(columns: &LayerColumns, index: usize, layer: &LayerState, mode
         columns.new_speeds.has(index) || columns.rates[index] as u32 == instance.rate,
         "the rate follows the speed"
     );
-    if layer.layer == 0 {
-        let second_share = columns.blends.shares.get(1).map_or(0, |shares| shares.get_or(index, 0));
-        match root_plan(instance, model) {
-            RootPlan::Table { table, second_share: expected } => {
-                assert!(flags.has(Flag::RootTable) && columns.root_tables[index] == table);
-                assert!(instance.weights.members().len() < 2 || second_share == i32::from(expected));
-            }
-            RootPlan::EachMember { first } => {
-                assert!(flags.has(Flag::RootEachMember) && columns.root_tables[index] == first);
-            }
-            plan => assert_eq!(flags.has(Flag::RootPaths), plan == RootPlan::Paths),
+    if layer.layer == 0 && model.has_root_motion {
+        let roots = &columns.roots;
+        let marker = model.step().markers.at_cursor(columns.clocks[index].cursor).at();
+        let kept = (roots.marker_lows[index], roots.marker_coarses[index]);
+        assert_eq!(kept, (marker as u32, (marker >> COARSE_BITS) as u32), "root motion knows the next marker");
+        let plan = root_plan(instance, model);
+        assert_eq!(flags.has(Flag::RootEachMember), matches!(plan, RootPlan::EachMember { .. }));
+        assert_eq!(flags.has(Flag::RootPaths), plan == RootPlan::Paths);
+        if let RootPlan::Table { table, second_share, .. } = plan {
+            let share = columns.blends.later_shares(1, index / GROUP)[index % GROUP];
+            assert!(flags.has(Flag::RootTable) && roots.tables[0][index] == table, "a lane has its plan's table");
+            assert!(instance.weights.members().len() < 2 || share == i32::from(second_share));
         }
     }
 }
@@ -121,7 +127,10 @@ fn check_sleeper(block: &Block, index: usize, layer: &LayerState, now: u64, mode
         return;
     }
     assert!(block.alarms.ticks_left(index, now) <= layer.transitions.next_change(layer.age), "a fade has an alarm");
-    assert!(!instance.head.is_poised() || instance.rate == 0 || columns.new_speeds.has(index), "a first move wakes");
+    assert!(
+        !columns.flags(index).has(Flag::Poised) || instance.rate == 0 || columns.new_speeds.has(index),
+        "a first move wakes"
+    );
     if let Some(finish) = instance.head.until_finish().filter(|_| columns.flags(index).has(Flag::Running)) {
         assert!(columns.travel_alarms.distance(index) <= finish as f32, "a finish has an alarm");
     }

@@ -8,6 +8,7 @@ use super::{
     clock::Clock,
     flags::{Flag, FlagIndex, Flags},
     mask::Mask,
+    root_columns::RootColumns,
     side_tables::{Moment, SideTables},
 };
 use crate::{
@@ -20,17 +21,18 @@ use crate::{
     crowd::{
         events::{listening::Listener, record::RecordBody},
         layer::{
+            cursor::is_poised,
             instance::{Instance, whole_rate},
             machine::scaled_speed,
-            motion::{is_turning_blend, root_plan},
+            motion::root_plan,
             params::Params,
-            playhead::Playhead,
+            playhead::{Playhead, Stage},
             state::LayerState,
             view::LayerView,
             wait::{NEVER, Wake},
         },
     },
-    simd::Grouped,
+    simd::{Grouped, prefetch},
     time::FINE,
 };
 
@@ -82,8 +84,7 @@ pub(crate) struct LayerColumns {
     pub scales: Grouped<i32>,
     /// An upper layer's weight, which a lane has whether or not it is in use.
     pub weights: Grouped<f32>,
-    /// The table of a lane's [`RootPlan`], or the first of its tables.
-    pub root_tables: Grouped<u32>,
+    pub roots: RootColumns,
     pub blends: BlendColumns,
     pub travel_alarms: TravelAlarms,
     pub side: SideTables,
@@ -139,12 +140,17 @@ impl LayerColumns {
         if flags.has(Flag::Scaled) {
             speed = scaled_speed(speed, self.scales[index].into());
         }
-        let rate = match flags.has(Flag::Synced) {
-            true => self.side.synced_rate(index),
-            false => whole_rate(speed * self.blends.paces.get_or(index, 1.0)),
-        };
+        let speed = speed as i32 as u32;
         let suppressed = flags.has(Flag::Suppressed);
-        Instance { head, source, speed: speed as i32 as u32, rate, leader: flags.leader(), suppressed, weights }
+        let mut instance = Instance { head, source, speed, rate: speed, leader: flags.leader(), suppressed, weights };
+        if flags.has(Flag::Synced) {
+            instance.rate = self.side.synced_rate(index);
+        } else if flags.has(Flag::Blend) {
+            let is_current = flags.has(Flag::Running) && !self.new_speeds.has(index);
+            instance.rate =
+                if is_current { self.rates[index] as u32 } else { whole_rate(instance.natural_rate(model)) };
+        }
+        instance
     }
 
     /// A lane with its `instance`, at a `moment` before it has to be woken.
@@ -175,7 +181,7 @@ impl LayerColumns {
         let LayerState { instance, machine, transitions, .. } = layer;
         let head = &instance.head;
         let at_end = head.along == head.period();
-        let poised = head.is_poised();
+        let poised = is_poised(head, site.model);
         let running = !at_end && !poised && !site.row.paused;
         let wake = if site.row.paused { Wake::NEVER } else { layer.next_wake(site.model, site.params) };
         let travel = wake.travel.filter(|_| running);
@@ -191,6 +197,7 @@ impl LayerColumns {
         flags.set(Flag::Fading, transitions.is_fading());
         flags.set(Flag::Synced, transitions.is_synced());
         flags.set(Flag::Poised, poised);
+        flags.set(Flag::Unmoved, running && head.stage != Stage::Moving);
         flags.set(Flag::Running, running);
         flags.set(Flag::Awaiting, travel.is_some());
         flags.set(Flag::PingPong, head.ping_pong);
@@ -203,22 +210,20 @@ impl LayerColumns {
 
         self.store_position(index, layer, site);
         self.speeds[index] = speed as i32;
-        self.rates[index] = if running { instance.rate as i32 } else { 0 };
         if running {
-            self.fastest = self.fastest.max(self.rates[index]);
             self.shortest_lap = Some(self.shortest_lap.unwrap_or(i64::MAX).min(head.period()));
         }
         self.scales.put(index, scale, UNSCALED, site.groups);
         self.weights.put(index, layer.weight, 1.0, site.groups);
         self.travel_alarms.set(index, travel, site.groups);
-        self.side.store(index, site.now, layer, site.groups);
+        self.side.store(index, site.now, layer, site.model, site.groups);
 
         // A transition that is a tick away may hold at once if the speed rises, even in a step of no ticks.
         let sets_out = poised && instance.rate > 0 && !site.row.paused;
         if sets_out || wake.ticks <= 1 { 0 } else { wake.ticks }
     }
 
-    /// Stores all that follows from the weights of `instance`. The lane gets those of its flags, and the rest of `flags`.
+    /// Stores the rate of `instance`, and all that follows from its weights. The lane gets those of its flags, and the rest of `flags`.
     #[inline]
     pub fn store_weights(
         &mut self,
@@ -231,14 +236,10 @@ impl LayerColumns {
         self.blends.store(index, instance, &mut flags, site);
         let moves_root = layer == 0 && flags.has(Flag::Running) && site.model.has_root_motion;
         let plan = if moves_root { root_plan(instance, site.model) } else { RootPlan::Still };
-        if let RootPlan::Table { table, .. } | RootPlan::EachMember { first: table } = plan {
-            self.root_tables.cover(site.groups, 0);
-            self.root_tables[index] = table;
-        }
-        flags.set(Flag::RootTable, matches!(plan, RootPlan::Table { .. }));
-        flags.set(Flag::RootEachMember, matches!(plan, RootPlan::EachMember { .. }));
-        flags.set(Flag::RootPaths, plan == RootPlan::Paths);
-        flags.set(Flag::Turning, plan != RootPlan::Still && is_turning_blend(instance, site.model));
+        let corners = || &self.blends.corners[index][..];
+        self.roots.store(index, plan, &mut flags, corners, &site.model.step().roots, site.groups);
+        self.rates[index] = if flags.has(Flag::Running) { instance.rate as i32 } else { 0 };
+        self.fastest = self.fastest.max(self.rates[index]);
         let old = std::mem::replace(&mut self.clocks[index].flags, flags);
         self.index.update(index, old, flags);
     }
@@ -252,7 +253,11 @@ impl LayerColumns {
         if head.along < head.period() {
             let markers = &site.model.step().markers;
             cursor = markers.cursor_after(head.clip, head.course(), head.along);
-            self.left[index] = (markers.at_cursor(cursor).at() - head.along - 1) as i32;
+            let at = markers.at_cursor(cursor).at();
+            self.left[index] = (at - head.along - 1) as i32;
+            if *layer == 0 && site.model.has_root_motion {
+                self.roots.set_marker(index, at, site.groups);
+            }
         }
         cursor |= u32::from(u8::from(head.mirrored) * RecordBody::MIRRORED | layer << RecordBody::LAYER_SHIFT);
         if instance.suppressed || site.row.listener == Listener::NOTHING {
@@ -281,6 +286,25 @@ impl LayerColumns {
         NEVER
     }
 
+    /// Keeps [`LayerColumns::fastest`] true, after a pass has set a group's rates.
+    #[inline(always)]
+    pub fn note_rates(&mut self, group: usize) {
+        self.fastest = self.rates.group(group).iter().fold(self.fastest, |fastest, &rate| fastest.max(rate));
+    }
+
+    /// Asks for the parts of a lane that loading and storing it touch, and the vector passes don't.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        prefetch(&self.clocks, index);
+        prefetch(&self.speeds, index);
+        self.blends.prefetch(index);
+        if let Some(tables) = self.roots.tables.first() {
+            prefetch(tables, index);
+            prefetch(&self.roots.marker_lows, index);
+            prefetch(&self.roots.marker_coarses, index);
+        }
+    }
+
     #[cold]
     fn grow(&mut self, groups: usize) {
         self.left.cover(groups, 0);
@@ -301,7 +325,7 @@ impl LayerColumns {
         self.shortest_lap = other.shortest_lap;
         self.scales.copy_from(&other.scales);
         self.weights.copy_from(&other.weights);
-        self.root_tables.copy_from(&other.root_tables);
+        self.roots.copy_from(&other.roots);
         self.blends.copy_from(&other.blends);
         self.travel_alarms.copy_from(&other.travel_alarms);
         self.side.copy_from(&other.side);
@@ -311,7 +335,7 @@ impl LayerColumns {
     /// The bytes that [`LayerColumns::copy_from`] copies.
     pub fn bytes(&self) -> usize {
         let every_lane = self.clocks.len() * (3 * size_of::<i32>() + size_of::<Clock>()) + self.index.bytes();
-        let some_lanes = size_of_val(&*self.scales) + size_of_val(&*self.weights) + size_of_val(&*self.root_tables);
+        let some_lanes = size_of_val(&*self.scales) + size_of_val(&*self.weights) + self.roots.bytes();
         size_of::<Mask>()
             + every_lane
             + some_lanes

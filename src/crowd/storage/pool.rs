@@ -39,10 +39,12 @@ impl<T: Clone> Pool<T> {
         self.items.len() - self.vacant.len()
     }
 
-    /// Asks for the first two cache lines of an item.
+    /// Asks for the first `LINES` cache lines of an item, if there is one.
     #[inline(always)]
-    pub fn prefetch(&self, link: Link) {
-        prefetch_lines::<2, _>(&self.items, link.0.into());
+    pub fn prefetch<const LINES: usize>(&self, link: Link) {
+        if link != Link::NONE {
+            prefetch_lines::<LINES, _>(&self.items, link.0.into());
+        }
     }
 
     /// Puts `item` at `link`, or in a new place if that is none, and gives the place.

@@ -2,8 +2,15 @@
 
 use super::pool::{Link, Pool};
 use crate::{
-    crowd::layer::{fade::Transitions, machine::MachineState, state::LayerState, view::FadeView},
-    simd::Grouped,
+    asset::tables::Tables,
+    crowd::layer::{
+        fade::Transitions,
+        machine::MachineState,
+        motion::{FadePlans, fade_plans},
+        state::LayerState,
+        view::FadeView,
+    },
+    simd::{Grouped, prefetch},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +65,8 @@ struct TransitionsNode {
     stamp: Stamp,
     /// The incoming instance's rate, which in a synced fade follows from nothing else.
     rate: u32,
+    /// How to find the root motion of what is fading.
+    plans: FadePlans,
     /// As they were at the stamp.
     transitions: Transitions,
 }
@@ -93,14 +102,32 @@ impl SideTables {
     /// The fade of a lane that has one, at a `moment` before its end.
     #[inline(always)]
     pub fn fade(&self, index: usize, moment: Moment) -> Option<FadeView<'_>> {
+        self.fade_with_plans(index, moment).map(|(fade, _)| fade)
+    }
+
+    #[inline(always)]
+    pub fn fade_with_plans(&self, index: usize, moment: Moment) -> Option<(FadeView<'_>, &FadePlans)> {
         let node = self.transitions.get(self.extras(index).transitions)?;
         let behind = node.stamp.ticks_until(moment) as u32;
-        Some(FadeView { transitions: &node.transitions, behind, age: node.stamp.age_at(moment) })
+        Some((FadeView { transitions: &node.transitions, behind, age: node.stamp.age_at(moment) }, &node.plans))
     }
 
     #[inline(always)]
     pub fn prefetch_fade(&self, index: usize) {
-        self.transitions.prefetch(self.extras(index).transitions);
+        self.transitions.prefetch::<3>(self.extras(index).transitions);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_links(&self, index: usize) {
+        if index < self.extras.len() {
+            prefetch(&self.extras, index);
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_nodes(&self, index: usize) {
+        self.machines.prefetch::<2>(self.extras(index).machine);
+        self.prefetch_fade(index);
     }
 
     /// Gives `layer`, which has none, its machine, transitions and age.
@@ -122,7 +149,7 @@ impl SideTables {
     }
 
     #[inline]
-    pub fn store(&mut self, index: usize, tick: u64, layer: &LayerState, groups: usize) {
+    pub fn store(&mut self, index: usize, tick: u64, layer: &LayerState, model: &Tables, groups: usize) {
         let old = self.extras(index);
         let stamp = Stamp { age: layer.age, tick };
         let machine = match layer.machine {
@@ -132,7 +159,9 @@ impl SideTables {
         let transitions = if layer.transitions.is_empty() {
             self.transitions.free(old.transitions)
         } else {
-            let node = TransitionsNode { stamp, rate: layer.instance.rate, transitions: layer.transitions.clone() };
+            let plans = fade_plans(&layer.transitions, model);
+            let node =
+                TransitionsNode { stamp, rate: layer.instance.rate, plans, transitions: layer.transitions.clone() };
             self.transitions.put(old.transitions, node)
         };
         let laps = if layer.instance.plays_nothing() { 0 } else { layer.instance.head.laps };

@@ -1,9 +1,9 @@
 //! The step's lanes on AVX2.
 
-use super::{Doubles, Halves, QUAD_MASKS, Real, StepLanes};
+use super::{Doubles, Halves, Real, StepLanes};
 use crate::simd::{Avx2, GROUP, lanes::operators};
 use bytemuck::cast;
-use std::{arch::x86_64::*, ops::Not};
+use std::arch::x86_64::*;
 
 /// Four numbers, or a mask of four lanes. Only an [`Avx2`] token makes one.
 #[derive(Clone, Copy)]
@@ -23,15 +23,6 @@ macro_rules! avx2 {
         // SAFETY: the method's receiver, or its mask, proves that the CPU has AVX2. None of these takes a pointer.
         unsafe { $call }
     };
-}
-
-impl Not for F64x4 {
-    type Output = F64x4;
-
-    #[inline(always)]
-    fn not(self) -> F64x4 {
-        self ^ F64x4(cast([u64::MAX; 4]))
-    }
 }
 
 impl Real for F64x4 {
@@ -90,8 +81,8 @@ impl Doubles for F64x4 {
     }
 
     #[inline(always)]
-    fn to_ints(self) -> [i32; 4] {
-        cast(avx2!(_mm256_cvttpd_epi32(self.0)))
+    fn to_ints(self, later: F64x4) -> [i32; 8] {
+        cast(avx2!(_mm256_set_m128i(_mm256_cvttpd_epi32(later.0), _mm256_cvttpd_epi32(self.0))))
     }
 
     #[inline(always)]
@@ -142,17 +133,13 @@ impl StepLanes for Avx2 {
     }
 
     #[inline(always)]
-    fn mask(self, bits: u64) -> F64x4 {
-        F64x4(cast(QUAD_MASKS[bits as usize % 16]))
-    }
-
-    #[inline(always)]
     fn transpose(self, [a, b, c, d]: [&[f64; 4]; 4]) -> [F64x4; 4] {
         // Loading by halves moves numbers between the halves of a vector, which a shuffle would take longer to.
-        let join = |low: &[f64; 4], high: &[f64; 4], column: usize| -> __m256d {
-            cast([low[column], low[column + 1], high[column], high[column + 1]])
+        let join = |low: &[f64; 4], high: &[f64; 4], half: usize| -> __m256d {
+            let halves = |row: &[f64; 4]| -> __m128d { cast(row.as_chunks::<2>().0[half]) };
+            avx2!(_mm256_set_m128d(halves(high), halves(low)))
         };
-        let [ac, bd, later_ac, later_bd] = [join(a, c, 0), join(b, d, 0), join(a, c, 2), join(b, d, 2)];
+        let [ac, bd, later_ac, later_bd] = [join(a, c, 0), join(b, d, 0), join(a, c, 1), join(b, d, 1)];
         [
             F64x4(avx2!(_mm256_unpacklo_pd(ac, bd))),
             F64x4(avx2!(_mm256_unpackhi_pd(ac, bd))),
@@ -174,6 +161,16 @@ impl StepLanes for Avx2 {
     #[inline(always)]
     fn splat_halves(self, first: f32, second: f32) -> F32x4x2 {
         F32x4x2(avx2!(_mm256_blend_ps::<0xF0>(_mm256_set1_ps(first), _mm256_set1_ps(second))))
+    }
+
+    #[inline(always)]
+    fn count_down(self, left: &mut [i32; GROUP], rates: &[i32; GROUP], ticks: i32) -> u64 {
+        let mut vectors: [__m256i; 8] = cast(*left);
+        for (left, &rates) in vectors.iter_mut().zip(rates.as_chunks::<8>().0) {
+            *left = avx2!(_mm256_sub_epi32(*left, _mm256_mullo_epi32(cast(rates), _mm256_set1_epi32(ticks))));
+        }
+        *left = cast(vectors);
+        self.signs(left)
     }
 
     #[inline(always)]

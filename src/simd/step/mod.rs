@@ -14,18 +14,15 @@ mod portable;
 pub(crate) use hits::{Hits, MAX_GROUPS};
 
 use super::GROUP;
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Range, Sub};
 
 /// One `f64`, or one in each of four lanes. A rule that is written over this serves one player and many alike.
 pub(crate) trait Real:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     /// A truth for each lane.
-    type Mask: Copy
-        + BitAnd<Output = Self::Mask>
-        + BitOr<Output = Self::Mask>
-        + BitXor<Output = Self::Mask>
-        + Not<Output = Self::Mask>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + BitXor<Output = Self::Mask>;
 
     /// `value` in as many lanes as `self` has.
     fn constant(self, value: f64) -> Self;
@@ -95,8 +92,8 @@ impl Real for f64 {
 /// Four `f64`s.
 pub(crate) trait Doubles: Real {
     fn to_array(self) -> [f64; 4];
-    /// The whole parts of numbers from 0 to 2³¹. Any other number gives some `i32`.
-    fn to_ints(self) -> [i32; 4];
+    /// The whole parts of these numbers and then of `later`, where they fit an `i32`. Any other gives some `i32`.
+    fn to_ints(self, later: Self) -> [i32; 8];
     /// A bit for each lane of `mask`.
     fn bits(mask: Self::Mask) -> u64;
 }
@@ -122,8 +119,6 @@ pub(crate) trait StepLanes: Copy {
     fn doubles(self, values: &[f64; 4]) -> Self::Doubles;
     fn widen_floats(self, values: &[f32; 4]) -> Self::Doubles;
     fn widen_ints(self, values: &[i32; 4]) -> Self::Doubles;
-    /// The mask of the low four `bits`.
-    fn mask(self, bits: u64) -> <Self::Doubles as Real>::Mask;
     /// Each lane's row, as a vector for each of the four columns.
     fn transpose(self, rows: [&[f64; 4]; 4]) -> [Self::Doubles; 4];
 
@@ -134,6 +129,20 @@ pub(crate) trait StepLanes: Copy {
 
     /// A bit for each of `values` that is negative.
     fn signs(self, values: &[i32; GROUP]) -> u64;
+
+    /// Takes `rates` times `ticks` from `left`, wrapping, and gives the [`StepLanes::signs`] of the result.
+    fn count_down(self, left: &mut [i32; GROUP], rates: &[i32; GROUP], ticks: i32) -> u64;
+
+    /// Sets at least the `wanted` lanes of `ints` to whole parts. `numbers` gives those of a four.
+    #[inline(always)]
+    fn fill_whole(self, ints: &mut [i32; GROUP], wanted: u64, numbers: impl Fn(usize) -> Self::Doubles) {
+        // It stores eight at a time, since a load of eight would have to wait for two stores of four to retire.
+        let quads = quads_in(wanted);
+        let eights = ints.as_chunks_mut::<8>().0;
+        for eight in quads.start / 2..quads.end / 2 {
+            eights[eight % 8] = numbers(eight % 8 * 2).to_ints(numbers(eight % 8 * 2 + 1));
+        }
+    }
 
     /// A bit for each lane of a group for which `test` holds.
     #[inline(always)]
@@ -146,29 +155,55 @@ pub(crate) trait StepLanes: Copy {
     }
 }
 
-/// For each set of four lanes, all ones in those lanes.
-static QUAD_MASKS: [[i64; 4]; 16] = {
-    let mut masks = [[0; 4]; 16];
-    let mut at = 0;
-    while at < 64 {
-        masks[at / 4][at % 4] = -((at / 4) as i64 >> (at % 4) & 1);
-        at += 1;
-    }
-    masks
-};
+/// A group's lanes, in fours.
+#[inline(always)]
+pub(crate) fn quads<T>(group: &[T; GROUP]) -> &[[T; 4]; GROUP / 4] {
+    group.as_chunks().0.first_chunk().expect("a group is sixteen fours")
+}
+
+#[inline(always)]
+pub(crate) fn quads_mut<T>(group: &mut [T; GROUP]) -> &mut [[T; 4]; GROUP / 4] {
+    group.as_chunks_mut().0.first_chunk_mut().expect("a group is sixteen fours")
+}
+
+/// The fours from the first to the last that has any of `lanes`, in whole eights. `lanes` must not be 0.
+#[inline(always)]
+pub(crate) fn quads_in(lanes: u64) -> Range<usize> {
+    lanes.trailing_zeros() as usize / 8 * 2..lanes.ilog2() as usize / 8 * 2 + 2
+}
 
 /// Copies the `lanes` of `from` that have their bit set.
 #[inline(always)]
-pub(crate) fn copy_lanes<T: Copy>(to: &mut [T; GROUP], from: &[T; GROUP], lanes: u64) {
+pub(crate) fn copy_lanes<T: Pod>(to: &mut [T; GROUP], from: &[T; GROUP], lanes: u64) {
+    /// For each set of eight 32-bit words, all ones in those words.
+    static MASKS: [[u32; 8]; 256] = masks(1);
+    /// The same for four lanes of two words each.
+    static PAIRED_MASKS: [[u32; 8]; 16] = masks(2);
+
+    const fn masks<const N: usize>(words_per_lane: usize) -> [[u32; 8]; N] {
+        let mut masks = [[0; 8]; N];
+        let mut at = 0;
+        while at < N * 8 {
+            masks[at / 8][at % 8] = 0u32.wrapping_sub((at / 8) as u32 >> (at % 8 / words_per_lane) & 1);
+            at += 1;
+        }
+        masks
+    }
+
     if lanes == u64::MAX {
         *to = *from;
         return;
     }
-    let halves = to.as_chunks_mut::<32>().0.iter_mut().zip(from.as_chunks::<32>().0);
-    for ((to, from), bits) in halves.zip([lanes as u32, (lanes >> 32) as u32]) {
-        for lane in 0..32 {
-            to[lane] = std::hint::select_unpredictable(bits & 1 << lane != 0, from[lane], to[lane]);
+    // With masks that it can't see through, the compiler can't make this a masked store, which is slow on AMD's CPUs.
+    let (masks, per_vector) = if size_of::<T>() == 4 { (&MASKS[..], 8) } else { (&PAIRED_MASKS[..], 4) };
+    let vectors = cast_slice_mut::<T, [u32; 8]>(to).iter_mut().zip(cast_slice::<T, [u32; 8]>(from));
+    for (number, (to, from)) in vectors.enumerate() {
+        let mask = masks[(lanes >> (number * per_vector)) as usize % masks.len()];
+        let mut merged = *to;
+        for (word, (from, mask)) in merged.iter_mut().zip(from.iter().zip(mask)) {
+            *word ^= (*word ^ from) & mask;
         }
+        *to = merged;
     }
 }
 

@@ -5,6 +5,20 @@ use crate::simd::{GROUP, Portable};
 use bytemuck::cast;
 use wide::{f32x4, f32x8, f64x4, i16x8, i32x8};
 
+#[inline(always)]
+fn whole_parts(numbers: f64x4) -> [i32; 4] {
+    // `as` saturates, which SSE2 can only do a lane at a time, and `wide` has no conversion to 32 bits.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has SSE2.
+    unsafe {
+        use std::arch::x86_64::{__m128d, _mm_cvttpd_epi32, _mm_unpacklo_epi64};
+        let [low, high]: [__m128d; 2] = cast(numbers);
+        cast(_mm_unpacklo_epi64(_mm_cvttpd_epi32(low), _mm_cvttpd_epi32(high)))
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    numbers.to_array().map(|number| number as i32)
+}
+
 impl Real for f64x4 {
     type Mask = f64x4;
 
@@ -50,7 +64,7 @@ impl Real for f64x4 {
 
     #[inline(always)]
     fn whole(self) -> f64x4 {
-        Portable.widen_ints(&self.to_ints())
+        Portable.widen_ints(&whole_parts(self))
     }
 }
 
@@ -61,17 +75,8 @@ impl Doubles for f64x4 {
     }
 
     #[inline(always)]
-    fn to_ints(self) -> [i32; 4] {
-        // `as` saturates, which SSE2 can only do a lane at a time, and `wide` has no conversion to 32 bits.
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 CPU has SSE2.
-        unsafe {
-            use std::arch::x86_64::{__m128d, _mm_cvttpd_epi32, _mm_unpacklo_epi64};
-            let [low, high]: [__m128d; 2] = cast(self);
-            cast(_mm_unpacklo_epi64(_mm_cvttpd_epi32(low), _mm_cvttpd_epi32(high)))
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        Doubles::to_array(self).map(|value| value as i32)
+    fn to_ints(self, later: f64x4) -> [i32; 8] {
+        cast([whole_parts(self), whole_parts(later)])
     }
 
     #[inline(always)]
@@ -125,11 +130,6 @@ impl StepLanes for Portable {
     }
 
     #[inline(always)]
-    fn mask(self, bits: u64) -> f64x4 {
-        cast(super::QUAD_MASKS[bits as usize % 16])
-    }
-
-    #[inline(always)]
     fn transpose(self, [a, b, c, d]: [&[f64; 4]; 4]) -> [f64x4; 4] {
         let column = |column: usize| self.doubles(&[a[column], b[column], c[column], d[column]]);
         [column(0), column(1), column(2), column(3)]
@@ -148,6 +148,14 @@ impl StepLanes for Portable {
     #[inline(always)]
     fn splat_halves(self, first: f32, second: f32) -> f32x8 {
         cast([f32x4::splat(first), f32x4::splat(second)])
+    }
+
+    #[inline(always)]
+    fn count_down(self, left: &mut [i32; GROUP], rates: &[i32; GROUP], ticks: i32) -> u64 {
+        for (left, &rates) in left.as_chunks_mut::<8>().0.iter_mut().zip(rates.as_chunks::<8>().0) {
+            *left = (i32x8::from(*left) - i32x8::from(rates) * i32x8::splat(ticks)).to_array();
+        }
+        self.signs(left)
     }
 
     #[inline(always)]
