@@ -92,6 +92,31 @@ fn a_body_keeps_its_own_bone_lengths_unless_retargeting_is_off() {
 }
 
 #[test]
+fn a_turned_armature_turns_the_clip_unless_the_hips_turn_back() {
+    let quarter = Quat::from_rotation_y(90f32.to_radians());
+    for (hips, head) in [(Quat::IDENTITY, [0.3, 1.3, 0.0]), (quarter.inverse(), [0.0, 1.3, 0.3])] {
+        let mut body = post(NAMES, 1.0, 0.3).joint(JointSource::new("Armature").turned(quarter));
+        body.joints[0] = body.joints[0].clone().parent("Armature").turned(hips);
+        body.add_takes_from(&bow(post(NAMES, 1.0, 0.3)));
+        assert_near(Shot::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), head, 1e-3);
+    }
+}
+
+#[test]
+fn a_bone_that_is_held_another_way_is_no_change_of_facing() {
+    let held = |rotation: Quat| {
+        let mut model = post(NAMES, 1.0, 0.3);
+        model.joints[1].rest.rotation = rotation;
+        model.joints[2].rest.translation = Vec3::X * 0.5;
+        model
+    };
+    let travel = Channel::translation(0, [(0.0, Vec3::Y), (1.0, Vec3::Y + Vec3::Z)]);
+    let mut body = held(Quat::IDENTITY);
+    body.add_takes_from(&held(Quat::from_rotation_y(-90f32.to_radians())).take(Take::new("Point").channel(travel)));
+    assert_near(Shot::at(&body.build().unwrap(), "Point", 1.0).place("Head"), [0.0, 1.3, 1.5], 1e-3);
+}
+
+#[test]
 fn names_match_without_prefixes_case_and_separators() {
     for names in [
         ["rig|hips", "rig|SPINE_1", "rig|head"],

@@ -7,9 +7,13 @@ use super::{
     matches::Matches,
     same_rig,
 };
-use crate::author::MatchedBy;
+use crate::author::{MatchedBy, math::turn};
 use glam::{DQuat, DVec3};
-use std::{cmp::Reverse, f64::consts::FRAC_PI_2, iter::successors};
+use std::{
+    cmp::Reverse,
+    f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2},
+    iter::successors,
+};
 
 /// The matched joints of the model that borrows, as they hang together in its body.
 struct Tree<'a> {
@@ -40,8 +44,8 @@ pub(super) fn lay_out(own: &Figure, other: &mut Figure, matches: &Matches) -> Op
     let feet: Vec<usize> = body.iter().copied().filter(is_foot).collect();
     let legs = tree.legs(carrier, &feet);
 
-    let borrows_stance = !other.is_bound && same_rig::has_same_axes(own, other, matches);
-    let yaw = tree.yaw_of_build(&body).filter(|_| !borrows_stance).unwrap_or_else(|| tree.yaw_of_armature(centre));
+    let have_same_axes = same_rig::has_same_axes(own, other, matches);
+    let borrows_stance = have_same_axes && !other.is_bound;
     let lean = if borrows_stance { DQuat::IDENTITY } else { tree.lean(&legs) };
     tree.align(&body, &feet, lean, &mut parts);
     let layout = Layout {
@@ -52,7 +56,7 @@ pub(super) fn lay_out(own: &Figure, other: &mut Figure, matches: &Matches) -> Op
         feet: feet.iter().map(|foot| tree.couple(*foot)).collect(),
         bulks: None,
         scale: tree.scale(&body, &legs, borrows_stance),
-        yaw,
+        yaw: tree.yaw(&body, have_same_axes, borrows_stance),
     };
     if borrows_stance {
         layout.lend_stance(own, other, matches);
@@ -191,32 +195,33 @@ impl<'a> Tree<'a> {
         ratios.into_iter().find(|ratio| ratio.is_normal()).unwrap_or(1.0)
     }
 
-    /// The quarter turn that best lays the other's bones on this one's, seen from above. The bones that leave a fork
-    /// are asked first, since no stance changes them.
-    fn yaw_of_build(&self, body: &[usize]) -> Option<f64> {
-        [true, false].into_iter().find_map(|only_forks| {
-            let mut cos = 0.0;
-            let mut sin = 0.0;
-            for &joint in &body[1..] {
-                let above = self.above[joint]?;
-                if !only_forks || above == body[0] || self.below[above].len() > 1 {
-                    let ours = self.own.span(above, joint).normalize_or_zero();
-                    let theirs =
-                        self.other.span(self.couple(above).other, self.couple(joint).other).normalize_or_zero();
-                    cos += ours.x * theirs.x + ours.z * theirs.z;
-                    sin += theirs.cross(ours).y;
-                }
-            }
-            (libm::hypot(cos, sin) > 0.1).then(|| (libm::atan2(sin, cos) / FRAC_PI_2).round() * FRAC_PI_2)
-        })
+    /// The turn about Y from the other's facing to this one's, from the best evidence that there is.
+    fn yaw(&self, body: &[usize], have_same_axes: bool, is_posed: bool) -> f64 {
+        let Couple { own: ours, other: theirs } = self.couple(body[0]);
+        let hips = self.own.stance[ours].turn * self.other.stance[theirs].turn.conjugate();
+        let hips_agree = |yaw: &f64| (turn(DVec3::Y, *yaw).conjugate() * hips * DVec3::Z).z > FRAC_1_SQRT_2;
+        // No stance changes the bones that leave a fork. Any other may only be held another way, unless the hips turn too.
+        let by_forks = self.yaw_of_bones(body, |above| above == ours || self.below[above].len() > 1);
+        let by_all = self.yaw_of_bones(body, |_| true).filter(|yaw| !have_same_axes || hips_agree(yaw));
+        let armature = self.own.parent_in(&self.own.stance, ours).turn
+            * self.other.parent_in(&self.other.stance, theirs).turn.conjugate();
+        let ahead = armature * DVec3::Z;
+        let by_armature = ((armature * DVec3::Y).y > 0.999).then(|| libm::atan2(ahead.x, ahead.z)).filter(hips_agree);
+        by_forks.or(by_all).filter(|_| !is_posed).or(by_armature).unwrap_or(0.0)
     }
 
-    /// The turn between the spaces that the two bodies move in, if it is about Y alone.
-    fn yaw_of_armature(&self, carrier: Couple) -> f64 {
-        let ours = self.own.parent_in(&self.own.stance, carrier.own);
-        let theirs = self.other.parent_in(&self.other.stance, carrier.other);
-        let between = ours.turn * theirs.turn.conjugate();
-        let ahead = between * DVec3::Z;
-        if (between * DVec3::Y).y > 0.999 { libm::atan2(ahead.x, ahead.z) } else { 0.0 }
+    /// The quarter turn that best lays the other's bones on this one's, seen from above, going by those that start at a
+    /// joint that `counts`. It is `None` if they are all upright.
+    fn yaw_of_bones(&self, body: &[usize], counts: impl Fn(usize) -> bool) -> Option<f64> {
+        let mut cos = 0.0;
+        let mut sin = 0.0;
+        for &joint in &body[1..] {
+            let Some(above) = self.above[joint].filter(|above| counts(*above)) else { continue };
+            let ours = self.own.span(above, joint).normalize_or_zero();
+            let theirs = self.other.span(self.couple(above).other, self.couple(joint).other).normalize_or_zero();
+            cos += ours.x * theirs.x + ours.z * theirs.z;
+            sin += theirs.cross(ours).y;
+        }
+        (libm::hypot(cos, sin) > 0.1).then(|| (libm::atan2(sin, cos) / FRAC_PI_2).round() * FRAC_PI_2)
     }
 }
