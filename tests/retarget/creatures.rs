@@ -90,7 +90,10 @@ fn without_pairs_the_error_suggests_some_that_build() {
     assert_eq!(error.lines().count(), 1, "{error}");
     assert_mentions(
         &error,
-        &[r#"the joints of "fox.glb" match those of "wolf.glb" too poorly"#, r#""b_LeftForeArm_010"]"#],
+        &[
+            r#"the joints of "fox.glb" match those of "wolf.glb" too poorly"#,
+            r#"["FrontUpperLeg.L", "b_LeftUpperArm_09"]"#,
+        ],
     );
     project.write("wolf.anim.toml", format!("{clip}\n[retarget]\n{}", &error[error.find("pairs = ").unwrap()..]));
     only(&project, "wolf.glb", "Borrowed");

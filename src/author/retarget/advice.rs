@@ -8,29 +8,30 @@ use glam::DVec3;
 const MAX_SUGGESTED: usize = 32;
 
 /// Advice to add pairs, with a guess at each: the bone on the same side that is most alike in its place, its direction,
-/// its name and what hangs from it.
+/// its name, what it hangs from and what hangs from it.
 pub(super) fn advise_pairs(own: &Figure, other: &Figure, matches: &Matches, lacked: &[usize]) -> String {
     let own_places = places(own);
     let other_places = places(other);
-    let sources = &lacked[..lacked.len().min(MAX_SUGGESTED)];
     let name_sides = [own, other].iter().all(|figure| figure.joints.iter().any(|joint| joint.words.side.is_some()));
-    let mut guesses = Vec::new();
-    for joint in (0..own.len()).filter(|joint| own.is_limb_or_trunk(*joint) && matches.other(*joint).is_none()) {
-        for &source in sources {
-            let sides = [own.joints[joint].words.side, other.joints[source].words.side];
-            if sides[0] == sides[1] || !name_sides {
-                let turned = heading(own, joint).distance(heading(other, source));
-                let parts = [own.joints[joint].words.part, other.joints[source].words.part];
-                let named_alike = f64::from(parts[0].is_some() && parts[0] == parts[1]);
-                let unlikeness = own_places[joint].distance(other_places[source]) + 0.1 * turned - 0.2 * named_alike;
-                guesses.push((unlikeness + (share(own, joint) - share(other, source)).abs(), joint, source));
-            }
-        }
-    }
-    guesses.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut all = matches.clone();
     let mut pairs = Matches::none(own, other);
-    for (_, joint, source) in guesses {
-        pairs.add(joint, source, MatchedBy::Pair);
+    for &source in lacked.iter().take(MAX_SUGGESTED) {
+        let words = &other.joints[source].words;
+        let above = all.above_other(other, source);
+        let is_free = |joint: &usize| own.is_limb_or_trunk(*joint) && all.other(*joint).is_none();
+        let is_on_side = |joint: &usize| !name_sides || own.joints[*joint].words.side == words.side;
+        let unlikeness = |joint: usize| {
+            own_places[joint].distance(other_places[source])
+                + 0.2 * heading(own, joint).distance(heading(other, source))
+                + (share(own, joint) - share(other, source)).abs()
+                + 0.15 * f64::from(above.is_some_and(|above| !own.is_under(joint, above)))
+                - 0.2 * f64::from(words.part.is_some() && own.joints[joint].words.part == words.part)
+        };
+        let candidates = (0..own.len()).filter(is_free).filter(is_on_side).map(|joint| (unlikeness(joint), joint));
+        if let Some((_, joint)) = candidates.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            all.add(joint, source, MatchedBy::Pair);
+            pairs.add(joint, source, MatchedBy::Pair);
+        }
     }
     let written =
         pairs.iter().map(|(joint, source, _)| format!("[{}, {}]", written(own, joint), written(other, source)));
