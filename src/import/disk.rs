@@ -22,12 +22,23 @@ type Listing = HashMap<String, Vec<OsString>>;
 pub(super) struct Folders(Mutex<HashMap<PathBuf, Arc<Listing>>>);
 
 impl Folders {
+    fn listing(&self, folder: &Path) -> Arc<Listing> {
+        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        listings.entry(folder.to_owned()).or_insert_with(|| Arc::new(list(folder))).clone()
+    }
+
+    /// The entries of `folder` whose names don't start with a dot, in order.
+    pub fn visible(&self, folder: &Path) -> Vec<PathBuf> {
+        let listing = self.listing(folder);
+        let names = listing.iter().filter(|(name, _)| !name.starts_with('.')).flat_map(|(_, names)| names);
+        let mut entries: Vec<_> = names.map(|name| folder.join(name)).collect();
+        entries.sort();
+        entries
+    }
+
     /// The entries of `folder` that are called `name`, give or take letter case and normalisation, in order.
     pub fn find(&self, folder: &Path, name: &str) -> Vec<PathBuf> {
-        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let listing = listings.entry(folder.to_owned()).or_insert_with(|| Arc::new(list(folder))).clone();
-        drop(listings);
-        match listing.get(&fold(name)) {
+        match self.listing(folder).get(&fold(name)) {
             Some(names) => names.iter().map(|name| folder.join(name)).collect(),
             // A folder can allow entry but not listing.
             None => Some(folder.join(name)).filter(|path| path.exists()).into_iter().collect(),

@@ -27,42 +27,33 @@ impl Lender {
         Lender { source, terms: Vec::new() }
     }
 
-    /// Gives the model one of this file's takes, once for these settings, and returns its index there. It is not listed.
-    pub fn give(&mut self, take: usize, settings: &Retarget, model: &mut ModelSource) -> usize {
-        let known = self.terms.iter().position(|terms| terms.settings == *settings);
-        let terms = match known {
-            Some(known) => &mut self.terms[known],
-            None => {
-                let retargeter = model.retargeter(&self.source, settings);
-                self.terms.push_mut(Terms {
-                    settings: settings.clone(),
-                    retargeter,
-                    joints: model.joints.len(),
-                    given: HashMap::new(),
-                })
-            }
+    /// This file's joints, matched to the model's as they are now.
+    pub fn retargeter(&mut self, settings: &Retarget, model: &mut ModelSource) -> &Retargeter {
+        let terms = self.terms(settings, model);
+        &self.terms[terms].retargeter
+    }
+
+    /// The index of the terms with these settings, brought up to date.
+    fn terms(&mut self, settings: &Retarget, model: &mut ModelSource) -> usize {
+        let Some(known) = self.terms.iter().position(|terms| terms.settings == *settings) else {
+            let retargeter = model.retargeter(&self.source, settings);
+            let joints = model.joints.len();
+            self.terms.push(Terms { settings: settings.clone(), retargeter, joints, given: HashMap::new() });
+            return self.terms.len() - 1;
         };
-        if let Some(&index) = terms.given.get(&take) {
-            return index;
-        }
+        let terms = &mut self.terms[known];
         if terms.joints != model.joints.len() {
             terms.retargeter = model.retargeter(&self.source, settings);
             terms.joints = model.joints.len();
         }
-        let index = model.borrow_take(&terms.retargeter, &self.source, &self.source.takes[take]);
-        model.takes[index].listed = false;
-        terms.given.insert(take, index);
-        // The clip that asks for it on other terms takes the place of the whole take, as any clip that draws on it does.
-        for earlier in self.terms.iter().filter_map(|terms| terms.given.get(&take)) {
-            model.takes[*earlier].listed = false;
-        }
-        index
+        known
     }
 
-    /// Which of this file's takes the model has at `index`, if any.
-    pub fn take_at(&self, index: usize) -> Option<usize> {
-        let mut given = self.terms.iter().flat_map(|terms| &terms.given);
-        given.find(|(_, at)| **at == index).map(|(take, _)| *take)
+    /// Gives the model one of this file's takes, once for these settings, and returns its index there.
+    pub fn give(&mut self, take: usize, settings: &Retarget, model: &mut ModelSource) -> usize {
+        let terms = self.terms(settings, model);
+        let Terms { retargeter, given, .. } = &mut self.terms[terms];
+        *given.entry(take).or_insert_with(|| model.borrow_take(retargeter, &self.source, &self.source.takes[take]))
     }
 
     /// Whether this file has the joint that a pair names in it.
@@ -74,45 +65,41 @@ impl Lender {
     }
 }
 
+/// Adds a clip's settings to its sidecar's, or a sidecar's to those of a file that it includes. A later pair replaces
+/// those that name either of the same joints.
+pub(super) fn overlay(settings: &mut Retarget, later: Retarget) {
+    settings.enabled = later.enabled;
+    settings.pairs.retain(|pair| later.pairs.iter().all(|it| it.own != pair.own && it.other != pair.other));
+    settings.pairs.extend(later.pairs);
+    settings.ignore.extend(later.ignore);
+    settings.ignore_all |= later.ignore_all;
+}
+
 /// A sidecar's `[retarget]`, which is for all the files that it borrows from. Each takes the pairs that name its joints.
 pub(super) struct SharedRetarget {
-    settings: Retarget,
-    /// Whether some file has had each pair's joint.
-    is_used: Vec<bool>,
+    pub settings: Retarget,
+    /// The indices of the pairs whose joint some file has had.
+    used: BTreeSet<usize>,
     /// The names of all those files' joints.
     joints: BTreeSet<String>,
 }
 
 impl SharedRetarget {
     pub fn new(settings: Retarget) -> SharedRetarget {
-        SharedRetarget { is_used: vec![false; settings.pairs.len()], settings, joints: BTreeSet::new() }
+        SharedRetarget { settings, used: BTreeSet::new(), joints: BTreeSet::new() }
     }
 
     pub fn settings_for(&mut self, lender: &Lender) -> Retarget {
         self.joints.extend(lender.source.joints.iter().map(|joint| joint.name.clone()));
-        for (pair, is_used) in self.settings.pairs.iter().zip(&mut self.is_used) {
-            *is_used |= lender.has(pair);
-        }
+        self.used.extend((0..self.settings.pairs.len()).filter(|pair| lender.has(&self.settings.pairs[*pair])));
         let applies = |pair: &&JointPair| lender.has(pair);
         Retarget { pairs: self.settings.pairs.iter().filter(applies).cloned().collect(), ..self.settings.clone() }
     }
 
-    /// A clip's own settings add to these. Its pairs replace those that name either of the same joints.
-    pub fn settings_for_clip(&mut self, lender: &Lender, own: Option<Retarget>) -> Retarget {
-        let mut settings = self.settings_for(lender);
-        let Some(own) = own else { return settings };
-        settings.enabled = own.enabled;
-        settings.pairs.retain(|pair| own.pairs.iter().all(|it| it.own != pair.own && it.other != pair.other));
-        settings.pairs.extend(own.pairs);
-        settings.ignore.extend(own.ignore);
-        settings.ignore_all |= own.ignore_all;
-        settings
-    }
-
     /// An error for each pair whose second joint is in none of the files.
     pub fn unused_pairs(&self) -> impl Iterator<Item = Problem> {
-        let unused = self.settings.pairs.iter().zip(&self.is_used).filter(|(_, is_used)| !**is_used);
-        unused.map(|(pair, _)| {
+        let unused = self.settings.pairs.iter().enumerate().filter(|(index, _)| !self.used.contains(index));
+        unused.map(|(_, pair)| {
             let hint = match (&pair.own, &pair.other) {
                 (Ref::Name(own), _) if self.joints.contains(own) && pair.own != pair.other => {
                     "; in a pair, the model's own joint comes first".into()

@@ -16,9 +16,12 @@ use crate::{
     author::{ClassSource, ModelSource},
 };
 use std::{
+    collections::{HashMap, HashSet},
     ops::Range,
     path::{Path, PathBuf},
 };
+
+const DISABLED: &str = "disabled";
 
 /// What [`set_class`] did.
 #[derive(Clone, Debug)]
@@ -58,7 +61,7 @@ pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
 
     let text = as_toml(found.as_deref(), &path)?;
     let mut problems = Vec::new();
-    let Sidecar { class: previous, clips, .. } = Sidecar::parse(&path, text.text.as_bytes(), &mut problems);
+    let Sidecar { class: written, clips, .. } = Sidecar::parse(&path, text.text.as_bytes(), &mut problems);
     if has_errors(&problems) {
         return Err(Error::Content(problems));
     }
@@ -73,7 +76,9 @@ pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
     }
 
     let warnings = warnings(model, &path, &disabled, class);
-    Ok(ClassChange { sidecar: path, converted, previous: previous.map(|(name, _)| name), disabled, warnings })
+    // The class that is written may be one that `classes.toml` lacks, and the one in force may come from an include.
+    let previous = written.map(|(name, _)| name).or(source.class.map(|class| class.name));
+    Ok(ClassChange { sidecar: path, converted, previous, disabled, warnings })
 }
 
 fn model_file(path: &Path, folders: &Folders) -> Result<PathBuf, Problem> {
@@ -117,29 +122,35 @@ fn edit(
     editor.set_class(file.root(), &new.name);
 
     let was_listed = |name: &String| source.class.as_ref().is_some_and(|old| old.required.contains(name));
+    let new_role = |name: &String, role: Option<Role>| match new.required.contains(name) {
+        false => role.map_or(was_listed(name), |role| role == Role::Required).then_some(DISABLED),
+        true => (role == Some(Role::Optional)).then_some("required"),
+    };
+    let roles: HashMap<_, _> = source.clips.iter().map(|clip| (&clip.name, clip.role)).collect();
     let list = entry(file.root(), "clip");
-    let mut disabled = Vec::new();
+    let mut changed = Vec::new();
     // The sidecar has no errors, so each of its tables gave one clip.
     for (table, Clip { source: clip, .. }) in list.map(Node::items).unwrap_or_default().into_iter().zip(clips) {
-        let required = clip.role.map_or(was_listed(&clip.name), |role| role == Role::Required);
-        match new.required.contains(&clip.name) {
-            false if required => {
-                editor.set_role(table, "disabled");
-                disabled.push(clip.name.clone());
-            }
-            true if clip.role == Some(Role::Optional) => editor.set_role(table, "required"),
-            _ => {}
+        // A table that amends an included clip leaves it its role.
+        let role = clip.role.or(roles.get(&clip.name).copied().flatten());
+        if let Some(role) = new_role(&clip.name, role) {
+            editor.set_role(table, role);
+            changed.push((&clip.name, role));
         }
     }
-    // A take that no clip draws on is a clip too, and needs a table of its own to be disabled in.
+    // An included clip, and a take that no clip draws on, need a table of their own to be given a role in.
+    let written: HashSet<_> = clips.iter().map(|clip| &clip.source.name).collect();
+    let included = source.clips.iter().filter(|clip| !written.contains(&clip.name)).map(|clip| (&clip.name, clip.role));
     let drawn_on: Vec<_> = source.clips.iter().filter_map(|clip| source.take_of(clip)).collect();
     let whole = source.takes.iter().enumerate().filter(|(index, take)| take.listed && !drawn_on.contains(index));
-    let dropped = |name: &&String| was_listed(name) && !new.required.contains(name) && !disabled.contains(name);
-    let whole: Vec<_> = whole.map(|(_, take)| &take.name).filter(dropped).cloned().collect();
-    if !whole.is_empty() {
-        editor.add_disabled(list, &whole);
-        disabled.extend(whole);
+    let others = included.chain(whole.map(|(_, take)| (&take.name, None)));
+    let added = others.filter_map(|(name, role)| Some((name, new_role(name, role)?)));
+    let added: Vec<_> = added.filter(|change| !changed.contains(change)).collect();
+    if !added.is_empty() {
+        editor.add_clips(list, &added);
+        changed.extend(added);
     }
+    let disabled = changed.into_iter().filter(|(_, role)| *role == DISABLED).map(|(name, _)| name.clone()).collect();
 
     let edited = editor.finish();
     let mut problems = Vec::new();
@@ -194,12 +205,14 @@ impl Editor<'_> {
         self.insert(line_end, format!("{}{indent}role = \"{role}\"", self.text.newline()));
     }
 
-    /// Adds disabled clips to the sidecar's `list` of clips, in the form that the list is written in.
-    fn add_disabled(&mut self, list: Option<Node>, names: &[String]) {
+    /// Adds clips, each with just a name and a role, to the sidecar's `list` of clips, in the form that the list is written in.
+    fn add_clips(&mut self, list: Option<Node>, roles: &[(&String, &str)]) {
         let (text, newline) = (&self.text.text, self.text.newline());
-        let each = |form: &dyn Fn(String) -> String| names.iter().map(|name| form(quote(name))).collect::<String>();
+        let each = |form: &dyn Fn(String, &str) -> String| {
+            roles.iter().map(|(name, role)| form(quote(name), role)).collect::<String>()
+        };
         if let Some((list, span)) = list.and_then(|list| Some((list, list.span()?))) {
-            let clips = each(&|name| format!("{{ name = {name}, role = \"disabled\" }}, "));
+            let clips = each(&|name, role| format!("{{ name = {name}, role = \"{role}\" }}, "));
             if list.is_list() {
                 return self.insert(span.start + 1, clips);
             }
@@ -219,7 +232,7 @@ impl Editor<'_> {
         }
         self.insert(
             text.len(),
-            each(&|name| format!("{newline}[[clip]]{newline}name = {name}{newline}role = \"disabled\"{newline}")),
+            each(&|name, role| format!("{newline}[[clip]]{newline}name = {name}{newline}role = \"{role}\"{newline}")),
         );
     }
 

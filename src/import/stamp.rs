@@ -7,7 +7,7 @@
 use super::{
     classes,
     disk::{self, Folders},
-    limits, sidecar,
+    limits, search, sidecar,
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -51,9 +51,12 @@ pub(super) struct Stamp {
     /// Of the payload types that the model was checked against.
     pub schema: Hash,
     pub warnings: u32,
+    /// The files of markup that the sidecar includes.
+    pub markup: Vec<Dependency>,
+    pub searches: Vec<Search>,
 }
 
-/// A buffer, or a file that clips are drawn from.
+/// A buffer, a file that clips are drawn from, or one of markup.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Dependency {
     /// From the model's folder, with `/` between its parts.
@@ -65,12 +68,60 @@ pub(super) struct Dependency {
 
 impl Dependency {
     pub fn new(model: &Path, file: &Path, hash: Option<Hash>) -> Dependency {
-        let path = file.strip_prefix(disk::folder_of(model)).unwrap_or(file).to_string_lossy();
-        Dependency { path: path.replace(std::path::MAIN_SEPARATOR, "/"), hash, animation_only: false }
+        Dependency { path: relative(model, file), hash, animation_only: false }
     }
 
     pub fn locate(&self, model: &Path, folders: &Folders) -> PathBuf {
         folders.locate(disk::folder_of(model), &self.path)
+    }
+}
+
+/// A path from the model's folder, with `/` between its parts.
+fn relative(model: &Path, path: &Path) -> String {
+    let path = path.strip_prefix(disk::folder_of(model)).unwrap_or(path);
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// A path in a sidecar that can come to stand for other files, and those that it stood for.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Search {
+    key: Key,
+    /// Where the path starts, from the model's folder.
+    folder: String,
+    written: String,
+    /// From the model's folder.
+    found: Vec<String>,
+}
+
+/// The key that a path is written under.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Key {
+    Include,
+    TakesFrom,
+}
+
+impl Search {
+    pub fn new(key: Key, model: &Path, folder: &Path, written: &str, folders: &Folders) -> Search {
+        let found = match key {
+            Key::Include => search::included(folder, written, folders)
+                .map(|included| included.markup.into_iter().chain(included.library).collect()),
+            Key::TakesFrom => search::takes_from(folder, written, folders),
+        };
+        let found = found.unwrap_or_default().iter().map(|file| relative(model, file)).collect();
+        Search { key, folder: relative(model, folder), written: written.to_owned(), found }
+    }
+
+    fn change(&self, model: &Path, folders: &Folders) -> Option<String> {
+        let locate = |path: &str| folders.locate(disk::folder_of(model), path);
+        let now = Search::new(self.key, model, &locate(&self.folder), &self.written, folders).found;
+        if now == self.found {
+            return None;
+        }
+        let (file, change) = match now.iter().find(|file| !self.found.contains(file)) {
+            Some(file) => (file, "is new"),
+            None => (self.found.iter().find(|file| !now.contains(file))?, "is gone"),
+        };
+        Some(format!("{} {change}, for {:?}", locate(file).display(), self.written))
     }
 }
 
@@ -103,15 +154,20 @@ impl Stamp {
         changed(path, Some(self.model))
             .or_else(sidecar)
             .or_else(|| self.classes.and_then(classes))
-            .or_else(|| self.files.iter().find_map(|file| changed(&file.locate(path, folders), file.hash)))
+            .or_else(|| self.searches.iter().find_map(|search| search.change(path, folders)))
+            .or_else(|| self.dependencies().find_map(|file| changed(&file.locate(path, folders), file.hash)))
             .or_else(|| (self.schema != schema).then(|| "the payload schema changed".to_owned()))
+    }
+
+    fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        self.markup.iter().chain(&self.files)
     }
 
     /// Every file that the model at `path` is built from.
     pub fn inputs(&self, path: &Path, folders: &Folders) -> Vec<PathBuf> {
         let sidecar = sidecar::find(path, folders).ok().flatten();
         let classes = self.classes.and_then(|_| classes::nearest(disk::folder_of(path), folders).ok()?);
-        let others = self.files.iter().map(|file| file.locate(path, folders));
+        let others = self.dependencies().map(|file| file.locate(path, folders));
         [Some(path.to_owned()), sidecar, classes].into_iter().flatten().chain(others).collect()
     }
 }

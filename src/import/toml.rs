@@ -150,7 +150,8 @@ impl<'a> Node<'a> {
         let (entries, unknown) = self.entries()?.into_iter().partition(|entry| known.contains(&entry.key));
         for entry in unknown as Vec<Node> {
             entry.report(|origin| {
-                let at_top = self.depth > 0 && ["class", "fps", "takes_from", "retarget"].contains(&entry.key);
+                let own = ["class", "fps", "include", "takes_from", "only_clips", "without", "retarget"];
+                let at_top = self.depth > 0 && own.contains(&entry.key);
                 let hint = if at_top {
                     "a sidecar's own keys go before its first table".to_owned()
                 } else {
@@ -289,6 +290,11 @@ impl<'a> Table<'a> {
     /// Its known keys' values, as they were written.
     pub fn entries(&self) -> &[Node<'a>] {
         &self.entries
+    }
+
+    /// Its known keys, each with its line.
+    pub fn keys(&self) -> Vec<(String, Origin)> {
+        self.entries.iter().map(|entry| (entry.key.to_owned(), entry.origin())).collect()
     }
 
     pub fn get(&self, key: &str) -> Option<Node<'a>> {

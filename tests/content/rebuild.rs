@@ -70,6 +70,71 @@ fn a_changed_clip_file_or_its_buffer_rebuilds_the_model_that_draws_on_it() {
 }
 
 #[test]
+fn a_library_and_its_markup_at_any_depth_rebuild_the_bodies_that_include_them() {
+    let project = packed();
+    // Outside the packed folder, so that the library is no model itself.
+    project.animations("lib/moves.gltf", JOINTS, &[("Hop", 3.0)]);
+    project.write("content/cow.anim.toml", "include = '../lib/moves.gltf'");
+    assert_rebuilds(&project, "cow", "cow.anim.toml is new", &["Fire 4", "Hop 3"]);
+    project.write("lib/moves.anim.toml", "include = 'more/cuts.toml'");
+    project.write("lib/more/cuts.toml", "clip = { name = 'Skip', seconds = [0, 1] }");
+    assert_rebuilds(&project, "cow", "moves.anim.toml is new", &["Fire 4", "Skip 1"]);
+    project.write("lib/more/cuts.toml", "clip = { name = 'Skip', seconds = [0, 2] }");
+    assert_rebuilds(&project, "cow", "cuts.toml changed", &["Fire 4", "Skip 2"]);
+    project.write("lib/moves.anim.toml", "clip.name = 'Leap'");
+    assert_rebuilds(&project, "cow", "moves.anim.toml changed", &["Fire 4", "Leap 3"]);
+    project.animations("lib/moves.gltf", JOINTS, &[("Hop", 5.0)]);
+    assert_rebuilds(&project, "cow", "moves.bin changed", &["Fire 4", "Leap 5"]);
+    assert_mentions(&project.succeeds(PACK).out, &["up to date"]);
+    assert_mentions(&project.succeeds(&format!("{PACK} --json")).out, &["moves.anim.toml"]);
+    project.remove("lib/moves.anim.toml");
+    assert_rebuilds(&project, "cow", "moves.anim.toml is gone", &["Fire 4", "Hop 5"]);
+}
+
+#[test]
+fn a_file_that_joins_or_leaves_a_glob_rebuilds_the_model_and_any_other_file_does_not() {
+    let project = packed();
+    project.animations("lib/a/Hop.gltf", JOINTS, &[("Take", 1.0)]);
+    project.write("lib/all.toml", "takes_from = { files = '**/*.gltf', name_after_file = true }");
+    project.write("content/cow.anim.toml", "include = '../lib/all.toml'");
+    assert_rebuilds(&project, "cow", "cow.anim.toml is new", &["Fire 4", "Hop 1"]);
+    project.write("lib/a/notes.txt", "");
+    assert_mentions(&project.succeeds(PACK).out, &["up to date"]);
+    project.animations("lib/b/Jog.gltf", JOINTS, &[("Take", 2.0)]);
+    assert_rebuilds(&project, "cow", "Jog.gltf is new", &["Fire 4", "Hop 1", "Jog 2"]);
+    project.remove("lib/a/Hop.gltf");
+    assert_rebuilds(&project, "cow", "Hop.gltf is gone", &["Fire 4", "Jog 2"]);
+    project.remove("lib/b/Jog.gltf");
+    assert_mentions(&project.fails(PACK), &["all.toml:1:", "matches no model file"]);
+}
+
+#[test]
+fn a_file_that_takes_the_very_name_of_a_glob_rebuilds_the_model() {
+    let project = packed();
+    project.animations("lib/a.gltf", JOINTS, &[("Matched", 1.0)]);
+    project.write("content/cow.anim.toml", "takes_from = '../lib/[ab].gltf'");
+    assert_rebuilds(&project, "cow", "cow.anim.toml is new", &["Fire 4", "Matched 1"]);
+    project.animations("lib/[ab].gltf", JOINTS, &[("Named", 1.0)]);
+    assert_rebuilds(&project, "cow", "[ab].gltf is new", &["Fire 4", "Named 1"]);
+}
+
+#[test]
+fn a_world_with_includes_and_globs_packs_alike_wherever_it_lies() {
+    let project = Project::new();
+    for top in ["here", "far/there"] {
+        project.animations(&format!("{top}/lib/moves/Hop.gltf"), JOINTS, &[("Hop", 1.0)]);
+        project.write(&format!("{top}/lib/all.toml"), "takes_from = 'moves/*'");
+        project.model(&format!("{top}/farm/cow.gltf"), &[("Fire", 4.0)]);
+        project.write(&format!("{top}/farm/cow.anim.toml"), "include = '../lib/all.toml'");
+    }
+    project.succeeds("pack here -o world.pack");
+    let report = project.succeeds("pack far/there -o world.pack --json").json();
+    assert_eq!(report["models"][0]["action"], "kept");
+    project.succeeds("pack far/there -o clean.pack");
+    assert!(project.bytes("world.pack") == project.bytes("clean.pack"));
+}
+
+#[test]
 fn a_sidecar_that_appears_changes_or_goes_rebuilds_its_model() {
     let project = packed();
     project.write("content/cow.anim.toml", "clip.name = 'Moo'");

@@ -150,3 +150,46 @@ fn what_the_change_breaks_is_said() {
     let project = soldier("class = 'Soldier'\nmachine = { name = 'Body', state.name = 'Walk' }\n");
     assert_mentions(&project.succeeds("set-class soldier.gltf Civilian").err, &[":2: the model doesn't build yet"]);
 }
+
+#[test]
+fn included_clips_get_their_roles_in_the_bodys_sidecar_and_the_library_is_left_alone() {
+    const LIBRARY: &str = "class = 'Soldier'
+        clip = [
+            { name = 'Walk', take = 'Gaits', seconds = [0, 1], event = { name = 'Step', time = 0.5 } },
+            { name = 'Sit', take = 'Gaits', seconds = [1, 3], role = 'optional' },
+            { name = 'Nap', take = 'Gaits', role = 'disabled' },
+        ]";
+    let bodies = [
+        "include = 'moves.gltf'",
+        "include = 'moves.gltf'\nonly_clips = ['Idle', 'Walk', 'Sit']\n[without]\nclip = 'Nap' # never",
+        "include = 'moves.gltf'\nclip = [{ name = 'Walk', mode = 'once' }, { name = 'Sit' }, { name = 'Nap' }]",
+    ];
+    for body in bodies {
+        let project = Project::new();
+        project.write("classes.toml", "Soldier.required = ['Idle', 'Walk']\nClerk.required = ['Sit', 'Idle']");
+        project.animations("moves.gltf", JOINTS, &[("Idle", 2.0), ("Gaits", 4.0)]);
+        project.write("moves.anim.toml", LIBRARY);
+        project.model("clerk.gltf", &[]);
+        project.write("clerk.anim.toml", body);
+        let change = project.succeeds("set-class clerk.gltf Clerk --json").json();
+        assert_eq!((&change["previous"], &change["disabled"]), (&json!("Soldier"), &json!(["Walk"])), "{body}");
+        project.succeeds("check clerk.gltf --strict");
+        assert_eq!(outline(&project.open("clerk.gltf")), ["Sit 2", "Idle 2"], "{body}");
+        assert_eq!(project.text("moves.anim.toml"), LIBRARY);
+    }
+}
+
+#[test]
+fn a_take_that_is_named_after_its_file_is_disabled_by_that_name() {
+    let project = Project::new();
+    project.write("classes.toml", CLASSES);
+    project.model("soldier.gltf", &[("T pose", 1.0)]);
+    project.animations("anims/Idle.gltf", JOINTS, &[("mixamo.com", 2.0)]);
+    project.animations("anims/Walk.gltf", JOINTS, &[("mixamo.com", 1.0)]);
+    let rest = "only_clips = ['Idle', 'Walk']\n[[takes_from]]\nfiles = 'anims/*'\nname_after_file = true\n";
+    project.write("soldier.anim.toml", format!("class = 'Soldier'\n{rest}"));
+    project.succeeds("set-class soldier.gltf Civilian");
+    let added = "\n[[clip]]\nname = \"Walk\"\nrole = \"disabled\"\n";
+    assert_eq!(project.text("soldier.anim.toml"), format!("class = \"Civilian\"\n{rest}{added}"));
+    assert_eq!(outline(&project.open("soldier.gltf")), ["Idle 2"]);
+}

@@ -35,7 +35,7 @@ fn a_clip_has_settings_of_its_own_with_or_without_a_file() {
         ]",
     );
     project.succeeds("check soldier.gltf --strict");
-    assert_eq!(clip_names(&project.open("soldier.gltf")), ["Idle", "Walk", "Fire", "Plain", "Paired"]);
+    assert_eq!(clip_names(&project.open("soldier.gltf")), ["Idle", "Walk", "Fire", "Paired", "Plain"]);
     assert!((left_foot(&project, "Paired") - 0.5).abs() < 1e-3);
     assert!(left_foot(&project, "Plain").abs() < 1e-3);
 }

@@ -31,7 +31,7 @@ pub(in crate::author) struct Blends<'a> {
 }
 
 impl BlendShape {
-    fn clips(&self) -> Vec<&String> {
+    pub(crate) fn clips(&self) -> Vec<&String> {
         match self {
             BlendShape::Weights(clips) => clips.iter().map(|(clip, _)| clip).collect(),
             BlendShape::Line(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),

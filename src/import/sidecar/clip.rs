@@ -1,11 +1,13 @@
 //! `[[clip]]` and `[[clip.event]]`.
 
-use super::{Clip, payload, retarget::retarget, settings};
+use super::{payload, retarget::retarget, settings};
 use crate::{
-    Mode, Role,
-    author::{ClipSource, Cut, EventSource, Moment, Reference, TakeRef},
+    Mode, Origin, Problem, Role,
+    author::{ClipSource, Cut, EventSource, Moment, Reference, Retarget, TakeRef},
+    error::nearest,
     import::toml::{Node, Table},
 };
+use std::collections::HashSet;
 use toml_edit::Value;
 
 const CLIP_KEYS: &[&str] = &[
@@ -27,11 +29,76 @@ const CLIP_KEYS: &[&str] = &[
     "root_motion",
     "additive",
     "event",
+    "without_events",
 ];
 const EVENT_KEYS: &[&str] = &["name", "frame", "time", "until_frame", "until", "track", "survives_fade", "data"];
 const MODES: &[(&str, Mode)] = &[("loop", Mode::Loop), ("once", Mode::Once), ("ping-pong", Mode::PingPong)];
 const ROLES: &[(&str, Role)] =
     &[("required", Role::Required), ("optional", Role::Optional), ("disabled", Role::Disabled)];
+
+/// A `[[clip]]` as it is written. It is a clip of its own, or amends an included clip of its name.
+pub(in crate::import) struct Clip {
+    pub source: ClipSource,
+    /// The other file that holds its take, if one does.
+    pub file: Option<(String, Origin)>,
+    /// That file's index among the model's lenders, once it has been read.
+    pub lender: Option<usize>,
+    /// It adds to the sidecar's setting.
+    pub retarget: Option<(Retarget, Origin)>,
+    without_events: Vec<(String, Origin)>,
+    /// The keys that it gives.
+    keys: Vec<(String, Origin)>,
+}
+
+impl Clip {
+    pub(super) fn new(source: ClipSource) -> Clip {
+        Clip { source, file: None, lender: None, retarget: None, without_events: Vec::new(), keys: Vec::new() }
+    }
+
+    /// Changes what this one's keys say in an included clip, and keeps the rest.
+    pub fn amend(self, base: &mut ClipSource) {
+        let Clip { source: new, without_events, keys, .. } = self;
+        for (key, _) in &keys {
+            match key.as_str() {
+                "frames" | "seconds" => base.cut = new.cut,
+                "fps" | "frame_count" => {
+                    base.fps = new.fps;
+                    base.frame_count = new.frame_count;
+                }
+                "trim" => base.trim = new.trim,
+                "close_loop" => base.close_loop = new.close_loop,
+                "mode" | "laps" => base.mode = new.mode,
+                "role" => base.role = new.role,
+                "sync_track" => base.sync_track.clone_from(&new.sync_track),
+                "mirror" => base.mirror = new.mirror,
+                "root_motion" => base.root_motion.clone_from(&new.root_motion),
+                "additive" => base.additive.clone_from(&new.additive),
+                "event" if new.events.is_empty() => base.events.clear(),
+                _ => {}
+            }
+        }
+        // A clip has one line to be blamed at. These keys can't be at fault, or have lines of their own.
+        let blameless =
+            ["name", "mode", "laps", "trim", "mirror", "root_motion", "retarget", "event", "without_events"];
+        if keys.iter().any(|(key, _)| !blameless.contains(&key.as_str())) {
+            base.origin = new.origin;
+        }
+        let replaced = new.events.iter().map(|event| &event.name);
+        let dropped: HashSet<_> = replaced.chain(without_events.iter().map(|(name, _)| name)).collect();
+        base.events.retain(|event| !dropped.contains(&event.name));
+        base.events.extend(new.events);
+    }
+
+    /// An error for each name in `without_events` that is not an event of the clip that it amends.
+    pub fn missing_events(&self, base: &ClipSource) -> impl Iterator<Item = Problem> {
+        let names = || base.events.iter().map(|event| event.name.as_str());
+        let missing = self.without_events.iter().filter(move |(name, _)| !names().any(|known| known == name));
+        missing.map(move |(name, origin)| {
+            let hint = nearest(name, names()).map(|it| format!("; did you mean {it:?}?")).unwrap_or_default();
+            Problem::error(origin, format!("clip {:?} has no included event {name:?}{hint}", base.name))
+        })
+    }
+}
 
 pub(super) fn clip(node: Node) -> Option<Clip> {
     let table = node.table("a clip", CLIP_KEYS)?;
@@ -55,7 +122,9 @@ pub(super) fn clip(node: Node) -> Option<Clip> {
     };
     let file = table.read("file", Node::located);
     let retarget = table.read("retarget", |node| Some((retarget(node)?, node.origin())));
-    Some(Clip { source: ClipSource { name: table.need("name", Node::name)?, ..source }, file, retarget })
+    let without_events = table.list("without_events", Node::located);
+    let source = ClipSource { name: table.need("name", Node::name)?, ..source };
+    Some(Clip { file, retarget, without_events, keys: table.keys(), ..Clip::new(source) })
 }
 
 fn take(node: Node) -> Option<TakeRef> {

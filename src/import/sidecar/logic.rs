@@ -2,20 +2,20 @@
 
 use super::{clip, machine};
 use crate::{
-    LayerBlend,
+    LayerBlend, Origin,
     author::{
-        BlendShape, BlendSource, BlendWeight, LayerSource, MachineSource, MaskSource, ModelSource, ParamSource,
-        TriggerSource,
+        BlendShape, BlendSource, BlendWeight, Condition, LayerSource, MachineSource, MaskSource, ModelSource,
+        ParamSource, Plays, TriggerSource,
     },
     import::toml::{Node, Table},
 };
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use toml_edit::Value;
 
 /// How a model's clips are played together.
 #[derive(Clone, Debug, Default)]
 pub(in crate::import) struct Logic {
-    masks: Vec<MaskSource>,
+    pub masks: Vec<MaskSource>,
     layers: Vec<LayerSource>,
     params: Vec<ParamSource>,
     triggers: Vec<TriggerSource>,
@@ -54,6 +54,68 @@ impl Logic {
         overlay(&mut model.blends, self.blends, |blend| &blend.name);
         overlay(&mut model.machines, self.machines, |machine| &machine.name);
     }
+
+    /// The same, for the logic of the files that were read before this one.
+    pub fn add_over(self, earlier: &mut Logic) {
+        overlay(&mut earlier.masks, self.masks, |mask| &mask.name);
+        overlay(&mut earlier.layers, self.layers, |layer| &layer.name);
+        overlay(&mut earlier.params, self.params, |param| &param.name);
+        overlay(&mut earlier.triggers, self.triggers, |trigger| &trigger.name);
+        overlay(&mut earlier.blends, self.blends, |blend| &blend.name);
+        overlay(&mut earlier.machines, self.machines, |machine| &machine.name);
+    }
+
+    /// Removes an item, whose `kind` is one of [`Self::KEYS`]. The error lists the names that there are of that kind.
+    pub fn remove(&mut self, kind: &str, name: &str) -> Result<(), Vec<&str>> {
+        match kind {
+            "mask" => remove(&mut self.masks, name, |mask| &mask.name),
+            "layer" => remove(&mut self.layers, name, |layer| &layer.name),
+            "param" => remove(&mut self.params, name, |param| &param.name),
+            "trigger" => remove(&mut self.triggers, name, |trigger| &trigger.name),
+            "blend" => remove(&mut self.blends, name, |blend| &blend.name),
+            _ => remove(&mut self.machines, name, |machine| &machine.name),
+        }
+    }
+
+    /// Each blend and machine, with the clips that it can't do without: those that no `has_clip` asks about.
+    pub fn users(&self) -> Vec<User<'_>> {
+        let transitions = self.machines.iter().flat_map(|machine| &machine.transitions);
+        let guarded =
+            transitions.flat_map(|transition| &transition.conditions).filter_map(|condition| match condition {
+                Condition::HasClip(name) => Some(name),
+                _ => None,
+            });
+        let guarded: HashSet<_> = guarded.collect();
+        let mut users = Vec::new();
+        for blend in &self.blends {
+            users.push(User { kind: "blend", name: &blend.name, origin: &blend.origin, clips: blend.shape.clips() });
+        }
+        for machine in &self.machines {
+            let clips = machine.states.iter().filter_map(|state| match &state.plays {
+                Plays::Clip(name) => Some(name),
+                _ => None,
+            });
+            users.push(User { kind: "machine", name: &machine.name, origin: &machine.origin, clips: clips.collect() });
+        }
+        for user in &mut users {
+            user.clips.retain(|clip| !guarded.contains(clip));
+        }
+        users
+    }
+}
+
+/// Something that plays clips.
+pub(in crate::import) struct User<'a> {
+    pub kind: &'static str,
+    pub name: &'a str,
+    pub origin: &'a Origin,
+    pub clips: Vec<&'a String>,
+}
+
+fn remove<'a, T>(list: &'a mut Vec<T>, unwanted: &str, name: fn(&T) -> &String) -> Result<(), Vec<&'a str>> {
+    let count = list.len();
+    list.retain(|item| name(item) != unwanted);
+    if list.len() < count { Ok(()) } else { Err(list.iter().map(|item| name(item).as_str()).collect()) }
 }
 
 fn overlay<T>(list: &mut Vec<T>, items: Vec<T>, name: fn(&T) -> &String) {

@@ -9,9 +9,12 @@ mod machine;
 mod payload;
 mod retarget;
 mod settings;
+mod sharing;
 pub(super) mod xna;
 
+pub(super) use clip::Clip;
 pub(super) use logic::Logic;
+pub(super) use sharing::{OnlyClips, TakesFrom, Unwanted};
 
 use super::{
     disk::{self, Folders},
@@ -22,7 +25,7 @@ use super::{
 };
 use crate::{
     Origin, Problem,
-    author::{ClipSource, Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
+    author::{Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
 };
 use std::path::{Path, PathBuf};
 
@@ -35,24 +38,23 @@ pub(super) const XNA_SUFFIX: &str = "_Anims.xml";
 pub(super) struct Sidecar {
     pub class: Option<(String, Origin)>,
     pub fps: Option<f64>,
-    pub takes_from: Vec<(String, Origin)>,
+    pub include: Vec<(String, Origin)>,
+    pub takes_from: Vec<TakesFrom>,
+    pub only_clips: Option<OnlyClips>,
+    pub without: Vec<Unwanted>,
     pub retarget: Retarget,
     pub clips: Vec<Clip>,
     pub mirror: Mirror,
+    /// Whether every clip is mirrored, if it says.
+    pub mirror_all: Option<bool>,
     pub root_motion: RootMotionSource,
     pub reduced: Reduced,
     pub tolerance: Tolerance,
     pub options: Options,
     pub body: settings::Body,
     pub logic: Logic,
-}
-
-/// A clip, and the other file that holds its take, if one does.
-pub(super) struct Clip {
-    pub source: ClipSource,
-    pub file: Option<(String, Origin)>,
-    /// In place of the sidecar's setting.
-    pub retarget: Option<(Retarget, Origin)>,
+    /// The top-level keys that it gives.
+    pub keys: Vec<(String, Origin)>,
 }
 
 impl Sidecar {
@@ -66,12 +68,19 @@ impl Sidecar {
         parsed.map_err(|problem| problems.push(problem)).unwrap_or_default()
     }
 
+    pub fn gives(&self, key: &str) -> bool {
+        self.keys.iter().any(|(given, _)| given == key)
+    }
+
     fn from_toml(text: &Text, problems: &mut Vec<Problem>) -> Result<Sidecar, Problem> {
         let file = TomlFile::parse(text)?;
         let own = [
             "class",
             "fps",
+            "include",
             "takes_from",
+            "only_clips",
+            "without",
             "retarget",
             "clip",
             "mirror",
@@ -84,16 +93,21 @@ impl Sidecar {
         let sidecar = file.root().table("the sidecar", &keys).map(|top| Sidecar {
             class: top.read("class", Node::located),
             fps: top.read("fps", Node::positive),
-            takes_from: top.list("takes_from", Node::located),
+            include: top.list("include", Node::located),
+            takes_from: top.list("takes_from", sharing::takes_from),
+            only_clips: top.read("only_clips", sharing::only_clips),
+            without: top.read("without", sharing::without).unwrap_or_default(),
             retarget: top.read("retarget", retarget::retarget).unwrap_or_default(),
             clips: top.list("clip", clip::clip),
             mirror: top.read("mirror", settings::mirror).unwrap_or_default(),
+            mirror_all: top.read("mirror", sharing::mirror_all),
             root_motion: top.read("root_motion", settings::root_motion).unwrap_or_default(),
             reduced: top.read("reduced", settings::reduced).unwrap_or_default(),
             tolerance: top.read("tolerance", settings::tolerance).unwrap_or_default(),
             options: Options { hidden_meshes: top.flag("hidden_meshes") },
             body: settings::Body::read(&top),
             logic: Logic::read(&top),
+            keys: top.keys(),
         });
         problems.extend(file.into_problems());
         Ok(sidecar.unwrap_or_default())

@@ -176,11 +176,7 @@ impl Definition {
             let event = |mark: Mark| EventSource::at_frame(mark.name, mark.frame).origin(mark.origin);
             let cut = ClipSource::new(part.name).take(take.as_str()).frames(part.frames.0, part.frames.1);
             let events = part.events.into_iter().map(event).collect();
-            Clip {
-                source: ClipSource { frame_count: self.frame_count, events, origin: part.origin, ..cut },
-                file: None,
-                retarget: None,
-            }
+            Clip::new(ClipSource { frame_count: self.frame_count, events, origin: part.origin, ..cut })
         };
         Sidecar { clips: self.parts.into_iter().map(clip).collect(), ..Sidecar::default() }
     }

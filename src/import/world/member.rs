@@ -6,7 +6,7 @@ use crate::{
     asset::{format::data::ModelData, pack::PackEntry},
     import::{
         classes::ClassFiles,
-        disk::Folders,
+        disk::{self, Folders},
         load::{Loaded, load},
         model_name,
         stamp::{Hash, Stamp},
@@ -25,6 +25,8 @@ pub(super) struct Member {
     pub problems: Vec<Problem>,
     /// The files with no mesh that it draws clips from.
     pub clip_files: Vec<PathBuf>,
+    /// The identities of the files of markup that it includes.
+    pub markup: Vec<PathBuf>,
 }
 
 /// A model as a pack takes it.
@@ -98,6 +100,7 @@ impl Builder<'_> {
             content,
             problems,
             clip_files: clip_files.map(|file| file.locate(path, self.folders)).collect(),
+            markup: stamp.markup.iter().map(|file| disk::identity(&file.locate(path, self.folders))).collect(),
         }
     }
 
@@ -119,6 +122,12 @@ impl Builder<'_> {
         let errors = errors.into_iter().map(|why| Problem::error(&origin, why));
         let problems = errors.chain(warnings.into_iter().map(|why| Problem::warning(&origin, why))).collect();
         let report = ModelReport { name, inputs: vec![path.clone()], path, action: Action::Copied, warnings: count };
-        Member { report, content: data.ok().map(|data| Content { data, stamps }), problems, clip_files: Vec::new() }
+        Member {
+            report,
+            content: data.ok().map(|data| Content { data, stamps }),
+            problems,
+            clip_files: Vec::new(),
+            markup: Vec::new(),
+        }
     }
 }

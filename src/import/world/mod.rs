@@ -6,6 +6,7 @@ mod agree;
 mod gather;
 mod member;
 mod report;
+mod shared;
 
 pub use report::{Action, ModelReport, Report};
 
@@ -135,6 +136,7 @@ impl World {
         };
         let (mut members, clip_files) = sources(&files.models, &builder);
         let mut problems = files.problems.clone();
+        shared::excuse_included(&members, &mut problems);
         for (path, bytes) in &files.packs {
             match pack::read(bytes) {
                 Ok(entries) => members.extend(entries.into_iter().map(|entry| builder.packed(path, entry))),
@@ -145,6 +147,7 @@ impl World {
         let named: Vec<_> = files.classes.iter().map(|path| class_files.get(path)).collect();
         problems.extend(named.iter().flat_map(|file| file.problems.clone()));
         let classes: Vec<_> = named.iter().filter_map(|file| file.classes.as_ref()).collect();
+        shared::name_includers(&mut members);
         members.iter_mut().for_each(|member| problems.append(&mut member.problems));
         agree::names(&members, job, &mut problems);
         agree::tables(&members, &classes, job, folders, class_files, &mut problems);
@@ -152,11 +155,9 @@ impl World {
             problems.push(Problem::error(&Origin::default(), "there are no models in the paths that were given"));
         }
 
-        // Models share classes.toml and clip files, and each reports what is wrong with them.
+        // Models share classes.toml, markup and clip files, and each reports what is wrong with them.
         let mut seen = HashSet::new();
-        problems.retain(|problem| {
-            seen.insert((problem.origin.file().map(disk::identity), problem.origin.line(), problem.message.clone()))
-        });
+        problems.retain(|problem| seen.insert(shared::identity(problem)));
         if self.strict {
             problems.iter_mut().for_each(|problem| problem.severity = Severity::Error);
         }

@@ -53,12 +53,8 @@ clips = [{ clip = "Walk", at = 1.4 }]
 '''
 
 
-class Existing(Studio):
-    def setUp(self) -> None:
-        super().setUp()
-        bpy.ops.throng.export()
-        shutil.move(self.model, self.model.with_name("library.glb"))
-        self.start(WRITTEN)
+class Written(Studio):
+    """A scene that has read a sidecar."""
 
     def start(self, text: str) -> None:
         self.original = text
@@ -74,6 +70,14 @@ class Existing(Studio):
         for _ in range(2):
             self.export()
             self.assertEqual(self.text(), expected)
+
+
+class Existing(Written):
+    def setUp(self) -> None:
+        super().setUp()
+        bpy.ops.throng.export()
+        shutil.move(self.model, self.model.with_name("library.glb"))
+        self.start(WRITTEN)
 
     def test_reading_shows_its_clips_and_makes_markers(self) -> None:
         shown = [
@@ -223,3 +227,93 @@ class Existing(Studio):
                 data = self.written()["clip"][0]["event"][0]["data"]
                 self.assertEqual(data, [{"type": "Hoof", "foot": 2}, {"type": "LeftFoot"}])
                 self.assertIn(("Land", "optional", 0.125), self.clips())
+
+
+LIBRARY = """\
+fps = 24
+clip = [
+  { name = "Walk", frames = [1, 25], event = [{ name = "Step", frame = 7 }, { name = "Dust", frame = 9 }] },
+  { name = "Swim", frames = [25, 49] },
+]
+blend = { name = "Float", clips = { clip = "Swim", weight = 1 } }
+"""
+
+SHARING = """\
+class = "Soldier"
+fps = 24
+include = ["library.glb"]   # the shared moves
+takes_from = [{ files = "more/*.glb", name_after_file = true }]
+only_clips = [
+  "Walk",
+  "Fire",  # his own
+]
+
+[without]
+blend = "Float"
+
+[[clip]]
+name = "Walk"
+without_events = ["Dust"]
+event = { name = "Clank", frame = 13 }
+
+[[clip]]
+name = "Skip"
+take = "Hop"
+frames = [1, 13]
+
+[[clip]]
+name = "Fire"
+take = "Take"
+frames = [30, 42]
+"""
+
+
+class Sharing(Written):
+    """A body that includes a library's markup."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        bpy.ops.throng.export()
+        self.model.with_name("more").mkdir()
+        shutil.copy(self.model, self.model.with_name("more") / "Hop.glb")
+        shutil.move(self.model, self.model.with_name("library.glb"))
+        self.model.with_name("library.anim.toml").write_text(LIBRARY)
+        self.start(SHARING)
+
+    def test_with_no_edit_not_a_byte_changes_and_an_amended_clip_is_not_the_scene_s(self) -> None:
+        self.assert_exports()
+        self.assertEqual([clip.is_foreign for clip in self.settings.clips], [True, True, False])
+        self.assertEqual(self.clips(), [("Walk", "required", 1), ("Fire", "required", 0.5), ("Skip", "optional", 0.5)])
+
+    def test_its_keys_outlive_edits(self) -> None:
+        self.settings.clips["Walk"].mode = "ONCE"
+        self.mark("Shot", 33)
+        self.cut("Nod", 50, 60)
+        added = (
+            '\n[[clip.event]]\nname = "Shot"\nframe = 33\n\n[[clip]]\nname = "Nod"\ntake = "Take"\nframes = [50, 60]\n'
+        )
+        self.assert_exports(("frame = 13 }\n", 'frame = 13 }\nmode = "once"\n'), ("[30, 42]\n", "[30, 42]\n" + added))
+        self.assertEqual(self.fired("Walk", 1, 24), [(7, "event", "Step"), (13, "event", "Clank")])
+
+    def test_its_keys_outlive_edits_when_written_as_tables(self) -> None:
+        table = '[[takes_from]]\nfiles = "more/*.glb"\nname_after_file = true\n\n[without]'
+        inline = 'takes_from = [{ files = "more/*.glb", name_after_file = true }]\n'
+        self.start(SHARING.replace(inline, "").replace("[without]", table))
+        self.settings.clips["Fire"].last = 43
+        self.assert_exports(("[30, 42]", "[30, 43]"))
+
+    def test_a_new_frame_rate_leaves_borrowed_and_amended_clips_at_theirs(self) -> None:
+        bpy.context.scene.render.fps = 30
+        self.assert_exports(("fps = 24\n", "fps = 30\n"), ("[1, 13]\n", "[1, 13]\nfps = 24\n"))
+        self.assertEqual(self.clips(), [("Walk", "required", 1), ("Fire", "required", 0.4), ("Skip", "optional", 0.5)])
+
+    def test_a_required_clip_that_is_included_is_not_called_missing(self) -> None:
+        self.start('class = "Soldier"\nfps = 24\ninclude = "library.glb"\nclip = { name = "Fire", take = "Take" }\n')
+        self.assert_exports()
+        self.assertNotIn("missing", self.settings.notes)
+
+    def test_a_rename_that_only_clips_will_miss_is_warned_of(self) -> None:
+        self.settings.clips["Fire"].role = "OPTIONAL"
+        self.settings.clips["Fire"].name = "Shoot"
+        bpy.ops.throng.export()
+        self.assertIn('A list of clips in the sidecar still names "Fire"', self.settings.notes)

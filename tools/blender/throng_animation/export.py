@@ -14,6 +14,7 @@ import bpy
 from . import glb, markers, model, project, state
 from .document import parse
 from .model import Markup, Refusal, quoted
+from .sidecar import Sidecar
 
 #: Each version of the exporter is given the options that it has. All of them keep Blender's frame N at time N / fps.
 OPTIONS = {
@@ -57,7 +58,7 @@ def export(settings: Any) -> list[str]:
         raise Refusal(f"{path.name} can't be exported: {error}") from error
     state.remember(settings, now)
     state.show(settings, state.open_sidecar(settings))
-    return notes + _warnings(settings, takes)
+    return notes + _warnings(settings, takes, sidecar)
 
 
 def _install(files: dict[Path, Path]) -> None:
@@ -93,14 +94,16 @@ def _take_problems(now: Markup, takes: list[str]) -> list[str]:
     return found
 
 
-def _warnings(settings: Any, takes: list[str]) -> list[str]:
+def _warnings(settings: Any, takes: list[str], sidecar: Sidecar) -> list[str]:
     present = {clip.name for clip in settings.clips if clip.role != "DISABLED"}
     unlisted = [take for take in takes if take not in {action.name for action in markers.actions_in_use(settings)}]
+    missing = [name for name in state.required_names(settings) if name not in present and name not in unlisted]
+    # Other files may hold the missing clips, or cut the actions. Only `throng check` reads those.
     lists = {
-        "The class requires clips that are missing": [
-            name for name in state.required_names(settings) if name not in present and name not in unlisted
-        ],
-        "These actions have no clip, so each loops under its own name": unlisted,
+        "The class requires clips that are missing": [] if sidecar.borrows else missing,
+        "These actions have no clip, so each loops under its own name": (
+            [] if sidecar.includes or sidecar.selects else unlisted
+        ),
         "These markers are in no clip": [
             record.marker_name
             for record in settings.events

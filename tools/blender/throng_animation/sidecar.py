@@ -57,6 +57,11 @@ class Sidecar:
         top = document.root.values()
         self.class_name: str = _get(top, "class", str, "")
         self.written_fps = _number(top, "fps")
+        #: Whether other files give the model markup, and whether they give it takes or markup. The panel reads neither.
+        self.includes = bool(top.get("include"))
+        self.borrows = self.includes or bool(top.get("takes_from"))
+        #: Whether it can leave out an action that has no clip.
+        self.selects = top.get("only_clips", False) is not False or "without" in top
         # Frame numbers are still Blender's if it is the scene's rate that has changed.
         rates = [rate for rate in (self.fps, last.fps) if rate]
         if self.written_fps and not any(math.isclose(rate, self.written_fps, rel_tol=1e-4) for rate in rates):
@@ -77,7 +82,7 @@ class Sidecar:
         take = values.get("take", values.get("name"))
         if values.keys() & {"file", "fps", "frame_count"} or not isinstance(take, str):
             return None
-        if take not in self.takes and "take" not in values and len(self.takes) == 1:
+        if take not in self.takes and "take" not in values and len(self.takes) == 1 and not self.borrows:
             return next(iter(self.takes))
         return take if take in self.takes else None
 
@@ -151,9 +156,23 @@ class Sidecar:
         names = [_get(table.values(), "name", str, "") for table in self._tables()]
         if repeated := duplicates(names):
             raise Refusal(*(f"With the sidecar's own, {line}" for line in repeated))
-        users = json.dumps([root.values().get(key) for key in ("blend", "machine")], default=str)
-        gone = [clip.name for clip in self.last.clips if clip.name not in names and json.dumps(clip.name) in users]
-        return notes + [f'A blend or machine in the sidecar still names "{name}"' for name in gone]
+        gone = [clip.name for clip in self.last.clips if clip.name not in names]
+        for user, keys in (
+            ("A blend or machine", ("blend", "machine")),
+            ("A list of clips", ("only_clips", "without")),
+        ):
+            text = json.dumps([root.values().get(key) for key in keys], default=str)
+            notes += [f'{user} in the sidecar still names "{name}"' for name in gone if json.dumps(name) in text]
+        return notes
+
+    def _counts_in_top_rate(self, values: Values) -> bool:
+        """Whether a clip is of another file's take, and counts its frames at the sidecar's rate."""
+        if values.keys() & {"fps", "frame_count"}:
+            return False
+        # One that amends an included clip counts at that clip's rate.
+        may_amend = self.includes and "take" not in values
+        is_named = isinstance(values.get("take", ""), str)
+        return "file" in values or (self.borrows and is_named and not may_amend and self._take(values) is None)
 
     def _put_fps(self) -> None:
         if self.written_fps and math.isclose(self.written_fps, self.fps, rel_tol=1e-6):
@@ -161,7 +180,7 @@ class Sidecar:
         for table in self._tables():
             values = table.values()
             # Another file's frames keep their rate, and our own seconds keep their frames.
-            if self.written_fps and "file" in values and not values.keys() & {"fps", "frame_count"}:
+            if self.written_fps and self._counts_in_top_rate(values):
                 table.put("fps", self.written_fps)
             elif self.written_fps and self._take(values):
                 self._put_frames(table, self._cut(values))

@@ -1,5 +1,8 @@
 //! Two models, matched: it chooses how their takes are carried over, does so, and says what was lost.
 
+#[cfg(feature = "import")]
+mod restate;
+
 use super::{
     advice::advise_pairs,
     creatures,

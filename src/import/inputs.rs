@@ -1,0 +1,126 @@
+//! The files that one model is put together from: each is read once, stamped, and blamed for its own problems.
+
+use super::{
+    disk::{self, Folders},
+    format,
+    lender::Lender,
+    problems_of,
+    reader::{Imported, Options},
+    search::{self, Included},
+    sidecar::{Sidecar, TakesFrom},
+    stamp::{self, Dependency, Key, Search, Stamp},
+    text,
+};
+use crate::{Origin, Problem, Result};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
+
+pub(super) struct Inputs<'a> {
+    /// The model's own file.
+    pub path: &'a Path,
+    pub folders: &'a Folders,
+    pub stamp: Stamp,
+    pub problems: Vec<Problem>,
+    /// The files that takes are borrowed from.
+    pub lenders: Vec<Lender>,
+    /// Each such file's index in `lenders`, by its identity. `None` is one that is broken.
+    opened: HashMap<PathBuf, Option<usize>>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn new(path: &'a Path, folders: &'a Folders) -> Self {
+        let stamp = Stamp::default();
+        Inputs { path, folders, stamp, problems: Vec::new(), lenders: Vec::new(), opened: HashMap::new() }
+    }
+
+    pub fn error(&mut self, origin: &Origin, message: impl Into<String>) {
+        self.problems.push(Problem::error(origin, message));
+    }
+
+    pub fn report<T>(&mut self, result: Result<T, Problem>) -> Option<T> {
+        result.map_err(|problem| self.problems.push(problem)).ok()
+    }
+
+    pub fn report_at<T>(&mut self, result: Result<T>, origin: &Origin) -> Option<T> {
+        result.map_err(|error| self.problems.extend(problems_of(error, origin))).ok()
+    }
+
+    /// A glTF or FBX file with no sidecar applied, and its hash.
+    pub fn model_file(&mut self, path: &Path, options: Options) -> Option<(Imported, stamp::Hash)> {
+        // Hashed first, so that a file that is saved again while it is being read counts as changed the next time.
+        let hash = stamp::hash_file(path).unwrap_or_default();
+        let mut imported = self.report_at(format::read(path, options), &Origin::new(path))?;
+        let Imported { source, files, .. } = &mut imported;
+        source.name = super::model_name(path);
+        source.takes.iter_mut().for_each(|take| take.name = text::composed(&take.name));
+        let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, stamp::hash_file(file)));
+        self.stamp.files.extend(buffers);
+        Some((imported, hash))
+    }
+
+    /// A sidecar or a file of shared markup, and its hash.
+    pub fn markup_file(&mut self, path: &Path) -> Option<(Sidecar, stamp::Hash)> {
+        let bytes = self.report(text::read(path))?;
+        if bytes.is_empty() {
+            self.problems
+                .push(Problem::warning(&Origin::new(path), "this sidecar is empty; was its export cut short?"));
+        }
+        Some((Sidecar::parse(path, &bytes, &mut self.problems), stamp::hash(&bytes)))
+    }
+
+    /// The index in `lenders` of a file that is named at `origin`.
+    pub fn lender(&mut self, path: &Path, origin: &Origin) -> Option<usize> {
+        if !path.exists() {
+            self.error(origin, disk::missing(path));
+            return None;
+        }
+        let identity = disk::identity(path);
+        if let Some(&known) = self.opened.get(&identity) {
+            return known;
+        }
+        let index = self.model_file(path, Options::default()).map(|(imported, hash)| {
+            self.problems.extend(imported.about_takes);
+            let animation_only = imported.source.meshes.is_empty();
+            self.stamp.files.push(Dependency { animation_only, ..Dependency::new(self.path, path, Some(hash)) });
+            self.lenders.push(Lender::new(imported.source));
+            self.lenders.len() - 1
+        });
+        self.opened.insert(identity, index);
+        index
+    }
+
+    /// What a path in the `include` of a file in `folder` stands for.
+    pub fn included(&mut self, folder: &Path, (written, origin): &(String, Origin)) -> Option<Included> {
+        self.stamp.searches.push(Search::new(Key::Include, self.path, folder, written, self.folders));
+        search::included(folder, written, self.folders).map_err(|why| self.error(origin, why)).ok()
+    }
+
+    /// The files of an item in the `takes_from` of a file in `folder`. A glob passes over the model's own file, and over
+    /// the `library` whose sidecar it is written in.
+    pub fn takes_from(&mut self, folder: &Path, item: &TakesFrom, library: Option<&Path>) -> Vec<PathBuf> {
+        let TakesFrom { files: written, origin, .. } = item;
+        let named = self.folders.locate(folder, written);
+        if !search::has_wildcards(written) {
+            return vec![named];
+        }
+        self.stamp.searches.push(Search::new(Key::TakesFrom, self.path, folder, written, self.folders));
+        if named.exists() {
+            return vec![named];
+        }
+        let own = [Some(self.path), library].map(|file| file.map(disk::identity));
+        let found = search::takes_from(folder, written, self.folders).and_then(|mut files| {
+            let any = !files.is_empty();
+            files.retain(|file| !own.contains(&Some(disk::identity(file))));
+            match (files.is_empty(), any) {
+                (false, _) => Ok(files),
+                (true, true) => Err(format!("{written:?} matches no model file but the model's own")),
+                (true, false) if written.contains(['*', '?']) => Err(format!("{written:?} matches no model file")),
+                // Brackets alone are more often part of a name than a pattern.
+                (true, false) => Err(format!("{written:?} matches no model file, and {}", disk::missing(&named))),
+            }
+        });
+        found.map_err(|why| self.error(origin, why)).unwrap_or_default()
+    }
+}

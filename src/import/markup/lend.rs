@@ -1,0 +1,108 @@
+//! Carries a plan out: retargets the takes that are needed, and gives the model its clips.
+
+use super::{
+    Markup,
+    plan::{Entry, Offer, Plan},
+};
+use crate::{
+    author::{ClipSource, ModelSource, Retarget},
+    import::{inputs::Inputs, lender, sidecar::Logic},
+};
+
+impl Markup {
+    pub(super) fn lend(&mut self, plan: Plan, model: &mut ModelSource, inputs: &mut Inputs) -> Logic {
+        let Plan { offers, mut entries, logic, pins, .. } = plan;
+        let mut cuts: Vec<Vec<&mut Entry>> = offers.iter().map(|_| Vec::new()).collect();
+        for entry in &mut entries {
+            match entry.offer {
+                Some(offer) => cuts[offer].push(entry),
+                // It keeps just its name, so that what refers to it is not blamed too.
+                None if pins => {
+                    let ClipSource { name, role, origin, .. } = &entry.source;
+                    entry.source = ClipSource { role: *role, ..ClipSource::still(name, 1.0).origin(origin.clone()) };
+                }
+                None => {}
+            }
+        }
+
+        // The takes that are clips of their own, and have a library's settings to keep.
+        let mut whole = Vec::new();
+        for (offer, cuts) in offers.iter().zip(cuts) {
+            if offer.is_whole() {
+                let take = self.give(offer, offer.file, None, model, inputs);
+                if model.takes[take].listed && (offer.root_motion.is_some() || offer.mirror.is_some()) {
+                    whole.push((take, offer));
+                }
+            } else if let Some(lender) = offer.lender {
+                // The pairs that suit its file are no mistake, even if none of that file's takes is kept.
+                self.retarget_for(offer.file, lender, &inputs.lenders[lender]);
+            } else {
+                model.takes[offer.take].listed &= !cuts.is_empty();
+            }
+            for Entry { source, retarget, borrower, file, .. } in cuts {
+                if let (Some((_, origin)), None, true) = (&retarget, offer.lender, *file == self.own()) {
+                    let fault = format!("clip {:?} has \"retarget\", but its take is the model's own", source.name);
+                    inputs.error(origin, fault);
+                }
+                let take = self.give(offer, *borrower, retarget.take().map(|(own, _)| own), model, inputs);
+                if pins {
+                    source.take = take.into();
+                }
+                self.keep_settings(offer, source);
+            }
+        }
+        model.clips.extend(entries.into_iter().map(|entry| entry.source));
+        for (take, offer) in whole {
+            if let Ok(clip) = model.clip_of_take_mut(take) {
+                self.keep_settings(offer, clip);
+            }
+        }
+        logic
+    }
+
+    /// The index among the model's takes of one that `file` borrows, with a clip's `own` settings if it has any.
+    fn give(
+        &mut self,
+        offer: &Offer,
+        file: usize,
+        own: Option<Retarget>,
+        model: &mut ModelSource,
+        inputs: &mut Inputs,
+    ) -> usize {
+        let index = match offer.lender {
+            None => offer.take,
+            Some(lender) => {
+                let mut settings = self.retarget_for(file, lender, &inputs.lenders[lender]);
+                if let Some(own) = own {
+                    lender::overlay(&mut settings, own);
+                }
+                inputs.lenders[lender].give(offer.take, &settings, model)
+            }
+        };
+        let take = &mut model.takes[index];
+        take.name.clone_from(&offer.name);
+        take.listed = offer.listed && !take.is_aside();
+        if self.files.len() > 1 {
+            take.fps = offer.fps.or(self.sidecar().fps);
+        }
+        index
+    }
+
+    /// Gives a clip the settings of the library that its take comes with, unless it or the model's sidecar has its own.
+    fn keep_settings(&self, offer: &Offer, clip: &mut ClipSource) {
+        let sidecar = self.sidecar();
+        if let (Some(library), false) = (&offer.root_motion, sidecar.gives("root_motion")) {
+            match &mut clip.root_motion {
+                Some(own) => {
+                    own.joint = own.joint.take().or_else(|| library.joint.clone());
+                    own.keep_offset = own.keep_offset.or(library.keep_offset);
+                }
+                None if clip.additive.is_none() => clip.root_motion = Some(library.clone()),
+                None => {}
+            }
+        }
+        if sidecar.mirror_all.is_none() {
+            clip.mirror = clip.mirror.or(offer.mirror);
+        }
+    }
+}
