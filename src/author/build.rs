@@ -14,6 +14,7 @@ use super::{
     },
     report::{Names, Report},
     retarget::findings,
+    stature,
 };
 use crate::{
     Error, Model, Problem, Registry, Result,
@@ -104,7 +105,7 @@ impl ModelSource {
         Some(ModelData {
             name: self.name.clone(),
             class: self.class.as_ref().map(|class| class.name.clone()),
-            skeleton: baked.skeleton,
+            skeleton: baked.skeleton.with_stature(stature::measure(self)),
             clips: baked.clips,
             payloads: payloads.list,
             layers,

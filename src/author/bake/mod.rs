@@ -23,7 +23,6 @@ use super::{
     check::{rig::Rig, roster::Entry},
     math::Pose,
     report::{Names, Report},
-    stature,
 };
 use crate::{
     Skeleton, Ticks,
@@ -75,7 +74,7 @@ pub(super) fn bake(
     let loans = common::loans(source, &entries);
     let kept = choices.reduced.unwrap_or_else(|| common::reduced_set(source, rig, &hull, &loans));
     let (order, reduced) = detail::reduced_first(rig, &kept);
-    let skeleton = rig.skeleton(source, &order, reduced).with_stature(stature::measure(source));
+    let skeleton = rig.skeleton(source, &order, reduced);
     report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
 
     let has_twins = entries.iter().any(|entry| entry.mirrored && entry.source.is_some());
