@@ -7,7 +7,8 @@ from xml.sax.saxutils import escape
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 # Each panel shows the first table under one heading.
 PANELS = {
-    "The step": "Stepping 100,000 players",
+    "A steered crowd": "Steering and stepping 100,000 players",
+    "An untouched crowd": "Stepping 100,000 players that nobody steers",
     "Poses": "Skinning 10,000 mannequins",
     "A game's frame": "A game's frame, 10,000 players",
 }
@@ -32,7 +33,7 @@ def panel(title: str, rows: list[tuple[str, float]], top: int) -> list[str]:
         if name.startswith("Limit"):
             paint = 'fill="none" stroke="#888"'
         else:
-            paint = 'fill="#1f6fb2"' if name in OURS else 'fill="#999"'
+            paint = 'fill="#1f6fb2"' if name.startswith(OURS) else 'fill="#999"'
         shapes += [
             f'<text x="{LABELS - 8}" y="{y + 13}" text-anchor="end">{escape(name)}</text>',
             f'<rect x="{LABELS}" y="{y}" width="{length:.1f}" height="{ROW - 6}" {paint}/>',

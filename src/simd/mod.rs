@@ -28,7 +28,7 @@ pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
 pub use out::Out;
 pub(crate) use out::{Column, Rows, Upcoming};
 
-use crate::Error;
+use crate::error::Error;
 use std::{fmt, str::FromStr};
 
 /// An instruction set for the kernels. It prints and parses as `portable`, `avx2` or `avx512`.

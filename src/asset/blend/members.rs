@@ -2,7 +2,6 @@
 
 use super::space::Space;
 use crate::{
-    Ticks,
     asset::{
         clip::{
             root::RootPath,
@@ -14,7 +13,7 @@ use crate::{
             data::{ClipData, ModelData, Motion},
         },
     },
-    time::FINE,
+    time::{FINE, Ticks},
 };
 
 /// The most samples that one side of a blend spends on [`Member::paths`], at 64 bytes each.

@@ -139,7 +139,7 @@ impl Crowd {
             copy_lanes(base.speeds.group_mut(run.group), &speeds, in_place);
             (in_place, general)
         };
-        base.new_speeds.add_lanes(run.group, in_place);
+        base.take_up_speeds(run.group, in_place);
         for lane in Bits(general) {
             self.set_rate_by_rule(run.first_slot + lane as u32, 0, nearest_rate(run.values[lane]));
         }

@@ -17,7 +17,7 @@ use crate::{
     },
     crowd::{
         events::record::{Kind, Record, RecordBody},
-        storage::{block::Block, catalog::Catalog, clock::Clock, layer_columns::LayerColumns},
+        storage::{block::Block, catalog::Catalog, clock::Clock, layer_columns::LayerColumns, root_columns::Upkeep},
     },
     simd::{
         extend_while, prefetch,
@@ -70,7 +70,8 @@ pub(super) fn cross<L: StepLanes>(
             let due = hits.list(arrivals);
             with_table!(lookup, markers.entries, markers_of => {
                 let met = Crossings { clocks, left, rates, markers_of, first_slot, ticks: frame.ticks }.run(due, out);
-                if !roots.marker_lows.is_empty() {
+                roots.upkeep = if roots.upkeep == Upkeep::Wanted { Upkeep::Current } else { Upkeep::Lapsed };
+                if roots.upkeep == Upkeep::Current && !roots.marker_lows.is_empty() {
                     for index in due.iter().map(|&index| usize::from(index)) {
                         let marker = &markers_of(clocks[index].model)[(clocks[index].cursor >> CURSOR_SHIFT) as usize];
                         roots.set_marker(index, marker.at(), clocks.groups());

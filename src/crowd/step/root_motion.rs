@@ -15,7 +15,7 @@ use crate::{
             motion::{PIECEWISE, fade_travel, travel_over, weight_of, widened},
             root_motion::RootMotion,
         },
-        storage::{block::Block, flags::Flag, layer_columns::LayerColumns, side_tables::Moment},
+        storage::{block::Block, flags::Flag, layer_columns::LayerColumns, root_columns::Upkeep, side_tables::Moment},
     },
     simd::{Bits, GROUP, step::StepLanes},
 };
@@ -23,7 +23,13 @@ use wide::f32x4;
 
 /// Writes the motion of each of a block's slots, before it is counted down, and gives how many players have any. That of
 /// a player that is to be woken is written again then.
-pub(super) fn move_sleepers<L: StepLanes>(lanes: L, frame: Frame<'_>, block: &Block, motion: &mut [RootMotion]) -> u64 {
+pub(super) fn move_sleepers<L: StepLanes>(
+    lanes: L,
+    frame: Frame<'_>,
+    block: &mut Block,
+    motion: &mut [RootMotion],
+) -> u64 {
+    keep_up_markers(frame, &mut block.layers[0]);
     let base = &block.layers[0];
     let lookup = Lookup::new(frame.catalog, block);
     let may_overrun = i64::from(base.fastest) * i64::from(frame.ticks) > OVERRUN;
@@ -74,6 +80,21 @@ pub(super) fn move_sleepers<L: StepLanes>(lanes: L, frame: Frame<'_>, block: &Bl
         }
     }
     moved
+}
+
+/// Finds each running lane's next marker again, if steps without root motion have let that lapse.
+#[inline]
+fn keep_up_markers(frame: Frame<'_>, LayerColumns { roots, clocks, index, .. }: &mut LayerColumns) {
+    let has_lapsed = std::mem::replace(&mut roots.upkeep, Upkeep::Wanted) == Upkeep::Lapsed;
+    if !has_lapsed || roots.marker_lows.is_empty() {
+        return;
+    }
+    for group in Bits(index.groups(Flag::Running)) {
+        for at in Bits(index.lanes(Flag::Running, group)).map(|lane| group * GROUP + lane) {
+            let markers = &frame.catalog.step_tables[usize::from(clocks[at].model)].markers;
+            roots.set_marker(at, markers.at_cursor(clocks[at].cursor).at(), clocks.groups());
+        }
+    }
 }
 
 /// What the loops hand on, for each lane of a group at one end of the step.

@@ -1,6 +1,8 @@
 //! What always holds of the storage between calls. A debug build checks it after each step and command.
 
-use super::{block::Block, catalog::Catalog, clock::Clock, flags::Flag, layer_columns::LayerColumns};
+use super::{
+    block::Block, catalog::Catalog, clock::Clock, flags::Flag, layer_columns::LayerColumns, root_columns::Upkeep,
+};
 use crate::{
     asset::{
         step::{root_table::COARSE_BITS, roots::RootPlan},
@@ -104,7 +106,8 @@ fn check_instance(columns: &LayerColumns, index: usize, layer: &LayerState, mode
         let roots = &columns.roots;
         let marker = model.step().markers.at_cursor(columns.clocks[index].cursor).at();
         let kept = (roots.marker_lows[index], roots.marker_coarses[index]);
-        assert_eq!(kept, (marker as u32, (marker >> COARSE_BITS) as u32), "root motion knows the next marker");
+        let is_true = kept == (marker as u32, (marker >> COARSE_BITS) as u32);
+        assert!(is_true || roots.upkeep == Upkeep::Lapsed, "root motion knows the next marker");
         let plan = root_plan(instance, model);
         assert_eq!(flags.has(Flag::RootEachMember), matches!(plan, RootPlan::EachMember { .. }));
         assert_eq!(flags.has(Flag::RootPaths), plan == RootPlan::Paths);

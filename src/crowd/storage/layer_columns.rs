@@ -32,7 +32,7 @@ use crate::{
             wait::{NEVER, Wake},
         },
     },
-    simd::{Grouped, prefetch},
+    simd::{Grouped, prefetch, step::copy_lanes},
     time::FINE,
 };
 
@@ -259,7 +259,7 @@ impl LayerColumns {
                 self.roots.set_marker(index, at, site.groups);
             }
         }
-        cursor |= u32::from(u8::from(head.mirrored) * RecordBody::MIRRORED | layer << RecordBody::LAYER_SHIFT);
+        cursor |= u32::from((u8::from(head.mirrored) * RecordBody::MIRRORED) | (layer << RecordBody::LAYER_SHIFT));
         if instance.suppressed || site.row.listener == Listener::NOTHING {
             cursor |= Clock::MUTED;
         } else if site.row.listener != Listener::EVERYTHING {
@@ -284,6 +284,18 @@ impl LayerColumns {
         }
         self.weights.put(index, layer.weight, 1.0, site.groups);
         NEVER
+    }
+
+    /// Has the rates of some `lanes` of a group follow their new speeds. Where rates are speeds that is done now, while
+    /// those are in the cache, and otherwise by the next step.
+    #[inline(always)]
+    pub fn take_up_speeds(&mut self, group: usize, lanes: u64) {
+        let has = |flag| self.index.lanes(flag, group);
+        if lanes & (has(Flag::Blend) | has(Flag::Scaled) | has(Flag::Poised)) != 0 {
+            return self.new_speeds.add_lanes(group, lanes);
+        }
+        copy_lanes(self.rates.group_mut(group), self.speeds.group(group), lanes & has(Flag::Running));
+        self.note_rates(group);
     }
 
     /// Keeps [`LayerColumns::fastest`] true, after a pass has set a group's rates.

@@ -17,6 +17,6 @@ pub(crate) mod invariants;
 pub(crate) mod layer_columns;
 pub(crate) mod mask;
 mod pool;
-mod root_columns;
+pub(crate) mod root_columns;
 pub(crate) mod side_tables;
 pub(crate) mod state;

@@ -23,6 +23,18 @@ pub(crate) struct RootColumns {
     /// reading all of those would take four times the bytes, and a lookup for each.
     pub marker_lows: Grouped<u32>,
     pub marker_coarses: Grouped<u32>,
+    pub upkeep: Upkeep,
+}
+
+/// Whether the positions of the next markers are kept true. Only steps that want root motion pay for that.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Upkeep {
+    /// They are true, until a step crosses a marker.
+    #[default]
+    Current,
+    /// They are true, and the next step that crosses markers keeps them so.
+    Wanted,
+    Lapsed,
 }
 
 impl RootColumns {
@@ -75,6 +87,7 @@ impl RootColumns {
         copy_each(&mut self.tables, &other.tables, Grouped::copy_from);
         self.marker_lows.copy_from(&other.marker_lows);
         self.marker_coarses.copy_from(&other.marker_coarses);
+        self.upkeep = other.upkeep;
     }
 
     pub fn bytes(&self) -> usize {
