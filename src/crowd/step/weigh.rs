@@ -194,8 +194,8 @@ pub(super) fn weigh_in_triangles<L: StepLanes>(
         |lane| [all(old, lane), all([&new[1], &new[2]], lane)],
     );
     let weighed = ranking.admit(layer, group, wanted & inside);
-    for corner in 1..3 {
-        copy_lanes(layer.blends.shares[corner - 1].group_mut(group), &new[corner], weighed);
+    for (shares, new) in layer.blends.shares.iter_mut().zip(&new[1..]) {
+        copy_lanes(shares.group_mut(group), new, weighed);
     }
     layer.blends.paces.cover(layer.clocks.groups(), 1.0);
     copy_lanes(layer.blends.paces.group_mut(group), paces, weighed);
