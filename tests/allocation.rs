@@ -150,6 +150,42 @@ fn a_frame_with_machines_and_snapshots_allocates_nothing() {
 }
 
 #[test]
+fn a_queue_gives_back_what_a_hitch_took() {
+    // One long step, and many short ones before a clear.
+    for (queue, steps, seconds) in [(EventQueue::new(), 1, 600.0), (EventQueue::accumulating(), 600, 0.9)] {
+        let mut game = Game { queue, ..Game::new(walking) };
+        let frames = |game: &mut Game, count: usize| {
+            for _ in 0..count {
+                if steps > 1 {
+                    game.queue.clear();
+                }
+                game.crowd.step(Ticks(600), &mut game.queue).unwrap();
+            }
+        };
+        frames(&mut game, 100);
+        let before = USED.get().1;
+        for _ in 0..steps {
+            game.crowd.step(seconds, &mut game.queue).unwrap();
+        }
+        assert!(USED.get().1 - before > 6 << 20);
+        frames(&mut game, 600);
+        assert!(USED.get().1 - before < 1 << 20, "{} bytes are still held", USED.get().1 - before);
+        let calls = USED.get().0;
+        frames(&mut game, 600);
+        assert_eq!(USED.get().0, calls);
+    }
+}
+
+#[test]
+fn a_frame_whose_players_pass_their_shares_of_the_limit_allocates_nothing() {
+    let mut game = Game::new(|model| Play::new(model.machine("Soldier").unwrap()));
+    game.queue.set_limit(150);
+    game.assert_settles(|Game { model, crowd, players, .. }, index, _| {
+        crowd.trigger(players[index], model.trigger("hit").unwrap()).unwrap();
+    });
+}
+
+#[test]
 fn a_plain_player_costs_at_most_64_bytes() {
     const PLAYERS: usize = 100_000;
     let model =

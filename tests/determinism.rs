@@ -161,7 +161,7 @@ fn a_model_bakes_to_the_same_pack_everywhere() {
 
 #[test]
 fn plain_players_give_the_same_bits_everywhere() {
-    let expected = "queue 41fe2242, state d915d8e7, motion a8b3ef9d, sockets 44895210, saved 346642ad";
+    let expected = "queue ddd01032, state d915d8e7, motion a8b3ef9d, sockets 44895210, saved 346642ad";
     check(expected, Game::clip, |game, player| match game.dice.below(4) {
         0 => game.crowd.set_speed(player, game.dice.between(-3.0, 3.0)),
         1 => game.crowd.seek(player, game.dice.between(0.0, 0.7)),
@@ -177,7 +177,7 @@ fn plain_players_give_the_same_bits_everywhere() {
 
 #[test]
 fn fades_give_the_same_bits_everywhere() {
-    let expected = "queue 905620a8, state b1eb0ce6, motion 4161dffc, sockets dac95ffe, saved fa586d17";
+    let expected = "queue d95ec500, state 665be34e, motion aefd4fd5, sockets d9f56e99, saved 25db8d69";
     check(expected, Game::clip, |game, player| {
         let play = game.clip();
         let play = game.fading(play);
@@ -190,7 +190,7 @@ fn fades_give_the_same_bits_everywhere() {
 
 #[test]
 fn blends_give_the_same_bits_everywhere() {
-    let expected = "queue 961ee95f, state ce5e42fe, motion fdf91247, sockets 37ebd96f, saved e40ad1e9";
+    let expected = "queue 3858d1ba, state ce5e42fe, motion fdf91247, sockets 37ebd96f, saved e40ad1e9";
     check(expected, Game::blend, |game, player| {
         if game.dice.below(4) == 0 {
             let play = game.blend();
@@ -203,7 +203,7 @@ fn blends_give_the_same_bits_everywhere() {
 
 #[test]
 fn layers_give_the_same_bits_everywhere() {
-    let expected = "queue b8953f15, state a9b07f33, motion 77f0beaf, sockets 0406b662, saved 5a7e7e3d";
+    let expected = "queue 4d8d4fe6, state a9b07f33, motion 77f0beaf, sockets 0406b662, saved 5a7e7e3d";
     check(expected, Game::clip, |game, player| {
         let (layer, play) = match game.dice.below(2) {
             0 => ("UpperBody", game.clip()),
@@ -217,7 +217,7 @@ fn layers_give_the_same_bits_everywhere() {
 
 #[test]
 fn machines_give_the_same_bits_everywhere() {
-    let expected = "queue 790b8429, state fcea27a1, motion 0785c8fa, sockets 0616eb3b, saved 44fe3b0e";
+    let expected = "queue 75e670c6, state fcea27a1, motion 0785c8fa, sockets 0616eb3b, saved 44fe3b0e";
     let soldier: Spawn = |game| Play::new(game.model.machine("Soldier").unwrap());
     check(expected, soldier, |game, player| match game.dice.below(3) {
         0 => game.crowd.trigger(player, game.model.trigger("attack")?),

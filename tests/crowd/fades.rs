@@ -2,8 +2,9 @@
 
 use crate::support::{Stage, clip, range, source, with_feet};
 use throng::{
-    Easing, Error, Footstep, Play, Ticks,
-    author::{EventSource, LayerSource},
+    Easing, Error, Footstep, Mat3x4, Play, Player, Ticks,
+    author::{Channel, ClipSource, Condition, EventSource, LayerSource, MachineSource, State, Transition, builtin},
+    glam::Vec3,
 };
 
 #[test]
@@ -61,6 +62,97 @@ fn a_fifth_outgoing_clip_drops_the_lightest() {
     }
     assert_eq!(stage.step(0.0), "End 2 (Switch), Interrupted 4");
     assert_eq!(stage.crowd.open_ranges(player).unwrap().count(), 4);
+}
+
+/// A clip that holds the root at one place, so that the root's position shows the clip's weight.
+fn held(name: &str, at: Vec3) -> ClipSource {
+    ClipSource::keyed(name, [Channel::translation("Root", [(0.0, at), (1.0, at)])])
+}
+
+fn root(stage: &Stage, player: Player) -> Vec3 {
+    let mut matrix = [Mat3x4::IDENTITY];
+    stage.crowd.sockets(&[player], "Root", &mut matrix).unwrap();
+    matrix[0].translation()
+}
+
+#[test]
+fn an_old_clip_is_soon_gone_however_often_its_fade_is_interrupted() {
+    let names = ["A", "B", "C", "D", "E", "F"];
+    for easing in [Easing::Linear, Easing::In, Easing::Out, Easing::Smooth] {
+        for (clips, frames) in [(2, 6), (2, 1), (3, 4), (6, 6)] {
+            let mut stage = Stage::of(names.map(|name| held(name, Vec3::Y)).into_iter().chain([held("Die", Vec3::X)]));
+            let player = stage.spawn(stage.clip("Die"));
+            for name in names[..clips].iter().cycle().take(240 / frames) {
+                stage.crowd.play(player, Play::new(stage.clip(name)).fade(0.5).easing(easing)).unwrap();
+                stage.steps(frames, Ticks(600));
+            }
+            let left = root(&stage, player).x;
+            assert!(left.abs() < 1e-4, "{left} is left after 4 s: {easing:?}, {clips} clips, every {frames} frames");
+        }
+    }
+}
+
+#[test]
+fn a_character_that_gets_up_and_keeps_changing_its_gait_stands_upright() {
+    let mut stage = Stage::new(builtin::source());
+    let player = stage.spawn(stage.clip("Die"));
+    stage.step(5.0);
+    for name in ["Walk", "Run"].repeat(300) {
+        stage.crowd.play(player, Play::new(stage.clip(name)).fade(0.5).easing(Easing::Smooth)).unwrap();
+        stage.steps(6, Ticks(600));
+    }
+    let mut head = [Mat3x4::IDENTITY];
+    stage.crowd.sockets(&[player], "Head", &mut head).unwrap();
+    let height = head[0].translation().y;
+    assert!((height - 1.55).abs() < 0.05, "{height}");
+}
+
+#[test]
+fn rapid_fades_between_two_poses_make_no_jump() {
+    let mut stage = Stage::of([held("A", Vec3::X), held("B", Vec3::Y)]);
+    let player = stage.spawn(stage.clip("A"));
+    for name in ["B", "A"].repeat(20) {
+        let before = root(&stage, player);
+        stage.crowd.play(player, Play::new(stage.clip(name)).fade(0.3)).unwrap();
+        let jump = root(&stage, player).distance(before);
+        assert!(jump < 5e-4, "{jump}");
+        stage.step(0.05);
+    }
+}
+
+#[test]
+fn a_machine_whose_parameter_chatters_makes_no_jump() {
+    let machine = MachineSource::new("M")
+        .state(State::clip("A", "A"))
+        .state(State::clip("B", "B"))
+        .transition(Transition::new("A", "B").when(Condition::above("x", 0.5)).fade(0.3))
+        .transition(Transition::new("B", "A").when(Condition::below("x", 0.5)).fade(0.3));
+    let mut stage = Stage::new(source([held("A", Vec3::ZERO), held("B", Vec3::X)]).param("x").machine(machine));
+    let player = stage.spawn(stage.model.machine("M").unwrap());
+    stage.step(1.0);
+    // Each fade goes a sixth of the way from where the last one stopped.
+    let mut expected = 0.0;
+    for goal in [1.0, 0.0].repeat(20) {
+        stage.crowd.set_param(player, stage.model.param("x").unwrap(), goal).unwrap();
+        stage.step(0.05);
+        expected += (goal - expected) / 6.0;
+        assert!((root(&stage, player).x - expected).abs() < 2e-3, "{} against {expected}", root(&stage, player).x);
+    }
+}
+
+#[test]
+fn a_dropped_clip_with_no_twin_gives_its_share_to_the_newest() {
+    let places = [Vec3::ZERO, Vec3::X, Vec3::ZERO, Vec3::Y, Vec3::Z, Vec3::ZERO];
+    let names = ["0", "1", "2", "3", "4", "5"];
+    let mut stage = Stage::of(names.into_iter().zip(places).map(|(name, at)| held(name, at)));
+    let player = stage.spawn(stage.clip("0"));
+    for (name, wait) in names[1..].iter().zip([0.0, 0.1, 0.5, 0.5, 0.5]) {
+        stage.step(wait);
+        stage.crowd.play(player, Play::new(stage.clip(name)).fade(1.0)).unwrap();
+    }
+    // Clip 1 had a tenth, which was halved three times.
+    let expected = Vec3::new(0.0, 0.25, 0.5 + 0.0125);
+    assert!(root(&stage, player).abs_diff_eq(expected, 5e-4), "{}", root(&stage, player));
 }
 
 #[test]

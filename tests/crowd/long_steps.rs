@@ -1,9 +1,9 @@
 //! Steps of hours and days: what doesn't fit the budget is counted, and the state is still exact.
 
-use crate::support::{Stage, clip, moving, range, source};
+use crate::support::{Stage, clip, moving, range, source, with_feet};
 use throng::{
-    Kind, Listener, Listening, Mode, Pattern, Play, Player, Ticks,
-    author::{BlendSource, ClipSource, Condition, MachineSource, State, Transition},
+    Footstep, Kind, Listener, Listening, Mode, Pattern, Play, Player, Record, Ticks,
+    author::{BlendSource, ClipSource, Condition, EventSource, MachineSource, State, Transition},
     glam::Vec3,
 };
 
@@ -51,6 +51,138 @@ fn players_share_the_limit_evenly_and_every_lap_is_accounted_for() {
             assert_eq!(of(Kind::Begin).count(), of(Kind::End).count());
             assert!((12..=20).contains(&stage.queue.of_player(player).count()));
         }
+    }
+}
+
+#[test]
+fn busy_players_share_the_room_that_quiet_ones_leave() {
+    let mut stage = Stage::of([busy()]);
+    let play = Play::looping(stage.clip("A"));
+    stage.crowd.spawn_many([play.speed(0.01); 98]).unwrap();
+    let fast = stage.crowd.spawn_many([play.speed(1_000.0); 2]).unwrap();
+    stage.queue.set_limit(1_000);
+    stage.step(100.0);
+    // The slow ones go one lap of four records each, which leaves 608. That is 75 laps and a count for each of the two.
+    assert_eq!(stage.queue.len(), 98 * 4 + 2 * 301);
+    assert!(fast.iter().all(|&player| stage.queue.of_player(player).count() == 301));
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
+fn what_is_folded_does_not_depend_on_the_threads() {
+    const PLAYERS: usize = 9_000;
+    let outcome = |threads: usize, limit: usize| {
+        let mut stage = Stage::of([moving("A", 1.0, Vec3::Z, 0.0).event(range("r", 0.2, 0.6))]);
+        let play = |number: usize| Play::looping(stage.clip("A")).speed(if number % 50 == 7 { 100.0 } else { 0.5 });
+        let plays: Vec<_> = (0..PLAYERS).map(play).collect();
+        let players = stage.crowd.spawn_many(plays).unwrap();
+        stage.queue.set_limit(limit);
+        let mut motion = Vec::new();
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            // Starting them all is work enough for the next step to use threads.
+            stage.crowd.step(0.1, &mut stage.queue).unwrap();
+            stage.crowd.advance_to(players[8_007], 0.5).unwrap();
+            stage.crowd.step_with_motion(1.0, &mut stage.queue, &mut motion).unwrap();
+        });
+        assert!((motion[8_007].translation.z - 100.5).abs() < 1e-3, "{:?}", motion[8_007]);
+        assert!(stage.queue.records().is_sorted_by_key(|record| (record.player().slot(), record.tick())));
+        stage.queue.records().copied().collect::<Vec<Record>>()
+    };
+    // A slow player begins its range, a fast one goes 100 laps of three records, and the command begins a range.
+    let all = 8_820 + 180 * 300 + 1;
+    for (limit, folds) in [(all, false), (all - 1, true), (20_000, true)] {
+        let records = outcome(1, limit);
+        assert_eq!(records.iter().any(|record| record.kind() == Kind::FoldedLaps), folds);
+        assert!((limit - 180 * 3..=limit).contains(&records.len()), "{} of {limit}", records.len());
+        assert!(outcome(3, limit) == records);
+    }
+}
+
+fn gait(name: &str, seconds: f64) -> ClipSource {
+    with_feet(clip(name, seconds, &[]), Footstep::LEFT, &[0.0, seconds / 2.0])
+}
+
+#[test]
+fn a_transition_whose_conditions_never_meet_keeps_within_the_limit() {
+    let right = Condition::event(Pattern::any().named("R"));
+    let near = Condition::event(Pattern::any().named("near"));
+    // At speed 2, "near" is half a tick after "R", and always on the next tick.
+    for (other, speed) in [(Condition::Left(0.2), 1), (near, 2)] {
+        let machine = MachineSource::new("M")
+            .state(State::clip("Walk", "Walk").speed(speed as f32))
+            .state(State::empty("Done"))
+            .transition(Transition::new("Walk", "Done").when(right.clone()).when(other));
+        let walk = gait("Walk", 1.0).event(EventSource::at("near", Ticks(18_001).seconds()));
+        let mut stage = Stage::new(source([walk]).machine(machine));
+        stage.crowd.spawn_many([stage.model.machine("M").unwrap(); 3]).unwrap();
+        stage.queue.set_limit(60);
+        stage.step(HOUR);
+        assert!(stage.queue.len() <= 60 + 3 * 8, "{}", stage.queue.len());
+        assert_eq!(count(&stage, Kind::FoldedLaps) + count(&stage, Kind::Looped), 3 * 3_600 * speed);
+    }
+}
+
+#[test]
+fn conditions_that_meet_at_one_of_several_events_are_found_there() {
+    let step = Condition::event(Pattern::any().named("e"));
+    let machine = MachineSource::new("M")
+        .state(State::clip("X", "A"))
+        .state(State::empty("Y"))
+        .transition(Transition::new("X", "Y").when(step).when(Condition::Left(0.2)).when(Condition::Laps(50)));
+    let mut stage = Stage::new(source([clip("A", 1.0, &[("e", 0.0), ("e", 0.79), ("e", 0.8)])]).machine(machine));
+    stage.spawn(stage.model.machine("M").unwrap());
+    stage.step(HOUR);
+    assert_eq!(stage.queue.of_kind(Kind::Exited).map(|event| event.moment()).collect::<Vec<_>>(), [50.8]);
+}
+
+#[test]
+fn a_long_synced_fade_folds_its_laps() {
+    let mut stage = Stage::of([gait("Walk", 1.0), gait("Run", 0.5)]);
+    let player = stage.spawn(stage.clip("Walk"));
+    stage.step(0.1);
+    stage.crowd.play(player, Play::new(stage.clip("Run")).fade(200.0).synced(true)).unwrap();
+    stage.queue.set_limit(10);
+    stage.step(300.0);
+    assert!(stage.queue.len() <= 10 + 2 * 4, "{}", stage.queue.len());
+    // A cycle takes 1 - t/400 seconds at time t of the fade, which so holds 400 ln 2 of them. Then come 200 more.
+    assert_eq!(stage.playback(player).laps(), 477);
+    assert_eq!(count(&stage, Kind::FoldedLaps) + count(&stage, Kind::Looped), 477);
+    assert_eq!(count(&stage, Kind::FoldedLaps) * 2 + count(&stage, Kind::Event), 2 * 477);
+}
+
+#[test]
+fn skipping_a_cycle_of_overlapping_fades_gives_what_small_steps_do() {
+    let lengths = [("0", 0.31), ("1", 0.7333), ("2", 0.1901), ("3", 0.5), ("4", 0.43)];
+    for (states, speed) in [(2, 1.0), (3, -0.6173), (4, 2.3), (5, 1.0)] {
+        let stage = |limit, listener| {
+            let mut machine = MachineSource::new("M");
+            for state in 0..states {
+                let next = Transition::new(lengths[state].0, lengths[(state + 1) % states].0);
+                machine = machine
+                    .state(State::clip(lengths[state].0, lengths[state].0).speed(speed))
+                    .transition(next.when(Condition::Played(0.1)).fade(0.7));
+            }
+            let clip =
+                |(name, seconds)| moving(name, seconds, Vec3::Z, 0.0).event(range("r", 0.05, 0.15).survives_fade(true));
+            let mut stage = Stage::new(source(lengths.map(clip)).machine(machine));
+            let player = stage.spawn(stage.model.machine("M").unwrap());
+            stage.crowd.set_listener(player, listener).unwrap();
+            stage.queue.set_limit(limit);
+            (stage, player)
+        };
+        let ways = [(usize::MAX, Listener::EVERYTHING), (3_000, Listener::EVERYTHING), (9, Listener::NOTHING)];
+        let [whole, folded, muted] = ways.map(|(limit, listener)| {
+            let (mut stage, player) = stage(limit, listener);
+            let motion = stage.motion(player, 150.25);
+            let open = if listener == Listener::NOTHING { 0 } else { stage.crowd.open_ranges(player).unwrap().count() };
+            assert_eq!(count(&stage, Kind::Begin), count(&stage, Kind::End) + open as u64);
+            (motion, stage.crowd.checksum())
+        });
+        assert_eq!((folded, muted), (whole, whole));
+        let (mut stage, player) = stage(usize::MAX, Listener::NOTHING);
+        let travel: f32 = (0..601).map(|_| stage.motion(player, 0.25).translation.z).sum();
+        assert!((whole.0.translation.z / travel - 1.0).abs() < 1e-3, "{:?} against {travel}", whole.0);
+        assert_eq!(stage.crowd.checksum(), whole.1);
     }
 }
 

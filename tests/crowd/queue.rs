@@ -1,9 +1,10 @@
 //! Reading the queue, and choosing what goes into it.
 
-use crate::support::{Stage, clip, describe, range, with_feet};
+use crate::support::{Stage, clip, describe, range, source, with_feet};
 use throng::{
-    Crowd, Detail, Error, Event, EventId, EventQueue, Foot, Footstep, Kind, Listener, Listening, Pattern, Play, Record,
-    Subject, Ticks, author::EventSource,
+    Crowd, Detail, Error, Event, EventId, EventQueue, Foot, Footstep, Kind, Listener, Listening, Mode, Pattern, Play,
+    Record, Subject, Ticks,
+    author::{Condition, EventSource, MachineSource, State, Transition},
 };
 
 fn stage() -> Stage {
@@ -88,6 +89,32 @@ fn an_accumulating_queue_keeps_every_step_until_it_is_cleared() {
     assert!(stage.queue.is_empty());
     stage.step(0.25);
     assert_eq!(stage.queue.iter().map(|event| (event.step(), event.moment())).collect::<Vec<_>>(), [(0, 0.1)]);
+}
+
+#[test]
+fn a_few_busy_players_among_many_quiet_ones_lose_nothing_while_the_queue_has_room() {
+    let machine = MachineSource::new("M")
+        .state(State::clip("Attack", "Attack").mode(Mode::Once))
+        .state(State::clip("Walk", "Walk"))
+        .transition(Transition::new("Attack", "Walk").when(Condition::Finished));
+    let walk = with_feet(clip("Walk", 1.0, &[]), Footstep::LEFT, &[0.0, 0.5]);
+    let mut stage = Stage::new(source([clip("Attack", 0.4, &[]), walk]).machine(machine));
+    for number in 0..1_000 {
+        if number % 10 == 0 {
+            stage.spawn(Play::new(stage.model.machine("M").unwrap()).phase(number as f32 / 1_000.0));
+        } else {
+            let quiet = stage.spawn(stage.clip("Walk"));
+            stage.crowd.set_listener(quiet, Listener::NOTHING).unwrap();
+        }
+    }
+    stage.queue = EventQueue::accumulating();
+    stage.queue.set_limit(1_638);
+    for _ in 0..57 {
+        stage.crowd.step(Ticks(600), &mut stage.queue).unwrap();
+    }
+    // Each of the hundred has walked for between 0.55 and 0.95 s.
+    assert_eq!(stage.queue.of::<Footstep>().count(), 200);
+    assert_eq!(stage.queue.of_kind(Kind::FoldedTransitions).count(), 0);
 }
 
 #[test]

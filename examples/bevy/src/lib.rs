@@ -97,6 +97,7 @@ pub struct Footfall {
 
 fn step(time: Res<Time>, mut animation: ResMut<Animation>) -> Result {
     let Animation { crowd, events } = &mut *animation;
+    // Bevy clamps this delta after a hitch, to `Time<Virtual>`'s `max_delta`.
     Ok(crowd.step(time.delta(), events)?)
 }
 

@@ -3,5 +3,6 @@
 pub(crate) mod directory;
 pub(crate) mod filter;
 pub(crate) mod listening;
+pub(crate) mod part;
 pub(crate) mod queue;
 pub(crate) mod record;

@@ -5,6 +5,7 @@
 
 use super::{
     directory::Directory,
+    part::{Part, Usage},
     record::{Kind, Record},
 };
 use crate::{
@@ -47,18 +48,7 @@ pub struct EventQueue {
     ticks: u64,
     limit: usize,
     accumulates: bool,
-}
-
-/// The records of one task of one step.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Part {
-    pub records: Vec<Record>,
-    /// Room for the step to merge records in. It is empty between steps.
-    pub scratch: Vec<Record>,
-    directory: Option<Arc<Directory>>,
-    retired: Vec<Model>,
-    step: u32,
-    start: u64,
+    usage: Usage,
 }
 
 impl fmt::Debug for EventQueue {
@@ -79,7 +69,15 @@ impl EventQueue {
 
     /// A queue that holds one step: each step replaces the records of the last.
     pub fn new() -> EventQueue {
-        EventQueue { parts: Vec::new(), used: 0, steps: 0, ticks: 0, limit: Self::DEFAULT_LIMIT, accumulates: false }
+        EventQueue {
+            parts: Vec::new(),
+            used: 0,
+            steps: 0,
+            ticks: 0,
+            limit: Self::DEFAULT_LIMIT,
+            accumulates: false,
+            usage: Usage::default(),
+        }
     }
 
     /// A queue that keeps every step's records, in order, until [`EventQueue::clear`]. It suits a game that steps
@@ -88,7 +86,7 @@ impl EventQueue {
         EventQueue { accumulates: true, ..EventQueue::new() }
     }
 
-    /// Empties the queue, keeping its memory.
+    /// Empties the queue. It keeps its memory, unless that is far more than the last few hundred steps have needed.
     pub fn clear(&mut self) {
         self.clear_keeping(0);
     }
@@ -97,19 +95,20 @@ impl EventQueue {
     #[inline]
     fn clear_keeping(&mut self, parts: usize) {
         for (index, part) in self.parts[..self.used].iter_mut().enumerate() {
-            part.records.clear();
-            part.retired.clear();
+            part.clear();
             if index >= parts {
                 part.directory = None;
             }
         }
+        self.usage.note(self.steps, self.used, &mut self.parts);
         self.used = 0;
         self.steps = 0;
         self.ticks = 0;
     }
 
-    /// Sets how many records a step may add. Players share it evenly, and what a player has no room for is folded into
-    /// records that count it. Less than a lap can't be folded, so each may always add that much.
+    /// Sets how many records a step may add. A step whose records fit loses none. In one that has more, the busiest players
+    /// share the room that the others leave, and what they have no room for is folded into records that count it. Less than
+    /// a lap can't be folded, so a step may pass the limit by a few laps' records for each clip that is playing.
     pub fn set_limit(&mut self, records: usize) {
         self.limit = records;
     }

@@ -1,6 +1,7 @@
 //! What one player's layers read and write while they move: its model and parameters, and the place for its records.
 
 use super::{
+    budget::Budget,
     cursor::{EventCursor, EventMask},
     params::Params,
     playhead::Playhead,
@@ -22,8 +23,7 @@ pub(crate) struct Context<'a> {
     pub tag: u64,
     pub filter: Filter<'a>,
     pub out: &'a mut Vec<Record>,
-    /// The length of `out` at which the player's budget is spent.
-    pub limit: usize,
+    pub budget: Budget,
     pub layer: u8,
     /// How much of the step the layer has covered.
     pub tick: u32,
@@ -41,8 +41,9 @@ impl Context<'_> {
     }
 
     /// How many more records the player's budget has room for.
+    #[inline]
     pub fn room(&self) -> usize {
-        self.limit.saturating_sub(self.out.len())
+        self.budget.room(self.out.len())
     }
 
     /// Adds a record, whether or not the player listens for it.

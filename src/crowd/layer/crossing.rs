@@ -135,10 +135,12 @@ impl Crossing<'_, '_> {
             return 0;
         }
         let laps = (reach - kept) / period;
-        let rest = reach - laps * period;
-        let (clip, tables) = self.cx.model.clip(head.clip);
+        // Some of the markers at a finish don't fire. Leaving them all out never counts a record that won't be made, so
+        // nothing that fits is folded.
+        let rest = reach - laps * period - i64::from(finishes);
+        let tables = self.cx.model.clip(head.clip).1;
         let mut per_lap = 0;
-        let mut in_rest = clip.events.iter().filter(|event| finishes && covers(event, clip)).count() as u64;
+        let mut in_rest = 0;
         for (offset, marker) in head.lap_ahead(self.cx.model) {
             if self.fires(marker) && self.cx.filter.hears_marker(marker, tables.first_event) {
                 per_lap += 1;
@@ -151,6 +153,8 @@ impl Crossing<'_, '_> {
         let room = (self.cx.room() as u64).saturating_sub(in_rest);
         if (laps as u64).saturating_mul(per_lap) <= room {
             return 0;
+        } else if !self.cx.budget.overrun() {
+            return laps * period;
         }
         // The count takes a record too.
         let folded = laps - (room.saturating_sub(1) / per_lap) as i64;

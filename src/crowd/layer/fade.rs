@@ -27,6 +27,8 @@ use arrayvec::ArrayVec;
 pub(crate) const MAX_FADING: usize = 4;
 /// A synced fade's weights change its pace only every so many ticks from its start, so that any step gives the same.
 pub(crate) const GRID: u64 = 600;
+/// An instance whose share can go to its twin counts as this many times lighter, since the two poses are alike.
+const TWIN_DISCOUNT: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct FadingInstance {
@@ -68,6 +70,12 @@ impl Transitions {
 
     pub fn is_on_grid(&self, age: u64) -> bool {
         age.is_multiple_of(GRID) && self.is_synced()
+    }
+
+    /// Whether there is a fade, and it is over at `age`.
+    #[inline]
+    pub fn ends_by(&self, age: u64) -> bool {
+        self.is_fading() && age >= self.fade.0.into()
     }
 
     /// The incoming instance's weight.
@@ -119,10 +127,9 @@ impl Transitions {
         }
         let share = WHOLE - mix.iter().map(|fading| fading.share).sum::<u16>();
         mix.push(FadingInstance { instance: *old, share, synced });
-        if mix.is_full()
-            && let Some(lightest) = mix.iter_mut().min_by_key(|fading| fading.share)
-        {
-            lightest.share = 0;
+        let is_crowded = mix.is_full() && mix.iter().all(|fading| fading.share > 0);
+        if is_crowded {
+            drop_one(&mut mix);
         }
         let newest = mix.len() - 1;
         for (index, fading) in mix.iter().enumerate() {
@@ -133,12 +140,13 @@ impl Transitions {
                 self.fading.push(*fading);
             }
         }
-        self.fill_shares();
         self.fade = request.fade;
-        self.easing = request.easing;
+        // Fades that keep being interrupted never get past a slow start, and would leave the oldest clips in the mix.
+        let starts_slowly = matches!(request.easing, Easing::In | Easing::Smooth);
+        self.easing = if is_crowded && starts_slowly { Easing::Linear } else { request.easing };
     }
 
-    /// Scales the shares up to make good any that was dropped.
+    /// Scales the shares up to make good any instance that a reload has left out.
     pub fn fill_shares(&mut self) {
         let mut total: u32 = self.fading.iter().map(|fading| u32::from(fading.share)).sum();
         let mut left = u32::from(WHOLE);
@@ -185,6 +193,21 @@ impl Transitions {
             instance.rate = whole_rate(distance / ticks);
         }
     }
+}
+
+/// Gives all the share of one instance of `mix` to another, so as to make the least jump.
+///
+/// The share goes to the instance's *twin*, which is the newest other of the same source and side, or else to the newest
+/// other. Spreading it over the rest would top up an old clip as fast as it fades. The choice reads no position, which
+/// [`folding`](super::folding) relies on.
+fn drop_one(mix: &mut [FadingInstance]) {
+    let plays = |index: usize| (mix[index].instance.source, mix[index].instance.head.mirrored);
+    let twin = |index: usize| (0..mix.len()).rfind(|&other| other != index && plays(other) == plays(index));
+    let jump = |index: usize| u32::from(mix[index].share) * if twin(index).is_some() { 1 } else { TWIN_DISCOUNT };
+    let newest = mix.len() - 1;
+    let dropped = (0..mix.len()).min_by_key(|&index| jump(index)).unwrap_or(newest);
+    let heir = twin(dropped).unwrap_or(if dropped == newest { newest - 1 } else { newest });
+    mix[heir].share += std::mem::take(&mut mix[dropped].share);
 }
 
 /// The cycles by which two playheads line up, if they go by markers and not by phase.

@@ -2,8 +2,12 @@
 //!
 //! A layer's future follows from its state alone. So when it is in the same state after two transitions, all that lies
 //! between will repeat until the step ends. Brent's method finds that with one remembered state.
+//!
+//! Where fades overlap, the oldest fading instances can *last* for ever on the shares that they inherit, and their playheads
+//! never come back to the same lap. Unless they are synced, nothing that happens to the layer depends on where those are. So
+//! it is enough that the rest of the state repeats, and skipping moves them on by multiplication.
 
-use super::{context::Context, state::LayerState};
+use super::{context::Context, fade::FadingInstance, instance::Instance, state::LayerState};
 use crate::{
     asset::clip::root::RootDelta,
     crowd::events::{
@@ -14,6 +18,9 @@ use crate::{
 
 /// The first transition of a step after which the state is remembered. Most steps have fewer, and copy nothing.
 const FIRST_LANDMARK: u64 = 4;
+/// A cycle has to hold this many laps of each lasting instance. Then it has fired all of that one's events, and about its
+/// mean of root motion.
+const LEAST_LAPS: i64 = 8;
 
 #[derive(Default)]
 pub(crate) struct Folding<'a> {
@@ -43,13 +50,47 @@ struct Repeat {
     transitions: u64,
     /// The player hears none of it, so skipping it loses nothing.
     unheard: bool,
+    /// How many of the oldest fading instances last through it.
+    lasting: usize,
     until: u32,
+}
+
+impl Landmark {
+    /// If `layer` at `tick` is at the same point of a cycle that holds until `end`: how many of its fading instances last
+    /// through that. New ones join at the back, so those that last are the first.
+    fn recurs_in(&self, layer: &LayerState, tick: u32, end: u32) -> Option<usize> {
+        if self.layer.machine != layer.machine {
+            return None;
+        }
+        let period = tick - self.tick;
+        let before = &self.layer.transitions.fading;
+        let mut expected = self.layer.clone();
+        let mut lasting = 0;
+        for (index, (old, new)) in before.iter().zip(&layer.transitions.fading).enumerate() {
+            let moved = Instance { head: old.instance.head_after(period), ..old.instance };
+            if old.synced || moved != new.instance {
+                break;
+            } else if moved == old.instance {
+                continue;
+            }
+            // A newer instance that was just like it may have taken its place.
+            let mut newer = before[index + 1..].iter().map(|fading| &fading.instance).chain([&self.layer.instance]);
+            let has_double = newer.any(|other| *other == old.instance);
+            let finishes = moved.head.until_finish().is_some_and(|left| left <= moved.distance_in(end - tick));
+            if has_double || finishes || moved.distance_in(period) < LEAST_LAPS * moved.head.period() {
+                return None;
+            }
+            expected.transitions.fading[index].instance = moved;
+            lasting = index + 1;
+        }
+        (expected == *layer).then_some(lasting)
+    }
 }
 
 impl<'a> Folding<'a> {
     /// If the budget is spent, closes what is open and silences the layer.
     pub fn before_transition(&mut self, layer: &LayerState, cx: &mut Context<'a>) {
-        if self.filter.is_none() && cx.room() == 0 {
+        if self.filter.is_none() && cx.room() == 0 && cx.budget.overrun() {
             layer.close_ranges(EndReason::Switch, cx);
             layer.instance.interrupt(cx);
             layer.report_state(Kind::Exited, cx);
@@ -61,7 +102,7 @@ impl<'a> Folding<'a> {
     /// Skips the whole cycles in the rest of a step of `ticks`, if the layer is in one and has nothing to report of it.
     pub fn after_transition(
         &mut self,
-        layer: &LayerState,
+        layer: &mut LayerState,
         ticks: u32,
         cx: &mut Context<'_>,
         travel: Option<&mut RootDelta>,
@@ -72,6 +113,9 @@ impl<'a> Folding<'a> {
         }
         if let Some(repeat) = self.repeat.filter(|repeat| repeat.unheard || self.filter.is_some()) {
             let cycles = repeat.until.saturating_sub(cx.tick) / repeat.ticks;
+            for FadingInstance { instance, .. } in &mut layer.transitions.fading[..repeat.lasting] {
+                instance.head = instance.head_after(cycles * repeat.ticks);
+            }
             cx.tick += cycles * repeat.ticks;
             self.transitions += u64::from(cycles) * repeat.transitions;
         }
@@ -79,20 +123,28 @@ impl<'a> Folding<'a> {
 
     /// If the layer has come full circle, adds the travel of all the cycles to come. That is done whether or not they
     /// get skipped, so that neither muting nor the budget changes how root motion rounds.
-    fn look_back(&mut self, layer: &LayerState, ticks: u32, cx: &Context<'_>, travel: Option<&mut RootDelta>) {
+    fn look_back(&mut self, layer: &LayerState, ticks: u32, cx: &mut Context<'_>, travel: Option<&mut RootDelta>) {
         let tick = cx.tick;
         let transitions = self.transitions;
         let records = cx.out.len();
-        if let Some(landmark) = self.landmark.as_ref().filter(|landmark| landmark.layer == *layer) {
+        if let Some(landmark) = &self.landmark
+            && let Some(lasting) = landmark.recurs_in(layer, tick, ticks)
+        {
             let period = tick - landmark.tick;
             let cycles = (ticks - tick) / period;
             if let Some(travel) = travel {
                 *travel = travel.then(landmark.travel.until(*travel).repeated(cycles.into()));
             }
+            // A player that is going to give up need not fill its budget first. What lasting instances fire varies from
+            // cycle to cycle, but by far less than half.
+            if (records - landmark.records) as u64 / 2 * u64::from(cycles) > cx.room() as u64 {
+                cx.budget.overrun();
+            }
             self.repeat = Some(Repeat {
                 ticks: period,
                 transitions: transitions - landmark.transitions,
                 unheard: records == landmark.records,
+                lasting,
                 until: tick + cycles * period,
             });
         } else if transitions.is_power_of_two() {

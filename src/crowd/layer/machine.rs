@@ -6,15 +6,14 @@
 use super::{
     context::Context,
     instance::Instance,
+    meeting::{Meeting, fires_match},
     params::Params,
     playhead::Stage,
     request::{PlayRequest, authored_mode},
-    wait::{Travel, Wait},
+    wait::{NEVER, Travel, Wait, ticks_to},
 };
 use crate::{
     asset::{
-        clip::ring::{Mark, Marker},
-        info::EventInfo,
         machine::{MachineData, StateData, Test, TransitionData},
         tables::Tables,
     },
@@ -160,6 +159,32 @@ impl MachineState {
         }
     }
 
+    /// Ticks until a transition can hold, if the rate too stays as it is. That is never sooner than the first wait of
+    /// [`MachineState::for_each_wait`] ends.
+    #[inline]
+    pub fn next_change(self, situation: Situation<'_>) -> u64 {
+        if self.matched != 0 {
+            return 1;
+        }
+        let Situation { instance, model, .. } = situation;
+        let rate = instance.rate;
+        let mut next = NEVER;
+        for (_, transition) in self.transitions(model) {
+            let Some(wait) = self.longest_wait(transition, situation) else { continue };
+            let mut ticks = wait.ticks(rate);
+            if let conditions @ [_, _, ..] = &transition.conditions[..] {
+                let meeting = Meeting { conditions, patterns: self.patterns(model), head: &instance.head, rate, model };
+                ticks = match meeting.distance() {
+                    Some(0) => ticks,
+                    Some(distance) => ticks.max(ticks_to(distance, rate)),
+                    None => NEVER,
+                };
+            }
+            next = next.min(ticks);
+        }
+        next
+    }
+
     /// The wait for the condition that is furthest off at the present rate, and at least a tick, unless one never holds.
     fn longest_wait(self, transition: &TransitionData, situation: Situation<'_>) -> Option<Wait> {
         let mut longest = Wait::Ticks(1);
@@ -199,12 +224,8 @@ fn until_event(instance: &Instance, pattern: &Pattern, model: &Tables) -> Wait {
     } else if head.stage != Stage::Moving {
         return Wait::distance(0);
     }
-    let matches = |marker: &Marker| {
-        matches!(marker.mark, Mark::Point | Mark::Begin)
-            && EventInfo::new(model, head.clip, marker.event, head.mirrored).matches(pattern)
-    };
     head.lap_ahead(model)
-        .find(|(_, marker)| matches(marker))
+        .find(|(_, marker)| fires_match(head, marker, pattern, model))
         .map_or(Wait::NEVER, |(distance, _)| Wait::distance(distance))
 }
 

@@ -5,14 +5,16 @@
 //! | Module | Holds |
 //! |---|---|
 //! | `playhead` | a position in a clip |
-//! | `cursor`, `context`, `crossing` | which events a playhead fires, where its records go, and those of its travel |
+//! | `cursor`, `budget`, `context`, `crossing` | which events a playhead fires, how many records fit, where they go, and those of its travel |
 //! | `sync_group`, `instance` | a blend's pace and leader; one clip or blend as it plays |
-//! | `fade`, `machine` | cross-fades; a running state machine |
+//! | `fade`, `meeting`, `machine` | cross-fades; where conditions can hold together; a running state machine |
 //! | `state` | all of a layer, and the commands that change it |
 //! | `view`, `motion`, `root_motion` | reading a layer; its root motion |
-//! | `folding`, `advance` | the general step |
+//! | `backlog`, `folding`, `advance` | travel and transitions past the budget; the general step |
 
 pub(crate) mod advance;
+mod backlog;
+pub(crate) mod budget;
 pub(crate) mod context;
 mod crossing;
 pub(crate) mod cursor;
@@ -20,6 +22,7 @@ pub(crate) mod fade;
 mod folding;
 pub(crate) mod instance;
 pub(crate) mod machine;
+mod meeting;
 pub(crate) mod motion;
 pub(crate) mod params;
 pub(crate) mod playhead;

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     asset::format::data::MAX_LAYERS,
     crowd::{
-        events::queue::Part,
+        events::part::Part,
         layer::root_motion::RootMotion,
         storage::{block::Block, invariants, mask::BLOCK},
     },
@@ -44,7 +44,7 @@ pub(super) fn step_blocks<L: StepLanes>(
     motion: &mut [RootMotion],
 ) -> u64 {
     // Neighbouring parts share cache lines, so the length that every record changes is kept here meanwhile.
-    let mut runs = Runs::new(std::mem::take(&mut part.records), &mut part.scratch);
+    let mut runs = Runs::new(std::mem::take(&mut part.records), &mut part.scratch, &mut part.deferred);
     let mut motions = motion.chunks_mut(BLOCK);
     let mut total = 0;
     let mut first_slot = (first_block * BLOCK) as u32;
@@ -57,14 +57,22 @@ pub(super) fn step_blocks<L: StepLanes>(
         } else {
             total += step_block(lanes, frame, block, later.first(), first_slot, &mut runs, motion);
         }
-        add_carried(block, motion);
         runs.add_commands(&mut block.pending);
-        invariants::check_in_turn(block, frame.round, frame.end(), frame.catalog);
+        if runs.deferred.last().is_none_or(|&slot| slot < first_slot) {
+            finish_block(frame, block, motion);
+        }
         first_slot += BLOCK as u32;
         rest = later;
     }
     part.records = runs.finish();
     total + part.records.len() as u64 * cost::RECORD
+}
+
+/// What is left to do for a block once all its players have been stepped, the deferred ones too.
+#[inline]
+pub(super) fn finish_block(frame: Frame<'_>, block: &mut Block, motion: &mut [RootMotion]) {
+    add_carried(block, motion);
+    invariants::check_in_turn(block, frame.round, frame.end(), frame.catalog);
 }
 
 /// `next` is the block whose columns are fetched meanwhile.
@@ -106,12 +114,17 @@ fn step_block<L: StepLanes>(
 
     if !block.dirty.is_empty() {
         let dirty = std::mem::take(&mut block.dirty);
+        let mut deferred = std::mem::take(runs.deferred);
         runs.add(|out| {
             for index in dirty.iter() {
-                wake(frame, block, first_slot + index as u32, out, motion.get_mut(index));
+                let slot = first_slot + index as u32;
+                if !wake(frame, block, slot, out, motion.get_mut(index)) {
+                    deferred.push(slot);
+                }
                 total += cost::WAKE;
             }
         });
+        *runs.deferred = deferred;
     }
     total
 }

@@ -1,6 +1,6 @@
 //! What all blocks share in one step.
 
-use crate::crowd::storage::catalog::Catalog;
+use crate::crowd::{layer::budget::Overrun, storage::catalog::Catalog};
 
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'a> {
@@ -8,8 +8,9 @@ pub(super) struct Frame<'a> {
     /// The crowd's tick as the step starts.
     pub now: u64,
     pub ticks: u32,
-    /// Records for each player.
+    /// Records for each player: at least one.
     pub budget: usize,
+    pub overrun: Overrun,
     /// Picks the players whose storage a debug build checks.
     pub round: usize,
 }

@@ -9,11 +9,13 @@ pub(super) struct Runs<'a> {
     /// Where the present block's records start.
     start: usize,
     scratch: &'a mut Vec<Record>,
+    /// The slots of the players whose runs are still to come.
+    pub deferred: &'a mut Vec<u32>,
 }
 
 impl<'a> Runs<'a> {
-    pub fn new(records: Vec<Record>, scratch: &'a mut Vec<Record>) -> Runs<'a> {
-        Runs { start: records.len(), records, scratch }
+    pub fn new(records: Vec<Record>, scratch: &'a mut Vec<Record>, deferred: &'a mut Vec<u32>) -> Runs<'a> {
+        Runs { start: records.len(), records, scratch, deferred }
     }
 
     #[inline]

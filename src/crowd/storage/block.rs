@@ -16,6 +16,7 @@ use crate::{
     crowd::{
         events::{listening::Listener, record::Record},
         layer::{
+            budget::Budget,
             context::Context,
             params::Params,
             state::{LayerState, Layers},
@@ -279,7 +280,7 @@ pub(crate) fn context<'a>(
         tag: row.tag,
         filter: entry.filter(row.listener),
         out,
-        limit: usize::MAX,
+        budget: Budget::UNLIMITED,
         layer: 0,
         tick: 0,
         patterns: &[],

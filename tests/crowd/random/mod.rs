@@ -9,7 +9,7 @@ mod script;
 mod steering;
 mod world;
 
-use run::{Frame, Hearing, Setup, run};
+use run::{Frame, Hearing, Limit, Setup, run};
 use script::Script;
 use std::collections::HashSet;
 use throng::{Foot, Kind, Simd};
@@ -177,10 +177,33 @@ fn a_small_budget_changes_only_the_queue() {
     for_rich_seeds(12, |seed, whole, run| {
         let without_lines = |frames| edited(frames, |frame| frame.lines.clear());
         let whole = without_lines(whole);
-        for limit in [0, 1_000] {
+        for limit in [0, 1_000].map(Limit::Records) {
             assert_same(&without_lines(run(Setup { limit, ..Setup::plain() })), &whole, seed);
         }
     });
+}
+
+#[test]
+fn a_step_whose_records_just_fit_the_limit_loses_none() {
+    for_rich_seeds(12, |seed, whole, run| {
+        assert_same(&run(Setup { limit: Limit::JustEnough, ..Setup::plain() }), &whole, seed);
+    });
+}
+
+#[test]
+fn rapid_fades_do_what_the_reference_does_and_keep_to_any_limit() {
+    for seed in seeds(10) {
+        let world = if seed % 3 == 2 { World::simple(seed) } else { World::rich(seed) };
+        let script = Script::rapid_fades(&world, seed);
+        let with = |limit| run(&world, &script, Setup { limit, ..Setup::plain() });
+        let whole = with(Limit::JustEnough);
+        check_against_reference(seed, &world, &script, [whole.clone()]);
+        let without_lines = |frames| edited(frames, |frame| frame.lines.clear());
+        let whole = without_lines(whole);
+        for limit in [0, 40, 400] {
+            assert_same(&without_lines(with(Limit::Records(limit))), &whole, &format!("seed {seed}, limit {limit}"));
+        }
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Runs a script on a crowd. Every run checks the queue's order, and that its ranges and states come in pairs.
+//! Runs a script on a crowd. Every run checks the queue's order and its limit, and that its ranges and states come in pairs.
 
 use super::{
     script::{Action, Round, Script},
@@ -6,7 +6,10 @@ use super::{
 };
 use crate::support::{clip, source};
 use fastrand::Rng;
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+};
 use throng::{
     Crowd, EndReason, Event, EventQueue, Foot, Footstep, Kind, Library, Listener, Listening, Play, Player, RootMotion,
     Simd, Snapshot, Ticks,
@@ -65,6 +68,13 @@ pub enum Hearing {
 }
 
 #[derive(Clone, Copy)]
+pub enum Limit {
+    Records(usize),
+    /// For each step, exactly as many records as it has.
+    JustEnough,
+}
+
+#[derive(Clone, Copy)]
 pub struct Setup {
     pub simd: Simd,
     /// Among so many stopped players that a step goes to the thread pool.
@@ -75,13 +85,14 @@ pub struct Setup {
     /// With the crowd saved, spoilt and restored at random points.
     pub snapshots: bool,
     pub hearing: Hearing,
-    pub limit: usize,
+    pub limit: Limit,
 }
 
 impl Setup {
     pub fn plain() -> Setup {
         let (simd, hearing) = (Simd::detect(), Hearing::Everything);
-        Setup { simd, spread: false, motion: true, split: false, snapshots: false, hearing, limit: usize::MAX }
+        let limit = Limit::Records(usize::MAX);
+        Setup { simd, spread: false, motion: true, split: false, snapshots: false, hearing, limit }
     }
 }
 
@@ -184,12 +195,12 @@ impl Run<'_> {
 
     fn step(&mut self, ticks: u32, frame: &mut Frame) {
         let (mut queue, mut motion) = (EventQueue::new(), Vec::<RootMotion>::new());
-        queue.set_limit(self.setup.limit);
         let cuts = if self.setup.split { self.rng.usize(..8) } else { 0 };
         let mut ends: Vec<u32> = (0..cuts).map(|_| self.rng.u32(..=ticks)).chain([ticks]).collect();
         ends.sort_unstable();
         let mut start = 0;
         for end in ends {
+            queue.set_limit(self.limit_for(Ticks(end - start)));
             match self.setup.motion {
                 true => self.crowd.step_with_motion(Ticks(end - start), &mut queue, &mut motion).unwrap(),
                 false => self.crowd.step(Ticks(end - start), &mut queue).unwrap(),
@@ -197,12 +208,48 @@ impl Run<'_> {
             // Tick 0 has what commands caused, in the order that they were given.
             let layer = |event: Event<'_>| if event.tick().0 == 0 { 0 } else { event.layer_index() };
             assert!(queue.iter().is_sorted_by_key(|event| (event.player().slot(), event.tick(), layer(event))));
+            self.check_limit(&queue);
             frame.lines.extend(queue.iter().map(|event| self.account(event, start)));
             start = end;
         }
         frame.lines.sort_by_key(|line| line.who);
         let moved = self.players.iter().filter_map(|player| motion.get(player.slot()));
         frame.motion = moved.map(|&motion| bytemuck::cast(motion)).collect();
+    }
+
+    fn limit_for(&self, step: Ticks) -> usize {
+        if let Limit::Records(records) = self.setup.limit {
+            return records;
+        }
+        let mut queue = EventQueue::new();
+        queue.set_limit(usize::MAX);
+        self.crowd.clone().step(step, &mut queue).unwrap();
+        queue.len()
+    }
+
+    /// A step may pass its limit by what commands caused, and by eight laps' records and a dozen more for each clip. This
+    /// allows that only for the clips and machines that are heard.
+    fn check_limit(&self, queue: &EventQueue) {
+        if queue.len() <= queue.limit() {
+            return;
+        }
+        let stepped = queue.records().filter(|record| record.tick().0 > 0);
+        let heard =
+            |record: &throng::Record| (record.tag(), record.layer_index(), record.clip().map(|clip| clip.index()));
+        let lap = |clip: usize| {
+            let edges: usize =
+                self.world.clips[clip].events.iter().map(|event| 1 + usize::from(event.until.is_some())).sum();
+            // A ping-pong's lap is there and back.
+            2 * (edges + 1)
+        };
+        let clips: BTreeSet<_> = stepped.clone().map(heard).collect();
+        let allowed: usize = clips.iter().map(|&(_, _, clip)| 8 * clip.map_or(0, lap) + 12).sum();
+        let records = stepped.count();
+        assert!(
+            records <= queue.limit() + allowed,
+            "{records} records, for a limit of {} and {allowed} more",
+            queue.limit()
+        );
     }
 
     fn account(&mut self, event: Event<'_>, start: u32) -> Line {

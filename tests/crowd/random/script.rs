@@ -152,6 +152,25 @@ impl Script {
         };
         Script((0..30).map(round).collect())
     }
+
+    /// The same, with two of the players starting a long fade in most rounds, and now and then a hitch.
+    pub fn rapid_fades(world: &World, seed: u64) -> Script {
+        let rng = &mut Rng::with_seed(seed ^ 0xfade);
+        let span = world.style.span;
+        let mut script = Script::random(world, seed);
+        for (number, round) in script.0.iter_mut().enumerate() {
+            for who in 0..2 {
+                let cue = Cue { fade: rng.u32(span..20 * span), ..Cue::random(world, rng, 0) };
+                if rng.u8(..8) > 0 {
+                    round.commands.push(Command { who, layer: 0, action: Action::Play(cue) });
+                }
+            }
+            if number % 12 == 11 {
+                round.ticks = 12 * span;
+            }
+        }
+        script
+    }
 }
 
 impl Command {

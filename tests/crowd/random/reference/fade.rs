@@ -66,8 +66,9 @@ impl<'a> Fade<'a> {
             outgoing.synced &= cue.synced;
         }
         self.outgoing.push(Outgoing { playing: old, weight: WHOLE - self.total(), synced: cue.synced });
-        if self.outgoing.len() > 4 {
-            self.outgoing.iter_mut().min_by_key(|outgoing| outgoing.weight).unwrap().weight = 0;
+        let drops = self.outgoing.iter().filter(|outgoing| outgoing.weight > 0).count() > 4;
+        if drops {
+            self.drop_one();
         }
         self.outgoing.retain_mut(|outgoing| {
             let stays = cue.fade > 0 && outgoing.weight > 0;
@@ -77,25 +78,29 @@ impl<'a> Fade<'a> {
             }
             stays
         });
-        self.make_whole();
         self.ticks = cue.fade;
-        self.easing = cue.easing;
+        self.easing = if drops && cue.easing != Easing::Out { Easing::Linear } else { cue.easing };
     }
 
     fn total(&self) -> u32 {
         self.outgoing.iter().map(|outgoing| outgoing.weight).sum()
     }
 
-    /// Shares out the weight of a clip that was dropped, rounding down from the oldest on.
-    fn make_whole(&mut self) {
-        let mut total = self.total();
-        let mut left = WHOLE;
-        for outgoing in &mut self.outgoing {
-            let weight = outgoing.weight * left / total;
-            total -= outgoing.weight;
-            left -= weight;
-            outgoing.weight = weight;
+    /// Drops the lightest, where one with a twin counts as a sixteenth of its weight, and the oldest in a tie. Its weight
+    /// goes to its newest twin, or else to the newest of the rest.
+    fn drop_one(&mut self) {
+        let source = |at: usize| self.outgoing[at].playing.as_ref().map(|playing| playing.source);
+        let mut choices = Vec::new();
+        for (at, outgoing) in self.outgoing.iter().enumerate() {
+            let others: Vec<usize> = (0..self.outgoing.len()).rev().filter(|&other| other != at).collect();
+            choices.push(match others.iter().find(|&&other| source(other) == source(at)) {
+                Some(&twin) => (f64::from(outgoing.weight) / 16.0, at, twin),
+                None => (f64::from(outgoing.weight), at, others[0]),
+            });
         }
+        let (_, dropped, heir) = choices.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
+        self.outgoing[heir].weight += self.outgoing[dropped].weight;
+        self.outgoing[dropped].weight = 0;
     }
 
     pub fn end(&mut self, why: EndReason, out: &mut Out<'_>) {

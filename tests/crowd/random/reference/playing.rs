@@ -15,6 +15,8 @@ pub struct Playing<'a> {
     pub head: Head<'a>,
     /// The speed that was asked for, without its sign.
     pub speed: i64,
+    /// The clip or blend, and whether it is mirrored.
+    pub source: (What, bool),
     blend: Option<Blend<'a>>,
 }
 
@@ -104,7 +106,7 @@ impl<'a> Playing<'a> {
             _ => return None,
         };
         let head = Head::new(clip, &world.clips[clip], cue, backward);
-        let mut playing = Playing { head, speed: cue.rate.abs(), blend };
+        let mut playing = Playing { head, speed: cue.rate.abs(), source: (cue.what, cue.mirrored), blend };
         playing.reweigh(params, out);
         Some(playing)
     }
