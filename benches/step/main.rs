@@ -9,7 +9,7 @@ use cast::Cast;
 use per_object::{Tuned, Usual};
 use std::hint::black_box;
 use support::{Comparison, Runner};
-use throng::{Crowd, EventQueue, Player, Simd, Snapshot, Ticks};
+use throng::{Crowd, EventQueue, Play, Player, Simd, Snapshot, Ticks, author::builtin};
 
 const FRAME: Ticks = Ticks(600);
 const PLAYERS: usize = 100_000;
@@ -35,6 +35,7 @@ fn main() {
     });
     runner.compare("snapshot/plain", "player", || snapshots(Cast::new(PLAYERS, 1).crowd()));
     runner.compare("snapshot/machines", "player", || snapshots(Cast::new(PLAYERS, 1).idle_machines()));
+    runner.compare("vacant", "slot", vacant);
     for players in [1_000, 10_000, PLAYERS, 200_000, 300_000, 1_000_000] {
         runner.compare(&format!("threads/{players}-players"), "player", || threads(players));
     }
@@ -134,9 +135,39 @@ fn snapshots(mut crowd: Crowd) -> Comparison<'static> {
     let (from, mut to) = (vec![1u8; snapshot.size()], vec![2u8; snapshot.size()]);
     comparison.side("copy as many bytes", move || black_box(&mut to).copy_from_slice(black_box(&from)));
     let (mut restored, kept, hashed) = (crowd.clone(), snapshot.clone(), crowd.clone());
+    let mut extended = crowd.clone();
+    extended.add_model(&builtin::model()).unwrap();
+    let earlier = snapshot.clone();
     comparison.side("save", move || crowd.save(black_box(&mut snapshot)));
     comparison.side("restore", move || restored.restore(black_box(&kept)).unwrap());
+    comparison.side("restore, after add_model", move || extended.restore(black_box(&earlier)).unwrap());
     comparison.side("checksum", move || _ = black_box(hashed.checksum()));
+    comparison
+}
+
+/// The first 100 players, left of 1,000,000.
+fn vacant() -> Comparison<'static> {
+    const SLOTS: usize = 1_000_000;
+    let model = builtin::model();
+    let walk = Play::looping(model.clip("Walk").unwrap());
+    let mut crowd = Crowd::from(&model);
+    crowd.set_serial(true);
+    let players = crowd.spawn_many((0..SLOTS).map(|slot| walk.phase((slot % 100) as f32 / 100.0))).unwrap();
+    for &player in &players[100..] {
+        crowd.despawn(player).unwrap();
+    }
+    let mut events = EventQueue::new();
+    crowd.step(FRAME, &mut events).unwrap();
+
+    let mut comparison = Comparison::new(SLOTS);
+    comparison.side("step", stepping(crowd.clone(), FRAME));
+    let mut moving = crowd.clone();
+    let mut motion = Vec::new();
+    comparison.side("step with root motion", move || {
+        moving.step_with_motion(FRAME, &mut events, black_box(&mut motion)).unwrap();
+    });
+    let mut snapshot = Snapshot::new();
+    comparison.side("save", move || crowd.save(black_box(&mut snapshot)));
     comparison
 }
 

@@ -1,5 +1,5 @@
-//! A snapshot's body, sealed and restored. A crowd that refuses it is unchanged; one that takes it is stepped,
-//! commanded, posed and saved again.
+//! A snapshot's body, sealed and restored: strictly, and leniently under each edition of its model. A crowd that refuses
+//! it is unchanged; one that takes it is stepped, commanded, posed and saved again.
 
 #![no_main]
 
@@ -49,11 +49,24 @@ fn seeds() -> Vec<Vec<u8>> {
 }
 
 fn run(body: &[u8]) {
+    let bytes = seal(SNAPSHOT, body);
     let mut crowd = START.0.clone();
-    if crowd.restore_bytes(&seal(SNAPSHOT, body)).is_err() {
-        assert!(exercise::saved(&crowd).to_bytes().unwrap() == START.1, "a refused snapshot changed the crowd");
-        return;
+    match crowd.restore_bytes(&bytes) {
+        Ok(()) => use_restored(crowd, body),
+        Err(_) => assert!(exercise::saved(&crowd).to_bytes().unwrap() == START.1, "a refusal changed the crowd"),
     }
+    for edition in &MODELS[..EDITIONS] {
+        let mut crowd = START.0.clone();
+        crowd.replace_model(edition).unwrap();
+        let before = crowd.checksum();
+        match crowd.restore_bytes_lenient(&bytes) {
+            Ok(_) => use_restored(crowd, body),
+            Err(_) => assert_eq!(crowd.checksum(), before, "a refusal changed the crowd"),
+        }
+    }
+}
+
+fn use_restored(mut crowd: Crowd, body: &[u8]) {
     // A snapshot's time ends at 2⁶³ ticks, which is eight million years. One just short of that can be stepped past it.
     if crowd.elapsed_ticks() > 1 << 62 {
         exercise::step(&mut crowd, Ticks(100_000));

@@ -22,7 +22,6 @@ pub(crate) fn hash_names<'a>(names: impl IntoIterator<Item = &'a str>) -> u64 {
 }
 
 /// A model, as a hash of its name and of the names of its clips, blends and machines.
-// Stored in snapshots: a change to its fields is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(transparent)]
 pub struct ModelId(pub(crate) u32);

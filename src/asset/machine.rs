@@ -8,7 +8,6 @@ use crate::{
 use serde::{Deserialize, Serialize};
 
 /// How a fade's weight rises.
-// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Easing {
@@ -24,7 +23,6 @@ pub enum Easing {
 }
 
 /// How a transition compares a parameter with a number.
-// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Compare {
     /// `<`
@@ -54,8 +52,7 @@ pub(crate) struct MachineData {
 }
 
 /// What a layer plays.
-// Stored in snapshots: new variants go last, and any other change is a new format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Source {
     /// The rest pose on the base layer; nothing at all on the others.
     Nothing,
@@ -86,8 +83,7 @@ pub(crate) struct TransitionData {
     pub conditions: Vec<Test>,
 }
 
-// Stored in snapshots: new variants go last, and any other change is a new format.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Test {
     Param(u16, Compare, f32),
     Trigger(u8),

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 /// What a clip does when its playhead reaches an end.
-// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Mode {

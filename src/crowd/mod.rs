@@ -20,5 +20,8 @@ pub use events::{
     record::{EndReason, Kind, Record},
 };
 pub use layer::root_motion::RootMotion;
-pub use persist::snapshot::Snapshot;
+pub use persist::{
+    change::{ContentChange, ModelPart},
+    snapshot::Snapshot,
+};
 pub use storage::detail::Detail;

@@ -9,15 +9,12 @@ use super::{
     hash,
     id::EventId,
     loaded::LoadedPayload,
-    stored,
 };
 use crate::error::{Error, Result};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// A [`Pattern`] as data, which is how sidecars and packs hold it. `None` and the empty string match anything.
-// Stored in snapshots: a change to its fields is a new format.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct RawPattern {
     /// The event's name.
     pub name: Option<String>,
@@ -26,7 +23,6 @@ pub(crate) struct RawPattern {
     /// The name of the type of one of its payloads.
     pub type_name: Option<String>,
     /// Fields of that same payload.
-    #[serde(with = "stored")]
     pub fields: Fields,
 }
 

@@ -4,13 +4,13 @@
 //! a recursive enum it lets the reader bound the nesting before it recurses.
 
 use super::fields::Fields;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
 /// How deep lists and tables may nest in a field.
 pub(super) const MAX_DEPTH: usize = 32;
 
-// Stored in snapshots: new variants go last, and any other change is a new format.
+// A `RawPayload`'s binary serde form, which later releases keep: new variants go last.
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Token {
     Null,
@@ -104,18 +104,4 @@ fn take_value(tokens: &mut std::vec::IntoIter<Token>, room: usize) -> Option<Val
             Value::Object((0..count).map(entry).collect::<Option<_>>()?)
         }
     })
-}
-
-/// For `#[serde(with)]`.
-pub(super) fn serialize<S: Serializer>(fields: &Fields, serializer: S) -> Result<S::Ok, S::Error> {
-    if serializer.is_human_readable() { fields.serialize(serializer) } else { flatten(fields).serialize(serializer) }
-}
-
-/// For `#[serde(with)]`.
-pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Fields, D::Error> {
-    if deserializer.is_human_readable() {
-        Fields::deserialize(deserializer)
-    } else {
-        rebuild(Vec::deserialize(deserializer)?).map_err(de::Error::custom)
-    }
 }

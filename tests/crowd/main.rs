@@ -4,6 +4,7 @@ mod bad_input;
 mod blends;
 mod clocks;
 mod fades;
+mod lenient;
 mod long_steps;
 mod machines;
 mod models;

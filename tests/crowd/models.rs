@@ -2,7 +2,7 @@
 
 use crate::support::{clip, describe, range, source};
 use throng::{
-    ClipIndex, Crowd, Error, EventQueue, Library, Listening, Model, Play,
+    ClipIndex, Crowd, Error, EventQueue, Library, Listening, Model, Play, Snapshot,
     author::{ClassSource, ClipSource},
 };
 
@@ -72,4 +72,43 @@ fn a_listener_serves_models_that_are_added_later() {
     let player = crowd.spawn(gunner.clip("Fire").unwrap()).unwrap();
     crowd.set_listener(player, listener).unwrap();
     assert_eq!(step(&mut crowd, 2.0), ["bullet", "bullet"]);
+}
+
+#[test]
+fn a_snapshot_with_a_waiting_record_of_a_removed_model_restores() {
+    for by_name in [false, true] {
+        let [archer, gunner] = soldiers();
+        let mut crowd = Crowd::from(&archer);
+        crowd.add_model(&gunner).unwrap();
+        let players = crowd.spawn_many([&archer, &gunner].map(|model| Play::new(FIRE).model(model))).unwrap();
+        step(&mut crowd, 0.2);
+        crowd.despawn(players[0]).unwrap();
+        crowd.remove_model(&archer).unwrap();
+        let mut snapshot = Snapshot::new();
+        crowd.save(&mut snapshot);
+        step(&mut crowd, 0.1);
+        crowd.add_model(&model("prop", [clip("Idle", 1.0, &[]), clip("Fire", 1.0, &[])])).unwrap();
+        if by_name {
+            crowd.replace_model(&soldiers()[1]).unwrap();
+        }
+        crowd.restore(&snapshot).unwrap();
+        assert_eq!(step(&mut crowd, 0.1), ["End draw (Despawn)", "bullet"]);
+    }
+}
+
+#[test]
+fn a_snapshot_restores_into_a_crowd_that_lacks_the_model_of_its_vacant_slots() {
+    let [archer, gunner] = soldiers();
+    let mut crowd = Crowd::from(&archer);
+    crowd.add_model(&gunner).unwrap();
+    let players = crowd.spawn_many([&gunner, &archer].map(|model| Play::new(FIRE).model(model))).unwrap();
+    crowd.despawn(players[0]).unwrap();
+    let mut snapshot = Snapshot::new();
+    crowd.save(&mut snapshot);
+
+    let mut other = Crowd::from(&archer);
+    other.restore(&snapshot).unwrap();
+    other.set_speeds_by_slot(&[2.0; 2]).unwrap();
+    assert_eq!(step(&mut other, 0.25), ["Begin draw", "arrow", "End draw"]);
+    assert_eq!(other.spawn(archer.clip("Idle").unwrap()).unwrap().slot(), 0);
 }

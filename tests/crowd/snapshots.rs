@@ -195,6 +195,38 @@ fn nonsense_under_a_right_checksum_is_refused_or_runs() {
     assert!(outcomes[0] > 100 && outcomes[1] > 100, "{outcomes:?}");
 }
 
+#[test]
+fn nonsense_under_changed_content_is_refused_or_runs_and_can_be_saved_again() {
+    let bytes = bytes_of(&battle().0.crowd);
+    let clips = [clip("Run", 0.7, &[]), clip("Attack", 2.0, &[]).mode(Mode::Once), walk()];
+    let changed = Stage::new(soldier(clips, brain(["Attack", "Walk"], 0.4)));
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut restored = 0;
+    for _ in 0..6_000 {
+        let mut mutant = bytes.clone();
+        let at = rng.usize(32..bytes.len());
+        match rng.u8(..3) {
+            0 => mutant[at] = rng.u8(..4),
+            1 => mutant[at] = rng.u8(..),
+            // It makes a varint huge.
+            _ => drop(mutant.splice(at..at, vec![0xFF; rng.usize(1..9)])),
+        }
+        let mut crowd = changed.crowd.clone();
+        if crowd.restore_bytes_lenient(&resealed(mutant)).is_err() {
+            assert!(crowd.is_empty());
+            continue;
+        }
+        restored += 1;
+        crowd.clone().restore_bytes(&bytes_of(&crowd)).unwrap();
+        let mut queue = EventQueue::new();
+        for seconds in [0.1, 3.0] {
+            crowd.step_with_motion(seconds, &mut queue, &mut Vec::new()).unwrap();
+            assert!(queue.iter().all(|event| !crate::support::describe(event).is_empty()));
+        }
+    }
+    assert!((500..5_500).contains(&restored), "{restored}");
+}
+
 /// A folded record has no room to name a model that has left, and only a step makes one.
 #[test]
 fn a_folded_record_that_waits_for_the_queue_is_refused() {
@@ -280,6 +312,77 @@ fn a_restore_after_a_model_was_added_keeps_that_model() {
     assert_eq!(stage.step(1.0), SEQUEL);
 }
 
+#[test]
+fn a_restore_does_not_mistake_another_model_or_listener_at_the_same_index() {
+    let (mut saved, players) = battle();
+    let steps = saved.crowd.add_listener(&Listening::nothing().hear("Walk", "Step")).unwrap();
+    saved.crowd.set_listener(players[0], steps).unwrap();
+    let mut snapshot = Snapshot::new();
+    saved.crowd.save(&mut snapshot);
+
+    let mut other_listener =
+        Stage { crowd: Crowd::from(&saved.model), model: saved.model.clone(), queue: EventQueue::new() };
+    other_listener.crowd.add_listener(&Listening::nothing().hear("Attack", "Hit")).unwrap();
+    let mut other_model = Stage::new(renamed("other"));
+    other_model.crowd.add_model(&saved.model).unwrap();
+    other_model.crowd.add_listener(&Listening::nothing().hear("Walk", "Step")).unwrap();
+    let sequel = saved.step(1.0);
+    for mut stage in [other_listener, other_model] {
+        stage.crowd.restore(&snapshot).unwrap();
+        assert_eq!(stage.crowd.model_of(players[0]).unwrap().name(), "test");
+        assert_eq!(stage.step(1.0), sequel);
+    }
+
+    // It has the same id, since its names are the same.
+    let clips = [clip("Walk", 2.0, &[]), attack(), clip("Run", 0.5, &[]), clip("Unused", 1.0, &[])];
+    saved.crowd.replace_model(&soldier(clips, brain(["Walk", "Attack"], 0.5)).build().unwrap()).unwrap();
+    assert!(saved.crowd.restore(&snapshot).unwrap_err().to_string().contains(r#"clip "Walk" has changed"#));
+}
+
+#[test]
+fn a_few_players_left_of_many_make_a_small_snapshot_that_restores_both_ways() {
+    const SLOTS: usize = 100_000;
+    let mut stage = Stage::new(original());
+    let plays = [Play::new(stage.clip("Walk")), stage.model.blend("Gait").unwrap().into()];
+    let players = stage.crowd.spawn_many((0..SLOTS).map(|index| plays[index % 2].tag(index as u64))).unwrap();
+    stage.step(0.25);
+    let mut full = Snapshot::new();
+    stage.crowd.save(&mut full);
+    let full_checksum = stage.crowd.checksum();
+    let kept = 50_000..50_100;
+    for player in players.iter().filter(|player| !kept.contains(&player.slot())) {
+        stage.crowd.despawn(*player).unwrap();
+    }
+    // It has held the full crowd, as a snapshot in a ring would have.
+    let mut sparse = full.clone();
+    stage.crowd.save(&mut sparse);
+    // A generation and a place in the free list for each slot, and the one block that has players.
+    assert!(sparse.size() < 8 * SLOTS + 2_048 * 128, "{} bytes", sparse.size());
+
+    // The slots that were freed last are used first, and these cross the edge of a vacant block.
+    let sequel = |stage: &mut Stage| {
+        assert_eq!(stage.crowd.players().collect::<Vec<_>>(), players[kept.clone()]);
+        let spawned = stage.crowd.spawn_many((0..3_000).map(|index| plays[index % 2])).unwrap();
+        assert!(spawned.iter().map(|player| player.slot()).eq((SLOTS - 3_000..SLOTS).rev()));
+        assert!(!stage.crowd.contains(players[SLOTS - 1]));
+        assert_eq!(stage.step(0.25), ["Step"; 100].join(", "));
+        assert_eq!(stage.step(0.25), ["Step"; 3_000].join(", "));
+        (spawned, stage.crowd.checksum())
+    };
+    let expected = sequel(&mut stage);
+    stage.crowd.restore(&full).unwrap();
+    assert_eq!(stage.crowd.checksum(), full_checksum);
+    stage.step(0.25);
+    assert!(stage.queue.records().map(|record| record.tag()).eq(0..SLOTS as u64));
+    stage.crowd.restore(&sparse).unwrap();
+    assert!(sequel(&mut stage) == expected);
+    stage.crowd = Crowd::from(&stage.model);
+    stage.crowd.restore(&sparse).unwrap();
+    assert!(sequel(&mut stage) == expected);
+    stage.crowd.restore_bytes(&sparse.to_bytes().unwrap()).unwrap();
+    assert!(sequel(&mut stage) == expected);
+}
+
 /// A payload whose sync key is the same on both sides, or with `SWAPS` is not.
 #[derive(PartialEq, serde::Serialize, serde::Deserialize)]
 struct Hoof<const SWAPS: bool> {
@@ -321,15 +424,16 @@ fn other_sync_markers_refuse_what_plays_that_side_and_nothing_else() {
     };
     let (other_feet, other_twins, no_twins) =
         (horse::<true>(1, true), horse::<false>(0, true), horse::<true>(0, false));
-    for (play, name) in [(walk, r#"clip "Walk""#), (gait, r#"blend "Gait""#)] {
+    let cause = r#"clip "Walk" has changed"#;
+    for play in [walk, gait] {
         assert_eq!([fits(play, &other_twins), fits(play, &no_twins)], [Ok(()), Ok(())]);
         assert_eq!(fits(play.mirrored(true), &model), Ok(()));
-        assert!(fits(play, &other_feet).unwrap_err().contains(&format!("{name} has changed")));
-        assert!(fits(play.mirrored(true), &other_twins).unwrap_err().contains(&format!("{name} has changed")));
+        assert!(fits(play, &other_feet).unwrap_err().contains(cause));
+        assert!(fits(play.mirrored(true), &other_twins).unwrap_err().contains(cause));
         assert!(fits(play.mirrored(true), &no_twins).unwrap_err().contains("has no mirrored twin"));
     }
     let brain = model.machine("Brain").unwrap().into();
-    assert!(fits(brain, &other_twins).unwrap_err().contains(r#"state machine "Brain" has changed"#));
+    assert!(fits(brain, &other_twins).unwrap_err().contains(cause));
 }
 
 /// The bytes of a crowd, with the last run of `from` changed to `to`.

@@ -30,7 +30,6 @@ pub enum Role {
 }
 
 /// How a layer combines with those under it.
-// Stored in snapshots: new variants go last, and any other change is a new format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum LayerBlend {

@@ -157,7 +157,7 @@ fn role(role: Role) -> wire::Role {
     }
 }
 
-fn mode(mode: Mode) -> wire::Mode {
+pub(crate) fn mode(mode: Mode) -> wire::Mode {
     match mode {
         Mode::Loop => wire::Mode::Loop,
         Mode::Once => wire::Mode::Once,
@@ -211,11 +211,14 @@ fn tokens(fields: &Fields) -> Vec<wire::Token> {
 }
 
 fn layer(LayerData { name, blend, mask }: &LayerData) -> wire::Layer<'_> {
-    let blend = match blend {
+    wire::Layer { name, blend: layer_blend(*blend), mask: mask.clone() }
+}
+
+pub(crate) fn layer_blend(blend: LayerBlend) -> wire::LayerBlend {
+    match blend {
         LayerBlend::Override => wire::LayerBlend::Override,
         LayerBlend::Additive => wire::LayerBlend::Additive,
-    };
-    wire::Layer { name, blend, mask: mask.clone() }
+    }
 }
 
 fn blend(BlendData { name, mode: at_end, clips, shape }: &BlendData) -> wire::Blend<'_> {
@@ -251,7 +254,9 @@ fn state(StateData { name, source, mode: at_end, speed, mirrored }: &StateData) 
     wire::State { name, source, mode: at_end.map(mode), speed: *speed, mirrored: *mirrored }
 }
 
-fn transition(TransitionData { from, to, fade, easing, synced, conditions }: &TransitionData) -> wire::Transition {
+pub(crate) fn transition(
+    TransitionData { from, to, fade, easing, synced, conditions }: &TransitionData,
+) -> wire::Transition {
     let easing = match easing {
         Easing::Linear => wire::Easing::Linear,
         Easing::In => wire::Easing::In,
@@ -285,7 +290,7 @@ fn compare(compare: Compare) -> wire::Compare {
     }
 }
 
-fn pattern(RawPattern { name, track, type_name, fields }: &RawPattern) -> wire::Pattern<'_> {
+pub(crate) fn pattern(RawPattern { name, track, type_name, fields }: &RawPattern) -> wire::Pattern<'_> {
     wire::Pattern {
         name: name.as_deref(),
         track: track.as_deref(),

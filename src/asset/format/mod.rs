@@ -3,9 +3,9 @@
 pub(crate) mod blend;
 pub(crate) mod data;
 pub(super) mod decode;
-pub(super) mod encode;
+pub(crate) mod encode;
 pub(crate) mod envelope;
 pub(super) mod upgrade;
-mod v1;
+pub(crate) mod v1;
 pub(super) mod v2;
 mod validate;

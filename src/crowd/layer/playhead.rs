@@ -269,14 +269,17 @@ impl Playhead {
     /// Whether a playhead of `model` can be in this state.
     pub fn fits(&self, model: &Tables) -> bool {
         let Some(clip) = model.data.clips.get(usize::from(self.clip)) else { return false };
+        clip.length.0 == self.length && (clip.mirrored.is_some() || !self.mirrored) && self.is_sound()
+    }
+
+    /// Whether a playhead can be in this state, in a clip of its length.
+    pub fn is_sound(&self) -> bool {
         let at_end = self.along == self.period()
             && match self.length {
                 0 => self.laps == 0 || self.lap == 0,
                 _ => self.laps != 0 && self.lap == self.last_lap(),
             };
-        clip.length.0 == self.length
-            && (clip.mirrored.is_some() || !self.mirrored)
-            && (self.laps == 0 || (!self.ping_pong && self.laps != i32::MIN))
+        (self.laps == 0 || (!self.ping_pong && self.laps != i32::MIN))
             && (self.laps != 0 || self.stage != Stage::Finished)
             && self.has_lap(self.lap)
             && ((0..self.period()).contains(&self.along) || at_end)

@@ -1,11 +1,18 @@
 //! Fits what a snapshot holds to the crowd's own models.
 
-use super::{manifest::Mapping, v1::Manifest};
+use super::{
+    carry::Carry,
+    change::ContentChange,
+    compare::{Differences, differences},
+    mapping::Mapping,
+    v1::Manifest,
+};
 use crate::{
-    asset::{blend::weights::WHOLE, machine::Source, model::Model},
+    asset::{blend::weights::WHOLE, format::data::MAX_LAYERS, machine::Source, model::Model},
     crowd::{
-        events::record::{Kind, Record, RecordBody},
+        events::record::{Kind, Record},
         layer::{
+            context::Context,
             instance::{Instance, whole_rate},
             request::check_source,
             state::{LayerState, Layers},
@@ -15,6 +22,7 @@ use crate::{
     error::{Error, Result},
     time::{MAX_RATE, Ticks},
 };
+use arrayvec::ArrayVec;
 
 pub(super) fn malformed(why: &str) -> Error {
     Error::Snapshot(format!("the snapshot is malformed: {why}"))
@@ -24,22 +32,58 @@ pub(super) fn require(holds: bool, otherwise: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(malformed(otherwise)) }
 }
 
+/// The index of the model that a snapshot calls `name`.
+pub(super) fn find_model(catalog: &Catalog, name: &str) -> Result<u16> {
+    catalog.find_named(name).map_err(|why| Error::Snapshot(format!("the snapshot doesn't fit: {why}")))
+}
+
+/// Checks all of a saved layer that can be checked without its model.
+fn check_sound(LayerState { instance, age, machine, weight, transitions, .. }: &LayerState) -> Result<()> {
+    for instance in transitions.fading.iter().map(|fading| &fading.instance).chain([instance]) {
+        require(instance.head.is_sound(), "a playhead is outside its clip")?;
+        require(instance.speed <= MAX_RATE, "a speed is out of range")?;
+    }
+    require(machine.is_none_or(|machine| machine.speed <= MAX_RATE), "a speed is out of range")?;
+    // The columns keep a lone clip's speed, and take its rate from that.
+    let paced = instance.is_blend() || transitions.is_synced();
+    require(paced || instance.rate == instance.speed, "a clip's rate is not its speed")?;
+    if let Some(request) = &transitions.queued {
+        require(request.speed <= MAX_RATE && request.fade <= Ticks::MAX, "a queued clip is out of range")?;
+    }
+    let shares = || transitions.fading.iter().map(|fading| u32::from(fading.share));
+    let fades = shares().sum::<u32>() == u32::from(WHOLE)
+        && shares().all(|share| share > 0)
+        && *age < transitions.fade.0.into();
+    require((0.0..=1.0).contains(weight) && (fades || !transitions.is_fading()), "a weight is out of range")
+}
+
 /// Renumbers what was saved for one of the crowd's models, and checks that the result is a state that can be.
 pub(super) struct Fitting<'a> {
     pub mapping: Mapping<'a>,
-    pub model: &'a Model,
+    model: &'a Model,
     /// The model's, in the catalog.
     pub index: u16,
-    /// How many parameters the saved model had.
-    pub params: usize,
+    /// What a lenient restore has found to differ, and so lets pass. A strict one doesn't look.
+    excused: Differences,
 }
 
 impl<'a> Fitting<'a> {
-    pub fn new(old: &'a Manifest, catalog: &'a Catalog) -> Result<Self> {
-        let misfit = |why| Error::Snapshot(format!("the snapshot doesn't fit: {why}"));
-        let index = catalog.find_named(&old.name).map_err(misfit)?;
+    pub fn new(old: &'a Manifest, catalog: &'a Catalog, lenient: bool) -> Result<Self> {
+        let index = find_model(catalog, &old.name)?;
         let model = &catalog.entry(index).model;
-        Ok(Fitting { mapping: Mapping::new(old, model.tables()), model, index, params: old.param_count() })
+        let mapping = Mapping::new(old, model.tables());
+        let excused = if lenient { differences(&mapping) } else { Differences::default() };
+        Ok(Fitting { mapping, model, index, excused })
+    }
+
+    /// The changes that it lets pass.
+    pub fn changes(&self) -> &[ContentChange] {
+        &self.excused.changes
+    }
+
+    fn carry(&self) -> Carry<'_> {
+        let same_blends = &self.excused.same_blends;
+        Carry { mapping: &self.mapping, model: self.model, same_blends, keeps_unchanged: true }
     }
 
     fn fit<T>(&self, found: Result<T, impl std::fmt::Display>) -> Result<T> {
@@ -47,23 +91,14 @@ impl<'a> Fitting<'a> {
     }
 
     fn source(&self, source: Source, mirrored: bool, layer: u8) -> Result<Source> {
-        let source = match source {
-            Source::Nothing => Source::Nothing,
-            Source::Clip(clip) => Source::Clip(self.fit(self.mapping.clips.unchanged_side(clip, mirrored))?),
-            Source::Blend(blend) => Source::Blend(self.fit(self.mapping.blends.unchanged_side(blend, mirrored))?),
-        };
+        let source = self.fit(self.mapping.unchanged_source(source, mirrored))?;
         self.fit(check_source(self.model, source, mirrored, layer)).map(|()| source)
     }
 
     fn machine(&self, old: u16, layer: u8) -> Result<u16> {
-        let machine = self.fit(self.mapping.machines.unchanged(old))?;
+        let machine = self.fit(self.mapping.unchanged_machine(old))?;
         require(self.model.data().machines[usize::from(machine)].layer == layer, "a machine is on the wrong layer")?;
         Ok(machine)
-    }
-
-    /// `machine` is the old index, and is known to be good.
-    fn state(&self, machine: u16, state: u16) -> Result<u16> {
-        self.fit(self.mapping.states[usize::from(machine)].unchanged(state))
     }
 
     fn instance(&self, instance: &mut Instance, layer: u8) -> Result<()> {
@@ -74,26 +109,48 @@ impl<'a> Fitting<'a> {
         require(instance.fits(self.model.tables()), "a playhead is outside its clip")
     }
 
-    pub fn layers(&self, layers: &mut Layers) -> Result<()> {
-        layers.iter_mut().try_for_each(|layer| self.layer(layer))?;
-        layers.sort_unstable_by_key(|layer| layer.layer);
-        let rising = layers.is_sorted_by(|a, b| a.layer < b.layer);
-        require(rising && layers.first().is_some_and(|base| base.layer == 0), "a player's layers are out of order")
+    /// Fits a player's `saved` layers, and takes out those that it gives. Any that are left play something that has
+    /// changed, and are for [`Fitting::carry_over`].
+    pub fn layers(&self, saved: &mut Layers) -> Result<Layers> {
+        let mut fitted = Layers::new();
+        for layer in std::mem::take(saved) {
+            check_sound(&layer)?;
+            match self.layer(layer.clone()) {
+                Ok(layer) => fitted.push(layer),
+                Err(why) if self.changes().is_empty() => return Err(why),
+                Err(_) => saved.push(layer),
+            }
+        }
+        let carried = saved.iter().filter_map(|layer| self.carry().position(layer));
+        let mut positions: ArrayVec<u8, MAX_LAYERS> = fitted.iter().map(|layer| layer.layer).chain(carried).collect();
+        positions.sort_unstable();
+        let distinct = positions.is_sorted_by(|a, b| a < b);
+        require(distinct && positions.first() == Some(&0), "a player's layers are out of order")?;
+        Ok(fitted)
     }
 
-    fn layer(&self, LayerState { instance, age, machine, weight, layer, transitions }: &mut LayerState) -> Result<()> {
+    /// Adds the layers that play something that has `changed` to the `fitted` ones, and puts them all in order.
+    pub fn carry_over(&self, changed: &Layers, fitted: &mut Layers, cx: &mut Context<'_>) {
+        let carry = self.carry();
+        for layer in changed {
+            carry.take_leave_by_name(layer, cx);
+            fitted.extend(carry.layer(layer, cx));
+        }
+        fitted.sort_unstable_by_key(|layer| layer.layer);
+    }
+
+    fn layer(&self, mut state: LayerState) -> Result<LayerState> {
+        let LayerState { instance, machine, layer, transitions, .. } = &mut state;
         *layer = self.fit(self.mapping.layers.unchanged(*layer))? as u8;
         self.instance(instance, *layer)?;
-        transitions.fading.iter_mut().try_for_each(|fading| self.instance(&mut fading.instance, *layer))?;
-        // The columns keep a lone clip's speed, and take its rate from that.
-        let paced = instance.is_blend() || transitions.is_synced();
-        require(paced || instance.rate == instance.speed, "a clip's rate is not its speed")?;
+        for fading in &mut transitions.fading {
+            self.instance(&mut fading.instance, *layer)?;
+        }
         if let Some(machine) = machine {
             let index = self.machine(machine.index, *layer)?;
-            machine.state = self.state(machine.index, machine.state)?;
+            machine.state = self.fit(self.mapping.unchanged_state(machine.index, machine.state))?;
             machine.index = index;
-            machine.triggers = self.mapping.triggers(machine.triggers);
-            require(machine.speed <= MAX_RATE, "a speed is out of range")?;
+            machine.triggers = self.mapping.raised_triggers(machine.triggers);
             if !instance.plays_nothing() {
                 instance.speed = machine.pace(self.model.tables()).0;
             }
@@ -105,34 +162,35 @@ impl<'a> Fitting<'a> {
         if let Some(request) = &mut transitions.queued {
             request.source = self.source(request.source, request.mirrored, *layer)?;
             request.machine = request.machine.map(|machine| self.machine(machine, *layer)).transpose()?;
-            require(request.speed <= MAX_RATE && request.fade <= Ticks::MAX, "a queued clip is out of range")?;
         }
-        let shares = || transitions.fading.iter().map(|fading| u32::from(fading.share));
-        let fades = shares().sum::<u32>() == u32::from(WHOLE)
-            && shares().all(|share| share > 0)
-            && *age < transitions.fade.0.into();
-        require((0.0..=1.0).contains(weight) && (fades || !transitions.is_fading()), "a weight is out of range")
+        Ok(state)
     }
 
-    pub fn record(&self, record: &mut Record) -> Result<()> {
+    /// Fits a waiting record. A lenient restore drops one that the model has no names for.
+    pub fn record(&self, record: Record) -> Result<Option<Record>> {
         let kind = record.kind();
-        let mirrored = record.is_mirrored();
         require(record.body.kind == kind as u8 && record.body.retired().is_none(), "a record is of no known kind")?;
         // Only a step folds, and a folded record has no room to name its model once that has left the crowd.
         require(!matches!(kind, Kind::FoldedLaps | Kind::FoldedTransitions), "a waiting record is a folded one")?;
-        let layer = self.fit(self.mapping.layers.unchanged(record.layer_index()))? as u8;
-        let body = &mut record.body;
-        body.model = self.model.id();
-        body.flags = body.flags & !(3 << RecordBody::LAYER_SHIFT) | layer << RecordBody::LAYER_SHIFT;
-        if matches!(kind, Kind::Entered | Kind::Exited) {
-            let machine = self.machine(body.owner, layer)?;
-            body.detail = self.state(body.owner, body.item())?.into();
-            body.owner = machine;
-            return Ok(());
+        match self.unchanged_record(record) {
+            Err(_) if !self.changes().is_empty() => Ok(self.carry().record(record)),
+            fitted => fitted.map(Some),
         }
-        body.owner = self.fit(self.mapping.clips.unchanged(body.owner))?;
-        self.fit(check_source(self.model, Source::Clip(body.owner), mirrored, layer))?;
-        let events = self.model.tables().clip(body.owner).0.events.len();
-        require(record.event_index().is_none_or(|event| event < events), "a record is of no event")
+    }
+
+    fn unchanged_record(&self, mut record: Record) -> Result<Record> {
+        let layer = self.fit(self.mapping.layers.unchanged(record.layer_index()))? as u8;
+        let owner = record.body.owner;
+        if record.state_index().is_some() {
+            record.body.owner = self.machine(owner, layer)?;
+            record.body.detail = self.fit(self.mapping.unchanged_state(owner, record.body.item()))?.into();
+        } else {
+            let clip = self.fit(self.mapping.clips.unchanged(owner))?;
+            self.fit(check_source(self.model, Source::Clip(clip), record.is_mirrored(), layer))?;
+            let events = self.model.tables().clip(clip).0.events.len();
+            require(record.event_index().is_none_or(|event| event < events), "a record is of no event")?;
+            record.body.owner = clip;
+        }
+        Ok(self.carry().rehomed(record, layer))
     }
 }

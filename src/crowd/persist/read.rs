@@ -1,11 +1,14 @@
 //! A crowd's state from bytes, which may be anything.
 
 use super::{
-    SNAPSHOT, decode,
+    change::ContentChange,
+    decode,
     fitting::{Fitting, malformed, require},
+    header::SNAPSHOT,
     v1,
 };
 use crate::{
+    asset::model::Model,
     crowd::{
         events::listening::Listener,
         layer::state::Layers,
@@ -17,8 +20,23 @@ use crate::{
 use serde::de::DeserializeOwned;
 use std::{collections::HashSet, sync::Arc};
 
-/// The state in `bytes`, and `catalog` with any listeners that it lacked.
-pub(crate) fn read(bytes: &[u8], catalog: &Arc<Catalog>) -> Result<(State, Arc<Catalog>)> {
+/// What a reading lets pass.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    /// Whether players carry on under content that has changed.
+    pub lenient: bool,
+    /// The models that had left the crowd, but that its waiting records name. Only a snapshot in memory has any.
+    pub retired: &'a [Model],
+}
+
+/// Replaces `state` with that in `bytes`, and adds any listeners that `catalog` lacks. It gives the changes that it let
+/// pass. After an error both are as they were.
+pub(crate) fn read(
+    state: &mut State,
+    catalog: &mut Arc<Catalog>,
+    bytes: &[u8],
+    rules: Rules<'_>,
+) -> Result<Vec<ContentChange>> {
     let mut body = SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?.body;
     let mut head: v1::Head = take(&mut body)?;
     require(head.now < 1 << 63 && Span::is_remainder(head.remainder), "its time is out of range")?;
@@ -27,17 +45,21 @@ pub(crate) fn read(bytes: &[u8], catalog: &Arc<Catalog>) -> Result<(State, Arc<C
     let distinct = head.models.iter().all(|(_, model)| names.insert(&model.name));
     require(distinct && head.models.is_sorted_by(|a, b| a.0 < b.0), "its models are repeated or out of order")?;
 
-    let mut catalog = catalog.clone();
+    let mut extended = catalog.clone();
     let mut listeners = Vec::new();
     for listening in head.listenings.drain(..).map(decode::listening) {
-        listeners.push(match catalog.find_listener(&listening) {
+        listeners.push(match extended.find_listener(&listening) {
             Some(listener) => listener,
-            None => Arc::make_mut(&mut catalog).add_listener(&listening)?,
+            None => Arc::make_mut(&mut extended).add_listener(&listening)?,
         });
     }
-    let fittings = head.models.iter().map(|(_, old)| Fitting::new(old, &catalog)).collect::<Result<_>>()?;
-    let state = Reader { head: &head, body, catalog: &catalog, fittings, listeners }.state()?;
-    Ok((state, catalog))
+    let fittings = head.models.iter().map(|(_, old)| Fitting::new(old, &extended, rules.lenient));
+    let fittings: Vec<_> = fittings.collect::<Result<_>>()?;
+    let mut changes: Vec<_> = fittings.iter().flat_map(Fitting::changes).cloned().collect();
+    changes.sort_by(|a, b| a.model.cmp(&b.model));
+    *state = Reader { head: &head, body, catalog: &extended, fittings, listeners, retired: rules.retired }.state()?;
+    *catalog = extended;
+    Ok(changes)
 }
 
 fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T> {
@@ -55,6 +77,7 @@ struct Reader<'a> {
     fittings: Vec<Fitting<'a>>,
     /// For each of the head's listenings.
     listeners: Vec<Listener>,
+    retired: &'a [Model],
 }
 
 impl Reader<'_> {
@@ -86,11 +109,7 @@ impl Reader<'_> {
         require(free == vacant, "its free slots are not its vacant ones")?;
         state.free.clone_from(&head.free);
 
-        for mut record in head.pending.iter().map(decode::record) {
-            require(record.player.slot < head.slots, "a record is of no player")?;
-            self.fittings[self.model(record.model().0)?].record(&mut record)?;
-            state.find_mut(record.player.slot).0.pending.push(record);
-        }
+        self.pending(&mut state)?;
         for (slot, travel) in &head.carried {
             let travel = decode::root_delta(travel);
             let is_finite = travel.offset.is_finite() && travel.turn.is_finite();
@@ -99,6 +118,24 @@ impl Reader<'_> {
             block.carried.push((index as u16, travel));
         }
         Ok(state)
+    }
+
+    /// Puts the records that were waiting before those that carrying players over has caused.
+    fn pending(&self, state: &mut State) -> Result<()> {
+        let caused: Vec<_> = state.blocks.iter_mut().map(|block| std::mem::take(&mut block.pending)).collect();
+        for record in self.head.pending.iter().map(decode::record) {
+            require(record.player.slot < self.head.slots, "a record is of no player")?;
+            let fitted = match record.body.retired() {
+                Some(position) if position < self.retired.len() => Some(record),
+                _ => self.fittings[self.model(record.model().0)?].record(record)?,
+            };
+            state.find_mut(record.player.slot).0.pending.extend(fitted);
+        }
+        for (block, caused) in state.blocks.iter_mut().zip(caused) {
+            block.pending.extend(caused);
+        }
+        state.retired = self.retired.to_vec();
+        Ok(())
     }
 
     /// Reads the player in `slot`. The two lists are room for its parameters, as saved and as they are to be.
@@ -112,13 +149,13 @@ impl Reader<'_> {
         let player: v1::Player = take(&mut self.body)?;
         let fitting = &self.fittings[self.model(player.model)?];
         saved.clear();
-        for _ in 0..fitting.params {
+        for _ in fitting.mapping.params.old {
             saved.push(take(&mut self.body)?);
         }
         require(saved.iter().all(|value| value.is_finite()), "a parameter is not a number")?;
-        fitting.mapping.params(saved.iter().copied(), fitting.model.tables(), values);
-        let mut layers: Layers = player.layers.into_iter().map(decode::layer).collect::<Result<_>>()?;
-        fitting.layers(&mut layers)?;
+        fitting.mapping.param_values(saved.iter().copied(), values);
+        let mut unfitted: Layers = player.layers.into_iter().map(decode::layer).collect::<Result<_>>()?;
+        let mut layers = fitting.layers(&mut unfitted)?;
         let listener =
             *self.listeners.get(usize::from(player.listener)).ok_or_else(|| malformed("a listener is missing"))?;
 
@@ -134,7 +171,7 @@ impl Reader<'_> {
             paused: player.paused,
             dirty: true,
         };
-        state.put(self.catalog, slot, row, &mut layers, |_, _, _| ());
+        state.put(self.catalog, slot, row, &mut layers, |layers, _, cx| fitting.carry_over(&unfitted, layers, cx));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use super::write::write;
 use crate::{
     crowd::storage::{catalog::Catalog, state::State},
-    error::Result,
+    error::{Error, Result},
 };
 use std::{fmt, sync::Arc};
 
@@ -24,7 +24,12 @@ impl Snapshot {
     ///
     /// It is an error if records of a model that was removed or replaced were still waiting for a step.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        write(&self.state, &self.catalog)
+        if let Some(model) = self.state.retired.first() {
+            let model = model.label();
+            let why = format!("records of the old {model} are waiting for the queue; step before saving");
+            return Err(Error::Snapshot(why));
+        }
+        Ok(write(&self.state, &self.catalog))
     }
 
     /// The bytes that saving or restoring it copies, to budget a ring of snapshots by. [`Snapshot::to_bytes`] has another

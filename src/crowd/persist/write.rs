@@ -1,23 +1,17 @@
 //! A crowd's state as bytes.
 
-use super::{SNAPSHOT, encode, v1};
+use super::{encode, header::SNAPSHOT, manifest::manifest, v1};
 use crate::{
     asset::format::envelope::HEADER,
     crowd::{
         layer::state::Layers,
         storage::{catalog::Catalog, detail::Detail, mask::BLOCK, state::State},
     },
-    error::{Error, Result},
 };
 use serde::Serialize;
 
-pub(super) fn write(state: &State, catalog: &Catalog) -> Result<Vec<u8>> {
-    if let Some(model) = state.retired.first() {
-        let model = model.label();
-        return Err(Error::Snapshot(format!(
-            "records of the old {model} are waiting for the queue; step before saving"
-        )));
-    }
+/// The bytes hold no retired model, so a record that names one can be read back only beside [`State::retired`].
+pub(super) fn write(state: &State, catalog: &Catalog) -> Vec<u8> {
     let mut bytes = vec![0; HEADER];
     let mut layers = Layers::new();
     put(&mut bytes, &head(state, catalog));
@@ -46,13 +40,13 @@ pub(super) fn write(state: &State, catalog: &Catalog) -> Result<Vec<u8>> {
         }
     }
     SNAPSHOT.seal(&mut bytes);
-    Ok(bytes)
+    bytes
 }
 
 fn head(state: &State, catalog: &Catalog) -> v1::Head {
     let used = state.models_in_use(catalog);
     let models = catalog.indexed_models().filter(|&(index, _)| used[usize::from(index)]);
-    let mut models: Vec<_> = models.map(|(_, model)| (model.id().0, v1::Manifest::of(model.tables()))).collect();
+    let mut models: Vec<_> = models.map(|(_, model)| (model.id().0, manifest(model.tables()))).collect();
     models.sort_by_key(|(id, _)| *id);
     let carried = state.blocks.iter().zip((0..).step_by(BLOCK)).flat_map(|(block, first)| {
         block.carried.iter().map(move |(index, travel)| (first + u32::from(*index), encode::root_delta(travel)))

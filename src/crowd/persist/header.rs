@@ -1,0 +1,6 @@
+//! What tells a snapshot's bytes from any others.
+
+use crate::asset::format::envelope::Envelope;
+
+pub(super) const SNAPSHOT: Envelope =
+    Envelope { magic: *b"\x89THSAV\r\n", version: 1, what: "snapshot", maker: "Snapshot::to_bytes" };
