@@ -2,8 +2,11 @@
 
 use super::{
     clip::tables::EventTables,
-    format::data::{ClipData, EventData, Role},
-    handles::{Blend, Clip, Layer, Machine},
+    format::{
+        blend::Shape,
+        data::{ClipData, EventData, Role},
+    },
+    handles::{Blend, Clip, Layer, Machine, Param},
     mode::Mode,
     tables::Tables,
 };
@@ -12,7 +15,7 @@ use crate::{
     time::Ticks,
 };
 use glam::Vec3;
-use std::fmt;
+use std::{fmt, ops::RangeInclusive};
 
 macro_rules! views {
     ($($(#[$doc:meta])* $name:ident of $handle:ident in $list:ident;)*) => {$(
@@ -139,6 +142,23 @@ impl<'a> BlendInfo<'a> {
     /// How it plays unless a [`Play`](crate::Play) says otherwise.
     pub fn mode(&self) -> Mode {
         self.model.data.blends[self.index()].mode
+    }
+
+    /// The parameter of a line, or the two of a plane, each with the range in which the clips lie. A blend by weight has
+    /// none.
+    pub fn axes(&self) -> impl ExactSizeIterator<Item = (Param, RangeInclusive<f32>)> + use<> {
+        let axis = |param: u16, places: &mut dyn Iterator<Item = f32>| {
+            let widen = |range: RangeInclusive<f32>, at: f32| range.start().min(at)..=range.end().max(at);
+            (self.model.params[usize::from(param)], places.fold(f32::INFINITY..=f32::NEG_INFINITY, widen))
+        };
+        let axes = match &self.model.data.blends[self.index()].shape {
+            Shape::Weights(_) => Vec::new(),
+            Shape::Line { param, points } => vec![axis(*param, &mut points.iter().copied())],
+            Shape::Plane { params, points } => {
+                (0..2).map(|along| axis(params[along], &mut points.iter().map(|point| point[along]))).collect()
+            }
+        };
+        axes.into_iter()
     }
 
     /// The clips that it blends.

@@ -1,5 +1,7 @@
 //! `throng simulate`: run a crowd, and say what it cost.
 
+mod steering;
+
 use crate::{
     open::{ModelArgs, crowd_clips},
     report::{Failure, Outcome, json_line},
@@ -9,7 +11,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::{collections::BTreeSet, hint::black_box, io::Write, time::Instant};
-use throng::{Crowd, EventQueue, Mat3x4, Model, Play, Player, Simd, Skeleton, Ticks};
+use steering::{Steering, steered_blend};
+use throng::{
+    BlendInfo, Crowd, EventQueue, Mat3x4, Model, Play, Playable, Player, RootMotion, Simd, Skeleton, Ticks,
+    glam::Vec3Swizzles,
+};
 use xxhash_rust::xxh3::Xxh3Default;
 
 const STEP: Ticks = Ticks(Ticks::PER_SECOND / 60);
@@ -38,6 +44,9 @@ pub struct Args {
     /// Picks each player's clip, phase and speed
     #[arg(long, value_name = "K", default_value_t = 0)]
     seed: u64,
+    /// Set every player's speed and blend in every frame, and take its root motion
+    #[arg(long)]
+    steer: bool,
     /// Only step, and write no skinning matrices
     #[arg(long)]
     no_poses: bool,
@@ -59,6 +68,11 @@ struct Summary {
     threads: usize,
     step_ns_per_player: Option<f64>,
     pose_ns_per_joint: Option<f64>,
+    steered: bool,
+    /// The blend that was steered, if the model has one.
+    blend: Option<String>,
+    /// The length of all the players' paths together, if they were steered.
+    ground_meters: Option<f64>,
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
@@ -74,7 +88,10 @@ fn simulate(args: &Args, model: &Model, steps: u32) -> Outcome<Summary> {
     let mut crowd = Crowd::from(model);
     crowd.set_simd(args.simd.unwrap_or_else(Simd::detect))?;
     crowd.set_serial(rayon::current_num_threads() == 1);
-    let players = spawn(&mut crowd, model, args.players, args.seed)?;
+    let mut random = fastrand::Rng::with_seed(args.seed);
+    let blend = steered_blend(model).filter(|_| args.steer);
+    let players = spawn(&mut crowd, model, blend, args.players, &mut random)?;
+    let mut steering = args.steer.then(|| Steering::new(blend, crowd.slot_count(), &mut random));
 
     let skeleton = model.skeleton();
     let skinned = skeleton.palette_len() > 0;
@@ -88,11 +105,22 @@ fn simulate(args: &Args, model: &Model, steps: u32) -> Outcome<Summary> {
     let progress = ProgressBar::new(steps.into()).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
     let (mut events, mut fired, mut checksum) = (EventQueue::new(), 0, Xxh3Default::new());
     let (mut step_times, mut pose_times) = (Vec::new(), Vec::new());
+    let mut motion = Vec::new();
+    let mut ground = 0.0;
     for _ in 0..steps {
+        if let Some(steering) = &mut steering {
+            steering.advance(STEP.seconds() as f32);
+        }
         let start = Instant::now();
-        crowd.step(STEP, &mut events)?;
+        if let Some(steering) = &steering {
+            steering.apply(&mut crowd)?;
+            crowd.step_with_motion(STEP, &mut events, &mut motion)?;
+        } else {
+            crowd.step(STEP, &mut events)?;
+        }
         step_times.push(start.elapsed().as_secs_f64());
 
+        ground += ground_covered(&motion);
         fired += events.len() as u64;
         checksum.update(&(events.len() as u64).to_le_bytes());
         events.records().for_each(|record| checksum.update(bytemuck::bytes_of(record)));
@@ -119,19 +147,36 @@ fn simulate(args: &Args, model: &Model, steps: u32) -> Outcome<Summary> {
         threads: rayon::current_num_threads(),
         step_ns_per_player: median_ns(step_times, players.len()),
         pose_ns_per_joint: median_ns(pose_times, posed.len() * joints),
+        steered: args.steer,
+        blend: blend.map(|blend| blend.name().into()),
+        ground_meters: args.steer.then_some(ground),
     })
 }
 
-fn spawn(crowd: &mut Crowd, model: &Model, players: u32, seed: u64) -> Outcome<Vec<Player>> {
-    let clips = crowd_clips(model);
-    if clips.is_empty() {
+/// Spawns players that loop `blend`, or without one a random clip each.
+fn spawn(
+    crowd: &mut Crowd,
+    model: &Model,
+    blend: Option<BlendInfo<'_>>,
+    players: u32,
+    random: &mut fastrand::Rng,
+) -> Outcome<Vec<Player>> {
+    let choices: Vec<Playable> = match blend {
+        Some(blend) => vec![blend.handle().into()],
+        None => crowd_clips(model).iter().map(|clip| clip.handle().into()).collect(),
+    };
+    if choices.is_empty() {
         return Err(Failure::Message(format!("model {:?} has no clip to loop", model.name())));
     }
-    let mut random = fastrand::Rng::with_seed(seed);
     Ok(crowd.spawn_many((0..players).map(|_| {
-        let clip = clips[random.u32(..clips.len() as u32) as usize];
-        Play::looping(clip.handle()).phase(random.f32()).speed(0.8 + 0.4 * random.f32())
+        let choice = choices[random.u32(..choices.len() as u32) as usize];
+        Play::looping(choice).phase(random.f32()).speed(0.8 + 0.4 * random.f32())
     }))?)
+}
+
+/// The metres that all the players went over the ground in one step.
+fn ground_covered(motion: &[RootMotion]) -> f64 {
+    motion.iter().map(|motion| motion.translation.xz().as_dvec2().length()).sum()
 }
 
 /// The joints that the skins use, as other tools count them; the skeleton also has their ancestors. All, with no skin.
@@ -152,6 +197,13 @@ impl Summary {
         let (steps, threads) = (count(self.steps as usize, "step"), count(self.threads, "thread"));
         writeln!(out, "{players} of {} ({joints}), {steps} at 60 Hz", words::plain(&self.model))?;
         writeln!(out, "{} on {threads}; medians over frames", self.simd)?;
+        match &self.blend {
+            Some(blend) => writeln!(out, "steered by speed and in blend {}, with root motion", words::name(blend))?,
+            None if self.steered => {
+                writeln!(out, "steered by speed alone, with root motion: the base layer has no line or plane blend")?;
+            }
+            None => {}
+        }
         let costs = [
             ("step", self.step_ns_per_player, "player", self.players),
             ("poses", self.pose_ns_per_joint, "joint", self.players * self.joints),
@@ -160,6 +212,9 @@ impl Summary {
             if let Some(median) = median {
                 writeln!(out, "  {stage:6} {:9.3} ms a frame  {median:8.2} ns a {item}", median * items as f64 / 1e6)?;
             }
+        }
+        if let Some(ground) = self.ground_meters {
+            writeln!(out, "  ground {ground:9.1} m in all    {:8.2} m a player", ground / self.players.max(1) as f64)?;
         }
         Ok(writeln!(out, "  events {:9}, checksum {}", self.events, self.checksum)?)
     }
