@@ -39,29 +39,37 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 fn model() -> Model {
+    source().build().unwrap()
+}
+
+fn source() -> ModelSource {
     let gait = |name, seconds: f64| {
         ClipSource::keyed(name, [Channel::translation("Root", [(0.0, Vec3::ZERO), (seconds, Vec3::Z)])])
             .event(EventSource::at("Step", 0.0).payload(Footstep::LEFT))
             .event(EventSource::at("Step", seconds / 2.0).payload(Footstep::RIGHT))
     };
     let hit = ClipSource::still("Hit", 0.3).mode(Mode::Once).event(EventSource::at("Window", 0.1).until(0.2));
+    let corners = [("Walk", [0.0, 0.0]), ("Run", [0.0, 1.0]), ("Left", [1.0, 0.5]), ("Right", [-1.0, 0.5])];
     let machine = MachineSource::new("Soldier")
         .state(State::blend("Move", "Move"))
         .state(State::clip("Hit", "Hit"))
         .transition(Transition::new("Move", "Hit").when(Condition::trigger("hit")).fade(0.1))
         .transition(Transition::new("Hit", "Move").when(Condition::Finished).fade(0.1));
-    let source = ModelSource::new("soldier")
+    ModelSource::new("soldier")
         .joint(JointSource::new("Root"))
         .root_motion(RootMotionSource::ground().joint("Root"))
         .clip(gait("Walk", 1.0))
         .clip(gait("Run", 0.5))
+        .clip(gait("Left", 0.8))
+        .clip(gait("Right", 0.8))
         .clip(hit)
         .layer(LayerSource::new("Arms"))
         .param("speed")
         .trigger("hit")
         .blend(BlendSource::line("Move", "speed", [("Walk", 0.0), ("Run", 1.0)]))
-        .machine(machine);
-    source.build().unwrap()
+        .param("side")
+        .blend(BlendSource::plane("Roam", ["side", "speed"], corners))
+        .machine(machine)
 }
 
 struct Game {
@@ -173,6 +181,121 @@ fn a_queue_gives_back_what_a_hitch_took() {
         let calls = USED.get().0;
         frames(&mut game, 600);
         assert_eq!(USED.get().0, calls);
+    }
+}
+
+#[test]
+fn a_steered_frame_allocates_nothing() {
+    for (by_slot, play) in
+        [true, false].into_iter().flat_map(|by_slot| ["Move", "Roam", "Soldier"].map(|play| (by_slot, play)))
+    {
+        let mut game =
+            Game::new(|model| model.blend(play).map_or_else(|_| model.machine(play).unwrap().into(), Play::new));
+        let arms = game.model.layer("Arms").unwrap();
+        for &player in &game.players {
+            let upper = Play::new(game.model.blend("Move").unwrap()).phase(player.slot() as f32 / 150.0);
+            game.crowd.play((player, arms), upper).unwrap();
+        }
+        // Steered players never repeat exactly, so the queue is given room for a busier frame than any to come.
+        game.crowd.step(0.25, &mut game.queue).unwrap();
+        let mut values = vec![0.0; game.players.len()];
+        game.assert_settles(|Game { model, crowd, players, .. }, index, turn| {
+            if play == "Soldier" && turn % 2 == index % 2 {
+                crowd.trigger(players[index], model.trigger("hit").unwrap()).unwrap();
+            }
+            if index >= 30 {
+                return;
+            }
+            // Each value goes from 0 to 1 and back in 60 frames.
+            for (slot, value) in values.iter_mut().enumerate() {
+                *value = (((slot + turn * 30 + index) % 60) as f32 / 30.0 - 1.0).abs();
+            }
+            let params = ["speed", "side"].map(|name| model.param(name).unwrap());
+            if by_slot {
+                crowd.set_speeds_by_slot(&values).unwrap();
+                params.into_iter().try_for_each(|param| crowd.set_params_by_slot(param, &values)).unwrap();
+                crowd.set_layer_weights_by_slot(arms, &values).unwrap();
+            } else {
+                crowd.set_speeds(players, &values).unwrap();
+                params.into_iter().try_for_each(|param| crowd.set_params(players, param, &values)).unwrap();
+                for (&player, &weight) in players.iter().zip(&values) {
+                    crowd.set_layer_weight((player, arms), weight).unwrap();
+                }
+            }
+        });
+    }
+}
+
+fn prop() -> Model {
+    ModelSource::new("prop").joint(JointSource::new("Root")).clip(ClipSource::still("A", 1.0)).build().unwrap()
+}
+
+/// Going by name allocates for every player, and a plain copy for none.
+#[test]
+fn a_restore_is_a_plain_copy_while_the_models_in_use_are_the_same() {
+    let Game { mut crowd, .. } = Game::new(walking);
+    let allocations_after = |crowd: &mut Crowd, change: &dyn Fn(&mut Crowd)| {
+        let mut snapshot = Snapshot::new();
+        crowd.save(&mut snapshot);
+        let checksum = crowd.checksum();
+        crowd.step(0.3, &mut EventQueue::new()).unwrap();
+        crowd.restore(&snapshot).unwrap();
+        crowd.step(0.3, &mut EventQueue::new()).unwrap();
+        change(crowd);
+        let before = USED.get().0;
+        crowd.restore(&snapshot).unwrap();
+        let allocations = USED.get().0 - before;
+        assert_eq!(crowd.checksum(), checksum);
+        allocations
+    };
+    let listening = Listening::everything().mute_kind(Kind::Looped);
+    assert_eq!(allocations_after(&mut crowd, &|crowd| crowd.add_model(&prop()).unwrap()), 0);
+    assert_eq!(allocations_after(&mut crowd, &|crowd| _ = crowd.add_listener(&listening).unwrap()), 0);
+    // The one is the list of the models in use.
+    assert_eq!(allocations_after(&mut crowd, &|crowd| crowd.replace_model(&prop()).unwrap()), 1);
+    assert_eq!(allocations_after(&mut crowd, &|crowd| crowd.remove_model(&prop()).unwrap()), 1);
+    assert!(allocations_after(&mut crowd, &|crowd| crowd.replace_model(&model()).unwrap()) > 50);
+}
+
+#[test]
+fn crowds_of_one_library_share_its_tables() {
+    const MODELS: usize = 20;
+    let mut library = Library::new();
+    for number in 0..MODELS {
+        let mut source = source();
+        source.name = format!("soldier{number}");
+        library.add(source.build().unwrap()).unwrap();
+    }
+    // The first crowd has the models make their tables.
+    let _first = Crowd::new(&library);
+    let before = USED.get().1;
+    let crowds: Vec<Crowd> = (0..100).map(|_| Crowd::new(&library)).collect();
+    let each = (USED.get().1 - before) as usize / crowds.len() / MODELS;
+    println!("{each} bytes for each model in each crowd");
+    assert!(each <= 400, "{each}");
+}
+
+#[test]
+fn a_steered_player_in_a_blend_with_root_motion_costs_at_most_128_bytes() {
+    const PLAYERS: usize = 100_000;
+    let model = model();
+    let values: Vec<f32> = (0..PLAYERS).map(|slot| (slot % 101) as f32 / 100.0).collect();
+    for blend in ["Move", "Roam"] {
+        let mut crowd = Crowd::from(&model);
+        crowd.set_serial(true);
+        let before = USED.get().1;
+        let play = Play::new(model.blend(blend).unwrap());
+        crowd.spawn_many(values.iter().map(|&phase| play.phase(phase))).unwrap();
+        for _ in 0..3 {
+            crowd.set_speeds_by_slot(&values).unwrap();
+            for param in ["speed", "side"] {
+                crowd.set_params_by_slot(model.param(param).unwrap(), &values).unwrap();
+            }
+            crowd.step_with_motion(Ticks(600), &mut EventQueue::new(), &mut Vec::new()).unwrap();
+        }
+        let each = (USED.get().1 - before) as f64 / PLAYERS as f64;
+        println!("{each:.1} bytes for each player in {blend}");
+        assert!((32.0..=128.0).contains(&each), "{each} in {blend}");
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod blends;
+mod by_slot;
 mod clocks;
 mod fades;
 mod lenient;
