@@ -32,5 +32,5 @@ pub use library::Library;
 pub use machine::Easing;
 pub use mode::Mode;
 pub use model::Model;
-pub use skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin, Stature};
+pub use skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin, Stature, humanoid::Humanoid};
 pub use transform::{Mat3x4, Transform};

@@ -18,7 +18,7 @@ impl Rig {
         let skins: Vec<_> = skeleton.skins().iter().map(|skin| (&skin.joints, &skin.inverse_binds)).collect();
         let morphs: Vec<_> = skeleton.morphs().iter().map(|morph| (morph.joint, morph.default)).collect();
         let layers: Vec<_> = data.layers.iter().map(|layer| (layer.blend, &layer.mask)).collect();
-        let bytes = postcard::to_stdvec(&(joints, skeleton.reduced_len(), skins, morphs, layers));
+        let bytes = postcard::to_stdvec(&(joints, skeleton.reduced_len(), skeleton.humanoid(), skins, morphs, layers));
         let bytes = bytes.expect("every list knows its length");
         POOL.share(xxh3_64(&bytes), Rig(bytes))
     }

@@ -14,7 +14,7 @@ use super::{
     },
     report::{Names, Report},
     retarget::findings,
-    stature,
+    roles, stature,
 };
 use crate::{
     Error, Model, Problem, Registry, Result,
@@ -105,7 +105,10 @@ impl ModelSource {
         Some(ModelData {
             name: self.name.clone(),
             class: self.class.as_ref().map(|class| class.name.clone()),
-            skeleton: baked.skeleton.with_stature(stature::measure(self)),
+            skeleton: baked
+                .skeleton
+                .with_stature(stature::measure(self))
+                .with_humanoid(roles::find(self, &baked.order)),
             clips: baked.clips,
             payloads: payloads.list,
             layers,

@@ -23,6 +23,7 @@ mod normalize;
 mod palettes;
 mod report;
 pub(crate) mod retarget;
+mod roles;
 mod scale_joints;
 mod source;
 mod stature;

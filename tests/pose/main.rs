@@ -9,10 +9,12 @@ mod common;
 #[path = "../common/counting.rs"]
 mod counting;
 mod detail;
+mod humanoids;
 mod keys;
 mod mixing;
 mod plain;
 mod rig;
+mod roles;
 mod scene;
 mod sizes;
 mod sockets;

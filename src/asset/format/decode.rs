@@ -12,7 +12,10 @@ use crate::{
         keys::{BlockParts, Frames, Keys, Live, Parts},
         machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
         mode::Mode,
-        skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin, Stature},
+        skeleton::{
+            Attachment, Conversion, Girth, Joint, Morph, Skeleton, Skin, Stature,
+            humanoid::{Head, Humanoid, LimbJoints},
+        },
         transform::{Mat3x4, Transform},
     },
     payload::{
@@ -80,7 +83,9 @@ impl<'a> Decoder<'a> {
             each(skeleton.morphs, |wire::Morph { name, joint, default }| Morph { name: name.into(), joint, default }),
             Conversion { unit_meters: skeleton.unit_meters, rotation: Quat::from_array(skeleton.axes) },
         )
-        .with_stature(skeleton.stature.map(|wire::Stature { height, heading }| Stature { height, heading })))
+        .with_stature(skeleton.stature.map(|wire::Stature { height, heading }| Stature { height, heading }))
+        .with_humanoid(skeleton.humanoid.map(humanoid))
+        .with_girth(skeleton.girth.map(|wire::Girth { radii, swells }| Girth { radii, swells })))
     }
 
     fn clip(&self, clip: wire::Clip<'_>) -> Result<ClipData, String> {
@@ -118,6 +123,12 @@ fn joint(&wire::Joint { name, parent, node, translation, rotation, scale }: &wir
 fn skin(skin: &wire::Skin<'_>) -> Skin {
     let inverse_binds = skin.inverse_binds.iter().map(|&rows| Mat3x4 { rows }).collect();
     Skin { name: skin.name.into(), joints: skin.joints.clone(), inverse_binds }
+}
+
+fn humanoid(wire::Humanoid { hips, spine, neck, head, legs, arms, toes }: wire::Humanoid) -> Humanoid {
+    let limb = |wire::Limb { joints, bend }| LimbJoints { joints, bend: bend.into() };
+    let head = head.map(|wire::Head { joint, forward, up }| Head { joint, forward: forward.into(), up: up.into() });
+    Humanoid { hips, spine, neck, head, legs: legs.map(limb), arms: arms.map(limb), toes }
 }
 
 fn attachment(wire::Attachment { name, node, joint, offset }: wire::Attachment<'_>) -> Attachment {

@@ -12,7 +12,10 @@ use crate::{
         keys::{Keys, Kind},
         machine::{Compare, Easing, MachineData, Source, StateData, Test, TransitionData},
         mode::Mode,
-        skeleton::{Attachment, Conversion, Joint, Morph, Skeleton, Skin},
+        skeleton::{
+            Attachment, Conversion, Girth, Joint, Morph, Skeleton, Skin,
+            humanoid::{Head, Humanoid, LimbJoints},
+        },
     },
     payload::{
         fields::Fields,
@@ -96,6 +99,8 @@ impl<'a> Encoder<'a> {
             unit_meters,
             axes: rotation.to_array(),
             stature: skeleton.stature().map(|it| wire::Stature { height: it.height, heading: it.heading }),
+            humanoid: skeleton.humanoid().map(humanoid),
+            girth: skeleton.girth().cloned().map(|Girth { radii, swells }| wire::Girth { radii, swells }),
         }
     }
 
@@ -139,6 +144,19 @@ fn joint(Joint { name, parent, node, rest }: &Joint) -> wire::Joint<'_> {
 
 fn skin(Skin { name, joints, inverse_binds }: &Skin) -> wire::Skin<'_> {
     wire::Skin { name, joints: joints.clone(), inverse_binds: inverse_binds.iter().map(|bind| bind.rows).collect() }
+}
+
+fn humanoid(Humanoid { hips, spine, neck, head, legs, arms, toes }: &Humanoid) -> wire::Humanoid {
+    let limb = |LimbJoints { joints, bend }| wire::Limb { joints, bend: bend.into() };
+    wire::Humanoid {
+        hips: *hips,
+        spine: spine.clone(),
+        neck: neck.clone(),
+        head: head.map(|Head { joint, forward, up }| wire::Head { joint, forward: forward.into(), up: up.into() }),
+        legs: legs.map(limb),
+        arms: arms.map(limb),
+        toes: *toes,
+    }
 }
 
 fn attachment(Attachment { name, node, joint, offset }: &Attachment) -> wire::Attachment<'_> {

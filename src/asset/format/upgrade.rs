@@ -49,6 +49,8 @@ fn skeleton<'a>(old: v1::Skeleton<'a>, shared: &mut Shared<'a>) -> v2::Skeleton<
         unit_meters: old.unit_meters,
         axes: old.axes,
         stature: None,
+        humanoid: None,
+        girth: None,
     }
 }
 

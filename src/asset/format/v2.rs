@@ -70,6 +70,43 @@ pub(crate) struct Skeleton<'a> {
     /// The rotation from the source file's axes to the model's.
     pub axes: Quaternion,
     pub stature: Option<Stature>,
+    pub humanoid: Option<Humanoid>,
+    pub girth: Option<Girth>,
+}
+
+/// Joints by their roles. Pairs are left, then right, and chains start nearest the hips.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Humanoid {
+    pub hips: u16,
+    pub spine: Vec<u16>,
+    pub neck: Vec<u16>,
+    pub head: Option<Head>,
+    pub legs: [Limb; 2],
+    pub arms: [Limb; 2],
+    pub toes: [Option<u16>; 2],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Head {
+    pub joint: u16,
+    /// The face's directions, of unit length, in the joint's own space.
+    pub forward: [f32; 3],
+    pub up: [f32; 3],
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Limb {
+    pub joints: [u16; 3],
+    /// Which way the middle joint sticks out, of unit length, in the space of its parent.
+    pub bend: [f32; 3],
+}
+
+/// How far the meshes reach from each joint, in its own space.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Girth {
+    pub radii: Vec<f32>,
+    /// How much further, with every morph weight at 1. Empty if no morph target moves a vertex.
+    pub swells: Vec<f32>,
 }
 
 #[derive(Serialize, Deserialize)]

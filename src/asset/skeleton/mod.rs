@@ -1,13 +1,16 @@
 //! The joint hierarchy, and what a renderer needs to bind meshes to it.
 
 pub(crate) mod hierarchy;
+pub(crate) mod humanoid;
 mod parts;
 
 pub(crate) use super::keys::{MAX_JOINTS, MAX_MORPHS};
+pub(crate) use parts::Girth;
 pub use parts::{Attachment, Conversion, Joint, Morph, Skin, Stature};
 
 use super::keys::{Keys, Rest, TrackCounts, in_range};
 use hierarchy::{HierarchyProgram, Product};
+use humanoid::Humanoid;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
@@ -25,6 +28,10 @@ pub struct Skeleton {
     conversion: Conversion,
     #[serde(skip)]
     stature: Option<Stature>,
+    #[serde(skip)]
+    humanoid: Option<Humanoid>,
+    #[serde(skip)]
+    girth: Option<Girth>,
     #[serde(skip)]
     rest: OnceLock<Rest>,
     #[serde(skip)]
@@ -52,6 +59,8 @@ impl Skeleton {
             morphs,
             conversion,
             stature: None,
+            humanoid: None,
+            girth: None,
             rest: OnceLock::new(),
             rest_keys: OnceLock::new(),
             programs: Default::default(),
@@ -60,6 +69,14 @@ impl Skeleton {
 
     pub(crate) fn with_stature(self, stature: Option<Stature>) -> Skeleton {
         Skeleton { stature, ..self }
+    }
+
+    pub(crate) fn with_humanoid(self, humanoid: Option<Humanoid>) -> Skeleton {
+        Skeleton { humanoid, ..self }
+    }
+
+    pub(crate) fn with_girth(self, girth: Option<Girth>) -> Skeleton {
+        Skeleton { girth, ..self }
     }
 
     /// The joints, each after its parent. Model-space matrices and local transforms come in this order.
@@ -115,6 +132,17 @@ impl Skeleton {
     /// How tall the model is and which way it faces. `None` from a pack of version 1, which doesn't say.
     pub fn stature(&self) -> Option<Stature> {
         self.stature
+    }
+
+    /// Which joints are the hips, spine, head and limbs. `None` if the model is no humanoid, or is from a pack of
+    /// version 1, which doesn't say.
+    pub fn humanoid(&self) -> Option<&Humanoid> {
+        self.humanoid.as_ref()
+    }
+
+    /// `None` from a pack of version 1.
+    pub(crate) fn girth(&self) -> Option<&Girth> {
+        self.girth.as_ref()
     }
 
     /// The rest pose, as the kernels read it.
@@ -190,6 +218,8 @@ impl Skeleton {
         {
             return Err("the height is negative or too large, or it or the heading is NaN".into());
         }
+        self.humanoid.iter().try_for_each(|humanoid| humanoid.validate(count))?;
+        self.girth.iter().try_for_each(|girth| girth.validate(count))?;
         let Conversion { unit_meters, rotation } = self.conversion;
         match unit_meters > 0.0 && unit_meters.is_finite() && rotation.is_finite() {
             true => Ok(()),

@@ -141,3 +141,23 @@ pub struct Stature {
     /// In radians about +Y from +Z, going by its limbs, or by joints named left and right. `None` if it has neither.
     pub heading: Option<f32>,
 }
+
+/// How far the meshes reach from each joint, in its own space. Bounds that hold in any pose follow from it.
+#[derive(Clone, Debug)]
+pub(crate) struct Girth {
+    /// To the furthest vertex that follows the joint at all.
+    pub radii: Vec<f32>,
+    /// How much further, with every morph weight at 1. Empty if no morph target moves a vertex.
+    pub swells: Vec<f32>,
+}
+
+impl Girth {
+    /// Checks it against a skeleton of so many joints.
+    pub(super) fn validate(&self, joints: usize) -> Result<(), String> {
+        let fits = self.radii.len() == joints && (self.swells.is_empty() || self.swells.len() == joints);
+        match fits && self.radii.iter().chain(&self.swells).all(|length| (0.0..=f32::MAX).contains(length)) {
+            true => Ok(()),
+            false => Err("the mesh's reach is not one length for each joint".into()),
+        }
+    }
+}

@@ -4,6 +4,7 @@
 //! the vertices that follow it at all, bounds the mesh in any pose without skinning it.
 
 use super::fit::{Accuracy, Frame};
+use crate::asset::skeleton::Girth;
 use crate::author::{
     Binding, MeshSource, ModelSource,
     check::rig::Rig,
@@ -129,6 +130,26 @@ impl Hull {
         }
         let margin = accuracy.distance + if self.has_mesh() { self.size / 200.0 } else { accuracy.shell };
         [bounds.least - margin, bounds.most + margin].map(|corner| corner.as_vec3())
+    }
+
+    /// How far the meshes reach from each joint of `order`. Without a mesh, it leaves the room that [`Hull::bounds`] does.
+    pub fn girth(&self, rig: &Rig, accuracy: &Accuracy, order: &[usize]) -> Girth {
+        let has_mesh = self.outer_boxes.iter().any(|extent| !extent.is_empty());
+        let radius = |joint: usize| match &self.outer_boxes[joint] {
+            _ if !has_mesh => accuracy.shells[joint],
+            extent if extent.is_empty() => 0.0,
+            extent => extent.least.abs().max(extent.most.abs()).length(),
+        };
+        let mut swells = vec![DVec3::ZERO; rig.len()];
+        for (&(joint, _), furthest) in &self.swell {
+            swells[joint] += furthest;
+        }
+        let narrowed = |length: f64| (length as f32).min(f32::MAX);
+        let swollen = if self.swell.is_empty() { &[] } else { order };
+        Girth {
+            radii: order.iter().map(|joint| narrowed(radius(*joint))).collect(),
+            swells: swollen.iter().map(|joint| narrowed(swells[*joint].length())).collect(),
+        }
     }
 
     /// The model-space centre and half size of each joint, and of each box.

@@ -124,7 +124,8 @@ pub(super) fn bake(
         })
     });
     let clips = clips.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
-    Some(Baked { skeleton, order, clips })
+    let girth = baker.hull.girth(rig, &baker.accuracy, &order);
+    Some(Baked { skeleton: skeleton.with_girth(Some(girth)), order, clips })
 }
 
 impl<'a> Baker<'a> {

@@ -31,7 +31,12 @@ mod same_rig;
 mod stand;
 mod words;
 
-pub(super) use {bind::figure as bound_figure, figure::Figure, humanoid::Humanoid, stand::facing};
+pub(super) use {
+    bind::figure as bound_figure,
+    figure::Figure,
+    humanoid::{Humanoid, Limb},
+    stand::{facing, stand as stand_neutrally},
+};
 
 use super::{
     Loan, ModelSource, Retarget, Take,

@@ -41,7 +41,7 @@ pub(in crate::author) fn facing(figure: &Figure, body: &Humanoid) -> f64 {
 }
 
 /// Gives the figure a neutral stance that faces as it does.
-pub(super) fn stand(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
+pub(in crate::author) fn stand(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
     let limbs = &body.limbs;
     if !is_neutral(figure, body) {
         return straighten(model, figure, body);
