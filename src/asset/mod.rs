@@ -18,7 +18,7 @@ mod pool;
 pub(crate) mod rig;
 pub(crate) mod skeleton;
 pub(crate) mod step;
-mod sync_warnings;
+pub(crate) mod sync_warnings;
 pub(crate) mod tables;
 mod timeline;
 pub(crate) mod transform;

@@ -38,7 +38,7 @@ impl Model {
         &self.0
     }
 
-    pub(crate) fn sync_warnings(&self) -> Vec<String> {
+    pub(crate) fn sync_warnings(&self) -> Vec<(sync_warnings::About<'_>, String)> {
         sync_warnings::of(&self.0)
     }
 

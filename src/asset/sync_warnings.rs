@@ -2,8 +2,14 @@
 
 use super::tables::Tables;
 
+/// What a warning is about, by name.
+pub(crate) enum About<'a> {
+    Blend(&'a str),
+    Machine(&'a str),
+}
+
 /// The blends and synced transitions whose markers can't be matched, and so align by phase.
-pub(super) fn of(model: &Tables) -> Vec<String> {
+pub(super) fn of(model: &Tables) -> Vec<(About<'_>, String)> {
     let sync_track = |clip: u16| &model.clip(clip).1.sync_tracks[0];
     let name = |clip: u16| &model.clip(clip).0.name;
     let mut warnings = Vec::new();
@@ -14,7 +20,8 @@ pub(super) fn of(model: &Tables) -> Vec<String> {
             [only] => format!("only clip {only:?} has any"),
             _ => format!("clips {marked:?} don't share keys in one repeating order"),
         };
-        warnings.push(format!("blend {:?} aligns by phase, as its sync markers can't be matched: {why}", blend.name));
+        let warning = format!("blend {:?} aligns by phase, as its sync markers can't be matched: {why}", blend.name);
+        warnings.push((About::Blend(&blend.name), warning));
     }
     for machine in &model.data.machines {
         let marked =
@@ -25,13 +32,14 @@ pub(super) fn of(model: &Tables) -> Vec<String> {
             if let Some(&from) =
                 froms.filter_map(marked).find(|&&from| sync_track(from).matched(sync_track(to)).is_none())
             {
-                warnings.push(format!(
+                let warning = format!(
                     "machine {:?} fades from clip {:?} to {:?} by phase, as their sync markers can't be matched: \
                          they don't share keys in one repeating order",
                     machine.name,
                     name(from),
                     name(to)
-                ));
+                );
+                warnings.push((About::Machine(&machine.name), warning));
             }
         }
     }

@@ -5,7 +5,7 @@ use super::{
     bake::{self, Choices},
     check::{
         blends::Blends,
-        events::{self, Payloads},
+        events::{self, Payloads, either},
         layers::{self, Scope},
         machines::Context,
         reduce,
@@ -17,10 +17,11 @@ use super::{
     roles, stature,
 };
 use crate::{
-    Error, Model, Problem, Registry, Result,
+    Error, Model, Origin, Problem, Registry, Result,
     asset::{
         format::data::{MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData},
         skeleton::{MAX_JOINTS, MAX_MORPHS, MAX_PALETTE},
+        sync_warnings::About,
     },
     payload::Interner,
 };
@@ -59,11 +60,24 @@ impl ModelSource {
         let loaded =
             data.map(|data| data.validate().map_err(|why| vec![why]).and_then(|()| Model::load(data, interner)));
         match &loaded {
-            Some(Ok(model)) => model.sync_warnings().into_iter().for_each(|why| report.warning(&self.origin, why)),
+            Some(Ok(model)) => {
+                for (about, why) in model.sync_warnings() {
+                    report.warning(self.origin_of(&about), why);
+                }
+            }
             Some(Err(faults)) => faults.iter().for_each(|why| report.error(&self.origin, format!("{subject}: {why}"))),
             None => {}
         }
         (loaded.and_then(Result::ok), report.problems)
+    }
+
+    /// Where a blend or machine was written, or else the model.
+    fn origin_of(&self, about: &About<'_>) -> &Origin {
+        let found = match *about {
+            About::Blend(name) => self.blends.iter().find(|blend| blend.name == name).map(|blend| &blend.origin),
+            About::Machine(name) => self.machines.iter().find(|it| it.name == name).map(|machine| &machine.origin),
+        };
+        found.map_or(&self.origin, |origin| either(origin, &self.origin))
     }
 
     fn bake(&self, registry: &Registry, report: &mut Report) -> Option<ModelData> {

@@ -364,6 +364,26 @@ fn a_problem_in_shared_markup_is_reported_once_at_its_own_line_with_the_bodies_t
 }
 
 #[test]
+fn a_shared_blend_whose_markers_cant_be_matched_is_one_warning_at_its_line() {
+    let shared = "[[clip]]
+name = 'Walk'
+event = [
+    { name = 'Step', time = 0.0, data = { type = 'Footstep', foot = 'left' } },
+    { name = 'Step', time = 0.5, data = { type = 'Footstep', foot = 'right' } },
+]
+[[blend]]
+name = 'Amble'
+clips = [{ clip = 'Walk', weight = 1 }, { clip = 'Idle', weight = 1 }]";
+    let project = Project::soldier("include = 'shared.toml'");
+    project.model("cow.gltf", &[("Idle", 2.0), ("Walk", 1.0)]);
+    project.write("cow.anim.toml", "include = 'shared.toml'");
+    project.write("shared.toml", shared);
+    let warnings = project.fails("check . --strict");
+    assert_eq!(warnings.lines().filter(|line| line.contains("aligns by phase")).count(), 1, "{warnings}");
+    assert_mentions(&warnings, &["shared.toml:7: blend \"Amble\" aligns by phase", "\"cow\", \"soldier\""]);
+}
+
+#[test]
 fn a_problem_that_a_library_has_by_itself_blames_no_body() {
     let errors =
         with_library("clip = { name = 'Jump', seconds = [0, 9] }", "include = 'lib/moves.gltf'").fails("check .");

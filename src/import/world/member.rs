@@ -1,6 +1,6 @@
 //! Brings one model of a world up to date: builds it, keeps it from the old pack, or takes it from another.
 
-use super::{Action, ModelReport};
+use super::report::{Action, ModelReport};
 use crate::{
     Model, Origin, Problem, Registry, Role, Severity,
     asset::{format::data::ModelData, pack::PackEntry},
@@ -113,7 +113,8 @@ impl Builder<'_> {
             Ok(Ok(model)) => {
                 let lacking = model.clips().filter(|clip| clip.is_placeholder());
                 let lacking = lacking.map(|clip| format!("required clip {:?} is a placeholder", clip.name()));
-                (Vec::new(), lacking.chain(model.sync_warnings()).map(|why| about(&why)).collect())
+                let unsynced = model.sync_warnings().into_iter().map(|(_, why)| why);
+                (Vec::new(), lacking.chain(unsynced).map(|why| about(&why)).collect())
             }
             Ok(Err(misfits)) => (misfits.iter().map(about).collect(), Vec::new()),
             Err(why) => (vec![why], Vec::new()),
