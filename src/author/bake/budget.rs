@@ -4,7 +4,7 @@
 //! range, and what is left over goes evenly to all, which lets exporters' noise be dropped as constant.
 
 use super::{
-    Baker,
+    baker::Baker,
     fit::{Accuracy, Fit, Frame},
 };
 use crate::{

@@ -5,6 +5,7 @@
 //! borrowed clip come out the same on every body of a rig.
 
 mod allowance;
+mod baker;
 mod budget;
 pub(super) mod common;
 mod curves;
@@ -21,7 +22,6 @@ pub(super) use {hull::skinned_extent, mirror::left_and_right};
 use super::{
     Loan, ModelSource,
     check::{rig::Rig, roster::Entry},
-    math::Pose,
     report::{Names, Report},
 };
 use crate::{
@@ -29,6 +29,7 @@ use crate::{
     asset::format::data::{ClipData, Motion},
 };
 use allowance::{Allowance, Refusal};
+use baker::Baker;
 use fit::Accuracy;
 use hull::Hull;
 use mirror::Reflection;
@@ -49,19 +50,6 @@ pub(super) struct Baked {
     pub clips: Vec<ClipData>,
 }
 
-/// What all of a model's clips are baked with.
-struct Baker<'a> {
-    source: &'a ModelSource,
-    rig: &'a Rig,
-    hull: Hull,
-    accuracy: Accuracy,
-    allowance: Allowance,
-    reflection: Option<Reflection>,
-    root_joint: RootJoint,
-    skeleton: &'a Skeleton,
-    order: &'a [usize],
-}
-
 /// Everything given must have been checked without an error.
 pub(super) fn bake(
     source: &ModelSource,
@@ -80,15 +68,13 @@ pub(super) fn bake(
     let has_twins = entries.iter().any(|entry| entry.mirrored && entry.source.is_some());
     let reflection =
         has_twins.then(|| Reflection::new(source, (rig, joints), hull.size, &choices.mirror_pairs, report));
+    let root = choices.root_joint.map_or_else(|| RootJoint::find(source, rig, hull.size, &entries), RootJoint::named);
     let baker = Baker {
         source,
         rig,
         accuracy: Accuracy::new(&source.tolerance, rig, hull.size, |joint| hull.reach(joint)),
         allowance: Allowance::new(rig),
         reflection,
-        root_joint: choices
-            .root_joint
-            .map_or_else(|| RootJoint::find(source, rig, hull.size, &entries), RootJoint::named),
         hull,
         skeleton: &skeleton,
         order: &order,
@@ -97,7 +83,7 @@ pub(super) fn bake(
     // The source's keys alone may be too many, and counting them takes no time.
     let fewest = entries.iter().map(|it| it.footage.as_ref().map_or(1, curves::fewest_frames) << u8::from(it.mirrored));
     let motions: Vec<_> = match baker.allowance.admits(fewest.sum()) {
-        true => entries.par_iter().zip(loans).map(|(entry, loan)| baker.with_twin(entry, loan)).collect(),
+        true => entries.par_iter().zip(loans).map(|(entry, loan)| baker.with_twin(entry, loan, &root)).collect(),
         false => vec![Err(Refusal::ModelKeys)],
     };
     // Which clip runs into the model's limit depends on the threads, so none is named.
@@ -129,7 +115,12 @@ pub(super) fn bake(
 }
 
 impl<'a> Baker<'a> {
-    fn with_twin(&self, entry: &Entry<'a>, loan: Option<&Loan>) -> Result<(Motion, Option<Motion>), Refusal> {
+    fn with_twin(
+        &self,
+        entry: &Entry<'a>,
+        loan: Option<&Loan>,
+        root: &RootJoint,
+    ) -> Result<(Motion, Option<Motion>), Refusal> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
             return Ok((rest.clone(), Some(rest)));
@@ -138,17 +129,10 @@ impl<'a> Baker<'a> {
         let twin = self.reflection.as_ref().filter(|_| entry.mirrored);
         let keys = curves.keys();
         self.allowance.take_keys(fit::frames_at(&keys), twin.is_some())?;
-        let root_motion = self.plan_root_motion(entry, &curves, &keys);
+        let root_motion = self.plan_root_motion(entry, root, &curves, &keys);
         let common = loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
         let common = common.filter(|common| *common != self.accuracy);
         let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
         Ok((motion(None)?, twin.map(|reflection| motion(Some(reflection))).transpose()?))
-    }
-
-    fn reflected(&self, pose: Pose, reflection: Option<&Reflection>) -> Pose {
-        match reflection {
-            Some(reflection) => reflection.apply(self.rig, &pose),
-            None => pose,
-        }
     }
 }

@@ -1,8 +1,8 @@
 //! Bakes one clip, or its twin, into keys, a root track and bounds.
 
 use super::{
-    Baker,
     allowance::Refusal,
+    baker::Baker,
     common::Playback,
     curves::{Curves, Side},
     fit::{Accuracy, Fit, Fitter, Frame},

@@ -1,6 +1,6 @@
 //! Reads a sidecar, the files that it includes at any depth, and the model files that they name.
 
-use super::{Borrowed, File, Markup};
+use super::files::{Borrowed, File, Markup};
 use crate::{
     Origin,
     import::{

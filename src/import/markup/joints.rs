@@ -2,7 +2,7 @@
 //!
 //! A mask on `DEF-spine.002` has to work on a body whose joint is called `chest`.
 
-use super::Markup;
+use super::files::Markup;
 use crate::{
     Error, Origin,
     author::{MaskSource, ModelSource, Ref, Retarget, RootMotionSource},

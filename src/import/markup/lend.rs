@@ -1,7 +1,7 @@
 //! Carries a plan out: retargets the takes that are needed, and gives the model its clips.
 
 use super::{
-    Markup,
+    files::Markup,
     plan::{Entry, Offer, Plan},
 };
 use crate::{

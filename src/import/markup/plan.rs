@@ -3,7 +3,7 @@
 //! A file's takes are known before those of the files that it includes, and its clips after theirs. So markup that belongs
 //! to no model can cut the takes of the file that includes it, and that file can then amend the cuts.
 
-use super::{Borrowed, Markup};
+use super::files::{Borrowed, File, Markup};
 use crate::{
     Origin,
     author::{ClipSource, ModelSource, Ref, Retarget, RootMotionSource, Take, TakeRef},
@@ -338,7 +338,7 @@ impl Plan {
 
     /// A library's root motion and mirroring go with its takes, and leave the model's others alone.
     fn keep_settings(&mut self, markup: &Markup, file: usize) {
-        let super::File { sidecar, reach, .. } = &markup.files[file];
+        let File { sidecar, reach, .. } = &markup.files[file];
         let is_its = |offer: &&mut Offer| reach.contains(&offer.file) || !offer.drawn_by.is_disjoint(reach);
         for offer in self.offers.iter_mut().filter(is_its) {
             if sidecar.gives("root_motion") {

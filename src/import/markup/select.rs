@@ -1,7 +1,7 @@
 //! Decides which clips the model keeps: `only_clips`, `[without]`, and which of several with one name wins.
 
 use super::{
-    Markup,
+    files::{File, Markup},
     plan::{Entry, Plan, Scope},
 };
 use crate::{
@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 impl Plan {
     /// Applies a file's `only_clips` and `[without]`, before its own logic is added.
     pub(super) fn select(&mut self, markup: &Markup, file: usize, scope: &Scope, inputs: &mut Inputs) {
-        let super::File { sidecar, reach, .. } = &markup.files[file];
+        let File { sidecar, reach, .. } = &markup.files[file];
         let is_incomplete = self.is_incomplete;
         let mut unknown = |key: &str, kind: &str, name: &str, origin: &Origin, known: &[&str]| {
             if !is_incomplete {

@@ -1,6 +1,6 @@
 //! Which files' settings hold for which clips.
 
-use super::Markup;
+use super::files::Markup;
 use crate::{
     author::Retarget,
     import::{

@@ -1,8 +1,9 @@
 //! What has to hold between the models of a world: distinct names, and one list of required clips for each class.
 
 use super::{
-    Action, Job,
+    gather::Job,
     member::{Content, Member},
+    report::Action,
 };
 use crate::{
     Origin, Problem,

@@ -1,6 +1,5 @@
 //! Sorts a world's paths, and the files in its folders, into models, packs and classes.
 
-use super::Job;
 use crate::{
     Origin, Problem,
     import::{
@@ -15,6 +14,15 @@ use std::{
     fs,
     path::{Path, PathBuf},
 };
+
+/// What a world's files are gathered for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Job {
+    /// The files need not be one world: a folder can hold a model's source and also a pack of it.
+    Check,
+    /// The models are to end up in one library.
+    Build,
+}
 
 /// Each file once, however many of the paths lead to it.
 #[derive(Default)]

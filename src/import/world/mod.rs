@@ -20,7 +20,7 @@ use crate::{
     asset::pack::{self, PackEntry},
     payload::Interner,
 };
-use gather::Files;
+use gather::{Files, Job};
 use member::{Builder, Content, Member};
 use rayon::prelude::*;
 use std::{
@@ -41,14 +41,6 @@ pub struct World {
     paths: Vec<PathBuf>,
     registry: Registry,
     strict: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Job {
-    /// The files need not be one world: a folder can hold a model's source and also a pack of it.
-    Check,
-    /// The models are to end up in one library.
-    Build,
 }
 
 impl World {

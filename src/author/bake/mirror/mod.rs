@@ -5,6 +5,7 @@
 //! Where parents are partners too, the `M`s cancel and the local transform is `C_parent⁻¹ · L · C`, so a channel
 //! that doesn't move stays exactly constant.
 
+mod link;
 mod names;
 mod pairing;
 mod plane;
@@ -17,31 +18,14 @@ use crate::author::{
     math::{Local, Pose},
     report::{Names, Report, listed},
 };
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3};
+use link::Link;
 use pairing::{Pairing, Stance};
 use plane::Plane;
 use std::collections::BTreeMap;
 
 /// A stance is uneven if joints miss their partners' reflections by this share of the model's size, on average.
 const UNEVEN: f64 = 0.002;
-
-/// From a joint's space to its partner's: a turn and a uniform scale, which is −1 between like sides.
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    turn: DQuat,
-    scale: f64,
-}
-
-impl Link {
-    /// An offset in the partner's space, in the joint's own.
-    fn offset(&self, offset: DVec3) -> DVec3 {
-        self.turn.conjugate() * offset / self.scale
-    }
-
-    fn matrix(&self, translation: DVec3) -> DAffine3 {
-        DAffine3::from_scale_rotation_translation(DVec3::splat(self.scale), self.turn, translation)
-    }
-}
 
 pub(super) struct Reflection {
     plane: Plane,

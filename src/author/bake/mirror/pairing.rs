@@ -3,7 +3,7 @@
 //! Offsets are compared in the parent's own space, so it works below a limb that the reference pose has raised.
 
 use super::{
-    Link,
+    link::Link,
     plane::{Plane, snapped},
 };
 use crate::author::{

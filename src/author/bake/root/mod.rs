@@ -9,7 +9,7 @@ mod joint;
 pub(super) use joint::RootJoint;
 
 use super::{
-    Baker,
+    baker::Baker,
     curves::{Curves, Side},
     mirror::Reflection,
 };
@@ -102,12 +102,13 @@ impl<'a> Baker<'a> {
     pub(super) fn plan_root_motion(
         &self,
         entry: &Entry<'a>,
+        of_model: &RootJoint,
         curves: &Curves,
         keys: &[(u32, bool)],
     ) -> Option<Plan<'a>> {
         let setting = setting(self.source, entry)?;
         let named = entry.root_joint.map(RootJoint::named);
-        let root = named.as_ref().unwrap_or(&self.root_joint);
+        let root = named.as_ref().unwrap_or(of_model);
         let stand_in = |from: &Pose, to: &Pose| root.stand_in(self.rig, self.hull.size, setting, [from, to]);
         let ends = [0, curves.window.played].map(|tick| curves.at(tick, Side::After));
         let lower = stand_in(&ends[0], &ends[1]);

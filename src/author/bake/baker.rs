@@ -1,0 +1,28 @@
+//! What the stages of a bake share.
+
+use super::{allowance::Allowance, fit::Accuracy, hull::Hull, mirror::Reflection};
+use crate::{
+    Skeleton,
+    author::{ModelSource, check::rig::Rig, math::Pose},
+};
+
+/// What all of a model's clips are baked with.
+pub(super) struct Baker<'a> {
+    pub source: &'a ModelSource,
+    pub rig: &'a Rig,
+    pub hull: Hull,
+    pub accuracy: Accuracy,
+    pub allowance: Allowance,
+    pub reflection: Option<Reflection>,
+    pub skeleton: &'a Skeleton,
+    pub order: &'a [usize],
+}
+
+impl Baker<'_> {
+    pub fn reflected(&self, pose: Pose, reflection: Option<&Reflection>) -> Pose {
+        match reflection {
+            Some(reflection) => reflection.apply(self.rig, &pose),
+            None => pose,
+        }
+    }
+}
