@@ -199,7 +199,7 @@ impl Transitions {
 ///
 /// The share goes to the instance's *twin*, which is the newest other of the same source and side, or else to the newest
 /// other. Spreading it over the rest would top up an old clip as fast as it fades. The choice reads no position, which
-/// [`folding`](super::folding) relies on.
+/// skipping a cycle of transitions relies on.
 fn drop_one(mix: &mut [FadingInstance]) {
     let plays = |index: usize| (mix[index].instance.source, mix[index].instance.head.mirrored);
     let twin = |index: usize| (0..mix.len()).rfind(|&other| other != index && plays(other) == plays(index));

@@ -7,22 +7,19 @@
 //! | `playhead` | a position in a clip |
 //! | `cursor`, `budget`, `context`, `crossing` | which events a playhead fires, how many records fit, where they go, and those of its travel |
 //! | `sync_group`, `instance` | a blend's pace and leader; one clip or blend as it plays |
-//! | `fade`, `meeting`, `machine` | cross-fades; where conditions can hold together; a running state machine |
+//! | `fade`, `machine` | cross-fades; a running state machine |
 //! | `state` | all of a layer, and the commands that change it |
 //! | `view`, `motion`, `root_motion` | reading a layer; its root motion |
-//! | `backlog`, `folding`, `advance` | travel and transitions past the budget; the general step |
+//! | `advance` | the general step, with travel and transitions past the budget |
 
 pub(crate) mod advance;
-mod backlog;
 pub(crate) mod budget;
 pub(crate) mod context;
 mod crossing;
 pub(crate) mod cursor;
 pub(crate) mod fade;
-mod folding;
 pub(crate) mod instance;
 pub(crate) mod machine;
-mod meeting;
 pub(crate) mod motion;
 pub(crate) mod params;
 pub(crate) mod playhead;

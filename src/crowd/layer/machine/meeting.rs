@@ -4,7 +4,6 @@
 //! never be taken, and a long step must not stop at each of them to find that out. The answer depends on the rate, so it
 //! is good only within a step, until the layer's next change.
 
-use super::playhead::{Playhead, Stage};
 use crate::{
     asset::{
         clip::ring::{Mark, Marker},
@@ -12,6 +11,7 @@ use crate::{
         machine::Test,
         tables::Tables,
     },
+    crowd::layer::playhead::{Playhead, Stage},
     payload::pattern::Pattern,
 };
 

@@ -3,10 +3,11 @@
 //! Parameters and triggers change only between steps, and everything else that a condition reads follows from the clock.
 //! So a machine is never polled: it works out the earliest that a transition can hold, and sleeps until then.
 
+mod meeting;
+
 use super::{
     context::Context,
     instance::Instance,
-    meeting::{Meeting, fires_match},
     params::Params,
     playhead::Stage,
     request::{PlayRequest, authored_mode},
@@ -22,6 +23,7 @@ use crate::{
     simd::step::Real,
     time::{FINE, MAX_RATE, Ticks},
 };
+use meeting::{Meeting, fires_match};
 
 /// After this many transitions on consecutive ticks the next ones cut, with no fade or sync. A cycle of instant
 /// transitions then soon repeats exactly, and can be skipped.

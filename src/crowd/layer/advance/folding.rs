@@ -7,12 +7,14 @@
 //! never come back to the same lap. Unless they are synced, nothing that happens to the layer depends on where those are. So
 //! it is enough that the rest of the state repeats, and skipping moves them on by multiplication.
 
-use super::{context::Context, fade::FadingInstance, instance::Instance, state::LayerState};
 use crate::{
     asset::clip::root::RootDelta,
-    crowd::events::{
-        filter::Filter,
-        record::{EndReason, Kind},
+    crowd::{
+        events::{
+            filter::Filter,
+            record::{EndReason, Kind},
+        },
+        layer::{context::Context, fade::FadingInstance, instance::Instance, state::LayerState},
     },
 };
 

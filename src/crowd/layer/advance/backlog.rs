@@ -4,7 +4,7 @@
 //! lines, or whenever one of a transition's conditions holds. So once the budget is spent such spans are played in
 //! silence, and reported later as one, which has whole laps to fold.
 
-use super::{
+use crate::crowd::layer::{
     context::Context, crossing::cross, cursor::EventCursor, fade::MAX_FADING, instance::Instance, playhead::Playhead,
     state::LayerState,
 };

@@ -4,11 +4,16 @@
 //! constant rate. Advancing runs from change to change, and changes fall on whole ticks that depend on the state alone.
 //! So a step can be split anywhere, and a layer can sleep until its next change.
 
-use super::{backlog::Backlog, context::Context, folding::Folding, motion::travel_over, state::LayerState};
+mod backlog;
+mod folding;
+
+use super::{context::Context, motion::travel_over, state::LayerState};
 use crate::{
     asset::clip::root::RootDelta,
     crowd::events::{filter::Filter, record::EndReason},
 };
+use backlog::Backlog;
+use folding::Folding;
 
 /// Advances `layer` by a step of `ticks`, and adds the root's travel to `travel` if that is wanted. It stops
 /// short if the player [gives up](super::budget::Overrun::GiveUp).
