@@ -95,7 +95,7 @@ mod manual {
     mod readme {}
 
     pages! {
-        architecture authoring blender blending cli content events formats integration lua packs payloads performance
+        architecture authoring blender blending cli content events formats integration locomotion lua packs payloads performance
         poses retargeting snapshots testing
     }
 }

@@ -121,6 +121,18 @@ impl<'a> ClipInfo<'a> {
         end.map_or((Vec3::ZERO, 0.0), |&[x, y, z, turn]| (Vec3::new(x, y, z), turn))
     }
 
+    /// How fast it walks or runs over the ground, in metres a second, even if it stays in place. `None` if it does
+    /// neither, or if its build had no [`Feet`](crate::author::Feet) or other reason to measure it.
+    pub fn ground_speed(&self) -> Option<f32> {
+        self.data().gait.as_ref().map(|gait| gait.velocity.length())
+    }
+
+    /// Which way it goes at that speed: a level unit vector in model space.
+    pub fn ground_direction(&self) -> Option<Vec3> {
+        let velocity = self.data().gait.as_ref()?.velocity;
+        Some(Vec3::new(velocity.x, 0.0, velocity.y) / velocity.length())
+    }
+
     /// The least and greatest corners of a model-space box that holds the character all through the clip.
     pub fn bounds(&self) -> [Vec3; 2] {
         self.data().motion.bounds

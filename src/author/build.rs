@@ -12,6 +12,7 @@ use super::{
         rig::Rig,
         roster::roster,
     },
+    gait::{self, legs::Legs},
     report::{Names, Report},
     retarget::findings,
     roles, stature,
@@ -25,6 +26,7 @@ use crate::{
     },
     payload::Interner,
 };
+use glam::DVec2;
 
 impl ModelSource {
     /// Checks and bakes the model, with the payload types that the crate ships.
@@ -91,7 +93,7 @@ impl ModelSource {
     fn check_and_bake(&self, registry: &Registry, report: &mut Report) -> Option<ModelData> {
         let joints = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
         let rig = Rig::new(self, &joints, report);
-        let choices = self.choices(&rig, &joints, report);
+        let mut choices = self.choices(&rig, &joints, report);
         let (whole_takes, mut payloads) = (self.whole_takes(), Payloads::default());
         let mut clips = roster(self, &whole_takes, &joints, &mut payloads, report);
         if !report.within(&self.origin, &format!("model {:?}", self.name), clips.len(), "clips", MAX_ITEMS) {
@@ -112,19 +114,27 @@ impl ModelSource {
             return None;
         }
 
-        let baked = bake::bake(self, (&rig, &joints), choices, clips, report)?;
+        let stature = stature::measure(self);
+        choices.forward = gait::forward(stature);
+        for entry in clips.iter_mut().filter(|_| self.feet.is_some()) {
+            entry.wants_footsteps = entry.source.is_some_and(|clip| !gait::is_marked(clip, registry));
+        }
+        let mut baked = bake::bake(self, (&rig, &joints), &choices, clips, report)?;
+        let mut payloads = payloads.list;
+        if let Some(legs) = &choices.legs {
+            for (clip, gait) in &baked.unmarked {
+                gait.add_footsteps(&mut baked.clips[*clip], legs, &mut payloads);
+            }
+        }
         for mask in layers.iter_mut().filter_map(|layer| layer.mask.as_mut()) {
             *mask = baked.order.iter().map(|joint| mask[*joint]).collect();
         }
         Some(ModelData {
             name: self.name.clone(),
             class: self.class.as_ref().map(|class| class.name.clone()),
-            skeleton: baked
-                .skeleton
-                .with_stature(stature::measure(self))
-                .with_humanoid(roles::find(self, &baked.order)),
+            skeleton: baked.skeleton.with_stature(stature).with_humanoid(roles::find(self, &baked.order)),
             clips: baked.clips,
-            payloads: payloads.list,
+            payloads,
             layers,
             params,
             triggers: self.triggers.iter().map(|trigger| trigger.name.clone()).collect(),
@@ -191,6 +201,9 @@ impl ModelSource {
 
         let root = &self.root_motion;
         let root_joint = root.joint.as_ref().and_then(|it| report.ok(&root.origin, "root motion", joints.resolve(it)));
-        Choices { reduced: reduce::named(&self.reduced, rig, joints, report), mirror_pairs, root_joint }
+        let reduced = reduce::named(&self.reduced, rig, joints, report);
+        let walks = self.feet.is_some() || self.clips.iter().any(|clip| clip.speed.is_some());
+        let legs = if walks { Legs::find(self, joints, report) } else { None };
+        Choices { reduced, mirror_pairs, root_joint, legs, forward: DVec2::Y }
     }
 }

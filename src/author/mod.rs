@@ -18,6 +18,7 @@ mod build;
 pub mod builtin;
 mod check;
 mod edit;
+mod gait;
 mod math;
 mod normalize;
 mod palettes;

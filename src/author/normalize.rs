@@ -42,7 +42,9 @@ impl ModelSource {
         if faults.has_errors() {
             return Cow::Borrowed(self);
         }
-        let Some(factor) = report.ok(&self.origin, &format!("model {:?}", self.name), self.factor()) else {
+        let Some(factor) =
+            report.ok(&self.origin, &format!("model {:?}", self.name), self.factor(self.scale, self.height))
+        else {
             return Cow::Borrowed(self);
         };
         let mut model = self.clone();
@@ -54,9 +56,10 @@ impl ModelSource {
         Cow::Owned(model)
     }
 
-    fn factor(&self) -> Result<f32, String> {
+    /// What a `scale` or a `height` multiplies this model's lengths by.
+    pub(crate) fn factor(&self, scale: Option<f32>, height: Option<f32>) -> Result<f32, String> {
         let range = "it must be from 0.000001 to 1000000";
-        match (self.scale, self.height) {
+        match (scale, height) {
             (None, None) => Ok(1.0),
             (Some(_), Some(_)) => Err("it has both a scale and a height; keep one".into()),
             (Some(scale), None) if FACTORS.contains(&scale) => Ok(scale),
@@ -86,6 +89,9 @@ impl ModelSource {
         }
         for joint in &mut self.joints {
             joint.rest.translation *= factor;
+        }
+        for clip in self.clips.iter_mut().filter(|clip| clip.speed_scales) {
+            clip.speed = clip.speed.map(|speed| speed * factor);
         }
         for channel in self.all_channels_mut() {
             if let Values::Translation(values) = &mut channel.values {

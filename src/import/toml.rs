@@ -150,7 +150,7 @@ impl<'a> Node<'a> {
         let (entries, unknown) = self.entries()?.into_iter().partition(|entry| known.contains(&entry.key));
         for entry in unknown as Vec<Node> {
             entry.report(|origin| {
-                let own = ["class", "fps", "include", "takes_from", "only_clips", "without", "retarget"];
+                let own = ["class", "fps", "include", "takes_from", "only_clips", "without", "retarget", "feet"];
                 let at_top = self.depth > 0 && own.contains(&entry.key);
                 let hint = if at_top {
                     "a sidecar's own keys go before its first table".to_owned()

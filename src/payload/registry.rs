@@ -196,7 +196,7 @@ impl Registry {
     }
 
     /// Whether the type, or the one that it swaps with, has a sync rule: a marker must still be one when mirrored.
-    pub(super) fn declares_sync(&self, name: &str) -> bool {
+    pub(crate) fn declares_sync(&self, name: &str) -> bool {
         let partner = self.get(name).and_then(|known| known.mirror.partner.as_deref());
         self.types().filter(|known| known.sync.is_some()).any(|known| {
             known.name == name || Some(known.name.as_str()) == partner || known.mirror.partner.as_deref() == Some(name)

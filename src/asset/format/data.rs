@@ -6,7 +6,7 @@ use crate::{
     payload::raw::RawPayload,
     time::Ticks,
 };
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -16,6 +16,9 @@ pub(crate) const MAX_LAYERS: usize = 4;
 pub(crate) const MAX_ITEMS: usize = 60_000;
 /// The most triggers in a model, and the most event patterns in a machine: each is a bit in a word.
 pub(crate) const MAX_FLAGS: usize = 64;
+
+/// The most metres a second that a clip can be said to go. A model in centimetres that is not scaled still fits.
+pub(crate) const MAX_GROUND_SPEED: f32 = 100_000.0;
 
 /// Whether a model's class calls for a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,6 +78,18 @@ pub(crate) struct ClipData {
     pub sync_track: Option<String>,
     pub motion: Motion,
     pub mirrored: Option<Motion>,
+    /// `None` unless it was found, or said, to walk or run.
+    pub gait: Option<GaitData>,
+}
+
+/// How a clip walks or runs.
+#[derive(Clone, Debug)]
+pub(crate) struct GaitData {
+    /// Along x and z, in metres a second. It is not 0.
+    pub velocity: Vec2,
+    /// What a locomotion blend adds to the clip's time before it shows the clip, so that a planted foot keeps one speed.
+    /// They are in ticks, at even intervals round the loop from its start, and linear between. Empty if none is needed.
+    pub shifts: Vec<i32>,
 }
 
 /// The part of a clip that mirroring changes.

@@ -4,7 +4,7 @@
 
 use super::{
     blend::{BlendData, Shape, Weight},
-    data::{ClipData, EventData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
+    data::{ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
     v2 as wire,
 };
 use crate::{
@@ -101,6 +101,7 @@ impl<'a> Decoder<'a> {
             sync_track: clip.sync_track.map(Into::into),
             motion: motion(clip.motion)?,
             mirrored: clip.mirrored.map(motion).transpose()?,
+            gait: clip.gait.map(|wire::Gait { velocity, shifts }| GaitData { velocity: velocity.into(), shifts }),
         })
     }
 

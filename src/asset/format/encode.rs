@@ -4,7 +4,7 @@
 
 use super::{
     blend::{BlendData, Shape, Weight},
-    data::{ClipData, EventData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
+    data::{ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
     v2 as wire,
 };
 use crate::{
@@ -105,8 +105,19 @@ impl<'a> Encoder<'a> {
     }
 
     fn clip(&mut self, clip: &'a ClipData) -> wire::Clip<'a> {
-        let ClipData { name, role: _, placeholder, mode: _, length, additive, events, sync_track, motion, mirrored } =
-            clip;
+        let ClipData {
+            name,
+            role: _,
+            placeholder,
+            mode: _,
+            length,
+            additive,
+            events,
+            sync_track,
+            motion,
+            mirrored,
+            gait,
+        } = clip;
         wire::Clip {
             name,
             role: role(clip.role),
@@ -118,6 +129,10 @@ impl<'a> Encoder<'a> {
             sync_track: sync_track.as_deref(),
             motion: self.motion(motion),
             mirrored: mirrored.as_ref().map(|twin| self.motion(twin)),
+            gait: gait.as_ref().map(|GaitData { velocity, shifts }| wire::Gait {
+                velocity: velocity.to_array(),
+                shifts: shifts.clone(),
+            }),
         }
     }
 

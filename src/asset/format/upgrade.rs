@@ -66,6 +66,7 @@ fn clip<'a>(old: v1::Clip<'a>, shared: &mut Shared<'a>) -> v2::Clip<'a> {
         sync_track: old.sync_track,
         motion: motion(old.motion, shared),
         mirrored: old.mirrored.map(|twin| motion(twin, shared)),
+        gait: None,
     }
 }
 

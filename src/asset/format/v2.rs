@@ -129,6 +129,15 @@ pub(crate) struct Clip<'a> {
     pub sync_track: Option<&'a str>,
     pub motion: Motion,
     pub mirrored: Option<Motion>,
+    pub gait: Option<Gait>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Gait {
+    /// Along x and z, in metres a second.
+    pub velocity: [f32; 2],
+    /// In ticks, at even intervals round the clip.
+    pub shifts: Vec<i32>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -5,8 +5,8 @@
 use super::{
     blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
     data::{
-        ClipData, EventData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData, Motion, Role,
-        RootTrack,
+        ClipData, EventData, GaitData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData, Motion,
+        Role, RootTrack,
     },
 };
 use crate::{
@@ -99,6 +99,14 @@ fn root(RootTrack { times, samples }: &RootTrack, length: Ticks) -> Check {
     finite("root motion", samples.as_flattened())
 }
 
+fn gait(GaitData { velocity, shifts }: &GaitData, length: Ticks) -> Check {
+    finite("ground speed", &velocity.to_array())?;
+    ensure!(velocity.try_normalize().is_some(), "its ground speed is too small or too large to have a direction");
+    let fit = shifts.len() <= length.0 as usize && shifts.iter().all(|shift| shift.unsigned_abs() < length.0);
+    ensure!(fit, "the timing of its gait doesn't fit its length");
+    Ok(())
+}
+
 impl ModelData {
     /// The error says where the first fault is, and what it is.
     pub(crate) fn validate(&self) -> Check {
@@ -141,6 +149,7 @@ impl ModelData {
         at_most("event", clip.events.len(), MAX_ITEMS)?;
         each("event", &clip.events, |event| &event.name, |event| self.check_event(event, clip.length))?;
         self.check_motion(&clip.motion, clip)?;
+        clip.gait.iter().try_for_each(|data| gait(data, clip.length))?;
         let Some(twin) = &clip.mirrored else { return Ok(()) };
         ensure!(
             twin.root.is_some() == clip.motion.root.is_some(),

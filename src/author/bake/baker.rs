@@ -3,8 +3,9 @@
 use super::{allowance::Allowance, fit::Accuracy, hull::Hull, mirror::Reflection};
 use crate::{
     Skeleton,
-    author::{ModelSource, check::rig::Rig, math::Pose},
+    author::{ModelSource, check::rig::Rig, gait::legs::Legs, math::Pose},
 };
+use glam::DVec2;
 
 /// What all of a model's clips are baked with.
 pub(super) struct Baker<'a> {
@@ -14,6 +15,9 @@ pub(super) struct Baker<'a> {
     pub accuracy: Accuracy,
     pub allowance: Allowance,
     pub reflection: Option<Reflection>,
+    pub legs: Option<&'a Legs>,
+    /// The way that the model faces, as x and z.
+    pub forward: DVec2,
     pub skeleton: &'a Skeleton,
     pub order: &'a [usize],
 }

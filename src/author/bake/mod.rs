@@ -2,7 +2,7 @@
 //!
 //! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
 //! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them. [`common`] makes a
-//! borrowed clip come out the same on every body of a rig.
+//! borrowed clip come out the same on every body of a rig, and [`gait`] measures how a clip walks.
 
 mod allowance;
 mod baker;
@@ -11,6 +11,7 @@ pub(super) mod common;
 mod curves;
 mod detail;
 mod fit;
+mod gait;
 mod hull;
 mod mirror;
 mod motion;
@@ -22,6 +23,7 @@ pub(super) use {hull::skinned_extent, mirror::left_and_right};
 use super::{
     Loan, ModelSource,
     check::{rig::Rig, roster::Entry},
+    gait::{Gait, legs::Legs},
     report::{Names, Report},
 };
 use crate::{
@@ -31,6 +33,7 @@ use crate::{
 use allowance::{Allowance, Refusal};
 use baker::Baker;
 use fit::Accuracy;
+use glam::DVec2;
 use hull::Hull;
 use mirror::Reflection;
 use rayon::prelude::*;
@@ -41,6 +44,9 @@ pub(super) struct Choices {
     pub reduced: Option<Vec<bool>>,
     pub mirror_pairs: Vec<(usize, usize)>,
     pub root_joint: Option<usize>,
+    pub legs: Option<Legs>,
+    /// The way that the model faces, as x and z.
+    pub forward: DVec2,
 }
 
 pub(super) struct Baked {
@@ -48,19 +54,28 @@ pub(super) struct Baked {
     /// The source's index of each of the skeleton's joints.
     pub order: Vec<usize>,
     pub clips: Vec<ClipData>,
+    /// For each clip that is to be given footsteps, its index and its gait.
+    pub unmarked: Vec<(usize, Gait)>,
+}
+
+/// What baking makes of one clip.
+struct BakedClip {
+    motion: Motion,
+    mirrored: Option<Motion>,
+    gait: Option<Gait>,
 }
 
 /// Everything given must have been checked without an error.
 pub(super) fn bake(
     source: &ModelSource,
     (rig, joints): (&Rig, &Names),
-    choices: Choices,
+    choices: &Choices,
     entries: Vec<Entry>,
     report: &mut Report,
 ) -> Option<Baked> {
     let hull = Hull::new(source, rig);
     let loans = common::loans(source, &entries);
-    let kept = choices.reduced.unwrap_or_else(|| common::reduced_set(source, rig, &hull, &loans));
+    let kept = choices.reduced.clone().unwrap_or_else(|| common::reduced_set(source, rig, &hull, &loans));
     let (order, reduced) = detail::reduced_first(rig, &kept);
     let skeleton = rig.skeleton(source, &order, reduced);
     report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
@@ -75,6 +90,8 @@ pub(super) fn bake(
         accuracy: Accuracy::new(&source.tolerance, rig, hull.size, |joint| hull.reach(joint)),
         allowance: Allowance::new(rig),
         reflection,
+        legs: choices.legs.as_ref(),
+        forward: choices.forward,
         hull,
         skeleton: &skeleton,
         order: &order,
@@ -92,10 +109,13 @@ pub(super) fn bake(
         report.error(&source.origin, format!("model {:?}: {}", source.name, baker.allowance.explain(refusal)));
         return None;
     }
-    let clips = entries.into_iter().zip(motions).map(|(entry, motions)| {
+    let mut unmarked = Vec::new();
+    let clips = entries.into_iter().zip(motions).enumerate().map(|(index, (entry, motions))| {
         let origin = entry.source.map_or(&source.origin, |clip| &clip.origin);
         let motions = motions.map_err(|refusal| baker.allowance.explain(refusal));
-        let (motion, mirrored) = report.ok(origin, &format!("clip {:?}", entry.name), motions)?;
+        let BakedClip { motion, mirrored, gait } = report.ok(origin, &format!("clip {:?}", entry.name), motions)?;
+        let gait_data = gait.as_ref().map(|gait| gait.data.clone());
+        unmarked.extend(gait.filter(|_| entry.wants_footsteps).map(|gait| (index, gait)));
         Some(ClipData {
             name: entry.name.clone(),
             role: entry.role,
@@ -107,23 +127,19 @@ pub(super) fn bake(
             sync_track: entry.source.and_then(|clip| clip.sync_track.clone()),
             motion,
             mirrored,
+            gait: gait_data,
         })
     });
     let clips = clips.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
     let girth = baker.hull.girth(rig, &baker.accuracy, &order);
-    Some(Baked { skeleton: skeleton.with_girth(Some(girth)), order, clips })
+    Some(Baked { skeleton: skeleton.with_girth(Some(girth)), order, clips, unmarked })
 }
 
 impl<'a> Baker<'a> {
-    fn with_twin(
-        &self,
-        entry: &Entry<'a>,
-        loan: Option<&Loan>,
-        root: &RootJoint,
-    ) -> Result<(Motion, Option<Motion>), Refusal> {
+    fn with_twin(&self, entry: &Entry<'a>, loan: Option<&Loan>, root: &RootJoint) -> Result<BakedClip, Refusal> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
-            return Ok((rest.clone(), Some(rest)));
+            return Ok(BakedClip { motion: rest.clone(), mirrored: Some(rest), gait: None });
         };
         let curves = curves::Curves::new(footage, &self.rig.rest);
         let twin = self.reflection.as_ref().filter(|_| entry.mirrored);
@@ -133,6 +149,10 @@ impl<'a> Baker<'a> {
         let common = loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
         let common = common.filter(|common| *common != self.accuracy);
         let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
-        Ok((motion(None)?, twin.map(|reflection| motion(Some(reflection))).transpose()?))
+        Ok(BakedClip {
+            motion: motion(None)?,
+            mirrored: twin.map(|reflection| motion(Some(reflection))).transpose()?,
+            gait: self.gait(entry, &curves, root_motion.as_ref()),
+        })
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Mode, Origin, Role,
-    asset::format::data::EventData,
+    asset::format::data::{EventData, MAX_GROUND_SPEED},
     author::{
         ClassSource, ClipSource, ModelSource, Reference, Take, TakeRef,
         report::{Names, Report, decimal, other_at},
@@ -45,6 +45,10 @@ pub(in crate::author) struct Entry<'a> {
     pub mirrored: bool,
     /// The joint that its root motion names.
     pub root_joint: Option<usize>,
+    /// Whether a locomotion blend plays it.
+    pub is_locomotion: bool,
+    /// Whether it is to be given footsteps if it walks.
+    pub wants_footsteps: bool,
 }
 
 impl Entry<'_> {
@@ -93,6 +97,16 @@ pub(in crate::author) fn check_mode(mode: Mode) -> Result<Mode, String> {
     if mode == Mode::Laps(0) { Err("it plays 0 laps; the fewest is 1".into()) } else { Ok(mode) }
 }
 
+fn check_speed(clip: &ClipSource) -> Result<(), String> {
+    match clip.speed {
+        Some(speed) if !(0.0..=MAX_GROUND_SPEED).contains(&speed) => {
+            Err(format!("its speed is {speed}; it must be from 0 to {MAX_GROUND_SPEED} metres a second"))
+        }
+        Some(_) if clip.additive.is_some() => Err("it is additive, so it can't have a speed".into()),
+        _ => Ok(()),
+    }
+}
+
 /// The built model's clips, in order. `whole_takes` are those that [`ModelSource::whole_takes`] gives.
 pub(in crate::author) fn roster<'a>(
     source: &'a ModelSource,
@@ -112,6 +126,7 @@ pub(in crate::author) fn roster<'a>(
         let (clip, own) = (clips[index], &footage[index]);
         let subject = format!("clip {:?}", clip.name);
         report.ok(&clip.origin, &subject, check_mode(clip.mode));
+        report.ok(&clip.origin, &subject, check_speed(clip));
         let base = match &clip.additive {
             None => None,
             Some(Reference::Rest) => {
@@ -142,6 +157,8 @@ pub(in crate::author) fn roster<'a>(
             additive: clip.additive.is_some(),
             mirrored: clip.mirror.unwrap_or(source.mirror.all),
             root_joint,
+            is_locomotion: false,
+            wants_footsteps: false,
         }
     });
     let entries: Vec<_> = entries.collect();
@@ -284,5 +301,7 @@ fn placeholder(name: &String) -> Entry<'_> {
         additive: false,
         mirrored: true,
         root_joint: None,
+        is_locomotion: false,
+        wants_footsteps: false,
     }
 }

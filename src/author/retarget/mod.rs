@@ -36,6 +36,7 @@ pub(super) use {
     figure::Figure,
     humanoid::{Humanoid, Limb},
     stand::{facing, stand as stand_neutrally},
+    words::side_and_rest,
 };
 
 use super::{

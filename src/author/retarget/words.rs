@@ -124,6 +124,12 @@ impl Words {
     }
 }
 
+/// The side that a name has, and its other words in lower case, joined by `_`.
+pub(in crate::author) fn side_and_rest(name: &str) -> (Option<crate::Foot>, String) {
+    let (rest, side) = without_side(&split(name));
+    (side.map(|side| if side == LEFT { crate::Foot::Left } else { crate::Foot::Right }), rest.join("_"))
+}
+
 /// Splits at separators, between letters and digits, and where a capital starts a word: `Bip01LToe` has four.
 fn split(name: &str) -> Vec<String> {
     let letters: Vec<char> = name.chars().collect();

@@ -86,8 +86,12 @@ pub struct ClipSource {
     pub mirror: Option<bool>,
     /// The travel to take out of it. `None` follows the model's setting, unless the clip is additive.
     pub root_motion: Option<RootMotionSource>,
+    /// Its ground speed in the built model, in metres a second, in place of the measured one. 0 says that it has no gait.
+    pub speed: Option<f32>,
     /// Where it was written.
     pub origin: Origin,
+    /// Its `speed` is in the lengths that its take has here, so it changes with the model's `scale` or `height`.
+    pub(crate) speed_scales: bool,
     /// It stands for a whole take, so like the take it may share its name or have none.
     pub(crate) named_by_take: bool,
 }
@@ -110,7 +114,9 @@ impl ClipSource {
             additive: None,
             mirror: None,
             root_motion: None,
+            speed: None,
             origin: Origin::default(),
+            speed_scales: false,
             named_by_take: false,
         }
     }
@@ -171,6 +177,8 @@ impl ClipSource {
         mirror: bool;
         /// Sets the travel to take out of it.
         root_motion: RootMotionSource;
+        /// Sets its ground speed in metres a second, in place of the measured one.
+        speed: f32;
         /// Sets where it was written.
         origin: Origin;
     }

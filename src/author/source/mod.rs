@@ -30,6 +30,7 @@ macro_rules! adders {
 
 mod blend;
 mod clip;
+mod feet;
 mod machine;
 mod model;
 mod retarget;
@@ -37,7 +38,7 @@ mod rig;
 mod settings;
 mod take;
 
-pub use {blend::*, clip::*, machine::*, model::*, retarget::*, rig::*, settings::*, take::*};
+pub use {blend::*, clip::*, feet::*, machine::*, model::*, retarget::*, rig::*, settings::*, take::*};
 
 /// A joint, morph target or take: by its name, or by its place in the source's list.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -43,6 +43,8 @@ pub struct ModelSource {
     pub mirror: Mirror,
     /// The travel to take out of each clip that has no setting of its own.
     pub root_motion: RootMotionSource,
+    /// Its feet, if a build is to measure how its clips walk and give them footsteps.
+    pub feet: Option<Feet>,
     /// The joints of the reduced detail level.
     pub reduced: Reduced,
     /// How far baked clips may stray.
@@ -117,6 +119,8 @@ impl ModelSource {
         mirror: Mirror;
         /// Sets the travel to take out of each clip that has no setting of its own.
         root_motion: RootMotionSource;
+        /// Has a build measure how its clips walk, and give them footsteps.
+        feet: Feet;
         /// Sets the joints of the reduced detail level.
         reduced: Reduced;
         /// Sets how far baked clips may stray.

@@ -50,11 +50,23 @@ fn nearest_axis(heading: f32) -> (&'static str, f32) {
 }
 
 fn facing_in_words(stature: Stature) -> String {
-    match stature.heading.map(nearest_axis) {
+    match stature.heading {
         None => "and its joints don't tell which way it faces".into(),
-        Some((axis, off)) if off.abs() < 5.0 => format!("facing {axis}"),
-        Some((axis, off)) => format!("facing {:.0}° {} of {axis}", off.abs(), if off > 0.0 { "left" } else { "right" }),
+        Some(heading) => format!("facing {}", heading_in_words(heading)),
     }
+}
+
+fn heading_in_words(heading: f32) -> String {
+    match nearest_axis(heading) {
+        (axis, off) if off.abs() < 5.0 => axis.into(),
+        (axis, off) => format!("{:.0}° {} of {axis}", off.abs(), if off > 0.0 { "left" } else { "right" }),
+    }
+}
+
+fn gait_in_words(clip: &ClipInfo) -> Option<String> {
+    let direction = clip.ground_direction()?;
+    let heading = heading_in_words(direction.x.atan2(direction.z));
+    Some(format!("ground speed {:.3} m/s, toward {heading}", clip.ground_speed()?))
 }
 
 fn skeleton(skeleton: &Skeleton, out: &mut dyn Write) -> Outcome {
@@ -96,6 +108,9 @@ fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
         let traits: String = traits.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect();
         let (seconds, role, mode) = (clip.length().seconds(), words::variant(clip.role()), words::mode(clip.mode()));
         writeln!(out, "{:5}  {:width$}  {seconds:7.3} s  {role}, {mode}{traits}", clip.index(), name(clip.name()))?;
+        if let Some(gait) = gait_in_words(&clip) {
+            writeln!(out, "       {gait}")?;
+        }
         for event in in_order(&clip) {
             writeln!(out, "       [{}] {}", timeline(&event, clip.length()), describe(&event))?;
         }
@@ -219,6 +234,8 @@ fn clip_json(clip: ClipInfo) -> Value {
         "root_motion": clip.has_root_motion(),
         "in_place": travel(&clip).is_none(),
         "travel": {"translation": translation.to_array(), "turn": turn},
+        "speed": clip.ground_speed(),
+        "direction": clip.ground_direction().map(|direction| direction.to_array()),
         "can_mirror": clip.can_mirror(),
         "events": array(in_order(&clip).into_iter().map(event_json)),
     })

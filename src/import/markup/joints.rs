@@ -5,7 +5,7 @@
 use super::files::Markup;
 use crate::{
     Error, Origin,
-    author::{MaskSource, ModelSource, Ref, Retarget, RootMotionSource},
+    author::{Feet, MaskSource, ModelSource, Ref, Retarget, RootMotionSource},
     import::inputs::Inputs,
 };
 use std::mem;
@@ -20,7 +20,7 @@ impl Markup {
     }
 
     /// The sidecar of the library whose joints a file names, if it is known to name a library's.
-    fn library_of(&self, file: usize) -> Option<usize> {
+    pub(super) fn library_of(&self, file: usize) -> Option<usize> {
         Some(self.host(file)).filter(|host| *host != self.own())
     }
 }
@@ -50,6 +50,8 @@ impl Restater<'_, '_> {
         let mut masks = mem::take(&mut sidecar.logic.masks);
         let mut clips = mem::take(&mut sidecar.clips);
         let mut root_motion = mem::take(&mut sidecar.root_motion);
+        let mut feet = sidecar.feet.take();
+        feet.iter_mut().for_each(|feet| self.feet(feet));
         masks.iter_mut().for_each(|mask| self.mask(mask));
         self.root_motion(&mut root_motion);
         for clip in &mut clips {
@@ -64,6 +66,7 @@ impl Restater<'_, '_> {
         sidecar.logic.masks = masks;
         sidecar.clips = clips;
         sidecar.root_motion = root_motion;
+        sidecar.feet = feet;
     }
 
     fn mask(&mut self, mask: &mut MaskSource) {
@@ -85,6 +88,14 @@ impl Restater<'_, '_> {
     fn root_motion(&mut self, root_motion: &mut RootMotionSource) {
         if let Some(joint) = &root_motion.joint {
             root_motion.joint = self.follower(joint, "root motion", &root_motion.origin);
+        }
+    }
+
+    /// A joint that nothing here follows, such as a toe, is left out.
+    fn feet(&mut self, feet: &mut Feet) {
+        for foot in &mut feet.named {
+            let subject = format!("foot {:?}", foot.name);
+            foot.joints = foot.joints.iter().filter_map(|joint| self.follower(joint, &subject, &foot.origin)).collect();
         }
     }
 

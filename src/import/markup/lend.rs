@@ -5,7 +5,7 @@ use super::{
     plan::{Entry, Offer, Plan},
 };
 use crate::{
-    author::{ClipSource, ModelSource, Retarget},
+    author::{ClipSource, ModelSource, Retarget, Take},
     import::{inputs::Inputs, lender, sidecar::Logic},
 };
 
@@ -39,7 +39,7 @@ impl Markup {
             } else {
                 model.takes[offer.take].listed &= !cuts.is_empty();
             }
-            for Entry { source, retarget, borrower, file, .. } in cuts {
+            for Entry { source, retarget, borrower, file, speed_from, .. } in cuts {
                 if let (Some((_, origin)), None, true) = (&retarget, offer.lender, *file == self.own()) {
                     let fault = format!("clip {:?} has \"retarget\", but its take is the model's own", source.name);
                     inputs.error(origin, fault);
@@ -49,6 +49,9 @@ impl Markup {
                     source.take = take.into();
                 }
                 self.keep_settings(offer, source);
+                if let Some(library) = speed_from.and_then(|file| self.library_of(file)) {
+                    self.restate_speed(source, &model.takes[take], library, inputs);
+                }
             }
         }
         model.clips.extend(entries.into_iter().map(|entry| entry.source));
@@ -86,6 +89,15 @@ impl Markup {
             take.fps = offer.fps.or(self.sidecar().fps);
         }
         index
+    }
+
+    /// A `speed` that the sidecar of a `library` gives is that of the library's own body. It scales as the clip's `take` has.
+    fn restate_speed(&self, clip: &mut ClipSource, take: &Take, library: usize, inputs: &Inputs) {
+        let library = &self.files[library];
+        let resized = library.lender.map_or(1.0, |lender| library.sidecar.body.factor(&inputs.lenders[lender].source));
+        let retargeted = take.loan.as_ref().and_then(|loan| loan.mapping.as_ref()).map_or(1.0, |mapping| mapping.scale);
+        clip.speed = clip.speed.map(|speed| speed / resized * retargeted as f32);
+        clip.speed_scales = true;
     }
 
     /// Gives a clip the settings of the library that its take comes with, unless it or the model's sidecar has its own.

@@ -37,6 +37,7 @@ impl Markup {
         if !super::has_errors(&inputs.problems) {
             inputs.problems.extend(self.files.iter().flat_map(|file| file.retarget.unused_pairs()));
         }
+        model.feet = self.feet();
         let Sidecar { fps, mirror, root_motion, reduced, tolerance, .. } = self.files.remove(self.own()).sidecar;
         // Where there are several files, each clip and take has been given the rate of its own.
         model.fps = fps.filter(|_| self.files.is_empty());

@@ -65,6 +65,8 @@ pub(super) struct Entry {
     pub borrower: usize,
     /// The line that leaves it out.
     pub left_out: Option<Origin>,
+    /// The file that gives its `speed`.
+    pub speed_from: Option<usize>,
 }
 
 /// An offer, under the name that one file knows it by.
@@ -255,6 +257,7 @@ impl Plan {
             first: file,
             borrower,
             left_out: None,
+            speed_from: None,
         };
         let (mut entry, amends) = match subject {
             Some(Subject::Entry(base)) => (Entry { file, left_out: None, ..self.entries[base].clone() }, true),
@@ -276,6 +279,7 @@ impl Plan {
             inputs.problems.extend(clip.missing_events(&entry.source));
         }
         entry.retarget = clip.retarget.take().or(entry.retarget);
+        entry.speed_from = clip.source.speed.map(|_| file).or(entry.speed_from);
         let is_repeated = self.entries_named(&clip.source.name).any(|(_, other)| other.file == file);
         if amends {
             let origin = clip.source.origin.clone();

@@ -86,6 +86,7 @@ impl Plan {
             offer.listed = is_winner && offer.left_out.is_none();
             if let Some(origin) = offer.left_out.as_ref().filter(|_| is_winner) {
                 self.entries.push(Entry {
+                    speed_from: None,
                     source: ClipSource::new(&offer.name).origin(origin.clone()),
                     offer: Some(index),
                     retarget: None,

@@ -2,7 +2,7 @@
 
 use super::files::Markup;
 use crate::{
-    author::Retarget,
+    author::{Feet, Retarget},
     import::{
         inputs::Inputs,
         lender::{self, Lender},
@@ -23,6 +23,7 @@ const SHARED_KEYS: &[&str] = &[
     "clip",
     "mirror",
     "root_motion",
+    "feet",
     "reduced",
     "tolerance",
 ];
@@ -57,6 +58,11 @@ impl Markup {
             }
             sidecar.mirror.all = sidecar.mirror_all.unwrap_or(false);
         }
+    }
+
+    /// The feet of the last file that speaks of them. They are the whole model's, even if that file is a library's.
+    pub(super) fn feet(&self) -> Option<Feet> {
+        self.files.iter().rev().find(|file| file.sidecar.gives("feet"))?.sidecar.feet.clone()
     }
 
     /// The settings for takes that `file` borrows from the lender at `index`.

@@ -27,6 +27,7 @@ const CLIP_KEYS: &[&str] = &[
     "sync_track",
     "mirror",
     "root_motion",
+    "speed",
     "additive",
     "event",
     "without_events",
@@ -72,6 +73,7 @@ impl Clip {
                 "sync_track" => base.sync_track.clone_from(&new.sync_track),
                 "mirror" => base.mirror = new.mirror,
                 "root_motion" => base.root_motion.clone_from(&new.root_motion),
+                "speed" => base.speed = new.speed,
                 "additive" => base.additive.clone_from(&new.additive),
                 "event" if new.events.is_empty() => base.events.clear(),
                 _ => {}
@@ -117,6 +119,7 @@ pub(super) fn clip(node: Node) -> Option<Clip> {
         additive: table.read("additive", additive),
         mirror: table.read("mirror", Node::flag),
         root_motion: table.read("root_motion", settings::root_motion),
+        speed: table.read("speed", Node::float),
         origin: table.origin(),
         ..ClipSource::new("")
     };

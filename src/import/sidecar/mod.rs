@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     Origin, Problem,
-    author::{Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
+    author::{Feet, Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
 };
 use std::path::{Path, PathBuf};
 
@@ -48,6 +48,7 @@ pub(super) struct Sidecar {
     /// Whether every clip is mirrored, if it says.
     pub mirror_all: Option<bool>,
     pub root_motion: RootMotionSource,
+    pub feet: Option<Feet>,
     pub reduced: Reduced,
     pub tolerance: Tolerance,
     pub options: Options,
@@ -85,6 +86,7 @@ impl Sidecar {
             "clip",
             "mirror",
             "root_motion",
+            "feet",
             "reduced",
             "tolerance",
             "hidden_meshes",
@@ -102,6 +104,7 @@ impl Sidecar {
             mirror: top.read("mirror", settings::mirror).unwrap_or_default(),
             mirror_all: top.read("mirror", sharing::mirror_all),
             root_motion: top.read("root_motion", settings::root_motion).unwrap_or_default(),
+            feet: top.read("feet", settings::feet),
             reduced: top.read("reduced", settings::reduced).unwrap_or_default(),
             tolerance: top.read("tolerance", settings::tolerance).unwrap_or_default(),
             options: Options { hidden_meshes: top.flag("hidden_meshes") },

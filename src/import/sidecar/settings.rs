@@ -1,7 +1,7 @@
-//! `[mirror]`, `[root_motion]`, `[reduced]` and `[tolerance]`, and the top-level keys about the model's body.
+//! `[mirror]`, `[root_motion]`, `[feet]`, `[reduced]` and `[tolerance]`, and the top-level keys about the model's body.
 
 use crate::{
-    author::{Axis, Facing, Mirror, ModelSource, Reduced, RootMotionSource, Tolerance},
+    author::{Axis, Facing, Feet, FootSource, Mirror, ModelSource, Reduced, RootMotionSource, Tolerance},
     import::toml::{Node, Table},
 };
 use toml_edit::Value;
@@ -35,6 +35,11 @@ impl Body {
             forward: top.read("forward", |forward| forward.choice(WAYS)),
             share_palettes: top.flag("share_palettes"),
         }
+    }
+
+    /// What these settings multiply the lengths of `model` by, or 1 if they are wrong.
+    pub fn factor(&self, model: &ModelSource) -> f32 {
+        model.factor(self.scale, self.height).unwrap_or(1.0)
     }
 
     pub fn apply(&self, model: &mut ModelSource) {
@@ -77,6 +82,21 @@ pub(super) fn root_motion(node: Node) -> Option<RootMotionSource> {
     let joint = table.read("joint", Node::reference);
     let keep_offset = table.read("keep_offset", Node::flag);
     Some(RootMotionSource { joint, x, y, z, yaw, keep_offset, origin: table.origin() })
+}
+
+/// `false` gives `None`, as a fault does.
+pub(super) fn feet(node: Node) -> Option<Feet> {
+    if let Some(on) = node.value().and_then(Value::as_bool) {
+        return on.then(|| Feet::humanoid().origin(node.origin()));
+    }
+    if !node.is_table() {
+        return node.expected("true, false or a table such as { left = \"foot.L\", right = \"foot.R\" }");
+    }
+    let foot = |foot: Node| {
+        let joints = foot.items().into_iter().map(Node::reference).collect::<Option<Vec<_>>>()?;
+        Some(FootSource::new(foot.key, joints).origin(foot.origin()))
+    };
+    Some(Feet { named: node.entries()?.into_iter().filter_map(foot).collect(), origin: node.origin() })
 }
 
 pub(super) fn reduced(node: Node) -> Option<Reduced> {

@@ -126,6 +126,12 @@ class Existing(Written):
             self.settings.clips["Walk"].mode = "PING_PONG"
             self.assert_exports(('sync_track = "Feet"\n', 'sync_track = "Feet"\nmode = "ping-pong"\n'))
 
+    def test_the_keys_for_feet_and_speeds_are_kept(self) -> None:
+        text = WRITTEN.replace("fps = 24\n", "fps = 24\nfeet = { left = 0, right = [0] }\n")
+        self.start(text.replace('name = "Walk"', 'speed = 1.4\nname = "Walk"'))
+        self.settings.clips["Walk"].mode = "PING_PONG"
+        self.assert_exports(('sync_track = "Feet"\n', 'sync_track = "Feet"\nmode = "ping-pong"\n'))
+
     def test_a_bom_and_crlf_are_kept(self) -> None:
         self.start("\ufeff" + WRITTEN.replace("\n", "\r\n"))
         self.settings.clips["Walk"].mode = "PING_PONG"

@@ -244,6 +244,11 @@ impl<'a> Extractor<'a> {
         Extractor { lead_in, carriers: carriers(plan.joint, &plan.moving), joint, first, axes, heading }
     }
 
+    /// How far the clip's take has turned by the time that the clip starts. The clip is turned back by that.
+    pub fn start_yaw(&self) -> f64 {
+        self.lead_in.as_ref().map_or(0.0, |(_, travel)| travel.yaw)
+    }
+
     /// Takes the travel since the first frame out of the pose at `tick`, and returns it.
     pub fn extract(&self, tick: u32, pose: &mut Pose) -> Travel {
         if let Some((carriers, travel)) = &self.lead_in {

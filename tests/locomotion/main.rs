@@ -1,0 +1,7 @@
+//! Walking: finding feet, blends that travel at their parameter, and following velocities and trajectories.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod feet;
+mod support;
