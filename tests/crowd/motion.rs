@@ -146,3 +146,20 @@ fn only_the_base_layer_of_a_live_player_moves_the_root() {
     stage.crowd.step_with_motion(0.5, &mut stage.queue, &mut motion).unwrap();
     assert_eq!(motion, [RootMotion::default()]);
 }
+
+#[test]
+fn a_frame_late_in_a_long_clip_moves_as_finely_as_an_early_one() {
+    // Six hours at 2 m/s end 43 km out, where neighbouring `f32`s are 4 mm apart.
+    let long = |name| moving(name, 21_600.0, 43_200.0 * Vec3::Z, 0.0);
+    let blend = BlendSource::line("Both", "x", [("A", -1.0), ("B", 1.0)]);
+    let model = source([long("A"), long("B")]).param("x").blend(blend).build().unwrap();
+    for play in [Play::looping(model.clip("A").unwrap()), Play::new(model.blend("Both").unwrap())] {
+        let mut crowd = throng::Crowd::from(&model);
+        crowd.spawn(play.phase(0.99)).unwrap();
+        let mut motion = Vec::new();
+        for _ in 0..200 {
+            crowd.step_with_motion(Ticks(600), &mut throng::EventQueue::new(), &mut motion).unwrap();
+            assert!((motion[0].translation.z - 2.0 / 60.0).abs() < 1e-5, "{motion:?}");
+        }
+    }
+}

@@ -102,7 +102,7 @@ impl BlendTables {
 }
 
 /// The samples that each side of each of a model's blends may spend.
-pub(crate) fn room(data: &ModelData) -> usize {
+fn room(data: &ModelData) -> usize {
     MAX_RETIMED.min(MAX_RETIMED_IN_MODEL / data.blends.len())
 }
 

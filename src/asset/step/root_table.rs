@@ -18,6 +18,9 @@ use std::{
 
 /// How far a table goes into its second lap, unless the lap is shorter: a quarter of a second.
 pub(crate) const OVERRUN: i64 = Ticks::PER_SECOND as i64 / 4 * FINE;
+/// The longest lap that has a table: two minutes. Rows are `f32`s, which further from the start would round a frame's
+/// travel coarsely.
+pub(crate) const MAX_LAP: i64 = 120 * Ticks::PER_SECOND as i64 * FINE;
 /// A bucket is no narrower than 2 to this power, in fine units. A time without that many low bits is *coarse*, and fits
 /// 32 bits.
 pub(crate) const COARSE_BITS: u32 = 16;
@@ -47,6 +50,11 @@ impl Stretched<'_> {
         let place = |path: &RootPath| path.between(0, time / length, scaled(time % length, self.length, length));
         self.path.map_or(RootVector::ZERO, place)
     }
+}
+
+/// The most corners in one lap of a table of `path` alone. The rows at a table's two ends count as corners.
+pub(crate) fn most_corners(length: i64, path: Stretched<'_>) -> usize {
+    path.path.map_or(0, |path| path.times().len()) + (length >> MAX_GAP_BITS) as usize + 3
 }
 
 fn scaled(time: i64, by: i64, over: i64) -> i64 {
@@ -180,7 +188,7 @@ pub(super) struct RootTablesBuilder {
 }
 
 impl RootTablesBuilder {
-    /// Adds the table of two paths that don't jump, over a lap of `length`, which is above 0.
+    /// Adds the table of two paths that don't jump, over a lap of `length`, from 1 to [`MAX_LAP`].
     pub fn add(&mut self, length: i64, paths: [Stretched<'_>; 2]) -> RootTable {
         let end = length + length.min(OVERRUN);
         let regular = (0..length).step_by(1 << MAX_GAP_BITS);

@@ -1,13 +1,14 @@
 //! Which [`RootTable`]s give the root motion of a clip or blend that plays forward.
 //!
 //! A blend has tables for each leader, because its other clips go by the leader's clock: one for each member, and on a
-//! line one for each of the two segments that end at the leader, with both of their clips.
+//! line one for each of the two segments that end at the leader, with both of their clips. That grows as the square of
+//! its members, so a blend that would pass its part of the model's budget has none.
 
-use super::root_table::{RootTable, RootTables, RootTablesBuilder, Stretched};
+use super::root_table::{MAX_LAP, RootTable, RootTables, RootTablesBuilder, Stretched, most_corners};
 use crate::{
     asset::{
         blend::{
-            members::{BlendTables, Timing, room},
+            members::{BlendTables, Member, Timing},
             space::Space,
             weights::Weights,
         },
@@ -18,6 +19,14 @@ use crate::{
     time::Ticks,
 };
 use std::sync::Arc;
+
+/// The corners that a model's blends may spend between them on one way of playing, at about 200 bytes each. Each blend
+/// gets an equal part, so that their order decides nothing.
+const BUDGET: usize = 1 << 14;
+/// What the budget grows by for each sample of the model's own root paths.
+const BUDGET_PER_SAMPLE: usize = 64;
+/// No blend's part is larger. Beyond this its tables would not stay in the cache.
+const MAX_ROOM: usize = 1 << 14;
 
 /// How to find the root's travel.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,10 +73,13 @@ pub(crate) struct Roots {
 }
 
 impl Roots {
-    pub fn new(data: &ModelData, clips: &[ClipTables], blends: &[BlendTables]) -> Roots {
-        let mut builder = Builder { data, clips, tables: RootTablesBuilder::default(), members: Vec::new() };
+    pub fn new<'a>(data: &'a ModelData, clips: &'a [ClipTables], blends: &'a [BlendTables]) -> Roots {
+        let samples: usize = clips.iter().filter_map(|clip| Some(clip.paths[0].as_ref()?.times().len())).sum();
+        let budget = samples.saturating_mul(BUDGET_PER_SAMPLE).saturating_add(BUDGET);
+        let room = MAX_ROOM.min(budget / blends.len().max(1));
+        let mut builder = Builder { data, clips, room, tables: RootTablesBuilder::default(), members: Vec::new() };
         let clips = (0..clips.len()).map(|clip| [0, 1].map(|side| builder.clip(clip, side))).collect();
-        let blend = |(index, blend): (usize, &BlendTables)| {
+        let blend = |(index, blend): (usize, &'a BlendTables)| {
             // A blend with cycles goes by phase only as a one-shot, which is worth tables if it was authored as one.
             let is_one_shot = matches!(data.blends[index].mode, Mode::Once | Mode::Laps(1));
             [0, 1].map(|side| {
@@ -116,6 +128,8 @@ impl Roots {
 struct Builder<'a> {
     data: &'a ModelData,
     clips: &'a [ClipTables],
+    /// The corners that one way of playing a blend may spend.
+    room: usize,
     tables: RootTablesBuilder,
     members: Vec<RootTable>,
 }
@@ -135,22 +149,36 @@ impl<'a> Builder<'a> {
         let own = self.own_path(clip, side);
         match own.path {
             None => RootPlan::Still,
-            Some(path) if path.jumps() => RootPlan::Paths,
+            Some(path) if own.length > MAX_LAP || path.jumps() => RootPlan::Paths,
             Some(path) => {
                 RootPlan::Table { table: self.add(own.length, [own; 2]), second_share: 0, turns: path.turns() }
             }
         }
     }
 
-    fn blend(&mut self, blend: &BlendTables, side: usize, by_markers: bool, wanted: bool) -> BlendRoots {
+    fn blend(&mut self, blend: &'a BlendTables, side: usize, by_markers: bool, wanted: bool) -> BlendRoots {
         let own: Vec<_> = blend.members.iter().map(|member| self.own_path(member.clip.into(), side)).collect();
         let paths = || own.iter().filter_map(|own| own.path);
         if paths().next().is_none() {
             return BlendRoots::Still;
         }
-        // Retimed paths have been held to the same room already.
-        let samples = own.len() * (own.len() + paths().map(|path| path.times().len()).sum::<usize>());
-        if !wanted || paths().any(RootPath::jumps) || (!by_markers && samples > room(self.data)) {
+        let path_under = |leader: &'a Member, member: u8| match by_markers {
+            true => Stretched {
+                path: leader.paths[side][usize::from(member)].as_ref(),
+                length: Ticks(leader.length).fine(),
+            },
+            false => own[usize::from(member)],
+        };
+        // The pairs' tables hold a few of the same paths again, and are not counted.
+        let spend = |room: usize, leader: &'a Member| {
+            let corners = |member| most_corners(Ticks(leader.length).fine(), path_under(leader, member));
+            (0..own.len() as u8).map(corners).try_fold(room, usize::checked_sub)
+        };
+        let has_tables = wanted
+            && own.iter().all(|own| own.length <= MAX_LAP)
+            && blend.members.iter().try_fold(self.room, spend).is_some()
+            && !paths().any(RootPath::jumps);
+        if !has_tables {
             return BlendRoots::Paths;
         }
         let segments = match &blend.space {
@@ -160,10 +188,7 @@ impl<'a> Builder<'a> {
         let mut leaders = Vec::new();
         for (position, leader) in (0..).zip(&blend.members) {
             let length = Ticks(leader.length).fine();
-            let path = |member: u8| match by_markers {
-                true => Stretched { path: leader.paths[side][usize::from(member)].as_ref(), length },
-                false => own[usize::from(member)],
-            };
+            let path = |member: u8| path_under(leader, member);
             let first = self.members.len() as u32;
             for member in 0..own.len() as u8 {
                 let table = self.add(length, [path(member); 2]);
