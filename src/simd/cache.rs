@@ -14,6 +14,16 @@ pub(crate) fn prefetch_lines<const LINES: usize, T>(items: &[T], index: usize) {
     }
 }
 
+/// Asks for the group that follows `group` in its column, which need not exist.
+///
+/// A block's part of a column is too short for the CPU's own prefetching to get far ahead.
+#[inline(always)]
+pub(crate) fn prefetch_next<T, const N: usize>(group: &[T; N]) {
+    for line in 0..size_of_val(group).div_ceil(64) {
+        hint::<true>(group.as_ptr_range().end.cast::<u8>().wrapping_add(line * 64));
+    }
+}
+
 /// Asks for a line to be brought into the `NEAREST` cache, or else the second.
 #[inline(always)]
 pub(super) fn hint<const NEAREST: bool>(address: *const u8) {

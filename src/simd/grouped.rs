@@ -1,5 +1,6 @@
 //! A column of values in groups of 64, so that one word has a bit for each lane of a group.
 
+use super::cache::prefetch;
 use std::ops::{Deref, DerefMut};
 
 /// The lanes in a group.
@@ -46,6 +47,14 @@ impl<T: Copy> Grouped<T> {
     #[inline(always)]
     pub fn get_or(&self, index: usize, usual: T) -> T {
         self.get(index).copied().unwrap_or(usual)
+    }
+
+    /// Asks for the cache line of a lane, if the column has that lane.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        if index / GROUP < self.0.len() {
+            prefetch(self, index);
+        }
     }
 
     /// Sets a lane. If that is past the end, and `value` is not the usual one, it first grows to `groups`.

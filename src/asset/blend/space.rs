@@ -49,7 +49,7 @@ impl Space {
             Space::Line(line) => {
                 let x = param(line.param).into();
                 let segment = &line.segments[line.segment_at(x)];
-                Weights::of_pair(segment.members, far_share(x, segment.from, segment.to) as u16)
+                Weights::of_pair(segment.members, far_share(part_of_way(x, segment.from, segment.to)) as u16)
             }
             Space::Plane(plane) => plane.weights(DVec2::from(plane.params.map(|index| param(index).into()))),
         }
@@ -74,10 +74,16 @@ pub(crate) struct Segment {
     pub members: [u8; 2],
 }
 
-/// The share of the clip at `to`, when the parameter `x` is between `from` and `to`.
+/// How far the parameter `x` is from `from` to `to`, from 0 to 1 if it is between them.
 #[inline(always)]
-pub(crate) fn far_share<R: Real>(x: R, from: R, to: R) -> R {
-    ((x - from) / (to - from) * x.constant(WHOLE.into()) + x.constant(0.5)).whole()
+pub(crate) fn part_of_way<R: Real>(x: R, from: R, to: R) -> R {
+    (x - from) / (to - from)
+}
+
+/// The share of a segment's second clip, at that `part` of the way to it.
+#[inline(always)]
+pub(crate) fn far_share<R: Real>(part: R) -> R {
+    (part * part.constant(WHOLE.into()) + part.constant(0.5)).whole()
 }
 
 impl Line {

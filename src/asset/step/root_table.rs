@@ -11,6 +11,7 @@ use crate::{
     simd::step::{Halves, StepLanes},
     time::{FINE, Ticks},
 };
+use bytemuck::{Pod, Zeroable};
 use std::{
     f32::consts::{FRAC_1_PI, PI},
     sync::Arc,
@@ -86,16 +87,18 @@ impl Row {
 }
 
 /// The corner that the times in a bucket are measured from: the one in the bucket, or else the last before it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub(crate) struct Pivot {
     /// The row of the corner's place. It is 0 if the bucket is *crowded*: it has several corners.
     pub row: u32,
-    /// The low 32 bits of the corner's time. In a crowded bucket it is the row of the last corner before the bucket.
-    time: u32,
+    /// The low 32 bits of the corner's time. A crowded bucket keeps a row here instead: that of the last corner before it.
+    pub time: u32,
 }
 
 impl Pivot {
+    pub const ZERO: Pivot = Pivot { row: 0, time: 0 };
+
     /// How far after the corner a time is, from its low 32 bits.
     #[inline(always)]
     pub fn offset(self, time: u32) -> i32 {
@@ -159,14 +162,14 @@ impl RootTables {
     }
 }
 
-/// The move from one time to another, with each path's weighed by its half of `weights`. `turns` may be false only if
+/// The move from one time to another, with each path's weighed by its one of `weights`. `turns` may be false only if
 /// neither path turns, and then changes no bit.
 #[inline(always)]
 pub(crate) fn travel<L: StepLanes>(
     lanes: L,
     from: Found<'_>,
     to: Found<'_>,
-    weights: L::Halves,
+    weights: [f32; 2],
     turns: bool,
 ) -> [f32; 4] {
     let from_corner = lanes.halves(&from.place.0);
@@ -177,7 +180,7 @@ pub(crate) fn travel<L: StepLanes>(
     if turns {
         travel = turned_back(lanes, travel, (from_corner + from_rest).spread_w());
     }
-    (travel * weights).sum()
+    travel.weighed_sum(weights)
 }
 
 #[derive(Default)]

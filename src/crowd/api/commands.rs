@@ -68,6 +68,7 @@ impl Crowd {
     /// Plays a clip, blend or state machine on a layer, in place of what that layer was doing or had queued.
     pub fn play(&mut self, target: impl Into<Target>, play: impl Into<Play>) -> Result<()> {
         let target = target.into();
+        self.state.prefetch(target.player.slot);
         let (model, layer) = self.check_target(target)?;
         let (layer, request) = self.check_play(&play.into(), model, layer)?;
         self.command(target.player.slot, Some(layer), |state, cx| state.play(&request, cx));

@@ -17,7 +17,7 @@ use crate::{
     error::{Error, Result},
     player::Player,
     simd::{
-        Bits, GROUP,
+        Bits, GROUP, prefetch_next,
         step::{StepLanes, copy_lanes, with_step_lanes},
     },
 };
@@ -70,6 +70,7 @@ fn set_run<L: StepLanes>(lanes: L, state: &mut State, catalog: &Catalog, route: 
         #[inline(always)]
         |block, column, here| {
             let old = block.params[column].group(group);
+            prefetch_next(old);
             let changed = here & !lanes.lanes_where(|lane| old[lane] == values[lane]);
             let machines = changed & block.lanes_with(Flag::HasMachine, group);
             let mut suspects = 0;

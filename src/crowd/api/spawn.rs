@@ -57,6 +57,7 @@ impl Crowd {
 
     /// Removes a player. Its open ranges end, and its machines leave their states.
     pub fn despawn(&mut self, player: Player) -> Result<()> {
+        self.state.prefetch(player.slot);
         self.check_live(player)?;
         self.state.despawn(&self.catalog, player.slot, |layers, cx| {
             for layer in layers {

@@ -1,7 +1,7 @@
 //! Setting speeds, for one player or for all.
 //!
-//! Nearly always a new speed changes just a rate. It is then written to its column, and the next step takes it up. What
-//! needs more, such as a reversal, goes the general way, with the same result.
+//! Nearly always a new speed changes just a rate. It is then written to its column, and the rate follows: at once where
+//! a whole run plays plain clips, and otherwise in the next step. What needs more, such as a reversal, goes the general way, with the same result.
 
 use super::{
     Crowd,
@@ -13,7 +13,7 @@ use crate::{
     error::{Error, Result},
     player::Player,
     simd::{
-        Bits, GROUP,
+        Bits, GROUP, prefetch_next,
         step::{StepLanes, copy_lanes, quads, with_step_lanes},
     },
     time::{is_speed, nearest_rate, rate_of, unsigned_rate},
@@ -125,6 +125,7 @@ impl Crowd {
             return;
         }
         let base = &mut block.layers[0];
+        prefetch_next(base.speeds.group(run.group));
         // Whether a speed rounds to 0 matters only if its sign is new.
         let mut new =
             NewSpeeds { lanes: run.lanes, negative: lanes.signs(bytemuck::cast_ref(run.values)), moving: u64::MAX };

@@ -53,6 +53,15 @@ pub(crate) struct Transitions {
 }
 
 impl Transitions {
+    /// Becomes a copy of `other`, and leaves alone the room for fading instances that neither uses.
+    #[inline]
+    pub fn copy_from(&mut self, Transitions { fade, easing, fading, queued }: &Transitions) {
+        self.fade = *fade;
+        self.easing = *easing;
+        self.fading.clone_from(fading);
+        self.queued = *queued;
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         !self.is_fading() && self.queued.is_none()

@@ -91,14 +91,14 @@ fn instance_travel<L: StepLanes>(
     match plan {
         RootPlan::Table { table, second_share, turns } if is_in_table => {
             let second = weight_of(second_share.into());
-            let weights = lanes.splat_halves(1.0 - second, second);
+            let weights = [1.0 - second, second];
             widened(travel(lanes, roots.tables.find(table, from), roots.tables.find(table, to), weights, turns))
         }
         RootPlan::EachMember { first, turns } if is_in_table => {
             let mut total = f32x4::ZERO;
             for (member, share) in instance.weights.iter() {
                 let table = roots.of_member(first, member);
-                let weights = lanes.splat_halves(weight_of(share.into()), 0.0);
+                let weights = [weight_of(share.into()), 0.0];
                 total += f32x4::from(travel(
                     lanes,
                     roots.tables.find(table, from),

@@ -34,6 +34,9 @@ pub(super) mod cost {
     pub const MOTION: u64 = 30;
 }
 
+/// How many players ahead of the one that is woken their columns are fetched.
+const WAKES_AHEAD: usize = 3;
+
 /// Steps `blocks`, the first of which is the crowd's `first_block`, and gives what that cost beyond the least.
 pub(super) fn step_blocks<L: StepLanes>(
     lanes: L,
@@ -107,6 +110,9 @@ fn step_block<L: StepLanes>(
         arrivals.push(Arrivals::default());
         count_down(lanes, frame, layer, upcoming, &mut arrivals[number], &mut block.dirty);
     }
+    for index in block.dirty.iter().take(WAKES_AHEAD) {
+        block.prefetch(index);
+    }
     for (layer, arrivals) in arrivals.iter_mut().enumerate().filter(|(_, arrivals)| !arrivals.is_empty()) {
         let arrivals = arrivals.without(&block.dirty);
         runs.add(|out| cross(lanes, frame, block, layer, first_slot, arrivals, out));
@@ -116,7 +122,15 @@ fn step_block<L: StepLanes>(
         let dirty = std::mem::take(&mut block.dirty);
         let mut deferred = std::mem::take(runs.deferred);
         runs.add(|out| {
+            let mut columns_ahead = dirty.iter().skip(WAKES_AHEAD);
+            let mut nodes_ahead = dirty.iter().skip(1);
             for index in dirty.iter() {
+                if let Some(later) = columns_ahead.next() {
+                    block.prefetch(later);
+                }
+                if let Some(next) = nodes_ahead.next() {
+                    block.prefetch_nodes(next);
+                }
                 let slot = first_slot + index as u32;
                 if !wake(frame, block, slot, out, motion.get_mut(index)) {
                     deferred.push(slot);

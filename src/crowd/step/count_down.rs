@@ -59,11 +59,6 @@ pub(super) fn count_down<L: StepLanes>(
     if running == 0 {
         return;
     }
-    // Those that are known to be woken are fetched in two stages, before and after this pass.
-    for index in dirty.iter() {
-        layer.prefetch(index);
-        layer.side.prefetch_links(index);
-    }
     arrivals.groups = running.ilog2() as usize + 1;
     let (later_left, later_rates) = upcoming.map_or((&[][..], &[][..]), |next| (&next.left, &next.rates));
     lanes.run(
@@ -80,9 +75,6 @@ pub(super) fn count_down<L: StepLanes>(
             }
         },
     );
-    for index in dirty.iter() {
-        layer.side.prefetch_nodes(index);
-    }
     let furthest = i64::from(layer.fastest) * i64::from(frame.ticks);
     if furthest >= layer.shortest_lap.unwrap_or(MAX_GAP).min(MAX_GAP) {
         mark_far_travellers(frame, layer, arrivals, furthest >= MAX_GAP, dirty);
@@ -90,6 +82,7 @@ pub(super) fn count_down<L: StepLanes>(
     if !layer.blends.contested.is_empty() {
         mark_handovers(frame, layer, arrivals, dirty);
     }
+    // This comes last, because a player that is to be woken has to be found unmoved.
     if layer.index.groups(Flag::Unmoved) != 0 && frame.ticks > 0 {
         set_out(layer, dirty);
     }
@@ -103,7 +96,7 @@ fn mark_handovers(frame: Frame<'_>, layer: &mut LayerColumns, arrivals: &Arrival
         suspects.add_lanes(group, arrivals.lanes[group] & layer.blends.contested.lanes(group) & !dirty.lanes(group));
     }
     for index in suspects.iter() {
-        layer.prefetch(index);
+        layer.prefetch_weights(index);
     }
     for index in suspects.iter() {
         let model = frame.catalog.tables(layer.clocks[index].model);

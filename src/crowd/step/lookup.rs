@@ -3,6 +3,7 @@
 use crate::{
     asset::step::StepTables,
     crowd::storage::{block::Block, catalog::Catalog, common::Common},
+    simd::{GROUP, step::LaneTables},
 };
 
 #[derive(Clone, Copy)]
@@ -18,6 +19,22 @@ impl<'a> Lookup<'a> {
         let all = &catalog.step_tables;
         let sole = if let Common::Same(model) = block.common_model { all.get(usize::from(model)) } else { None };
         Lookup { all, sole }
+    }
+
+    /// Each lane's `table`, if the block has only one model. If not, [`Lookup::follow`] sets them for each group.
+    #[inline(always)]
+    pub fn lane_tables<R>(self, table: impl Fn(&StepTables) -> &[R], spare: &'a R) -> LaneTables<'a, R> {
+        LaneTables::new(self.sole.map_or(&[], table), spare)
+    }
+
+    /// Gives each lane of a group the `table` of its model, unless it has that already.
+    #[inline(always)]
+    pub fn follow<R>(self, tables: &mut LaneTables<'a, R>, models: &[u16; GROUP], table: impl Fn(&StepTables) -> &[R]) {
+        if self.sole.is_none() {
+            for (lane, &model) in models.iter().enumerate() {
+                tables.set(lane, self.all.get(usize::from(model)).map_or(&[], &table));
+            }
+        }
     }
 }
 

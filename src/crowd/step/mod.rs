@@ -12,6 +12,7 @@ mod frame;
 mod lookup;
 mod merge;
 mod root_motion;
+mod root_pass;
 mod steer;
 mod wake;
 mod weigh;

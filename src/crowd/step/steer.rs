@@ -1,10 +1,11 @@
 //! New speeds and parameters become weights and rates, for players that stay asleep.
 //!
-//! A command only writes the value and sets a bit. This pass then takes each group that has a bit set.
+//! A command writes the value and sets a bit, and this pass takes each group that has a bit set. The one exception is the
+//! speeds of a group of plain clips, which are their rates: see [`LayerColumns::take_up_speeds`].
 
 use super::{
     lookup::Lookup,
-    weigh::{Inputs, Scratch, weigh_in_segments, weigh_in_triangles},
+    weigh::{Inputs, SegmentScratch, TriangleScratch, weigh_in_segments, weigh_in_triangles},
 };
 use crate::{
     crowd::{
@@ -48,12 +49,13 @@ fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched
     let lookup = Lookup::new(catalog, block);
     let Block { layers, models, params, new_params, dirty, .. } = block;
     let layer = &mut layers[number];
-    let mut scratch = None;
     // The lanes that the vector passes can't serve.
     let mut strays = Mask::default();
     lanes.run(
         #[inline(always)]
         || {
+            let mut segments = None;
+            let mut triangles = None;
             for group in Bits(touched) {
                 let has = |flag| layer.index.lanes(flag, group);
                 // A speed may have been set before a synced fade began, which has taken it up.
@@ -78,19 +80,20 @@ fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched
                 let mut weighed = 0;
                 while waiting != 0 {
                     let (together, axes) = next_axes(lanes, layer, group, waiting, params);
-                    let inputs = Inputs { lookup, group, models: models.group(group), axes };
-                    let scratch = scratch.get_or_insert_with(Scratch::new);
+                    let inputs = Inputs { group, models: models.group(group), axes };
                     if together & in_segments != 0 {
+                        let scratch = segments.get_or_insert_with(|| SegmentScratch::new(lookup));
                         weighed |= weigh_in_segments(lanes, layer, together & in_segments, &inputs, speeds, scratch);
                     }
                     if together & in_triangles != 0 {
+                        let scratch = triangles.get_or_insert_with(|| TriangleScratch::new(lookup));
                         weighed |= weigh_in_triangles(lanes, layer, together & in_triangles, &inputs, scratch);
                     }
                     waiting &= !together;
                 }
                 let astray = (in_segments | new_weights) & !weighed;
                 for lane in Bits(astray) {
-                    layer.prefetch(group * GROUP + lane);
+                    layer.prefetch_weights(group * GROUP + lane);
                 }
                 strays.add_lanes(group, astray);
                 if following != 0 {

@@ -3,7 +3,7 @@
 use super::mask::Mask;
 use crate::{
     crowd::layer::wait::{NEVER, Travel},
-    simd::{Bits, GROUP, Grouped, step::StepLanes},
+    simd::{Bits, GROUP, Grouped, prefetch_next, step::StepLanes},
 };
 
 /// For each of a block's players, the tick at which it is due, if any. Ticks wrap at 32 bits.
@@ -35,9 +35,15 @@ impl TimeAlarms {
     pub fn ring<L: StepLanes>(&self, lanes: L, now: u64, ticks: u32, due: &mut Mask) {
         for group in Bits(self.armed.groups()) {
             let deadlines = self.deadlines.group(group);
+            prefetch_next(deadlines);
             let within = lanes.lanes_where(|lane| deadlines[lane].wrapping_sub(now as u32) <= ticks);
             due.add_lanes(group, within & self.armed.lanes(group));
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        self.deadlines.prefetch(index);
     }
 
     pub fn copy_from(&mut self, other: &TimeAlarms) {
@@ -91,12 +97,21 @@ impl TravelAlarms {
     pub fn ring<L: StepLanes>(&mut self, lanes: L, group: usize, rates: &[i32; GROUP], ticks: u32) -> u64 {
         let distances = self.distances.group_mut(group);
         let leads = self.leads.group_or(group, &[0.0; GROUP]);
-        let before = *distances;
-        let after = |lane: usize| count_down(before[lane], leads[lane], rates[lane], ticks as f32);
-        for (lane, distance) in distances.iter_mut().enumerate() {
-            *distance = after(lane).0;
+        prefetch_next(distances);
+        prefetch_next(leads);
+        let mut rung = [0; GROUP];
+        for lane in 0..GROUP {
+            let (left, rings) = count_down(distances[lane], leads[lane], rates[lane], ticks as f32);
+            distances[lane] = left;
+            rung[lane] = -i32::from(rings);
         }
-        lanes.lanes_where(|lane| after(lane).1)
+        lanes.signs(&rung)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        self.distances.prefetch(index);
+        self.leads.prefetch(index);
     }
 
     pub fn copy_from(&mut self, other: &TravelAlarms) {

@@ -18,7 +18,7 @@ use crate::{
         tables::Tables,
     },
     crowd::layer::{instance::Instance, params::Params},
-    simd::{GROUP, Grouped, prefetch},
+    simd::{GROUP, Grouped},
 };
 
 /// A lane's *corners* are the members of its cell, or else those that have a share. Of a cell's, some may have none.
@@ -36,7 +36,8 @@ pub(crate) struct BlendColumns {
     pub leader_durations: Grouped<f64>,
     /// The cell's row, in its model's table of segments or of triangles.
     pub rows: Grouped<u32>,
-    /// The parameters that the cell reads: x in the low half, and y in the high half.
+    /// The parameters that the cell reads: x in the low half, and y in the high half. It is empty while all cells read the
+    /// same.
     pub axes: Grouped<u32>,
     pub common_axes: Common<u32>,
     /// The lanes in which another clip may be waiting to lead. Each is looked at when it next arrives at a marker.
@@ -110,10 +111,8 @@ impl BlendColumns {
             shares[index] = weights.share_of(member_at(corner)).into();
         }
         if let Some(Cell { row, params: [x, y], .. }) = cell {
-            let axes = u32::from(x) | u32::from(y) << 16;
             self.rows[index] = row;
-            self.axes[index] = axes;
-            self.common_axes.note(axes);
+            self.set_axes(index, u32::from(x) | u32::from(y) << 16, site.groups);
         }
         self.leader_durations[index] = group.leader_duration();
 
@@ -130,7 +129,17 @@ impl BlendColumns {
         flags.set(Flag::Reorderable, !at_once && group.fires_in_any_order(weights));
     }
 
-    /// Leaves a lane as one that plays no blend.
+    #[inline]
+    fn set_axes(&mut self, index: usize, axes: u32, groups: usize) {
+        match self.common_axes {
+            Common::Same(usual) => self.axes.put(index, axes, usual, groups),
+            Common::Mixed => self.axes[index] = axes,
+            Common::Unset => {}
+        }
+        self.common_axes.note(axes);
+    }
+
+    /// Leaves a lane as one that plays no blend. The root pass reads its second share, as that of its table's second path.
     #[inline]
     fn vacate(&mut self, index: usize, groups: usize) {
         if index < self.corners.len() {
@@ -149,16 +158,22 @@ impl BlendColumns {
         }
         self.leader_durations.cover(groups, 0.0);
         self.rows.cover(groups, 0);
-        self.axes.cover(groups, 0);
+        if !self.axes.is_empty() {
+            self.axes.cover(groups, 0);
+        }
     }
 
-    /// Asks for the parts of a lane that the vector passes don't read.
+    /// Asks for all that a lane has here.
     #[inline(always)]
     pub fn prefetch(&self, index: usize) {
-        if index < self.corners.len() {
-            prefetch(&self.corners, index);
-            prefetch(&self.axes, index);
+        self.corners.prefetch(index);
+        for shares in &self.shares {
+            shares.prefetch(index);
         }
+        self.paces.prefetch(index);
+        self.leader_durations.prefetch(index);
+        self.rows.prefetch(index);
+        self.axes.prefetch(index);
     }
 
     pub fn copy_from(&mut self, other: &BlendColumns) {
@@ -174,7 +189,7 @@ impl BlendColumns {
     }
 
     pub fn bytes(&self) -> usize {
-        let lane = MAX_ACTIVE + self.shares.len() * size_of::<i32>() + size_of::<f64>() + 2 * size_of::<u32>();
-        self.corners.len() * lane + size_of_val(&*self.paces) + size_of::<Mask>()
+        let lane = MAX_ACTIVE + self.shares.len() * size_of::<i32>() + size_of::<f64>() + size_of::<u32>();
+        self.corners.len() * lane + size_of_val(&*self.axes) + size_of_val(&*self.paces) + size_of::<Mask>()
     }
 }

@@ -120,6 +120,30 @@ impl Block {
         &mut self.layers[usize::from(layer)]
     }
 
+    /// Asks for all the columns that loading and storing a player touch. In a large crowd each is a miss, and asked for
+    /// together they overlap.
+    #[inline]
+    pub fn prefetch(&self, index: usize) {
+        self.generations.prefetch(index);
+        self.models.prefetch(index);
+        for layer in &self.layers {
+            layer.prefetch(index);
+        }
+        for column in &self.params {
+            column.prefetch(index);
+        }
+        self.alarms.prefetch(index);
+    }
+
+    /// Asks for a player's machines and fades. That reads its links, so it is best done a while after
+    /// [`Block::prefetch`].
+    #[inline]
+    pub fn prefetch_nodes(&self, index: usize) {
+        for layer in &self.layers {
+            layer.side.prefetch_nodes(index);
+        }
+    }
+
     /// Of a live player.
     #[inline]
     pub fn row(&self, index: usize) -> PlayerRow {

@@ -2,7 +2,7 @@
 
 use crate::{
     crowd::layer::playhead::Stage,
-    simd::{Bits, GROUP, Grouped},
+    simd::{Bits, GROUP, Grouped, prefetch_lines},
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -124,6 +124,13 @@ impl FlagIndex {
     #[inline(always)]
     pub fn lanes(&self, flag: Flag, group: usize) -> u64 {
         self.words.get(group).map_or(0, |words| words[flag as usize])
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, group: usize) {
+        if group < self.words.len() {
+            prefetch_lines::<3, _>(&self.words, group);
+        }
     }
 
     /// Makes room for as many groups as `column` has.

@@ -32,7 +32,7 @@ use crate::{
             wait::{NEVER, Wake},
         },
     },
-    simd::{Grouped, prefetch, step::copy_lanes},
+    simd::{GROUP, Grouped, prefetch_next, step::copy_lanes},
     time::FINE,
 };
 
@@ -294,6 +294,7 @@ impl LayerColumns {
         if lanes & (has(Flag::Blend) | has(Flag::Scaled) | has(Flag::Poised)) != 0 {
             return self.new_speeds.add_lanes(group, lanes);
         }
+        prefetch_next(self.rates.group(group));
         copy_lanes(self.rates.group_mut(group), self.speeds.group(group), lanes & has(Flag::Running));
         self.note_rates(group);
     }
@@ -304,17 +305,27 @@ impl LayerColumns {
         self.fastest = self.rates.group(group).iter().fold(self.fastest, |fastest, &rate| fastest.max(rate));
     }
 
-    /// Asks for the parts of a lane that loading and storing it touch, and the vector passes don't.
+    /// Asks for all the columns that loading and storing a lane touch.
     #[inline(always)]
     pub fn prefetch(&self, index: usize) {
-        prefetch(&self.clocks, index);
-        prefetch(&self.speeds, index);
+        self.clocks.prefetch(index);
+        self.side.prefetch_links(index);
+        self.left.prefetch(index);
+        self.rates.prefetch(index);
+        self.speeds.prefetch(index);
         self.blends.prefetch(index);
-        if let Some(tables) = self.roots.tables.first() {
-            prefetch(tables, index);
-            prefetch(&self.roots.marker_lows, index);
-            prefetch(&self.roots.marker_coarses, index);
-        }
+        self.roots.prefetch(index);
+        self.index.prefetch(index / GROUP);
+        self.travel_alarms.prefetch(index);
+    }
+
+    /// Asks for what weighing a lane by the general rule touches, and the vector passes don't.
+    #[inline(always)]
+    pub fn prefetch_weights(&self, index: usize) {
+        self.clocks.prefetch(index);
+        self.blends.corners.prefetch(index);
+        self.side.prefetch_links(index);
+        self.roots.prefetch_table(index);
     }
 
     #[cold]

@@ -47,18 +47,28 @@ impl<T: Clone> Pool<T> {
         }
     }
 
-    /// Puts `item` at `link`, or in a new place if that is none, and gives the place.
+    /// Calls `fill` on the item at `link`, or in another place if that is none, and gives the place. If the pool has to
+    /// grow, `blank` makes the item. Filling an item where it lies spares the cache lines that it doesn't use.
     #[inline(always)]
-    pub fn put(&mut self, link: Link, item: T) -> Link {
+    pub fn put(&mut self, link: Link, blank: impl FnOnce() -> T, fill: impl FnOnce(&mut T)) -> Link {
         let place = if link == Link::NONE { self.vacant.pop().map(Link) } else { Some(link) };
-        if let Some(link) = place {
-            self.items[usize::from(link.0)] = item;
-            return link;
-        }
-        self.items.push(item);
+        let link = place.unwrap_or_else(|| self.grow(blank));
+        fill(&mut self.items[usize::from(link.0)]);
+        link
+    }
+
+    #[cold]
+    fn grow(&mut self, blank: impl FnOnce() -> T) -> Link {
+        self.items.push(blank());
         // Freeing must not be what allocates, many frames after the pool has stopped growing.
         self.vacant.reserve(self.items.capacity());
         Link(self.items.len() as u16 - 1)
+    }
+
+    /// Asks for the first `LINES` cache lines of the place that is to be used next, if there is one.
+    #[inline(always)]
+    pub fn prefetch_vacant<const LINES: usize>(&self) {
+        self.prefetch::<LINES>(self.vacant.last().map_or(Link::NONE, |&place| Link(place)));
     }
 
     /// Frees the place at `link`, if there is one, and gives no place.

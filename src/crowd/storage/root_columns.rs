@@ -83,6 +83,21 @@ impl RootColumns {
         self.marker_coarses[index] = (at >> COARSE_BITS) as u32;
     }
 
+    /// Asks for what most lanes have here.
+    #[inline(always)]
+    pub fn prefetch(&self, index: usize) {
+        self.prefetch_table(index);
+        self.marker_lows.prefetch(index);
+        self.marker_coarses.prefetch(index);
+    }
+
+    #[inline(always)]
+    pub fn prefetch_table(&self, index: usize) {
+        if let Some(tables) = self.tables.first() {
+            tables.prefetch(index);
+        }
+    }
+
     pub fn copy_from(&mut self, other: &RootColumns) {
         copy_each(&mut self.tables, &other.tables, Grouped::copy_from);
         self.marker_lows.copy_from(&other.marker_lows);

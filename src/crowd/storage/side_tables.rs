@@ -2,15 +2,15 @@
 
 use super::pool::{Link, Pool};
 use crate::{
-    asset::tables::Tables,
+    asset::{step::roots::RootPlan, tables::Tables},
     crowd::layer::{
-        fade::Transitions,
+        fade::{MAX_FADING, Transitions},
         machine::MachineState,
         motion::{FadePlans, fade_plans},
         state::LayerState,
         view::FadeView,
     },
-    simd::{Grouped, prefetch},
+    simd::Grouped,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -71,6 +71,13 @@ struct TransitionsNode {
     transitions: Transitions,
 }
 
+impl TransitionsNode {
+    fn empty() -> TransitionsNode {
+        let stamp = Stamp { age: 0, tick: 0 };
+        TransitionsNode { stamp, rate: 0, plans: [RootPlan::Still; MAX_FADING], transitions: Transitions::default() }
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct SideTables {
     extras: Grouped<Extras>,
@@ -119,15 +126,19 @@ impl SideTables {
 
     #[inline(always)]
     pub fn prefetch_links(&self, index: usize) {
-        if index < self.extras.len() {
-            prefetch(&self.extras, index);
-        }
+        self.extras.prefetch(index);
     }
 
     #[inline(always)]
     pub fn prefetch_nodes(&self, index: usize) {
         self.machines.prefetch::<2>(self.extras(index).machine);
         self.prefetch_fade(index);
+    }
+
+    /// Asks for where a fade that starts now would go.
+    #[inline(always)]
+    pub fn prefetch_new_fade(&self) {
+        self.transitions.prefetch_vacant::<3>();
     }
 
     /// Gives `layer`, which has none, its machine, transitions and age.
@@ -139,7 +150,7 @@ impl SideTables {
             layer.age = node.stamp.age_at(moment);
         }
         if let Some(node) = self.transitions.get(extras.transitions) {
-            layer.transitions.clone_from(&node.transitions);
+            layer.transitions.copy_from(&node.transitions);
             if layer.transitions.is_fading() {
                 // A fade has an alarm, and lasts no longer than 32 bits hold.
                 layer.transitions.catch_up(node.stamp.ticks_until(moment) as u32);
@@ -153,16 +164,21 @@ impl SideTables {
         let old = self.extras(index);
         let stamp = Stamp { age: layer.age, tick };
         let machine = match layer.machine {
-            Some(machine) => self.machines.put(old.machine, MachineNode { machine, stamp }),
+            Some(machine) => {
+                let node = MachineNode { machine, stamp };
+                self.machines.put(old.machine, || node, |place| *place = node)
+            }
             None => self.machines.free(old.machine),
         };
         let transitions = if layer.transitions.is_empty() {
             self.transitions.free(old.transitions)
         } else {
-            let plans = fade_plans(&layer.transitions, model);
-            let node =
-                TransitionsNode { stamp, rate: layer.instance.rate, plans, transitions: layer.transitions.clone() };
-            self.transitions.put(old.transitions, node)
+            self.transitions.put(old.transitions, TransitionsNode::empty, |node| {
+                node.stamp = stamp;
+                node.rate = layer.instance.rate;
+                node.plans = fade_plans(&layer.transitions, model);
+                node.transitions.copy_from(&layer.transitions);
+            })
         };
         let laps = if layer.instance.plays_nothing() { 0 } else { layer.instance.head.laps };
         self.extras.put(index, Extras { laps, machine, transitions }, Extras::NONE, groups);

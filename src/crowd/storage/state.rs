@@ -77,6 +77,19 @@ impl State {
         (generation % 2 == 1).then_some(Player { slot, generation })
     }
 
+    /// Asks for all that a command is about to touch in `slot`, which need not exist.
+    #[inline]
+    pub fn prefetch(&self, slot: u32) {
+        let (block, index) = split(slot);
+        if let Some(block) = self.blocks.get(block) {
+            block.prefetch(index);
+            if let Some(base) = block.layers.first() {
+                base.side.prefetch_new_fade();
+            }
+            block.prefetch_nodes(index);
+        }
+    }
+
     /// Adds a vacant slot, which is not on the free list.
     pub fn grow(&mut self) -> u32 {
         let slot = self.slots as u32;

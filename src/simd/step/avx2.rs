@@ -14,7 +14,7 @@ pub(crate) struct F64x4(__m256d);
 pub(crate) struct F32x4x2(__m256);
 
 operators!(F64x4: Add add _mm256_add_pd, Sub sub _mm256_sub_pd, Mul mul _mm256_mul_pd, Div div _mm256_div_pd);
-operators!(F64x4: BitAnd bitand _mm256_and_pd, BitOr bitor _mm256_or_pd, BitXor bitxor _mm256_xor_pd);
+operators!(F64x4: BitAnd bitand _mm256_and_pd, BitXor bitxor _mm256_xor_pd);
 operators!(F32x4x2: Add add _mm256_add_ps, Sub sub _mm256_sub_ps, Mul mul _mm256_mul_ps);
 
 /// Calls intrinsics from a method of a vector or of the token.
@@ -103,8 +103,10 @@ impl Halves for F32x4x2 {
     }
 
     #[inline(always)]
-    fn sum(self) -> [f32; 4] {
-        cast(avx2!(_mm_add_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0))))
+    fn weighed_sum(self, [first, second]: [f32; 2]) -> [f32; 4] {
+        let first = avx2!(_mm_mul_ps(_mm256_castps256_ps128(self.0), _mm_set1_ps(first)));
+        let second = avx2!(_mm_mul_ps(_mm256_extractf128_ps::<1>(self.0), _mm_set1_ps(second)));
+        cast(avx2!(_mm_add_ps(first, second)))
     }
 }
 
@@ -149,6 +151,16 @@ impl StepLanes for Avx2 {
     }
 
     #[inline(always)]
+    fn unzip(self, [a, b, c, d, e, f, g, h]: [&[u32; 2]; 8]) -> [[u32; 8]; 2] {
+        let join = |pairs: [&[u32; 2]; 4]| -> __m256 { cast(pairs.map(|&pair| cast::<_, f64>(pair))) };
+        let early = join([a, b, e, f]);
+        let late = join([c, d, g, h]);
+        let firsts = avx2!(_mm256_shuffle_ps::<0b10_00_10_00>(early, late));
+        let seconds = avx2!(_mm256_shuffle_ps::<0b11_01_11_01>(early, late));
+        cast([firsts, seconds])
+    }
+
+    #[inline(always)]
     fn halves(self, values: &[f32; 8]) -> F32x4x2 {
         F32x4x2(cast(*values))
     }
@@ -156,11 +168,6 @@ impl StepLanes for Avx2 {
     #[inline(always)]
     fn splat(self, value: f32) -> F32x4x2 {
         F32x4x2(avx2!(_mm256_set1_ps(value)))
-    }
-
-    #[inline(always)]
-    fn splat_halves(self, first: f32, second: f32) -> F32x4x2 {
-        F32x4x2(avx2!(_mm256_blend_ps::<0xF0>(_mm256_set1_ps(first), _mm256_set1_ps(second))))
     }
 
     #[inline(always)]

@@ -9,20 +9,22 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod hits;
+mod lane_tables;
 mod portable;
 
 pub(crate) use hits::{Hits, MAX_GROUPS};
+pub(crate) use lane_tables::{LaneTables, Picked};
 
 use super::GROUP;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
-use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Range, Sub};
+use std::ops::{Add, BitAnd, BitXor, Div, Mul, Range, Sub};
 
 /// One `f64`, or one in each of four lanes. A rule that is written over this serves one player and many alike.
 pub(crate) trait Real:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
 {
     /// A truth for each lane.
-    type Mask: Copy + BitAnd<Output = Self::Mask> + BitOr<Output = Self::Mask> + BitXor<Output = Self::Mask>;
+    type Mask: Copy + BitAnd<Output = Self::Mask> + BitXor<Output = Self::Mask>;
 
     /// `value` in as many lanes as `self` has.
     fn constant(self, value: f64) -> Self;
@@ -104,8 +106,8 @@ pub(crate) trait Halves: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Ou
     fn swap_xz(self) -> Self;
     /// In each half, w four times.
     fn spread_w(self) -> Self;
-    /// The first half plus the second.
-    fn sum(self) -> [f32; 4];
+    /// The first half times its weight, plus the second times its.
+    fn weighed_sum(self, weights: [f32; 2]) -> [f32; 4];
 }
 
 /// An instruction set's token, for the step. Everything must be inlined into [`with_step_lanes`] to get its instructions.
@@ -121,11 +123,11 @@ pub(crate) trait StepLanes: Copy {
     fn widen_ints(self, values: &[i32; 4]) -> Self::Doubles;
     /// Each lane's row, as a vector for each of the four columns.
     fn transpose(self, rows: [&[f64; 4]; 4]) -> [Self::Doubles; 4];
+    /// Each lane's pair, as all the first words and all the second.
+    fn unzip(self, pairs: [&[u32; 2]; 8]) -> [[u32; 8]; 2];
 
     fn halves(self, values: &[f32; 8]) -> Self::Halves;
     fn splat(self, value: f32) -> Self::Halves;
-    /// `first` all through the first half, and `second` all through the second.
-    fn splat_halves(self, first: f32, second: f32) -> Self::Halves;
 
     /// A bit for each of `values` that is negative.
     fn signs(self, values: &[i32; GROUP]) -> u64;
@@ -135,7 +137,7 @@ pub(crate) trait StepLanes: Copy {
 
     /// Sets at least the `wanted` lanes of `ints` to whole parts. `numbers` gives those of a four.
     #[inline(always)]
-    fn fill_whole(self, ints: &mut [i32; GROUP], wanted: u64, numbers: impl Fn(usize) -> Self::Doubles) {
+    fn fill_whole(self, ints: &mut [i32; GROUP], wanted: u64, mut numbers: impl FnMut(usize) -> Self::Doubles) {
         // It stores eight at a time, since a load of eight would have to wait for two stores of four to retire.
         let quads = quads_in(wanted);
         let eights = ints.as_chunks_mut::<8>().0;

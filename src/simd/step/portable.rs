@@ -95,13 +95,13 @@ impl Halves for f32x8 {
     #[inline(always)]
     fn spread_w(self) -> f32x8 {
         let [_, _, _, first, _, _, _, second] = self.to_array();
-        Portable.splat_halves(first, second)
+        cast([f32x4::splat(first), f32x4::splat(second)])
     }
 
     #[inline(always)]
-    fn sum(self) -> [f32; 4] {
+    fn weighed_sum(self, weights: [f32; 2]) -> [f32; 4] {
         let [first, second]: [f32x4; 2] = cast(self);
-        (first + second).to_array()
+        (first * weights[0] + second * weights[1]).to_array()
     }
 }
 
@@ -136,6 +136,11 @@ impl StepLanes for Portable {
     }
 
     #[inline(always)]
+    fn unzip(self, pairs: [&[u32; 2]; 8]) -> [[u32; 8]; 2] {
+        [pairs.map(|pair| pair[0]), pairs.map(|pair| pair[1])]
+    }
+
+    #[inline(always)]
     fn halves(self, values: &[f32; 8]) -> f32x8 {
         cast(*values)
     }
@@ -143,11 +148,6 @@ impl StepLanes for Portable {
     #[inline(always)]
     fn splat(self, value: f32) -> f32x8 {
         f32x8::splat(value)
-    }
-
-    #[inline(always)]
-    fn splat_halves(self, first: f32, second: f32) -> f32x8 {
-        cast([f32x4::splat(first), f32x4::splat(second)])
     }
 
     #[inline(always)]
