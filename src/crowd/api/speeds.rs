@@ -1,7 +1,8 @@
 //! Setting speeds, for one player or for all.
 //!
 //! Nearly always a new speed changes just a rate. It is then written to its column, and the rate follows: at once where
-//! a whole run plays plain clips, and otherwise in the next step. What needs more, such as a reversal, goes the general way, with the same result.
+//! a whole run plays plain clips, and otherwise in the next step. What needs more, such as a reversal, goes the
+//! general way, with the same result.
 
 use super::{
     Crowd,
