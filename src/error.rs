@@ -31,6 +31,9 @@ pub enum Error {
     /// `owner` has several of `what` called `name`, at `indices`.
     #[non_exhaustive]
     Ambiguous { owner: String, what: &'static str, name: String, indices: Vec<usize> },
+    /// An adjustment needs the `joint` of `owner` to hang from the joint `above`, and it doesn't.
+    #[non_exhaustive]
+    NotInChain { owner: String, joint: String, above: String },
     /// The call makes no sense, such as mirroring a clip that has no twin; the text says why.
     Invalid(String),
     /// Content is broken. Holds every problem found, warnings too.
@@ -100,6 +103,12 @@ impl fmt::Display for Error {
             }
             Error::Ambiguous { owner, what, name, indices } => {
                 write!(f, "{what} name {name:?} is ambiguous in {owner}: use one of the indices {indices:?}")
+            }
+            Error::NotInChain { owner, joint, above } => {
+                write!(
+                    f,
+                    "joint {joint:?} of {owner} doesn't hang from {above:?}, so they can't be adjusted as a chain"
+                )
             }
             Error::Invalid(why) | Error::Snapshot(why) => f.write_str(why),
             Error::Content(problems) => {

@@ -24,6 +24,7 @@
 //! | spawn, command and step players | [`Crowd`], [`Play`] |
 //! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
 //! | draw them | [`Crowd::skin`], [`Batch`], [`Detail`] |
+//! | turn their heads and plant their feet | [`adjust`] |
 //! | rewind or save them | [`Snapshot`] |
 //!
 //! The manual, in the crate's `docs` folder, has the rules for events and blending and the keys of a sidecar.
@@ -95,7 +96,7 @@ mod manual {
     mod readme {}
 
     pages! {
-        architecture authoring blender blending cli content events formats integration locomotion lua packs payloads performance
-        poses retargeting snapshots testing
+        adjustments architecture authoring blender blending cli content events formats integration locomotion lua packs payloads
+        performance poses retargeting snapshots testing
     }
 }

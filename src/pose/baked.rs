@@ -202,6 +202,7 @@ thread_local!(static SCRATCH: Home<Vec<BakedPose>> = const { Cell::new(None) });
 
 pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out: Out<'_, BakedPose>) -> Result<usize> {
     batch.refuse_pacing("baked poses")?;
+    batch.refuse_changed_poses("baked poses")?;
     if let (Players::Listed(players), None) = (&batch.players, batch.offsets)
         && players.len() <= out.len().min(MAX_DIRECT)
     {

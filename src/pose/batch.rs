@@ -1,13 +1,12 @@
 //! What a pose call is asked for: which players, when, and where in the output.
 
-use super::pacer::Pacer;
+use super::{adjust::Adjustment, pacer::Pacer};
 use crate::{
-    asset::{model::Model, skeleton::Skeleton, transform::Mat3x4},
+    asset::{skeleton::Skeleton, transform::Transform},
     error::{Error, Result},
     player::Player,
     time::{Span, Ticks},
 };
-use glam::DMat3;
 
 /// The players that a pose call writes, and its options. A player, or a slice, array or vector of players, converts
 /// into one.
@@ -20,6 +19,8 @@ pub struct Batch<'a> {
     ahead: Span,
     pub(super) offsets: Option<&'a [u32]>,
     pub(super) pacer: Option<&'a mut Pacer>,
+    pub(super) adjustments: &'a [Adjustment<'a>],
+    pub(super) locals: Option<&'a [Transform]>,
 }
 
 #[derive(Debug)]
@@ -31,7 +32,7 @@ pub(super) enum Players<'a> {
 
 impl<'a> Batch<'a> {
     fn new(players: Players<'a>) -> Batch<'a> {
-        Batch { players, ahead: Ticks(0).into(), offsets: None, pacer: None }
+        Batch { players, ahead: Ticks(0).into(), offsets: None, pacer: None, adjustments: &[], locals: None }
     }
 
     pub(super) fn ticks_ahead(&self) -> Result<Ticks> {
@@ -43,6 +44,16 @@ impl<'a> Batch<'a> {
         match self.pacer {
             Some(_) => Err(Error::Invalid(format!("{what} can't be paced: detail levels don't apply to them"))),
             None => Ok(()),
+        }
+    }
+
+    /// Refuses adjustments and local transforms for an output (`what`) that follows from the clips alone.
+    pub(super) fn refuse_changed_poses(&self, what: &str) -> Result<()> {
+        match self.adjustments.is_empty() && self.locals.is_none() {
+            true => Ok(()),
+            false => Err(Error::Invalid(format!(
+                "{what} follow from the clips alone, so their batch can have no adjustments or local transforms"
+            ))),
         }
     }
 
@@ -72,6 +83,18 @@ impl<'a> Batch<'a> {
     /// the same offset in its last call. The output must still hold what earlier calls wrote.
     pub fn paced(self, pacer: &'a mut Pacer) -> Batch<'a> {
         Batch { pacer: Some(pacer), ..self }
+    }
+
+    /// Applies these [adjustments](crate::adjust) to the poses, one after another. They replace any given before.
+    pub fn adjusted(self, adjustments: &'a [Adjustment<'a>]) -> Batch<'a> {
+        Batch { adjustments, ..self }
+    }
+
+    /// Takes the joints' local transforms from the game, and not from the players' clips. Each player's follow the last
+    /// one's, as [`Crowd::local_transforms`](crate::Crowd::local_transforms) writes them without offsets. Rotations
+    /// needn't be of unit length.
+    pub fn with_locals(self, locals: &'a [Transform]) -> Batch<'a> {
+        Batch { locals: Some(locals), ..self }
     }
 }
 
@@ -118,74 +141,5 @@ impl PoseKind {
             PoseKind::Joints => skeleton.joints().len(),
             PoseKind::Morphs => skeleton.morphs().len(),
         }
-    }
-}
-
-/// A joint's name or index, for calls that take either.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct JointRef<'a> {
-    key: Key<'a>,
-    unscaled: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Key<'a> {
-    Name(&'a str),
-    Index(usize),
-}
-
-impl JointRef<'_> {
-    /// Asks for the socket without the scale that the joint has at rest, which in many rigs is 0.01 or 100. A prop on it
-    /// keeps its size in metres, and still grows when a clip scales the joint.
-    #[must_use]
-    pub fn unscaled(self) -> Self {
-        JointRef { unscaled: true, ..self }
-    }
-
-    /// What the model-space matrix of the joint at `index` is multiplied by.
-    pub(super) fn correction(self, skeleton: &Skeleton, index: usize) -> Mat3x4 {
-        if !self.unscaled {
-            return Mat3x4::IDENTITY;
-        }
-        // `glam`'s `f64` types give the same bits on every platform.
-        let joints = skeleton.joints();
-        let mut axes = DMat3::IDENTITY;
-        for joint in std::iter::successors(Some(index), |joint| joints[*joint].parent()) {
-            let rest = joints[joint].rest();
-            // A joint that rests at scale 0 is hidden until a clip shows it, at about its parent's scale.
-            let scale = rest.scale.as_dvec3().map(|scale| if scale.abs() > 1e-9 { scale } else { 1.0 });
-            axes = DMat3::from_quat(rest.rotation.as_dquat().normalize()) * DMat3::from_diagonal(scale) * axes;
-        }
-        let [x, y, z] = [0, 1, 2].map(|axis| axes.col(axis).length_recip() as f32);
-        Mat3x4 { rows: [[x, 0.0, 0.0, 0.0], [0.0, y, 0.0, 0.0], [0.0, 0.0, z, 0.0]] }
-    }
-
-    pub(super) fn resolve(self, model: &Model) -> Result<usize> {
-        let joints = model.skeleton().joints();
-        match self.key {
-            Key::Index(index) if index < joints.len() => Ok(index),
-            Key::Index(index) => {
-                Err(Error::Invalid(format!("{} has no joint at index {index}: it has {}", model.label(), joints.len())))
-            }
-            Key::Name(name) => model.joint(name),
-        }
-    }
-}
-
-impl<'a> From<&'a str> for JointRef<'a> {
-    fn from(name: &'a str) -> JointRef<'a> {
-        JointRef { key: Key::Name(name), unscaled: false }
-    }
-}
-
-impl<'a> From<&'a String> for JointRef<'a> {
-    fn from(name: &'a String) -> JointRef<'a> {
-        name.as_str().into()
-    }
-}
-
-impl From<usize> for JointRef<'_> {
-    fn from(index: usize) -> Self {
-        JointRef { key: Key::Index(index), unscaled: false }
     }
 }

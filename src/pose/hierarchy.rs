@@ -5,8 +5,9 @@
 //! through the arithmetic.
 
 use super::{
-    blend::{Mixer, Pose, scaled},
-    sample::splat_quad,
+    locals::{Input, Locals},
+    math::matrix::{Matrix, compose_row, rotation_matrix, scale_columns, splat_matrix, splat_quad},
+    mixing::pose::{Pose, scaled},
 };
 use crate::{
     asset::{
@@ -17,9 +18,6 @@ use crate::{
     simd::{BLOCK, Lanes, Line, MAX_LANES, Rows, Tile, Upcoming, Vector},
 };
 use glam::{Quat, Vec3};
-
-/// Three rows of four, across the lanes.
-type Matrix<V> = [[V; 4]; 3];
 
 /// Where a vector's worth of players go.
 pub(super) struct Target<'a, T> {
@@ -32,9 +30,9 @@ pub(super) struct Target<'a, T> {
 /// Writes the matrices of `program`. `slots` is scratch memory.
 pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     lanes: L,
-    mixer: &Mixer<'_>,
+    input: &Input<'_>,
     program: &HierarchyProgram,
-    pose: &mut Pose,
+    locals: &mut Locals,
     slots: &mut Vec<Line>,
     target: &mut Target<'_, Mat3x4>,
 ) {
@@ -44,14 +42,16 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     let slots: &mut [Matrix<L::V>] = lanes.vectors(slots).as_chunks_mut().0.as_chunks_mut().0;
     lanes.enter(
         #[inline(always)]
-        || slots[usize::from(ORIGIN)] = splat(lanes, &Mat3x4::IDENTITY),
+        || slots[usize::from(ORIGIN)] = splat_matrix(lanes, &Mat3x4::IDENTITY),
     );
+    let wanted = program.groups.iter().map(|group| (group.index, group.joints));
+    let poses = locals.make::<L, EXACT>(lanes, input, wanted, &mut target.next);
     for group in &program.groups {
-        let made = mixer.mix::<L, EXACT>(lanes, group.index, group.joints, pose, &mut target.next);
+        let pose = &mut poses[group.index];
         let steps = &program.steps[group.steps.clone()];
         lanes.enter(
             #[inline(always)]
-            || take_steps::<L, EXACT>(lanes, steps, made, pose, slots, target),
+            || take_steps::<L, EXACT>(lanes, steps, pose, slots, target),
         );
     }
     for &Output { at, then } in &program.fixed {
@@ -67,11 +67,11 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
 fn take_steps<L: Lanes, const EXACT: bool>(
     lanes: L,
     steps: &[Step],
-    [_, moved, resized]: [u64; 3],
     pose: &mut Pose,
     slots: &mut [Matrix<L::V>],
     Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
 ) {
+    let [_, moved, resized] = pose.made;
     let ([rotations, translations, scales, _], factors, _) = pose.parts(lanes);
     for step in steps {
         match step {
@@ -81,7 +81,7 @@ fn take_steps<L: Lanes, const EXACT: bool>(
                 let parent = usize::from(*parent);
                 let slot = usize::from(*slot);
                 assert!(parent.max(slot) < slots.len());
-                let mut local = rotation_matrix::<L, EXACT>(lanes, rotations[track], factors[track]);
+                let mut local = rotation_matrix::<_, EXACT>(rotations[track], factors[track], lanes.splat(1.0));
                 if resized >> track & 1 != 0 {
                     scale_columns(&mut local, scales[track]);
                 } else if let Some(scale) = scale {
@@ -109,13 +109,14 @@ fn take_steps<L: Lanes, const EXACT: bool>(
                 let mut matrix = [[lanes.splat(0.0); 4]; 3];
                 if *rotates {
                     for row in 0..3 {
-                        matrix[row] = compose_row::<_, EXACT>(&model[row], &splat(lanes, &output.then));
+                        matrix[row] = compose_row::<_, EXACT>(&model[row], &splat_matrix(lanes, &output.then));
                         lanes.end_row();
                     }
                 } else {
                     for row in 0..3 {
                         let [x, y, z, _] = model[row];
-                        matrix[row] = [x, y, z, compose_row::<_, EXACT>(&model[row], &splat(lanes, &output.then))[3]];
+                        matrix[row] =
+                            [x, y, z, compose_row::<_, EXACT>(&model[row], &splat_matrix(lanes, &output.then))[3]];
                     }
                 }
                 if EXACT {
@@ -130,55 +131,15 @@ fn take_steps<L: Lanes, const EXACT: bool>(
     }
 }
 
-/// The matrix of a quaternion of any length, where `factor` is 2 over its squared length. The last column is junk.
-#[inline(always)]
-fn rotation_matrix<L: Lanes, const EXACT: bool>(lanes: L, [x, y, z, w]: [L::V; 4], factor: L::V) -> Matrix<L::V> {
-    let (kx, ky, kz, one) = (x * factor, y * factor, z * factor, lanes.splat(1.0));
-    let (xy, xz, yz) = (x * ky, x * kz, y * kz);
-    let (less_xx, less_yy) = (x.mul_sub_from::<EXACT>(kx, one), y.mul_sub_from::<EXACT>(ky, one));
-    [
-        [z.mul_sub_from::<EXACT>(kz, less_yy), w.mul_sub_from::<EXACT>(kz, xy), w.mul_add::<EXACT>(ky, xz), one],
-        [w.mul_add::<EXACT>(kz, xy), z.mul_sub_from::<EXACT>(kz, less_xx), w.mul_sub_from::<EXACT>(kx, yz), one],
-        [w.mul_sub_from::<EXACT>(ky, xz), w.mul_add::<EXACT>(kx, yz), y.mul_sub_from::<EXACT>(ky, less_xx), one],
-    ]
-}
-
-#[inline(always)]
-fn scale_columns<V: Vector>(matrix: &mut Matrix<V>, [x, y, z, _]: [V; 4]) {
-    for row in matrix {
-        *row = [row[0] * x, row[1] * y, row[2] * z, row[3]];
-    }
-}
-
-/// Whole matrices are composed, so that the shear from a parent's uneven scale survives.
-#[inline(always)]
-fn compose_row<V: Vector, const EXACT: bool>(&[x, y, z, w]: &[V; 4], [a, b, c]: &Matrix<V>) -> [V; 4] {
-    let mut row = [x * a[0], x * a[1], x * a[2], x.mul_add::<EXACT>(a[3], w)];
-    for column in 0..4 {
-        row[column] = z.mul_add::<EXACT>(c[column], y.mul_add::<EXACT>(b[column], row[column]));
-    }
-    row
-}
-
-#[inline(always)]
-fn splat<L: Lanes>(lanes: L, Mat3x4 { rows: [x, y, z] }: &Mat3x4) -> Matrix<L::V> {
-    [splat_quad(lanes, x), splat_quad(lanes, y), splat_quad(lanes, z)]
-}
-
-/// Writes the local transforms of the first `moving` of `joints` joints, and the rest pose of the others.
-pub(super) fn locals<L: Lanes>(
-    lanes: L,
-    mixer: &Mixer<'_>,
-    moving: usize,
-    joints: usize,
-    pose: &mut Pose,
-    target: &mut Target<'_, Transform>,
-) {
+/// Writes every joint's local transform.
+pub(super) fn locals<L: Lanes>(lanes: L, input: &Input<'_>, locals: &mut Locals, target: &mut Target<'_, Transform>) {
     let tiles = &mut [Tile::default(); MAX_LANES];
-    for first_joint in (0..joints).step_by(GROUP) {
-        let wanted = ((1u128 << moving.saturating_sub(first_joint).min(GROUP)) - 1) as u64;
-        let made = mixer.mix::<L, false>(lanes, first_joint / GROUP, wanted, pose, &mut target.next);
-        let rest = mixer.model.skeleton().rest();
+    let joints = input.skeleton.joints().len();
+    let rest = input.skeleton.rest();
+    let wanted = (0..joints.div_ceil(GROUP)).map(|group| (group, u64::MAX));
+    let poses = locals.make::<L, false>(lanes, input, wanted, &mut target.next);
+    for (first_joint, pose) in (0..).step_by(GROUP).zip(poses) {
+        let made = pose.made;
         lanes.enter(
             #[inline(always)]
             || {

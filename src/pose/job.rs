@@ -4,6 +4,8 @@
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Job {
     pub slot: u32,
+    /// Its place among the batch's players.
+    pub place: u32,
     /// Where its items start in the output, and how many there are.
     pub offset: u32,
     pub len: u32,

@@ -1,8 +1,10 @@
 //! Checks a batch, and shares it out: between threads by place in the output, and within a thread by rig.
 
 use super::{
+    adjust::checked::{Checked, Checker},
     batch::{Batch, Players, PoseKind},
     job::Job,
+    mixing::given::Given,
     models::{Met, Models, Size},
     scratch::{Home, with_scratch},
 };
@@ -28,6 +30,8 @@ pub(super) struct Run<'a, 'out, T> {
     pub model: &'a Model,
     pub reduced: bool,
     pub ahead: Ticks,
+    pub adjustments: Checked<'a>,
+    pub given: Option<Given<'a>>,
     pub token: Token,
     pub jobs: &'a [Job],
     pub out: &'a mut Out<'out, T>,
@@ -39,12 +43,16 @@ pub(super) struct Run<'a, 'out, T> {
 struct Lists {
     jobs: Vec<Job>,
     models: Models,
+    checker: Checker,
+    /// Where each player's given transforms start, and where the last one's end.
+    starts: Vec<usize>,
 }
 
 thread_local!(static LISTS: Home<Lists> = const { Cell::new(None) });
 
 /// What listing a batch found.
 struct Totals {
+    players: usize,
     /// The end of the furthest player.
     len: usize,
     cost: u64,
@@ -95,16 +103,16 @@ fn list(
         }
         let Met { size, rig } = met;
         let offset = batch.offsets.map_or(end, |offsets| offsets[index].into());
-        index += 1;
         if size.len > 0 {
             rising &= offset >= end;
             end = end.max(offset + u64::from(size.len));
             cost += u64::from(size.cost);
         }
-        each(Job { slot: player.slot, offset: offset as u32, len: size.len, model, rig, reduced });
+        each(Job { slot: player.slot, place: index as u32, offset: offset as u32, len: size.len, model, rig, reduced });
+        index += 1;
     }
     match u32::try_from(end) {
-        Ok(len) => Ok(Totals { len: len as usize, cost, rising, all_alike: changes <= 1 }),
+        Ok(len) => Ok(Totals { players: count, len: len as usize, cost, rising, all_alike: changes <= 1 }),
         Err(_) => {
             Err(Error::OutOfRange { what: "the output's length", value: end as f64, min: 0.0, max: u32::MAX.into() })
         }
@@ -126,7 +134,7 @@ pub(super) fn run<T: Copy + Send>(
     pose: &(dyn Fn(Run<'_, '_, T>) + Sync),
 ) -> Result<usize> {
     let ahead = batch.ticks_ahead()?;
-    with_scratch(&LISTS, |Lists { jobs, models }| {
+    with_scratch(&LISTS, |Lists { jobs, models, checker, starts }| {
         jobs.clear();
         let totals = list(crowd, &batch, models, size_of, |job| {
             if job.len > 0 {
@@ -140,6 +148,21 @@ pub(super) fn run<T: Copy + Send>(
             jobs.sort_unstable_by_key(|job| job.offset);
             check_overlap(crowd, jobs)?;
         }
+        let adjustments = match batch.adjustments {
+            [] => Checked::default(),
+            list => checker.check(crowd, list, totals.players, jobs, models.rigs())?,
+        };
+        let given = batch.locals.map(|transforms| {
+            starts.clear();
+            starts.push(0);
+            let mut end = 0;
+            list(crowd, &batch, models, size_of, |job| {
+                end += crowd.model_at(job.model).skeleton().joints().len();
+                starts.push(end);
+            })?;
+            Given::check(transforms, starts, crowd.is_serial())
+        });
+        let given = given.transpose()?;
 
         let listed = jobs.len().max(1);
         if let Some(pacer) = batch.pacer {
@@ -148,7 +171,7 @@ pub(super) fn run<T: Copy + Send>(
         let most_shares = (totals.cost / listed as u64 * jobs.len() as u64 / MIN_SHARE as u64) as usize;
         let threads = if most_shares < 2 || crowd.is_serial() { 1 } else { rayon::current_num_threads() };
         let shares = if threads == 1 { 1 } else { most_shares.min(threads * SHARES_PER_THREAD) };
-        Call { crowd, ahead, all_alike: totals.all_alike, pose }.share(jobs, out, 0, shares);
+        Call { crowd, ahead, adjustments, given, all_alike: totals.all_alike, pose }.share(jobs, out, 0, shares);
         Ok(totals.len)
     })
 }
@@ -166,6 +189,8 @@ fn check_overlap(crowd: &Crowd, jobs: &[Job]) -> Result<()> {
 struct Call<'a, T> {
     crowd: &'a Crowd,
     ahead: Ticks,
+    adjustments: Checked<'a>,
+    given: Option<Given<'a>>,
     all_alike: bool,
     pose: &'a (dyn Fn(Run<'_, '_, T>) + Sync),
 }
@@ -185,12 +210,12 @@ impl<T: Copy + Send> Call<'_, T> {
             return;
         }
 
-        let Call { crowd, ahead, all_alike, pose } = *self;
+        let Call { crowd, ahead, adjustments, given, all_alike, pose } = *self;
         let token = crowd.simd().token();
         let mut pose = |jobs: &[Job]| {
             let model = crowd.model_at(jobs[0].model);
             let reduced = jobs[0].reduced;
-            pose(Run { crowd, model, reduced, ahead, token, jobs, out: &mut out, origin });
+            pose(Run { crowd, model, reduced, ahead, adjustments, given, token, jobs, out: &mut out, origin });
         };
         if !all_alike {
             jobs.sort_unstable_by_key(Job::sort_key);

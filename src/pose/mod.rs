@@ -1,29 +1,29 @@
 //! Batch sampling, blending, the hierarchy and outputs.
 //!
 //! 1. `jobs` checks every player of a call, so that an error writes nothing, and shares them out between threads.
-//! 2. `order` sorts the players of one rig by the keys that they mix. They then go a vector's width at a time, with
-//!    one player in each lane.
-//! 3. `schedule` finds the frames that the lanes need, and arranges them in blend passes.
-//! 4. `sample` reads those frames, and `blend` mixes them, 64 joints at a time.
-//! 5. `hierarchy` composes the joints, and writes them out.
+//! 2. `outputs` takes the players of one rig a vector's width at a time, with one player in each lane.
+//! 3. `locals` has `mixing` make their local transforms, and `adjust` change them.
+//! 4. `hierarchy` composes the joints, and writes them out.
 
+pub mod adjust;
 mod baked;
 mod batch;
-mod blend;
 mod hierarchy;
 mod job;
 mod jobs;
+mod joint_ref;
+mod locals;
+mod math;
+mod mixing;
 mod models;
 mod morph;
-mod order;
 mod outputs;
 mod pacer;
-mod sample;
-mod schedule;
 mod scratch;
 
 pub use baked::{BakedPose, BakedTable};
-pub use batch::{Batch, JointRef, PoseKind};
+pub use batch::{Batch, PoseKind};
+pub use joint_ref::JointRef;
 pub use pacer::Pacer;
 
 use crate::{

@@ -58,6 +58,11 @@ impl Models {
         Ok(met)
     }
 
+    /// The first model met on each rig.
+    pub fn rigs(&self) -> impl Iterator<Item = u16> {
+        (0..=u16::MAX).zip(&self.met).filter_map(|(model, met)| met.map(|met| met.rig).filter(|rig| *rig == model))
+    }
+
     fn first_on_rig(&mut self, crowd: &Crowd, model: u16) -> u16 {
         let first = *self.first.get_or_insert(model);
         if model == first {

@@ -28,7 +28,9 @@ struct Scratch {
 
 thread_local!(static SCRATCH: Home<Scratch> = const { Cell::new(None) });
 
-pub(super) fn weights(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, f32>) -> Result<usize> {
+pub(super) fn weights(crowd: &Crowd, mut batch: Batch<'_>, out: Out<'_, f32>) -> Result<usize> {
+    // They are all about joints.
+    (batch.adjustments, batch.locals) = (&[], None);
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Morphs, model)), &|run| {
         with_scratch(&SCRATCH, |scratch| write(run, scratch));
     })

@@ -1,13 +1,18 @@
 //! Feeds runs of players to the kernels, a vector's width at a time, for each kind of joint output.
 
 use super::{
-    batch::{Batch, JointRef, PoseKind},
-    blend::{Mixer, Pose},
+    batch::{Batch, PoseKind},
     hierarchy::{self, Target},
+    job::Job,
     jobs::{self, Run},
+    joint_ref::JointRef,
+    locals::{Input, Locals, Source},
+    mixing::{
+        blend::Mixer,
+        order::{Entry, Order},
+        schedule::{LaneSamples, Schedule},
+    },
     models::Size,
-    order::{Entry, Order},
-    schedule::{LaneSamples, Schedule},
     scratch::{Home, with_scratch},
 };
 use crate::{
@@ -17,14 +22,15 @@ use crate::{
     },
     crowd::Crowd,
     error::Result,
-    simd::{Line, Out, Token, with_lanes},
+    simd::{Line, MAX_LANES, Out, Token, with_lanes},
 };
+use arrayvec::ArrayVec;
 use std::cell::Cell;
 
 #[derive(Default)]
 struct Scratch {
     feed: Feed,
-    pose: Pose,
+    locals: Locals,
     slots: Vec<Line>,
     /// One batch's matrices, on their way to mapped memory.
     stage: Vec<Mat3x4>,
@@ -44,9 +50,10 @@ pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: O
     let kind = if product == Product::Palette { PoseKind::Skin } else { PoseKind::Joints };
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(kind, model)), &|run| {
         let program = run.model.skeleton().program(product, run.reduced);
-        with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, .. }| {
-            each_vector(run, feed, stage, |token, mixer, target| {
-                with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, mixer, program, pose, slots, target));
+        with_scratch(&SCRATCH, |Scratch { feed, locals, slots, stage, .. }| {
+            locals.prepare(run.model, run.model.skeleton().moving_len(run.reduced), run.adjustments);
+            each_vector(run, feed, stage, |token, input, target| {
+                with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, input, program, locals, slots, target));
             });
         });
     })
@@ -56,10 +63,12 @@ pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out:
     batch.refuse_pacing("sockets")?;
     jobs::run(crowd, batch, out, &|model| joint.resolve(model).map(|_| Size { len: 1, cost: 10 }), &|run| {
         let index = joint.resolve(run.model).expect("listing the players resolved it");
-        with_scratch(&SCRATCH, |Scratch { feed, pose, slots, stage, chain }| {
-            chain.lead_to(run.model.skeleton().joints(), index, joint.correction(run.model.skeleton(), index));
-            each_vector(run, feed, stage, |token, mixer, target| {
-                with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, mixer, chain, pose, slots, target));
+        let skeleton = run.model.skeleton();
+        with_scratch(&SCRATCH, |Scratch { feed, locals, slots, stage, chain }| {
+            chain.lead_to(skeleton.joints(), index, joint.correction(skeleton, index));
+            locals.prepare(run.model, skeleton.joints().len(), run.adjustments);
+            each_vector(run, feed, stage, |token, input, target| {
+                with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, input, chain, locals, slots, target));
             });
         });
     })
@@ -67,12 +76,11 @@ pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out:
 
 pub(super) fn locals(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, Transform>) -> Result<usize> {
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Joints, model)), &|run| {
-        let joints = run.model.skeleton().joints().len();
-        let moving = if run.reduced { run.model.skeleton().reduced_len() } else { joints };
-        with_scratch(&SCRATCH, |Scratch { feed, pose, .. }| {
+        with_scratch(&SCRATCH, |Scratch { feed, locals, .. }| {
+            locals.prepare(run.model, run.model.skeleton().moving_len(run.reduced), run.adjustments);
             // A `Transform` isn't `Pod`, so its output is never mapped and needs no stage.
-            each_vector(run, feed, &mut Vec::new(), |token, mixer, target| {
-                with_lanes!(token, lanes => hierarchy::locals(lanes, mixer, moving, joints, pose, target));
+            each_vector(run, feed, &mut Vec::new(), |token, input, target| {
+                with_lanes!(token, lanes => hierarchy::locals(lanes, input, locals, target));
             });
         });
     })
@@ -80,42 +88,93 @@ pub(super) fn locals(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, Transform>) -
 
 /// Calls `kernel` for each vector's worth of a run's players.
 fn each_vector<T: Copy + Default>(
-    Run { crowd, model, ahead, token, mut jobs, out, origin, .. }: Run<'_, '_, T>,
+    Run { crowd, model, ahead, adjustments, given, token, mut jobs, out, origin, .. }: Run<'_, '_, T>,
     Feed { order, schedule }: &mut Feed,
     stage: &mut Vec<T>,
-    mut kernel: impl FnMut(Token, &Mixer<'_>, &mut Target<'_, T>),
+    kernel: impl FnMut(Token, &Input<'_>, &mut Target<'_, T>),
 ) {
-    let len = jobs[0].len as usize;
+    let skeleton = model.skeleton();
+    let lanes = token.lanes();
+    let mut writer = Writer { token, len: jobs[0].len as usize, out, stage, kernel };
+    let is_adjusted = (!adjustments.is_empty()).then_some(|job: &Job| adjustments.change(job));
+
+    if let Some(given) = given {
+        let offset = |job: &Job| (job.offset - origin) as usize;
+        for (now, later) in jobs.chunks(lanes).zip(jobs.chunks(lanes).skip(1).chain([&[][..]])) {
+            let rows = given.rows(now, later, skeleton.joints().len());
+            let adjusted = is_adjusted.is_some_and(|is_adjusted| now.iter().any(is_adjusted)).then_some(now);
+            let input = Input { skeleton, source: Source::Given(&rows), adjustments, adjusted };
+            writer.write(&input, now.iter().map(offset), later.iter().map(offset));
+        }
+        return;
+    }
+
     let mut lane_samples = LaneSamples::new();
     let offset = |player: &Entry| player.offset as usize;
     while !jobs.is_empty() {
-        jobs = &jobs[order.arrange(crowd, jobs, ahead, origin, token.lanes())..];
+        let window;
+        (window, jobs) = jobs.split_at(order.arrange(crowd, jobs, ahead, origin, lanes, is_adjusted));
+        let job = |player: &Entry| &window[usize::from(player.job)];
         let mut entries = &order.entries[..];
         while !entries.is_empty() {
-            let most = token.lanes().min(entries.len());
-            let players = schedule.fill(crowd, &entries[..most], &order.samples, &mut lane_samples);
-            let mixer = Mixer { crowd, model, lane_samples: &lane_samples, schedule };
-            let (now, later) = entries.split_at(players);
-            for player in later.iter().take(token.lanes()) {
+            let players = schedule.fill(crowd, &entries[..lanes.min(entries.len())], &order.samples, &mut lane_samples);
+            let now;
+            (now, entries) = entries.split_at(players);
+            let later = &entries[..lanes.min(entries.len())];
+            for player in later {
                 player.prefetch(&order.samples);
             }
-            if out.is_mapped() {
-                if stage.len() < players * len {
-                    stage.resize(players * len, T::default());
+            let mut lane_jobs = ArrayVec::<Job, MAX_LANES>::new();
+            if let Some(is_adjusted) = is_adjusted {
+                for player in later {
+                    adjustments.prefetch(job(player));
                 }
-                let mut staged = Out::from(&mut *stage);
-                let rows = staged.rows((0..players).map(|lane| lane * len), len);
-                let next = out.upcoming(now.iter().map(offset), len);
-                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next });
-                for (player, items) in now.iter().zip(stage.chunks(len)) {
-                    out.copy(offset(player), items);
+                if now.iter().map(job).any(is_adjusted) {
+                    lane_jobs.extend(now.iter().map(job).copied());
                 }
-            } else {
-                let next = out.upcoming(later.iter().take(token.lanes()).map(offset), len);
-                let rows = out.rows(now.iter().map(offset), len);
-                kernel(token.narrowed(players), &mixer, &mut Target { rows, players, next });
             }
-            entries = later;
+            let source = Source::Clips(Mixer { crowd, model, lane_samples: &lane_samples, schedule });
+            let adjusted = Some(&lane_jobs[..]).filter(|jobs| !jobs.is_empty());
+            let input = Input { skeleton, source, adjustments, adjusted };
+            writer.write(&input, now.iter().map(offset), later.iter().map(offset));
+        }
+    }
+}
+
+/// A kernel, and the output that it writes `len` items of for each player.
+struct Writer<'a, 'out, T, Kernel> {
+    token: Token,
+    len: usize,
+    out: &'a mut Out<'out, T>,
+    stage: &'a mut Vec<T>,
+    kernel: Kernel,
+}
+
+impl<T: Copy + Default, Kernel: FnMut(Token, &Input<'_>, &mut Target<'_, T>)> Writer<'_, '_, T, Kernel> {
+    /// Writes a vector of players at the offsets `now`. The next vector's are `later`.
+    fn write(
+        &mut self,
+        input: &Input<'_>,
+        now: impl ExactSizeIterator<Item = usize> + Clone,
+        later: impl Iterator<Item = usize>,
+    ) {
+        let Writer { token, len, ref mut out, ref mut stage, ref mut kernel } = *self;
+        let players = now.len();
+        if out.is_mapped() {
+            if stage.len() < players * len {
+                stage.resize(players * len, T::default());
+            }
+            let mut staged = Out::from(&mut **stage);
+            let rows = staged.rows((0..players).map(|lane| lane * len), len);
+            let next = out.upcoming(now.clone(), len);
+            kernel(token.narrowed(players), input, &mut Target { rows, players, next });
+            for (offset, items) in now.zip(stage.chunks(len)) {
+                out.copy(offset, items);
+            }
+        } else {
+            let next = out.upcoming(later, len);
+            let rows = out.rows(now, len);
+            kernel(token.narrowed(players), input, &mut Target { rows, players, next });
         }
     }
 }
@@ -147,7 +206,8 @@ mod tests {
         let mut out = vec![Mat3x4::IDENTITY; crowd.len()];
         let size_of = |model: &crate::Model| Ok(Size::of(PoseKind::Joints, model));
         jobs::run(&crowd, Batch::all(), Out::from(&mut out), &size_of, &|run| {
-            each_vector(run, &mut Feed::default(), &mut Vec::new(), |_, mixer, target| {
+            each_vector(run, &mut Feed::default(), &mut Vec::new(), |_, input, target| {
+                let Source::Clips(mixer) = &input.source else { unreachable!() };
                 seen.lock().unwrap().push((target.players, mixer.schedule.passes[0].shared.is_some()));
             });
         })

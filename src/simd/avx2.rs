@@ -1,6 +1,6 @@
 //! Eight lanes of AVX2.
 
-use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Tile, Vector, lanes::operators};
+use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators};
 use bytemuck::{Pod, cast};
 use std::{
     arch::x86_64::*,
@@ -45,6 +45,36 @@ impl Vector for F32x8 {
     fn max(self, other: F32x8) -> F32x8 {
         // SAFETY: the vector proves the instruction.
         F32x8(unsafe { _mm256_max_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn min(self, other: F32x8) -> F32x8 {
+        // SAFETY: the vector proves the instructions.
+        F32x8(unsafe { _mm256_min_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn abs(self) -> F32x8 {
+        // SAFETY: the vector proves the instructions.
+        F32x8(unsafe { _mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0) })
+    }
+
+    #[inline(always)]
+    fn if_less(self, other: F32x8, then: F32x8, otherwise: F32x8) -> F32x8 {
+        // SAFETY: the vector proves the instructions.
+        F32x8(unsafe { _mm256_blendv_ps(otherwise.0, then.0, _mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)) })
+    }
+
+    #[inline(always)]
+    fn any_less(self, other: F32x8) -> bool {
+        // SAFETY: the vector proves the instructions.
+        unsafe { _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(self.0, other.0)) != 0 }
+    }
+
+    #[inline(always)]
+    fn constant(self, value: f32) -> F32x8 {
+        // SAFETY: the vector proves the instructions.
+        F32x8(unsafe { _mm256_set1_ps(value) })
     }
 
     #[inline(always)]
@@ -201,6 +231,16 @@ impl Lanes for Avx2 {
             }
             tracks
         }
+    }
+
+    #[inline(always)]
+    fn across(self, quads: &[Quad; MAX_LANES]) -> [F32x8; 4] {
+        let mut pairs = [self.splat(0.0); 4];
+        for (lane, pair) in pairs.iter_mut().enumerate() {
+            // SAFETY: the token proves the instruction.
+            *pair = F32x8(unsafe { _mm256_set_m128(cast(quads[lane + 4]), cast(quads[lane])) });
+        }
+        self.transpose(pairs)
     }
 
     #[inline(always)]

@@ -48,6 +48,36 @@ impl Vector for F32x16 {
     }
 
     #[inline(always)]
+    fn min(self, other: F32x16) -> F32x16 {
+        // SAFETY: the vector proves the instructions.
+        F32x16(unsafe { _mm512_min_ps(self.0, other.0) })
+    }
+
+    #[inline(always)]
+    fn abs(self) -> F32x16 {
+        // SAFETY: the vector proves the instructions.
+        F32x16(unsafe { _mm512_abs_ps(self.0) })
+    }
+
+    #[inline(always)]
+    fn if_less(self, other: F32x16, then: F32x16, otherwise: F32x16) -> F32x16 {
+        // SAFETY: the vector proves the instructions.
+        F32x16(unsafe { _mm512_mask_blend_ps(_mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, other.0), otherwise.0, then.0) })
+    }
+
+    #[inline(always)]
+    fn any_less(self, other: F32x16) -> bool {
+        // SAFETY: the vector proves the instructions.
+        unsafe { _mm512_cmp_ps_mask::<_CMP_LT_OQ>(self.0, other.0) != 0 }
+    }
+
+    #[inline(always)]
+    fn constant(self, value: f32) -> F32x16 {
+        // SAFETY: the vector proves the instructions.
+        F32x16(unsafe { _mm512_set1_ps(value) })
+    }
+
+    #[inline(always)]
     fn negate_if_negative(self, test: F32x16) -> F32x16 {
         // SAFETY: the vector proves the instructions.
         unsafe {
@@ -187,6 +217,20 @@ impl Lanes for Avx512 {
             }
             tracks
         }
+    }
+
+    #[inline(always)]
+    fn across(self, quads: &[Quad; MAX_LANES]) -> [F32x16; 4] {
+        let mut quarters = [self.splat(0.0); 4];
+        for (lane, quarters) in quarters.iter_mut().enumerate() {
+            // SAFETY: the token proves the instructions.
+            *quarters = F32x16(unsafe {
+                let low = _mm256_set_m128(cast(quads[lane + 4]), cast(quads[lane]));
+                let high = _mm256_set_m128(cast(quads[lane + 12]), cast(quads[lane + 8]));
+                _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low), high)
+            });
+        }
+        self.transpose(quarters)
     }
 
     #[inline(always)]

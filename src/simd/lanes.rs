@@ -33,8 +33,23 @@ pub(crate) trait Vector:
     fn two_over(self) -> Self;
     /// The greater of the two, neither of which may be NaN.
     fn max(self, other: Self) -> Self;
+    /// The lesser, likewise.
+    fn min(self, other: Self) -> Self;
+    fn abs(self) -> Self;
+    /// `then` where `self < other`, and `otherwise` elsewhere, as where either is NaN.
+    fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self;
+    /// Whether `self < other` in any lane.
+    fn any_less(self, other: Self) -> bool;
+    /// [`Lanes::splat`], for code that has a vector and no token.
+    fn constant(self, value: f32) -> Self;
     /// `-self` where `test < 0`.
     fn negate_if_negative(self, test: Self) -> Self;
+
+    /// The nearest number from `-limit` to `limit`.
+    #[inline(always)]
+    fn clamp_within(self, limit: Self) -> Self {
+        self.min(limit).max(self.constant(0.0) - limit)
+    }
 
     /// `self * b + c`. `EXACT` rounds twice, as every platform can.
     #[inline(always)]
@@ -74,6 +89,8 @@ pub(crate) trait Lanes: Copy {
     fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[Self::V; 4]; 2];
     /// Two tracks' keys times their frames' weights, as [`Block::track`] has them, each as x, y, z and w across the lanes.
     fn sample(self, pair: Pair<'_>) -> [[Self::V; 4]; 2];
+    /// Each lane's four numbers, as x, y, z and w across the lanes.
+    fn across(self, quads: &[Quad; MAX_LANES]) -> [Self::V; 4];
     /// The inverse of `gather`, for one track.
     fn scatter(self, vectors: [Self::V; 4], tiles: &mut [Tile; MAX_LANES], track: usize);
     /// Writes each lane's 3×4 matrix as its item of `column`. `T` must be 48 bytes.

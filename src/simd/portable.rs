@@ -1,6 +1,6 @@
 //! Four lanes of whatever the build targets, through `wide`.
 
-use super::{BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Portable, Tile, Vector};
+use super::{BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Portable, Quad, Tile, Vector};
 use bytemuck::{Pod, cast};
 use wide::{f32x4, i16x8};
 
@@ -28,6 +28,31 @@ impl Vector for f32x4 {
     #[inline(always)]
     fn max(self, other: f32x4) -> f32x4 {
         self.fast_max(other)
+    }
+
+    #[inline(always)]
+    fn min(self, other: f32x4) -> f32x4 {
+        self.fast_min(other)
+    }
+
+    #[inline(always)]
+    fn abs(self) -> f32x4 {
+        f32x4::abs(self)
+    }
+
+    #[inline(always)]
+    fn if_less(self, other: f32x4, then: f32x4, otherwise: f32x4) -> f32x4 {
+        self.simd_lt(other).select(then, otherwise)
+    }
+
+    #[inline(always)]
+    fn any_less(self, other: f32x4) -> bool {
+        self.simd_lt(other).any()
+    }
+
+    #[inline(always)]
+    fn constant(self, value: f32) -> f32x4 {
+        f32x4::splat(value)
     }
 
     #[inline(always)]
@@ -87,6 +112,11 @@ impl Lanes for Portable {
             *keys = cast::<_, i16x8>(*keys).dot(weights).round_float();
         }
         tracks
+    }
+
+    #[inline(always)]
+    fn across(self, &[a, b, c, d, ..]: &[Quad; MAX_LANES]) -> [f32x4; 4] {
+        f32x4::transpose([a.into(), b.into(), c.into(), d.into()])
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! Poses, sockets and detail levels, against a plain model that works on one joint at a time with glam.
 
+mod adjust;
 mod allocation;
 mod batches;
 mod bodies;
@@ -9,6 +10,7 @@ mod common;
 #[path = "../common/counting.rs"]
 mod counting;
 mod detail;
+mod given;
 mod humanoids;
 mod keys;
 mod mixing;

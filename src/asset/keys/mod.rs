@@ -11,7 +11,7 @@ mod tracks;
 
 pub(crate) use encode::{Budget, JointBudget};
 pub(crate) use parts::{BlockParts, Frames, Parts};
-pub(crate) use tracks::{Kind, Live, MAX_JOINTS, MAX_MORPHS, Rest, TrackCounts, in_range};
+pub(crate) use tracks::{Kind, Live, MAX_JOINTS, MAX_MORPHS, MAX_VALUE, Rest, TrackCounts, in_range};
 
 use super::{pool::Pool, timeline::Timeline, transform::Transform};
 use crate::simd::{self, BLOCK, Block, Moments, Packed, Quad, WEIGHT_ONE, prefetch_lines, weights_at};

@@ -11,7 +11,7 @@ pub(crate) const MAX_JOINTS: usize = 16_384;
 pub(crate) const MAX_MORPHS: usize = 16_384;
 
 /// Larger numbers are refused, so that the kernels can scale any key's square by 0 and get 0.
-const MAX_VALUE: f32 = 1e18;
+pub(crate) const MAX_VALUE: f32 = 1e18;
 
 pub(crate) fn in_range(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() <= MAX_VALUE)

@@ -16,6 +16,8 @@ use std::ops::Range;
 pub(crate) const GROUP: usize = 64;
 /// The slot that always holds the identity, as the parent of roots.
 pub(crate) const ORIGIN: u16 = 0;
+/// A rest scale this near to 1 is left out of all but sockets. Exporters leave scales a few ulps from 1.
+pub(crate) const SCALE_SLACK: f32 = 2e-6;
 
 /// Which matrices a program writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,8 +122,7 @@ impl HierarchyProgram {
             }
             nodes[index].slot = free.pop().unwrap_or(self.slots as u16);
             let parent = joint.parent().map_or(ORIGIN, |parent| nodes[parent].slot);
-            // Exporters leave scales a few ulps from 1.
-            self.compose(index, &joint.rest, 2e-6, parent, nodes[index].slot);
+            self.compose(index, &joint.rest, SCALE_SLACK, parent, nodes[index].slot);
             if let Some(parent) = joint.parent() {
                 nodes[parent].children -= 1;
             }

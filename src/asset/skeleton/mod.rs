@@ -167,10 +167,14 @@ impl Skeleton {
         TrackCounts { joints: self.joints.len(), morphs: self.morphs.len() }
     }
 
+    /// How many of the first joints move: all, or only the reduced set.
+    pub(crate) fn moving_len(&self, reduced: bool) -> usize {
+        if reduced { self.reduced_len() } else { self.joints.len() }
+    }
+
     /// How to compute a product's matrices, with all joints moving or only the reduced set.
     pub(crate) fn program(&self, product: Product, reduced: bool) -> &HierarchyProgram {
-        let moving = if reduced { self.reduced_len() } else { self.joints.len() };
-        let compile = || HierarchyProgram::new(&self.joints, &self.skins, product, moving);
+        let compile = || HierarchyProgram::new(&self.joints, &self.skins, product, self.moving_len(reduced));
         self.programs[product as usize][usize::from(reduced)].get_or_init(compile)
     }
 

@@ -22,16 +22,16 @@ use std::ops::Range;
 /// Room for the most that any one player can mix, and for a whole vector of most players.
 const MAX_LANE_SAMPLES: usize = MAX_SAMPLES;
 
-pub(super) type LaneSamples<'a> = ArrayVec<LaneSample<'a>, MAX_LANE_SAMPLES>;
+pub(in crate::pose) type LaneSamples<'a> = ArrayVec<LaneSample<'a>, MAX_LANE_SAMPLES>;
 
-pub(super) struct LaneSample<'a> {
+pub(in crate::pose) struct LaneSample<'a> {
     pub cursor: Cursor<'a>,
     pub lane: u32,
 }
 
 /// A clip's keys, by the crowd's index of a model that holds them.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct KeysRef {
+pub(in crate::pose) struct KeysRef {
     model: u16,
     id: KeysId,
 }
@@ -57,7 +57,7 @@ struct Pick {
 }
 
 #[derive(Default)]
-pub(super) struct BlendPass {
+pub(in crate::pose) struct BlendPass {
     /// The keys that all its lanes read at `moments`, if they are the same and of 16 bits. Otherwise it has `lane_samples`.
     pub shared: Option<KeysRef>,
     pub moments: Moments,
@@ -72,7 +72,7 @@ pub(super) struct BlendPass {
 }
 
 #[derive(Default)]
-pub(super) struct Schedule {
+pub(in crate::pose) struct Schedule {
     pub passes: Vec<BlendPass>,
     pub layer_weights: [Line; MAX_LAYERS],
     /// The tracks that any sample moves from the neutral pose.

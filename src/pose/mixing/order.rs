@@ -3,13 +3,13 @@
 //! A vector whose lanes all read one clip is sampled along that clip's moving tracks alone, and its keys stay in the cache
 //! while a big output flushes it. The output is then written out of order, which costs less than that saves.
 
-use super::job::Job;
 use crate::{
     asset::skeleton::hierarchy::make_room,
     crowd::{
         Crowd,
         api::pose_requests::{MAX_SAMPLES, Sample},
     },
+    pose::job::Job,
     simd::prefetch,
     time::Ticks,
 };
@@ -27,12 +27,14 @@ const TABLE_BITS: u32 = 11;
 
 /// A player: its samples, and where it goes in the output.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entry {
+pub(in crate::pose) struct Entry {
     first: u32,
     pub count: u16,
     kind: u16,
     /// The model whose clips its samples name.
     pub model: u16,
+    /// Which of the window's jobs it is.
+    pub job: u16,
     pub offset: u32,
 }
 
@@ -49,7 +51,7 @@ impl Entry {
 }
 
 #[derive(Default)]
-pub(super) struct Order {
+pub(in crate::pose) struct Order {
     pub samples: Vec<Sample>,
     pub entries: Vec<Entry>,
     listed: Vec<Entry>,
@@ -59,7 +61,16 @@ pub(super) struct Order {
 
 impl Order {
     /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
-    pub fn arrange(&mut self, crowd: &Crowd, jobs: &[Job], ahead: Ticks, origin: u32, lanes: usize) -> usize {
+    /// Jobs that are `set_apart` don't share a vector with the others if they can fill their own.
+    pub fn arrange(
+        &mut self,
+        crowd: &Crowd,
+        jobs: &[Job],
+        ahead: Ticks,
+        origin: u32,
+        lanes: usize,
+        set_apart: Option<impl Fn(&Job) -> bool>,
+    ) -> usize {
         let Order { samples, entries, listed, hashes } = self;
         // Room for the worst case, so that whether a call allocates depends on the number of players alone.
         let most = jobs.len().min(WINDOW);
@@ -90,10 +101,22 @@ impl Order {
                 },
             );
             let count = (samples.len() - first) as u16;
-            listed.push(Entry { first: first as u32, count, kind: 0, model: job.model, offset: job.offset - origin });
+            listed.push(Entry {
+                first: first as u32,
+                count,
+                kind: 0,
+                model: job.model,
+                job: at as u16,
+                offset: job.offset - origin,
+            });
             hashes.push(hash);
             if samples.len() > room {
                 break;
+            }
+        }
+        if let Some(set_apart) = set_apart {
+            for (hash, job) in hashes.iter_mut().zip(jobs) {
+                *hash ^= u32::from(set_apart(job)) << 31;
             }
         }
         if listed.len() < 2 * lanes {

@@ -8,7 +8,8 @@ use super::schedule::{BlendPass, LaneSample};
 use crate::{
     asset::{keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     crowd::Crowd,
-    simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Quad, Tile, Upcoming, Vector},
+    pose::math::matrix::splat_quad,
+    simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Tile, Upcoming, Vector},
 };
 
 /// Some of a group's tracks of one kind, in one pass.
@@ -92,11 +93,6 @@ fn value<L: Lanes, const EXACT: bool>(lanes: L, block: &Block, track: usize, mut
         *key = key.mul_add::<EXACT>(lanes.splat(block.step[track]), lanes.splat(*base));
     }
     keys
-}
-
-#[inline(always)]
-pub(super) fn splat_quad<L: Lanes>(lanes: L, [x, y, z, w]: &Quad) -> [L::V; 4] {
-    [lanes.splat(*x), lanes.splat(*y), lanes.splat(*z), lanes.splat(*w)]
 }
 
 /// Fills each sampled lane's tile with the block at `index`.

@@ -7,51 +7,20 @@
 //! That is why an `EXACT` result doesn't depend on which players share a vector.
 
 use super::{
+    pose::{Pose, dot, factor, scaled},
     sample::Sampler,
     schedule::{BlendPass, LaneSample, Schedule},
 };
 use crate::{
     asset::{format::data::LayerBlend, keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     crowd::Crowd,
-    simd::{Bits, Lanes, Line, MAX_LANES, Tile, Upcoming, Vector},
+    pose::math::TINY,
+    simd::{Bits, Lanes, Upcoming, Vector},
 };
 
-/// Keeps a division by a squared length finite. Only a lane whose result is unused or meaningless gets this low.
-const TINY: f32 = 1e-30;
-
-/// One group across the lanes: x, y, z and w of each track.
-type Across<V> = [[V; 4]; GROUP];
-
-/// The kernel's working memory, and its result.
-pub(super) struct Pose {
-    /// Four of [`Across`], and a vector for each track.
-    lines: Vec<Line>,
-    /// A lane that has no sample in a pass keeps an earlier sample's values, which are finite.
-    tiles: [Tile; MAX_LANES],
-}
-
-impl Default for Pose {
-    fn default() -> Pose {
-        Pose { lines: vec![Line::default(); (4 * 4 + 1) * GROUP], tiles: Default::default() }
-    }
-}
-
-impl Pose {
-    /// The rotations, translations, scales and the sums of an upper layer; each rotation's [`factor`]; and the tiles. Only
-    /// the tracks that [`Mixer::mix`] named hold anything.
-    #[inline(always)]
-    pub fn parts<L: Lanes>(&mut self, lanes: L) -> Parts<'_, L::V> {
-        let (factors, groups) = lanes.vectors(&mut self.lines).split_first_chunk_mut().expect("a line holds a vector");
-        let groups = groups.as_chunks_mut().0.as_chunks_mut().0;
-        (groups.first_chunk_mut().expect("a line holds a vector"), factors, &mut self.tiles)
-    }
-}
-
-type Parts<'a, V> = (&'a mut [Across<V>; 4], &'a mut [V; GROUP], &'a mut [Tile; MAX_LANES]);
-
-/// All that a vector's worth of players are posed from.
+/// What a vector's worth of players are playing.
 #[derive(Clone, Copy)]
-pub(super) struct Mixer<'a> {
+pub(in crate::pose) struct Mixer<'a> {
     pub crowd: &'a Crowd,
     /// Any model on the players' rig.
     pub model: &'a Model,
@@ -60,9 +29,8 @@ pub(super) struct Mixer<'a> {
 }
 
 impl Mixer<'_> {
-    /// Mixes these `joints` (a bit each) of a group. Returns those that it made: all of their rotations, but only the
-    /// translations and scales that may differ from rest.
-    #[inline(always)]
+    /// Mixes these `joints` (a bit each) of a group. It makes all of their rotations, but only the translations and
+    /// scales that may differ from rest.
     pub fn mix<L: Lanes, const EXACT: bool>(
         &self,
         lanes: L,
@@ -70,7 +38,7 @@ impl Mixer<'_> {
         joints: u64,
         pose: &mut Pose,
         next: &mut Upcoming,
-    ) -> [u64; 3] {
+    ) {
         let [moved, resized] = self.schedule.live.of(group).map(|live| live & joints);
         for (kind, tracks) in [(Kind::Translation, moved), (Kind::Scale, resized)] {
             for pass in self.schedule.passes.iter().take_while(|_| tracks != 0) {
@@ -86,12 +54,12 @@ impl Mixer<'_> {
                 || {
                     let ([rotations, ..], factors, _) = pose.parts(lanes);
                     for track in Bits(joints) {
-                        factors[track] = factor::<L, EXACT>(lanes, rotations[track]);
+                        factors[track] = factor::<_, EXACT>(rotations[track]);
                     }
                 },
             );
         }
-        [joints, moved, resized]
+        pose.made = [joints, moved, resized];
     }
 
     /// Adds one pass's samples to their layer, and if they are its last, the layer to the pose.
@@ -138,7 +106,7 @@ impl Mixer<'_> {
                         |track, value| {
                             sums[track] = value;
                             if ROTATION {
-                                factors[track] = factor::<L, EXACT>(lanes, value);
+                                factors[track] = factor::<_, EXACT>(value);
                             }
                         },
                     );
@@ -175,7 +143,7 @@ impl Mixer<'_> {
                                 scaled_add::<_, EXACT>(value, weight, *sum)
                             };
                             if closes {
-                                factors[track] = factor::<L, EXACT>(lanes, *sum);
+                                factors[track] = factor::<_, EXACT>(*sum);
                             }
                         },
                     );
@@ -198,13 +166,6 @@ impl Mixer<'_> {
             );
         }
     }
-}
-
-/// 2 over a rotation's squared length. A division has a long latency, so this is computed well before it is used.
-#[inline(always)]
-fn factor<L: Lanes, const EXACT: bool>(lanes: L, rotation: [L::V; 4]) -> L::V {
-    let squared = dot::<_, EXACT>(rotation, rotation);
-    if EXACT { lanes.splat(2.0) / squared } else { squared.two_over() }
 }
 
 /// Lays one track of a layer over the layers under it.
@@ -246,16 +207,6 @@ fn apply_layer<L: Lanes, const EXACT: bool>(
             }
         }
     }
-}
-
-#[inline(always)]
-fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
-    a[1].mul_add::<EXACT>(b[1], a[0] * b[0]) + a[3].mul_add::<EXACT>(b[3], a[2] * b[2])
-}
-
-#[inline(always)]
-pub(super) fn scaled<V: Vector>([x, y, z, w]: [V; 4], by: V) -> [V; 4] {
-    [x * by, y * by, z * by, w * by]
 }
 
 #[inline(always)]

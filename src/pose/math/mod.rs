@@ -1,0 +1,9 @@
+//! Geometry with one player in each lane. All of it is inlined into the kernel that calls it.
+
+pub(super) mod angles;
+pub(super) mod matrix;
+pub(super) mod rotation;
+pub(super) mod vector;
+
+/// Keeps a division by a length, or by its square, finite.
+pub(super) const TINY: f32 = 1e-30;
