@@ -1,9 +1,10 @@
 //! Immutable runtime data: what a pack stores, and the tables derived from it on load.
 //!
 //! Each of these imports only from those before it: `keys`, `skeleton`, `machine`, `format` (a model's data, and its
-//! stored forms), `clip`, `blend`, `tables`, `info`, `model`, `pack`, `library`.
+//! stored forms), `clip`, `blend`, `bounds`, `tables`, `info`, `model`, `pack`, `library`.
 
 pub(crate) mod blend;
+pub(crate) mod bounds;
 pub(crate) mod clip;
 pub(crate) mod format;
 pub(crate) mod handles;

@@ -12,6 +12,7 @@ use crate::{
     error::{Error, Result},
     payload::intern::Interner,
 };
+use glam::Vec3;
 use std::{fmt, sync::Arc};
 
 /// A skeleton with its clips, blends, layers and state machines. It never changes, and clones share it.
@@ -65,6 +66,13 @@ impl Model {
     /// Its joints, skins and morph targets.
     pub fn skeleton(&self) -> &Skeleton {
         &self.data().skeleton
+    }
+
+    /// The least and greatest corners of a model-space box that holds every joint and vertex, whatever a player blends,
+    /// fades or layers. `None` from a pack of version 1. [`Crowd::bounds`](crate::Crowd::bounds) gives a player's own, which
+    /// is tighter.
+    pub fn bounds(&self) -> Option<[Vec3; 2]> {
+        self.0.bounds().map(|bounds| bounds.whole.corners())
     }
 
     /// The index of the joint called `name`, to keep for [`Crowd::socket`](crate::Crowd::socket) or to find the joint in

@@ -2,6 +2,7 @@
 
 use super::{
     blend::members::BlendTables,
+    bounds::MixBounds,
     clip::{self, tables::ClipTables},
     format::data::{ClipData, ModelData},
     handles::{BlendId, Layer, MachineId, ModelId, Param, Trigger, hash_names},
@@ -32,6 +33,7 @@ pub(crate) struct Tables {
     pub thresholds: Vec<Vec<f32>>,
     pub has_root_motion: bool,
     step: OnceLock<StepTables>,
+    bounds: OnceLock<MixBounds>,
 }
 
 impl Tables {
@@ -63,6 +65,7 @@ impl Tables {
             thresholds,
             has_root_motion: data.clips.iter().any(|clip| clip.motion.root.is_some()),
             step: OnceLock::new(),
+            bounds: OnceLock::new(),
             clips,
             data,
         })
@@ -72,6 +75,13 @@ impl Tables {
     #[inline]
     pub fn step(&self) -> &StepTables {
         self.step.get_or_init(|| StepTables::new(self.id, &self.data, &self.clips, &self.blends))
+    }
+
+    /// What its mixes stay within. `None` from a pack of version 1.
+    #[inline]
+    pub fn bounds(&self) -> Option<&MixBounds> {
+        let girth = self.data.skeleton.girth()?;
+        Some(self.bounds.get_or_init(|| MixBounds::new(&self.data, girth)))
     }
 
     pub fn clip(&self, index: u16) -> (&ClipData, &ClipTables) {

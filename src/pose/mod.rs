@@ -19,6 +19,7 @@ mod models;
 mod morph;
 mod outputs;
 mod pacer;
+mod placement;
 mod scratch;
 
 pub use baked::{BakedPose, BakedTable};
@@ -31,11 +32,12 @@ use crate::{
         skeleton::hierarchy::Product,
         transform::{Mat3x4, Transform},
     },
-    crowd::Crowd,
+    crowd::{Crowd, RootMotion},
     error::Result,
     player::Player,
     simd::Out,
 };
+use glam::Vec3;
 
 /// Poses. These calls change nothing in the crowd, so any number of threads can make them at once.
 ///
@@ -104,6 +106,23 @@ impl Crowd {
         out: impl Into<Out<'a, BakedPose>>,
     ) -> Result<usize> {
         baked::poses(self, players.into(), table, out.into())
+    }
+
+    /// Writes each player's root motion from the last step until the batch's time [`ahead`](Batch::ahead): what
+    /// [`step_with_motion`](Self::step_with_motion) would give for a step so long. Apply it to a copy of the player's place,
+    /// and draw the pose of the same batch there.
+    pub fn motion_ahead<'a>(
+        &self,
+        players: impl Into<Batch<'a>>,
+        out: impl Into<Out<'a, RootMotion>>,
+    ) -> Result<usize> {
+        placement::root_motion(self, players.into(), out.into())
+    }
+
+    /// Writes the least and greatest corners of a model-space box that holds each player's joints and vertices, whatever it
+    /// blends, fades or layers. It computes no pose, so it can decide who needs one.
+    pub fn bounds<'a>(&self, players: impl Into<Batch<'a>>, out: impl Into<Out<'a, [Vec3; 2]>>) -> Result<usize> {
+        placement::bounds(self, players.into(), out.into())
     }
 
     /// How many items an output of this kind needs for the batch.

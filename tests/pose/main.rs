@@ -4,6 +4,7 @@ mod adjust;
 mod allocation;
 mod batches;
 mod bodies;
+mod bounds;
 #[cfg(feature = "import")]
 #[path = "../common/mod.rs"]
 mod common;
@@ -14,6 +15,7 @@ mod given;
 mod humanoids;
 mod keys;
 mod mixing;
+mod motion_ahead;
 mod plain;
 mod rig;
 mod roles;

@@ -211,6 +211,12 @@ impl Keys {
     #[inline(always)]
     pub fn at(&self, time: i64) -> Cursor<'_> {
         let (frame, next, fraction) = self.timeline.locate(time);
+        self.between(frame, next, fraction)
+    }
+
+    /// `next` is `frame`, or the one after it.
+    #[inline(always)]
+    fn between(&self, frame: usize, next: usize, fraction: f32) -> Cursor<'_> {
         let (from, gap) = (frame * self.stride as usize, if next == frame { 0 } else { self.stride });
         let packed = self.packed.get(from..).unwrap_or_default();
         Cursor { keys: self, packed, from, gap, fraction, weights: weights_at(fraction) }
@@ -259,6 +265,25 @@ impl Keys {
         for (track, out) in morphs[..count].chunks_mut(4).enumerate() {
             out.copy_from_slice(&cursor.track(rest, Kind::Morphs, track)[..out.len()]);
         }
+    }
+
+    /// Each track of one kind that ever differs from the neutral pose, with the least and greatest of its numbers.
+    pub fn ranges<'a>(&'a self, rest: &'a Rest, kind: Kind) -> impl Iterator<Item = (usize, [Vec4; 2])> {
+        let row = self.row(kind);
+        (0..rest.counts().of(kind).min(row.len() * BLOCK)).filter_map(move |track| {
+            let block = &row[track / BLOCK];
+            let base = block.base[track % BLOCK];
+            if block.step[track % BLOCK] == 0.0 {
+                let neutral = rest.neutral(kind, track / BLOCK, self.additive).base[track % BLOCK];
+                return (base != neutral).then_some((track, [base.into(); 2]));
+            }
+            let mut range = [Vec4::INFINITY, Vec4::NEG_INFINITY];
+            for frame in 0..self.times().len() {
+                let value = Vec4::from(self.between(frame, frame, 0.0).track(rest, kind, track));
+                range = [range[0].min(value), range[1].max(value)];
+            }
+            Some((track, range))
+        })
     }
 
     /// Checks that the keys fit a skeleton with these tracks, and are of the kind that their clip claims.

@@ -4,6 +4,7 @@ mod commands;
 mod layer_weights;
 mod listeners;
 mod models;
+mod motion_ahead;
 mod params;
 pub(crate) mod play;
 pub(crate) mod playback;

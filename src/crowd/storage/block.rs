@@ -198,7 +198,7 @@ impl Block {
 
     /// Whether a step of `ticks` from `now` may do more to a player than move its playheads on at their rates.
     #[inline(always)]
-    fn changes_within(&self, index: usize, now: u64, ticks: u32) -> bool {
+    pub fn changes_within(&self, index: usize, now: u64, ticks: u32) -> bool {
         let layer_changes = |layer: &LayerColumns| {
             let flags = layer.flags(index);
             let reaches_marker = || i64::from(layer.rates[index]) * i64::from(ticks) > layer.left[index].into();
