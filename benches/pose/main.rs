@@ -2,6 +2,7 @@
 //!
 //! The built-in character always runs. The corpus's mannequin does too if `THRONG_CORPUS` names the corpus.
 
+mod stronger;
 #[path = "../support/mod.rs"]
 mod support;
 mod tuned;
@@ -12,10 +13,14 @@ use std::{
     hint::black_box,
     rc::Rc,
 };
+use stronger::Stronger;
 use support::{Comparison, Runner};
 use throng::{
-    BakedPose, BakedTable, Crowd, Detail, EventQueue, Library, Mat3x4, Model, Out, Play, Player, Simd,
+    BakedPose, BakedTable, Batch, Crowd, Detail, EventQueue, Library, Mat3x4, Model, Out, Play, Player, PoseKind,
+    RootMotion, Simd, Transform,
+    adjust::{Adjustment, Footing, Gaze, Ground, Legs, Limb, Look, Reach},
     author::{BlendSource, ModelSource, builtin},
+    glam::Vec3,
 };
 use tuned::{Playing, Tuned};
 use usual::Usual;
@@ -58,6 +63,7 @@ fn run(runner: &mut Runner, name: &str, subject: impl FnOnce() -> Subject) {
     }
     runner.compare(&format!("blend/{name}"), "joint", || blending(&Cast::new(&subject, PLAYERS)));
     runner.compare(&format!("outputs/{name}"), "player", || outputs(&Cast::new(&subject, PLAYERS)));
+    runner.compare(&format!("adjust/{name}"), "player", || adjusting(&Cast::new(&subject, PLAYERS)));
     for players in [100, 850, 2_000, PLAYERS, 100_000] {
         runner
             .compare(&format!("threads/{players}-players/{name}"), "joint", || threads(&Cast::new(&subject, players)));
@@ -127,13 +133,13 @@ impl<'a> Cast<'a> {
         }
     }
 
-    /// Adds a side, after checking that it writes what `expected` holds, but for the baselines' coarser keys.
-    fn checked(&self, comparison: &mut Comparison<'_>, name: &str, expected: &[f32], mut side: impl FnMut() + 'static) {
+    /// Checks that a side writes what `expected` holds, but for the baselines' coarser keys, and gives it back.
+    fn checked<F: FnMut()>(&self, expected: &[f32], mut side: F) -> F {
         let written = self.written(&mut side);
         let error =
             written.iter().zip(expected).map(|(a, b)| f64::from((a - b).abs())).sum::<f64>() / expected.len() as f64;
-        assert!(error < 2e-3, "{name} is off by {error} on average");
-        comparison.side(name, side);
+        assert!(error < 2e-3, "a side is off by {error} on average");
+        side
     }
 
     /// The start of what a side writes.
@@ -147,18 +153,33 @@ impl<'a> Cast<'a> {
 fn skinning(cast: &Cast<'_>) -> Comparison<'static> {
     let (mut comparison, mut tuned) = (cast.comparison(), Tuned::new(&cast.subject.model, cast.subject.fps));
     let (usual, expected) = (Usual::new(&tuned), cast.written(&mut cast.skinning(cast.crowd())));
+    let stronger = Stronger::new(&tuned);
     let side = cast.each(cast.playing.to_vec(), move |playing, out| tuned.skin(&[*playing], out));
-    cast.checked(&mut comparison, "tuned per-object (glam)", &expected, side);
+    comparison.side("tuned per-object (glam)", cast.checked(&expected, side));
+    comparison.baseline("stronger per-object", || {
+        let mut stronger = stronger.clone();
+        let playing = cast.playing.clone();
+        let out = cast.out.clone();
+        cast.checked(
+            &expected,
+            #[inline(always)]
+            move || {
+                for some in black_box(&playing).chunks(OUTPUT_PLAYERS) {
+                    stronger.skin(some, black_box(&mut *out.borrow_mut()));
+                }
+            },
+        )
+    });
     // A million of these characters would take 6 GB.
     if cast.playing.len() <= OUTPUT_PLAYERS {
         let characters = cast.playing.iter().map(|playing| usual.character(*playing)).collect();
         let side = cast.each(characters, move |character, out| usual.skin(character, out));
-        cast.checked(&mut comparison, "usual per-object", &expected, side);
+        comparison.side("usual per-object", cast.checked(&expected, side));
     }
     for simd in Simd::available() {
         let (mut crowd, players) = cast.crowd();
         crowd.set_simd(simd).unwrap();
-        cast.checked(&mut comparison, &simd.to_string(), &expected, cast.skinning((crowd, players)));
+        comparison.side(simd, cast.checked(&expected, cast.skinning((crowd, players))));
     }
     let (out, turns) = (cast.out.clone(), cast.playing.len().div_ceil(OUTPUT_PLAYERS));
     comparison.side("fill the output", move || {
@@ -210,6 +231,67 @@ fn outputs(cast: &Cast<'_>) -> Comparison<'static> {
     comparison.side("baked", move || {
         crowd.baked(&players, &table, black_box(&mut out)).unwrap();
     });
+
+    let (crowd, players) = cast.crowd();
+    let mut boxes = vec![[Vec3::ZERO; 2]; players.len()];
+    comparison.side("bounds", move || {
+        crowd.bounds(&players, black_box(&mut boxes)).unwrap();
+    });
+
+    let (crowd, players) = cast.crowd();
+    let mut motion = vec![RootMotion::default(); players.len()];
+    comparison.side("root motion, 10 ms ahead", move || {
+        crowd.motion_ahead(Batch::of(&players).ahead(0.01), black_box(&mut motion)).unwrap();
+    });
+
+    let (crowd, players) = cast.crowd();
+    let mut locals = vec![Transform::IDENTITY; crowd.pose_len(&players, PoseKind::Joints).unwrap()];
+    crowd.local_transforms(&players, &mut locals).unwrap();
+    let given = locals.clone();
+    comparison.side("local transforms", move || {
+        crowd.local_transforms(&players, black_box(&mut locals)).unwrap();
+    });
+
+    let (crowd, players) = cast.crowd();
+    let out = cast.out.clone();
+    comparison.side("full pose, from the game's joints", move || {
+        crowd.skin(Batch::of(&players).with_locals(black_box(&given)), &mut *out.borrow_mut()).unwrap();
+    });
+    comparison
+}
+
+/// Adjusted skinning, beside plain skinning. Every player has a target and a slope of its own.
+fn adjusting(cast: &Cast<'_>) -> Comparison<'static> {
+    let mut rng = fastrand::Rng::with_seed(3);
+    let mut within = |size: f32| (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5) * size;
+    let each = || 0..cast.playing.len();
+    let looks = &*Vec::from_iter(each().map(|_| Look::at(Vec3::Y + within(10.0)))).leak();
+    let reaches = &*Vec::from_iter(each().map(|_| Reach::to(Vec3::Y + within(1.0)))).leak();
+    let mut ground = || Ground::under_foot(within(0.4).y, Vec3::Y + within(0.7));
+    let footings = &*Vec::from_iter(each().map(|_| Footing::new(ground(), ground()))).leak();
+    let feet = Adjustment::feet(Legs::HUMANOID, footings);
+    let look = Adjustment::look(Gaze::HEAD, looks);
+
+    let (crowd, players) = cast.crowd();
+    let few = &*Vec::from_iter(players.iter().copied().step_by(100)).leak();
+    let of_few = vec![
+        Adjustment::feet(Legs::HUMANOID, &footings[..few.len()]).only(few),
+        Adjustment::look(Gaze::HEAD, &looks[..few.len()]).only(few),
+    ];
+    let mut comparison = Comparison::new(players.len());
+    for (name, adjustments) in [
+        ("no adjustments", Vec::new()),
+        ("a look and two feet", vec![feet, look]),
+        ("a look", vec![look]),
+        ("two feet", vec![feet]),
+        ("a reach", vec![Adjustment::reach(Limb::RIGHT_ARM, reaches)]),
+        ("a look and two feet, for 1 in 100", of_few),
+    ] {
+        let (crowd, players, out) = (crowd.clone(), players.clone(), cast.out.clone());
+        comparison.side(name, move || {
+            crowd.skin(Batch::of(&players).adjusted(&adjustments), black_box(&mut *out.borrow_mut())).unwrap();
+        });
+    }
     comparison
 }
 
