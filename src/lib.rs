@@ -25,6 +25,7 @@
 //! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
 //! | draw them | [`Crowd::skin`], [`Batch`], [`Detail`] |
 //! | turn their heads and plant their feet | [`adjust`] |
+//! | pose them on a GPU | [`gpu`] |
 //! | rewind or save them | [`Snapshot`] |
 //!
 //! The manual, in the crate's `docs` folder, has the rules for events and blending and the keys of a sidecar.
@@ -60,6 +61,7 @@ mod asset;
 pub mod author;
 mod crowd;
 mod error;
+pub mod gpu;
 #[cfg(feature = "import")]
 pub mod import;
 #[cfg(feature = "lua")]
@@ -96,7 +98,7 @@ mod manual {
     mod readme {}
 
     pages! {
-        adjustments architecture authoring blender blending cli content events formats integration locomotion lua packs payloads
-        performance poses retargeting snapshots testing
+        adjustments architecture authoring blender blending cli content events formats gpu integration locomotion lua
+        packs payloads performance poses retargeting snapshots testing
     }
 }

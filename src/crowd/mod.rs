@@ -4,7 +4,7 @@
 
 pub(crate) mod api;
 mod events;
-mod layer;
+pub(crate) mod layer;
 mod persist;
 mod step;
 mod storage;

@@ -30,6 +30,15 @@ pub(super) enum Players<'a> {
     Listed(&'a [Player]),
 }
 
+/// A batch that has only players, their offsets and a time.
+#[derive(Clone, Copy)]
+pub(crate) struct PlainBatch<'a> {
+    /// `None` for all of them.
+    pub listed: Option<&'a [Player]>,
+    pub offsets: Option<&'a [u32]>,
+    pub ahead: Ticks,
+}
+
 impl<'a> Batch<'a> {
     fn new(players: Players<'a>) -> Batch<'a> {
         Batch { players, ahead: Ticks(0).into(), offsets: None, pacer: None, adjustments: &[], locals: None }
@@ -55,6 +64,21 @@ impl<'a> Batch<'a> {
                 "{what} follow from the clips alone, so their batch can have no adjustments or local transforms"
             ))),
         }
+    }
+
+    /// All that the batch says, for pose requests. An option that the shader lacks is an error.
+    pub(crate) fn for_the_gpu(&self) -> Result<PlainBatch<'_>> {
+        let Batch { players, ahead: _, offsets, pacer, adjustments: _, locals: _ } = self;
+        self.refuse_changed_poses("pose requests")?;
+        if pacer.is_some() {
+            return Err(Error::Invalid("pose requests can't be paced; list only the players to pose".to_owned()));
+        }
+        let listed = match players {
+            Players::All => None,
+            Players::One(player) => Some(std::slice::from_ref(player)),
+            Players::Listed(players) => Some(*players),
+        };
+        Ok(PlainBatch { listed, offsets: *offsets, ahead: self.ticks_ahead()? })
     }
 
     /// Every player, in the order of [`Crowd::players`](crate::Crowd::players).
@@ -135,7 +159,7 @@ pub enum PoseKind {
 }
 
 impl PoseKind {
-    pub(super) fn len(self, skeleton: &Skeleton) -> usize {
+    pub(crate) fn len(self, skeleton: &Skeleton) -> usize {
         match self {
             PoseKind::Skin => skeleton.palette_len(),
             PoseKind::Joints => skeleton.joints().len(),

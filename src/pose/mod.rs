@@ -23,6 +23,7 @@ mod placement;
 mod scratch;
 
 pub use baked::{BakedPose, BakedTable};
+pub(crate) use batch::PlainBatch;
 pub use batch::{Batch, PoseKind};
 pub use joint_ref::JointRef;
 pub use pacer::Pacer;

@@ -8,6 +8,7 @@ mod motion_ahead;
 mod params;
 pub(crate) mod play;
 pub(crate) mod playback;
+pub(crate) mod pose_lanes;
 pub(crate) mod pose_requests;
 mod route;
 mod runs;
@@ -43,6 +44,7 @@ use std::{fmt, sync::Arc};
 /// | advance time | [`step`](Self::step), [`step_with_motion`](Self::step_with_motion) |
 /// | read them back | [`playback`](Self::playback), [`open_ranges`](Self::open_ranges), [`socket`](Self::socket) |
 /// | pose them | [`skin`](Self::skin), [`model_matrices`](Self::model_matrices), [`baked`](Self::baked) |
+/// | pose them on a GPU | [`pose_requests`](Self::pose_requests) |
 /// | spend less on far ones | [`set_detail`](Self::set_detail), [`set_listener`](Self::set_listener) |
 /// | rewind or save | [`save`](Self::save), [`restore`](Self::restore), [`checksum`](Self::checksum) |
 /// | change content | [`add_model`](Self::add_model), [`replace_model`](Self::replace_model) |

@@ -127,6 +127,11 @@ impl Crowd {
         &self.catalog.entry(index).model
     }
 
+    /// Each of the crowd's models, with its index.
+    pub(crate) fn indexed_models(&self) -> impl Iterator<Item = (u16, &Model)> {
+        self.catalog.indexed_models()
+    }
+
     #[inline(always)]
     pub(crate) fn detail_at(&self, slot: u32) -> Detail {
         let (block, index) = self.state.find(slot);
@@ -195,6 +200,23 @@ impl Crowd {
         if !seen {
             self.samples_on_waking(slot, ahead, visit);
         }
+    }
+
+    /// Calls `visit` with the samples of the upper layers alone, of a player whose
+    /// [`Lane`](super::pose_lanes::Lane) has a base layer for this `ahead`.
+    #[inline(always)]
+    pub(crate) fn for_each_upper_sample(&self, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {
+        let (block, index) = self.state.find(slot);
+        let model = self.catalog.tables(block.models[index]);
+        block.view_sleeper(
+            index,
+            1,
+            self.state.now,
+            ahead.0,
+            model,
+            #[inline(always)]
+            |view| layer_samples(view, model, &mut visit),
+        );
     }
 
     /// Advances a copy of the player, with nobody listening.

@@ -84,6 +84,15 @@ fn is_live_run(state: &State, handles: &[Player]) -> bool {
     faults == 0
 }
 
+/// The lanes of the first of `players` and of all that follow it in the rest of its group, if the list goes on with just
+/// those live players; or else 0.
+#[inline(always)]
+pub(super) fn live_run(state: &State, players: &[Player]) -> u64 {
+    let first = players[0].slot;
+    let len = within_group(first, players.len());
+    if is_live_run(state, &players[..len]) { lanes_from(first as usize % GROUP, len) } else { 0 }
+}
+
 /// The mask of `count` lanes, which is at least 1, from `first` on.
 #[inline(always)]
 fn lanes_from(first: usize, count: usize) -> u64 {

@@ -89,6 +89,11 @@ impl Block {
     }
 
     #[inline(always)]
+    pub fn details_of(&self, group: usize) -> &[Detail; GROUP] {
+        self.details.group_or(group, &[Detail::FULL; GROUP])
+    }
+
+    #[inline(always)]
     pub fn set_detail(&mut self, index: usize, detail: Detail) {
         self.details.put(index, detail, Detail::FULL, self.generations.groups());
     }
@@ -221,13 +226,28 @@ impl Block {
         now: u64,
         ahead: u32,
         model: &Tables,
-        mut visit: impl FnMut(&LayerView<'_>),
+        visit: impl FnMut(&LayerView<'_>),
     ) -> bool {
-        if self.changes_within(index, now, ahead) {
-            return false;
+        let sleeps = !self.changes_within(index, now, ahead);
+        if sleeps {
+            self.view_sleeper(index, 0, now, ahead, model, visit);
         }
+        sleeps
+    }
+
+    /// The same from `first_layer` up, for a player that is known not to change within `ahead`.
+    #[inline(always)]
+    pub fn view_sleeper(
+        &self,
+        index: usize,
+        first_layer: u8,
+        now: u64,
+        ahead: u32,
+        model: &Tables,
+        mut visit: impl FnMut(&LayerView<'_>),
+    ) {
         let moment = Moment { tick: now + u64::from(ahead), paused: self.paused.has(index) };
-        for (number, columns) in (0..).zip(&self.layers) {
+        for (number, columns) in (first_layer..).zip(&self.layers[first_layer.into()..]) {
             if number == 0 || columns.flags(index).has(Flag::InUse) {
                 let mut instance = columns.instance(index, model);
                 if ahead > 0 && !moment.paused {
@@ -236,7 +256,6 @@ impl Block {
                 visit(&columns.view(index, number, &instance, moment));
             }
         }
-        true
     }
 
     /// Adds a vacant slot at `index`, which is one past the last.

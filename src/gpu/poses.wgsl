@@ -1,0 +1,514 @@
+// Turns pose requests into what `Crowd::skin`, `Crowd::model_matrices` or `Crowd::morph_weights` would write.
+//
+// A workgroup poses one player, 64 joints at a time with a lane for each. All of its lanes mix the same samples, so they
+// take the same branches and read neighbouring keys. The manual's `gpu.md` has every layout.
+
+struct Request {
+    offset: u32,
+    model: u32,
+    tick: u32,
+    fine_and_source: u32,
+    members_and_leader: u32,
+    shares: u32,
+    lap_flags_and_count: u32,
+    first_sample: u32,
+}
+
+struct Sample {
+    tick: u32,
+    fine_and_clip: u32,
+    weight: f32,
+    layer_and_mirrored: u32,
+}
+
+struct Plan {
+    first_request: u32,
+    first_sample: u32,
+    page_start: u32,
+    page_len: u32,
+    samples: array<Sample>,
+}
+
+@group(0) @binding(0) var<storage, read> models: array<vec4u>;
+@group(0) @binding(1) var<storage, read> requests: array<Request>;
+@group(0) @binding(2) var<storage, read> plan: Plan;
+// An entry point uses one of these two. Each column of a `mat3x4f` here is a row of the affine matrix.
+@group(0) @binding(3) var<storage, read_write> matrices: array<mat3x4f>;
+@group(0) @binding(3) var<storage, read_write> weights: array<f32>;
+
+const LANES = 64u;
+// In place of a member, a lane or a slot.
+const NONE = 255u;
+// In place of a clip.
+const REST = 65535u;
+
+const MIRRORED = 1u;
+const REDUCED = 2u;
+const BLEND = 4u;
+
+const ROTATION = 0u;
+const TRANSLATION = 1u;
+const SCALE = 2u;
+const MORPHS = 3u;
+
+// Keeps a division by a length or a sum of weights finite.
+const TINY = 1e-30f;
+
+// ---- Reading models. An address counts 32-bit words.
+
+fn word(address: u32) -> u32 {
+    return models[address / 4u][address % 4u];
+}
+
+fn pair(address: u32) -> vec2u {
+    let both = models[address / 4u];
+    return select(both.xy, both.zw, address % 4u == 2u);
+}
+
+fn quad(address: u32) -> vec4u {
+    return models[address / 4u];
+}
+
+fn floats(address: u32) -> vec4f {
+    return bitcast<vec4f>(quad(address));
+}
+
+fn byte(bytes: u32, index: u32) -> u32 {
+    return (bytes >> (8u * index)) & 255u;
+}
+
+// A request, with what it needs of its model and its rig.
+struct Player {
+    request: Request,
+    flags: u32,
+    // Where its items start in the bound page.
+    offset: u32,
+    clips: u32,
+    blends: u32,
+    joints: u32,
+    // The joints from this one on stay at rest.
+    moving: u32,
+    morphs: u32,
+    turns: u32,
+    rest: u32,
+    owners: u32,
+    // A bit for each additive layer.
+    additive: u32,
+    masks: u32,
+    // How many clips the request itself has, and their weight together.
+    own_clips: u32,
+    own_weight: f32,
+    // The same with its samples.
+    all_clips: u32,
+}
+
+// Whether a workgroup's player is in the page of the output that is bound.
+fn is_in_page(workgroup: u32) -> bool {
+    return requests[plan.first_request + workgroup].offset - plan.page_start < plan.page_len;
+}
+
+fn load_player(workgroup: u32) -> Player {
+    let request = requests[plan.first_request + workgroup];
+    let flags = byte(request.lap_flags_and_count, 2u);
+    let sample_count = byte(request.lap_flags_and_count, 3u);
+    let model = quad(request.model);
+    let counts = quad(model.x);
+    let rig = quad(model.x + 4u);
+
+    var own_weight = 1.0;
+    for (var n = 0u; n < sample_count; n++) {
+        let other = plan.samples[plan.first_sample + request.first_sample + n];
+        if (other.layer_and_mirrored & 0xFFFFu) == 0u {
+            own_weight -= other.weight;
+        }
+    }
+    var own_clips = 1u;
+    if (flags & BLEND) != 0u {
+        own_clips += u32(byte(request.members_and_leader, 1u) != NONE);
+        own_clips += u32(byte(request.members_and_leader, 2u) != NONE);
+    }
+
+    var player: Player;
+    player.request = request;
+    player.flags = flags;
+    player.offset = request.offset - plan.page_start;
+    player.clips = model.y;
+    player.blends = model.z;
+    player.joints = counts.x;
+    player.moving = select(counts.x, counts.y, (flags & REDUCED) != 0u);
+    player.morphs = counts.z;
+    player.turns = rig.x;
+    player.rest = rig.y;
+    player.owners = rig.z;
+    player.additive = rig.w;
+    player.masks = model.x + 8u;
+    player.own_clips = own_clips;
+    player.own_weight = max(own_weight, 0.0);
+    player.all_clips = own_clips + sample_count;
+    return player;
+}
+
+// ---- Which clips a player mixes, at which times.
+
+struct Time {
+    tick: u32,
+    // How far into that tick, from 0 to 1.
+    part: f32,
+}
+
+// One moment of one clip, and its place in the mix.
+struct Pick {
+    keys: u32,
+    time: Time,
+    // A layer's weights sum to its own, which for the base layer is 1.
+    weight: f32,
+    layer: u32,
+}
+
+fn time_of(tick: u32, fine_in_low_half: u32) -> Time {
+    return Time(tick, f32(fine_in_low_half & 0xFFFFu) / 10000.0);
+}
+
+fn keys_of(player: Player, clip: u32, mirrored: u32) -> u32 {
+    if clip == REST {
+        return player.rest;
+    }
+    return word(player.clips + 2u * clip + mirrored);
+}
+
+// The time of the blend's member at `position`, which lasts `ticks`, while its `leader` is at `time` of `lap`.
+// A member is its clip, its length, its spans and their count. A span is its start, its end, its followers' times, and how
+// many of those a lap has.
+fn follow(leader: vec4u, lap: u32, time: Time, position: u32, ticks: f32) -> Time {
+    // Whole ticks are subtracted first, which rounds nothing.
+    let tick = f32(time.tick);
+    var span = quad(leader.z);
+    for (var n = 1u; n < leader.w && time.part >= bitcast<f32>(span.y) - tick; n++) {
+        span = quad(leader.z + 4u * n);
+    }
+    let edges = bitcast<vec2f>(span.xy);
+    let fraction = ((tick - edges.x) + time.part) / max(edges.y - edges.x, TINY);
+    let times = bitcast<vec2f>(pair(span.z + 2u * (lap * span.w + position)));
+    var now = times.x + saturate(fraction) * (times.y - times.x);
+    if times.y > ticks && now >= ticks {
+        now -= ticks;
+    }
+    return Time(u32(now), fract(now));
+}
+
+// The `n`-th clip that a player mixes: first the request's own, and then its samples.
+fn pick(player: Player, n: u32) -> Pick {
+    let request = player.request;
+    if n >= player.own_clips {
+        let other = plan.samples[plan.first_sample + request.first_sample + n - player.own_clips];
+        let keys = keys_of(player, other.fine_and_clip >> 16u, other.layer_and_mirrored >> 16u);
+        return Pick(keys, time_of(other.tick, other.fine_and_clip), other.weight, other.layer_and_mirrored & 0xFFFFu);
+    }
+
+    let mirrored = player.flags & MIRRORED;
+    var clip = request.fine_and_source >> 16u;
+    var time = time_of(request.tick, request.fine_and_source);
+    var share = 1.0;
+    if (player.flags & BLEND) != 0u {
+        let members = word(player.blends + 2u * clip + mirrored);
+        let position = byte(request.members_and_leader, n);
+        let leader = byte(request.members_and_leader, 3u);
+        let member = quad(members + 4u * position);
+        clip = member.x;
+        if position != leader {
+            let lap = request.lap_flags_and_count & 0xFFFFu;
+            time = follow(quad(members + 4u * leader), lap, time, position, f32(member.y));
+        }
+        let later = vec2f(vec2u(request.shares & 0xFFFFu, request.shares >> 16u)) / 32768.0;
+        share = vec3f(1.0 - later.x - later.y, later)[n];
+    }
+    return Pick(keys_of(player, clip, mirrored), time, share * player.own_weight, 0u);
+}
+
+// ---- Sampling keys.
+
+// Two frames of a clip, and how far it is from the first to the second.
+struct Cursor {
+    frames: vec2u,
+    fraction: f32,
+    // 2 for keys of 16 bits, and 4 for keys of 32.
+    key_words: u32,
+    // For each kind of track: how many the clip has, and where they are.
+    counts: vec4u,
+    rows: vec4u,
+}
+
+// The first and last frames hold outside the timeline, and of two frames at one time the second counts.
+fn seek(keys: u32, time: Time) -> Cursor {
+    let timeline = quad(keys);
+    let times = timeline.x;
+    let last = timeline.y - 1u;
+    // Where frames are evenly spaced, the guess is the last frame at or before the time.
+    var frame = min(u32((f32(time.tick) + 0.5) * bitcast<f32>(timeline.z)), last);
+    if word(times + frame) > time.tick || (frame < last && word(times + frame + 1u) <= time.tick) {
+        frame = 0u;
+        var past = last + 1u;
+        while past - frame > 1u {
+            let middle = (frame + past) / 2u;
+            if word(times + middle) <= time.tick {
+                frame = middle;
+            } else {
+                past = middle;
+            }
+        }
+    }
+    let next = min(frame + 1u, last);
+    let start = word(times + frame);
+    var fraction = 0.0;
+    if next > frame && time.tick >= start {
+        fraction = (f32(time.tick - start) + time.part) / f32(word(times + next) - start);
+    }
+    let frames = quad(keys + 4u);
+    return Cursor(frames.x + vec2u(frame, next) * frames.y, fraction, frames.z, quad(keys + 8u), quad(keys + 12u));
+}
+
+fn key(cursor: Cursor, frame: u32, place: u32) -> vec4f {
+    if cursor.key_words == 4u {
+        return floats(frame + 4u * place);
+    }
+    let halves = bitcast<vec2i>(pair(frame + 2u * place));
+    return vec4f((halves.xxyy << vec4u(16u, 0u, 16u, 0u)) >> vec4u(16u));
+}
+
+fn at_rest(player: Player, kind: u32, index: u32) -> vec4f {
+    return floats(word(player.rest + 12u + kind) + 4u * index);
+}
+
+// A track that the clip doesn't have is at rest, or in an additive clip changes nothing.
+fn track(player: Player, cursor: Cursor, additive: bool, kind: u32, index: u32) -> vec4f {
+    let count = cursor.counts[kind];
+    if index >= count {
+        if additive {
+            return vec4f(vec3f(f32(kind == SCALE)), f32(kind == ROTATION));
+        }
+        return at_rest(player, kind, index);
+    }
+    let row = cursor.rows[kind];
+    let base = floats(row + 4u * index);
+    let movement = pair(row + 4u * count + 2u * index);
+    let unit = bitcast<f32>(movement.x);
+    if unit == 0.0 {
+        return base;
+    }
+    let before = key(cursor, cursor.frames.x, movement.y);
+    let after = key(cursor, cursor.frames.y, movement.y);
+    return base + unit * mix(before, after, cursor.fraction);
+}
+
+// ---- Mixing.
+
+struct Transform {
+    rotation: vec4f,
+    translation: vec3f,
+    scale: vec3f,
+}
+
+fn is_additive(player: Player, layer: u32) -> bool {
+    return ((player.additive >> layer) & 1u) != 0u;
+}
+
+fn mask(player: Player, layer: u32, joint: u32) -> f32 {
+    let address = word(player.masks + layer);
+    if address == 0u {
+        return 1.0;
+    }
+    return bitcast<f32>(word(address + joint));
+}
+
+fn normalised(rotation: vec4f) -> vec4f {
+    return rotation * inverseSqrt(max(dot(rotation, rotation), TINY));
+}
+
+// `rotation` or its negation, whichever is on the near side of `other`.
+fn near(rotation: vec4f, other: vec4f) -> vec4f {
+    return select(rotation, -rotation, dot(rotation, other) < 0.0);
+}
+
+fn nlerp(start: vec4f, end: vec4f, share: f32) -> vec4f {
+    return normalised(mix(start, near(end, start), share));
+}
+
+fn lay_over(under: Transform, over: Transform, additive: bool, share: f32) -> Transform {
+    if !additive {
+        let rotation = nlerp(under.rotation, over.rotation, share);
+        return Transform(rotation, mix(under.translation, over.translation, share), mix(under.scale, over.scale, share));
+    }
+    let a = under.rotation;
+    let b = nlerp(vec4f(0.0, 0.0, 0.0, 1.0), over.rotation, share);
+    let rotation = vec4f(a.w * b.xyz + b.w * a.xyz + cross(a.xyz, b.xyz), a.w * b.w - dot(a.xyz, b.xyz));
+    return Transform(rotation, under.translation + share * over.translation, under.scale * mix(vec3f(1.0), over.scale, share));
+}
+
+fn local_transform(player: Player, joint: u32) -> Transform {
+    var pose: Transform;
+    if joint >= player.moving {
+        pose.rotation = normalised(at_rest(player, ROTATION, joint));
+        pose.translation = at_rest(player, TRANSLATION, joint).xyz;
+        pose.scale = at_rest(player, SCALE, joint).xyz;
+        return pose;
+    }
+    var n = 0u;
+    var next = pick(player, 0u);
+    while n < player.all_clips {
+        let layer = next.layer;
+        let additive = is_additive(player, layer);
+        let reach = mask(player, layer, joint);
+        var sum = Transform();
+        var total = 0.0;
+        while n < player.all_clips && next.layer == layer {
+            if next.weight * reach > 0.0 {
+                let cursor = seek(next.keys, next.time);
+                let rotation = track(player, cursor, additive, ROTATION, joint);
+                // The weight over the length of a key of nearly unit length, to first order.
+                sum.rotation += near(rotation, sum.rotation) * next.weight * (1.5 - 0.5 * dot(rotation, rotation));
+                sum.translation += next.weight * track(player, cursor, additive, TRANSLATION, joint).xyz;
+                sum.scale += next.weight * track(player, cursor, additive, SCALE, joint).xyz;
+                total += next.weight;
+            }
+            n++;
+            if n < player.all_clips {
+                next = pick(player, n);
+            }
+        }
+        if total > TINY {
+            let mixed = Transform(normalised(sum.rotation / total), sum.translation / total, sum.scale / total);
+            if layer == 0u {
+                pose = mixed;
+            } else {
+                pose = lay_over(pose, mixed, additive, total * reach);
+            }
+        }
+    }
+    return pose;
+}
+
+fn morph_weight(player: Player, morph: u32) -> f32 {
+    let owner = word(player.owners + morph);
+    var weight = 0.0;
+    // What the layers under the present one gave.
+    var under = 0.0;
+    var layer = 0u;
+    for (var n = 0u; n < player.all_clips; n++) {
+        let next = pick(player, n);
+        if next.layer != layer {
+            layer = next.layer;
+            under = weight;
+        }
+        let additive = is_additive(player, layer);
+        let value = track(player, seek(next.keys, next.time), additive, MORPHS, morph / 4u)[morph % 4u];
+        weight += mask(player, layer, owner) * next.weight * select(value - under, value, additive);
+    }
+    return weight;
+}
+
+// ---- The hierarchy.
+
+fn matrix_of(transform: Transform) -> mat3x4f {
+    let q = transform.rotation;
+    let t = transform.translation;
+    let s = transform.scale;
+    let twice = 2.0 * q.xyz;
+    let squares = q.xyz * twice;
+    // yz, zx and xy; then wx, wy and wz.
+    let products = q.yzx * twice.zxy;
+    let turns = q.w * twice;
+    return mat3x4f(
+        vec4f(s * vec3f(1.0 - squares.y - squares.z, products.z - turns.z, products.y + turns.y), t.x),
+        vec4f(s * vec3f(products.z + turns.z, 1.0 - squares.z - squares.x, products.x - turns.x), t.y),
+        vec4f(s * vec3f(products.y - turns.y, products.x + turns.x, 1.0 - squares.x - squares.y), t.z),
+    );
+}
+
+// The matrix that applies `inner`, then `outer`. Whole matrices are composed, so that shear survives.
+fn compose(outer: mat3x4f, inner: mat3x4f) -> mat3x4f {
+    let w = vec4f(0.0, 0.0, 0.0, 1.0);
+    return mat3x4f(
+        inner * outer[0].xyz + w * outer[0].w,
+        inner * outer[1].xyz + w * outer[1].w,
+        inner * outer[2].xyz + w * outer[2].w,
+    );
+}
+
+// What each lane has composed so far.
+var<workgroup> chains: array<mat3x4f, LANES>;
+// The model-space matrices of the joints that have children in later rounds.
+var<workgroup> slots: array<mat3x4f, 16>;
+
+fn write_matrices(workgroup: u32, lane: u32, palette: bool) {
+    if !is_in_page(workgroup) {
+        return;
+    }
+    let player = load_player(workgroup);
+    for (var first = 0u; first < player.joints; first += LANES) {
+        let has_joint = first + lane < player.joints;
+        let address = player.turns + 4u * (first + lane);
+        var turn = vec4u(0xFFFFFFFFu);
+        var chain = mat3x4f();
+        if has_joint {
+            turn = quad(address);
+            chain = matrix_of(local_transform(player, turn.x & 0xFFFFu));
+            let parent_slot = byte(turn.x, 2u);
+            if parent_slot != NONE {
+                chain = compose(slots[parent_slot], chain);
+            }
+        }
+
+        // Each step doubles how far up its chain a lane has composed.
+        let steps = byte(quad(player.turns + 4u * first).z, 3u);
+        for (var n = 0u; n < steps; n++) {
+            chains[lane] = chain;
+            workgroupBarrier();
+            let ancestor = byte(select(turn.y, turn.z, n >= 4u), n % 4u);
+            if ancestor != NONE {
+                chain = compose(chains[ancestor], chain);
+            }
+            workgroupBarrier();
+        }
+
+        if first + LANES < player.joints {
+            // A slot that this round has read may be the one that it writes.
+            workgroupBarrier();
+            let slot = byte(turn.x, 3u);
+            if slot != NONE {
+                slots[slot] = chain;
+            }
+            workgroupBarrier();
+        }
+
+        if has_joint && palette {
+            let end = quad(address + 4u).w;
+            for (var entry = turn.w; entry < end; entry += 16u) {
+                let inverse_bind = mat3x4f(floats(entry), floats(entry + 4u), floats(entry + 8u));
+                matrices[player.offset + word(entry + 12u)] = compose(chain, inverse_bind);
+            }
+        } else if has_joint {
+            matrices[player.offset + (turn.x & 0xFFFFu)] = chain;
+        }
+    }
+}
+
+@compute @workgroup_size(LANES)
+fn skin(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    write_matrices(workgroup.x, lane, true);
+}
+
+@compute @workgroup_size(LANES)
+fn model_matrices(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    write_matrices(workgroup.x, lane, false);
+}
+
+@compute @workgroup_size(LANES)
+fn morph_weights(@builtin(workgroup_id) workgroup: vec3u, @builtin(local_invocation_index) lane: u32) {
+    if !is_in_page(workgroup.x) {
+        return;
+    }
+    let player = load_player(workgroup.x);
+    for (var morph = lane; morph < player.morphs; morph += LANES) {
+        weights[player.offset + morph] = morph_weight(player, morph);
+    }
+}
