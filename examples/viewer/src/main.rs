@@ -1,9 +1,12 @@
 //! Thousands of characters in one instanced draw, skinned in the vertex shader.
 //!
-//! The recipe is in `scene.rs` (the crowd), `renderer.rs` (the buffers) and `shader.wgsl`. The rest shows its result.
+//! The recipe is in `scene.rs` (the crowd), `renderer.rs` (the buffers), `poser.rs` (poses on the GPU) and `shader.wgsl`.
+//! The rest shows its result.
 
 mod camera;
+mod director;
 mod mesh;
+mod poser;
 mod renderer;
 mod scene;
 mod screenshot;
@@ -27,7 +30,13 @@ struct Args {
     /// How many of them, the nearest to the camera, are posed live; the rest use the baked table
     #[arg(long, default_value_t = 250)]
     near: usize,
-    /// The clip that they all play [default: any, at random]
+    /// Where those are posed
+    #[arg(long, value_enum, default_value_t = Poses::Cpu)]
+    poses: Poses,
+    /// With `--poses gpu`, how many of the very nearest are still posed on the CPU
+    #[arg(long, default_value_t = 8)]
+    close: usize,
+    /// The clip that they all play [default: a steered blend, or any clip at random]
     #[arg(long)]
     clip: Option<String>,
     /// Writes one frame to this PNG file, with no window
@@ -35,12 +44,19 @@ struct Args {
     screenshot: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Poses {
+    Cpu,
+    Gpu,
+}
+
 fn run(args: Args) -> Result<()> {
     let source = match args.model {
         Some(path) => throng::import::read(path)?,
         None => throng::author::builtin::source(),
     };
-    let scene = scene::Scene::new(source, args.players as usize, args.near, args.clip.as_deref())?;
+    let close = if args.poses == Poses::Gpu { args.close } else { args.near };
+    let scene = scene::Scene::new(source, args.players as usize, args.near, close, args.clip.as_deref())?;
     match args.screenshot {
         Some(path) => screenshot::save(scene, &path),
         None => window::run(scene),

@@ -4,12 +4,14 @@ use crate::{
     Result,
     camera::Camera,
     mesh::Vertex,
+    poser::Poser,
     scene::{Instance, Scene},
 };
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use throng::{
-    Mat3x4, Out,
+    Batch, Mat3x4, Out, PoseKind,
     glam::{Mat4, Vec3},
+    gpu,
 };
 use wgpu::{BufferUsages as Usage, util::DeviceExt};
 
@@ -47,6 +49,8 @@ pub struct Renderer {
     indices: wgpu::Buffer,
     uniforms: wgpu::Buffer,
     palettes: wgpu::Buffer,
+    /// With where each of its characters' palettes starts, unless the CPU poses them all.
+    poser: Option<(Poser, Vec<u32>)>,
     pipeline: wgpu::RenderPipeline,
     depth: Option<wgpu::Texture>,
 }
@@ -74,6 +78,13 @@ impl Renderer {
         };
         let palettes = empty(palette_bytes, Usage::STORAGE);
         queue.write_buffer(&palettes, 0, cast_slice(scene.table.matrices()));
+        let mut poser = None;
+        if scene.close < scene.near {
+            let offset = |index| ((scene.table.frame_count() + index) * scene.table.palette_len()) as u32;
+            let models = gpu::Models::of(scene.crowd.models())?;
+            let offsets = (scene.close..scene.near).map(offset).collect();
+            poser = Some((Poser::new(&device, &queue, models, PoseKind::Skin), offsets));
+        }
 
         let module = &device.create_shader_module(wgpu::include_wgsl!("shader.wgsl"));
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -109,6 +120,7 @@ impl Renderer {
             instances: empty((scene.characters.len() * size_of::<Instance>()) as u64, Usage::VERTEX),
             uniforms: empty(size_of::<Uniforms>() as u64, Usage::UNIFORM),
             palettes,
+            poser,
             pipeline,
             depth: None,
             device,
@@ -116,20 +128,25 @@ impl Renderer {
         })
     }
 
-    /// Sends this frame's camera, instances and live palettes.
-    pub fn upload(&self, scene: &Scene, camera: &Camera, aspect: f32) -> Result<()> {
+    /// Sends this frame's camera, instances, palettes and pose requests.
+    pub fn upload(&mut self, scene: &Scene, camera: &Camera, aspect: f32) -> Result<()> {
         let palette_len = scene.table.palette_len() as u32;
         let uniforms = Uniforms { world_to_clip: camera.matrix(aspect), eye: camera.eye(), palette_len };
         self.queue.write_buffer(&self.uniforms, 0, bytes_of(&uniforms));
         self.queue.write_buffer(&self.instances, 0, cast_slice(&scene.instances));
 
-        // The near characters are skinned straight into wgpu's staging memory, which lands behind the baked table.
+        // The close characters are skinned straight into wgpu's staging memory, which lands behind the baked table.
         let start = size_of_val(scene.table.matrices()) as u64;
-        if let Some(size) = wgpu::BufferSize::new(self.palettes.size() - start) {
+        if let Some(size) = wgpu::BufferSize::new((scene.close * palette_len as usize * size_of::<Mat3x4>()) as u64) {
             let mut staging = self.queue.write_buffer_with(&self.palettes, start, size).ok_or("no staging memory")?;
             // SAFETY: `staging` owns this writable memory and outlives the call, and nothing else touches it meanwhile.
             let out = unsafe { Out::from_raw(staging.slice(..).as_raw_ptr()) };
-            scene.crowd.skin(&scene.players[..scene.near], out)?;
+            scene.crowd.skin(&scene.players[..scene.close], out)?;
+        }
+        // The GPU poses the other near ones, behind those.
+        if let Some((poser, offsets)) = &mut self.poser {
+            let players = &scene.players[scene.close..scene.near];
+            poser.pose(&scene.crowd, Batch::of(players).at(offsets), players.len(), &self.palettes)?;
         }
         Ok(())
     }

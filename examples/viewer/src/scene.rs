@@ -1,15 +1,17 @@
 //! The crowd, and what the GPU needs to know of it each frame.
 //!
 //! The shader sees one long list of palettes: the baked table's frames, then one for each near character. A far
-//! character points at two baked frames, and a near one at its own palette.
+//! character points at two baked frames, and a near one at its own palette. The CPU writes the palettes of the close
+//! characters, which are the nearest of the near, and the GPU writes the others.
 
 use crate::{
     Result,
+    director::Director,
     mesh::{self, Vertex},
 };
 use bytemuck::{Pod, Zeroable};
 use throng::{
-    BakedPose, BakedTable, Crowd, EventQueue, Library, Mat3x4, Play, Player, Transform,
+    BakedPose, BakedTable, Crowd, EventQueue, Library, Mat3x4, Player, Transform,
     author::ModelSource,
     glam::{Quat, Vec3},
 };
@@ -31,18 +33,20 @@ pub struct Scene {
     pub indices: Vec<u32>,
     pub table: BakedTable,
     pub crowd: Crowd,
-    /// The near ones first.
+    /// The close ones first, and then the other near ones.
     pub characters: Vec<(Player, Instance)>,
+    pub close: usize,
     pub near: usize,
     /// The same, split as `throng` and the GPU take them.
     pub players: Vec<Player>,
     pub instances: Vec<Instance>,
     far_poses: Vec<BakedPose>,
+    director: Director,
     events: EventQueue,
 }
 
 impl Scene {
-    pub fn new(mut source: ModelSource, count: usize, near: usize, clip: Option<&str>) -> Result<Scene> {
+    pub fn new(mut source: ModelSource, count: usize, near: usize, close: usize, clip: Option<&str>) -> Result<Scene> {
         if source.meshes.is_empty() {
             mesh::add_bones(&mut source);
         }
@@ -50,12 +54,9 @@ impl Scene {
         let model = source.build()?;
         let (vertices, indices) = mesh::merge(&source.meshes, model.skeleton());
         let table = BakedTable::new(&model, 30.0)?;
-        let clips = match clip {
-            Some(name) => vec![model.clip(name)?],
-            None => model.clips().filter(|clip| !clip.is_additive()).map(|clip| clip.handle()).collect(),
-        };
-        if indices.is_empty() || clips.is_empty() {
-            return Err(format!("model {:?} has no triangles to draw, or no clips to play", model.name()).into());
+        let mut director = Director::new(&model, clip)?;
+        if indices.is_empty() {
+            return Err(format!("model {:?} has no triangles to draw", model.name()).into());
         }
 
         // The table's first frame is the rest pose.
@@ -67,7 +68,6 @@ impl Scene {
         let (mut characters, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
         let side = (count as f32).sqrt().ceil() as usize;
         for index in 0..count {
-            let play = Play::looping(clips[random.usize(..clips.len())]).phase(random.f32());
             let [x, z] = [index % side, index / side].map(|place| (place as f32 - (side - 1) as f32 / 2.0) * SPACING);
             let placement = Transform {
                 translation: Vec3::new(x + random.f32() - 0.5, -low.y * scale, z + random.f32() - 0.5),
@@ -76,20 +76,35 @@ impl Scene {
             };
             let tint = Vec3::from([(); 3].map(|()| 0.3 + 0.7 * random.f32()));
             let instance = Instance { placement: placement.into(), pose: BakedPose::default(), tint };
-            characters.push((crowd.spawn(play.speed(0.8 + 0.4 * random.f32()))?, instance));
+            characters.push((director.spawn(&mut crowd)?, instance));
         }
         let near = near.min(count);
-        let (players, instances, far_poses) = (Vec::new(), Vec::new(), vec![BakedPose::default(); count - near]);
-        let events = EventQueue::new();
-        Ok(Scene { vertices, indices, table, crowd, characters, near, players, instances, far_poses, events })
+        Ok(Scene {
+            players: Vec::new(),
+            instances: Vec::new(),
+            far_poses: vec![BakedPose::default(); count - near],
+            events: EventQueue::new(),
+            close: close.min(near),
+            near,
+            vertices,
+            indices,
+            table,
+            crowd,
+            characters,
+            director,
+        })
     }
 
-    /// Steps the crowd, picks the characters nearest to `eye`, and points each instance at its palettes.
+    /// Steers and steps the crowd, picks the characters nearest to `eye`, and points each instance at its palettes.
     pub fn update(&mut self, seconds: f32, eye: Vec3) -> Result<()> {
+        self.director.direct(&mut self.crowd, seconds)?;
         self.crowd.step(seconds, &mut self.events)?;
-        if self.near < self.characters.len() {
-            let distance = |it: &Instance| it.placement.translation().distance_squared(eye);
-            self.characters.select_nth_unstable_by(self.near, |a, b| distance(&a.1).total_cmp(&distance(&b.1)));
+        let distance = |it: &Instance| it.placement.translation().distance_squared(eye);
+        for (nearest, among) in [(self.near, self.characters.len()), (self.close, self.near)] {
+            if nearest < among {
+                self.characters[..among]
+                    .select_nth_unstable_by(nearest, |a, b| distance(&a.1).total_cmp(&distance(&b.1)));
+            }
         }
         self.players.clear();
         self.players.extend(self.characters.iter().map(|(player, _)| player));

@@ -10,7 +10,10 @@ const HEIGHT: u32 = 720;
 pub fn save(mut scene: Scene, path: &Path) -> Result<()> {
     let mut renderer = headless(&scene)?;
     let (camera, target) = (Camera::new(scene.view_distance()), renderer.texture(WIDTH, HEIGHT, FORMAT));
-    scene.update(0.5, camera.eye())?;
+    // Long enough for some fades and gestures to be under way.
+    for _ in 0..5 {
+        scene.update(0.15, camera.eye())?;
+    }
     renderer.upload(&scene, &camera, WIDTH as f32 / HEIGHT as f32)?;
     renderer.draw(&scene, &target);
 
@@ -22,8 +25,12 @@ pub fn save(mut scene: Scene, path: &Path) -> Result<()> {
 }
 
 pub fn headless(scene: &Scene) -> Result<Renderer> {
+    Renderer::new(&adapter()?, FORMAT, scene)
+}
+
+pub fn adapter() -> Result<wgpu::Adapter> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    Renderer::new(&pollster::block_on(instance.request_adapter(&Default::default()))?, FORMAT, scene)
+    Ok(pollster::block_on(instance.request_adapter(&Default::default()))?)
 }
 
 /// A texture's bytes. Its rows must be a multiple of 256 bytes long.

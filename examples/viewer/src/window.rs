@@ -78,7 +78,7 @@ struct View {
     is_stale: bool,
     renderer: Renderer,
     last_frame: Instant,
-    /// Since the title last changed: frames, and seconds in all, in the step and in skinning.
+    /// Since the title last changed: frames, and seconds in all, in the step and in posing.
     totals: [f32; 4],
 }
 
@@ -128,8 +128,10 @@ impl View {
             let [frames, seconds @ ..] = std::mem::take(&mut self.totals);
             let [frame, step, skin] = seconds.map(|seconds| seconds * 1_000.0 / frames);
             let (near, far) = (scene.near, scene.characters.len() - scene.near);
-            let title =
-                format!("throng: {near} live, {far} baked | frame {frame:.1} ms, step {step:.2}, skin {skin:.2}");
+            let on_gpu = near - scene.close;
+            let title = format!(
+                "throng: {near} live, {far} baked | frame {frame:.1} ms, step {step:.2}, pose {skin:.2} | {on_gpu} posed on the GPU"
+            );
             self.window.set_title(&title);
         }
         Ok(())

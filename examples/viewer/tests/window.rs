@@ -32,7 +32,7 @@ fn wait_for<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
 #[ignore = "needs xdotool and an X server of its own: run it under xvfb-run"]
 fn the_window_shows_timings_survives_input_and_closes_on_escape() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_throng-viewer"));
-    let mut viewer = Viewer(command.args(["--players", "30", "--near", "10"]).spawn().unwrap());
+    let mut viewer = Viewer(command.args(["--players", "30", "--near", "10", "--poses", "gpu"]).spawn().unwrap());
     let window = &wait_for("timings in the title", || xdotool(&["search", "--name", "10 live, 20 baked . frame"]));
 
     xdotool(&["windowsize", window, "500", "300", "windowfocus", window]).unwrap();

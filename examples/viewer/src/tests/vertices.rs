@@ -1,5 +1,6 @@
 //! Vertices skinned by the shader, against the same vertices skinned on the CPU from the source meshes.
 
+use super::common;
 use crate::{
     camera::Camera,
     renderer::{LAYOUTS, Renderer},
@@ -11,9 +12,6 @@ use throng::{
     author::{AttachmentSource, Binding, MeshSource, ModelSource, builtin},
     glam::{Affine3A, Vec3},
 };
-
-#[path = "../../../tests/common/mod.rs"]
-mod common;
 
 const SIDE: u32 = 512;
 
@@ -33,7 +31,7 @@ fn shader_vertices(renderer: &Renderer, scene: &Scene, eye: Vec3) -> Vec<Vec3> {
         @fragment fn record(in: Skinned) -> @location(0) vec4u {{ return bitcast<vec4u>(vec4f(in.from_eye, 1.0)); }}"
     );
     let (device, format) = (&renderer.device, wgpu::TextureFormat::Rgba32Uint);
-    let source = wgpu::ShaderSource::Wgsl((include_str!("shader.wgsl").to_owned() + &probe).into());
+    let source = wgpu::ShaderSource::Wgsl((include_str!("../shader.wgsl").to_owned() + &probe).into());
     let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
     let options = Default::default;
     let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
@@ -106,8 +104,9 @@ fn cpu_vertices(source: &ModelSource, scene: &Scene) -> Vec<Vec3> {
 }
 
 fn compare(source: ModelSource, clip: &str) {
-    let mut scene = Scene::new(source.clone(), 12, 5, Some(clip)).unwrap();
-    let (renderer, mut camera) = (headless(&scene).unwrap(), Camera::new(6.0));
+    // Two are posed on the CPU, three on the GPU, and seven from the baked table.
+    let mut scene = Scene::new(source.clone(), 12, 5, 2, Some(clip)).unwrap();
+    let (mut renderer, mut camera) = (headless(&scene).unwrap(), Camera::new(6.0));
     // In the second frame other characters are near.
     for _ in 0..2 {
         camera.orbit(600.0, 0.0);

@@ -1,0 +1,8 @@
+//! What the shaders compute, against the CPU.
+
+#[path = "../../../../tests/gpu/cast.rs"]
+mod cast;
+#[path = "../../../../tests/common/mod.rs"]
+mod common;
+mod poses;
+mod vertices;
