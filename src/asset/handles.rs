@@ -130,6 +130,20 @@ class_handles! {
     MachineId;
 }
 
+/// A state of any machine.
+///
+/// It stands for a name, so it serves every machine that has a state of that name, and game code can keep it in a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StateId(u64);
+
+impl StateId {
+    /// The one called `name`. Nothing checks that a machine has it until it is used, as
+    /// [`MachineInfo::state`](crate::MachineInfo::state) does at once.
+    pub const fn new(name: &str) -> StateId {
+        StateId(const_xxh3::xxh3_64(name.as_bytes()))
+    }
+}
+
 /// A class's name and a hash of its required clips, as `throng codegen` writes them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ClassId<'a> {

@@ -6,11 +6,12 @@ use super::{
         blend::Shape,
         data::{ClipData, EventData, Role},
     },
-    handles::{Blend, Clip, Layer, Machine, Param},
+    handles::{Blend, Clip, Layer, Machine, Param, StateId},
     mode::Mode,
     tables::Tables,
 };
 use crate::{
+    error::{Error, Result},
     payload::{declaration::Payload, id::EventId, loaded::LoadedPayload, pattern::Pattern, raw::RawPayload},
     time::Ticks,
 };
@@ -189,6 +190,27 @@ impl<'a> MachineInfo<'a> {
     /// Its states' names, by index.
     pub fn states(&self) -> impl ExactSizeIterator<Item = &'a str> + use<'a> {
         self.model.data.machines[self.index()].states.iter().map(|state| &*state.name)
+    }
+
+    /// Its state called `name`.
+    pub fn state(&self, name: &str) -> Result<StateId> {
+        match self.states().any(|state| state == name) {
+            true => Ok(StateId::new(name)),
+            false => Err(Error::not_found(self.label(), "state", name, self.states())),
+        }
+    }
+
+    /// The index of one of its states.
+    pub(crate) fn state_index(&self, id: StateId) -> Result<u16> {
+        let index = self.model.machines[self.index()].state_ids.iter().position(|&other| other == id);
+        index.map(|index| index as u16).ok_or_else(|| {
+            let states: Vec<_> = self.states().collect();
+            Error::Invalid(format!("{} has no state with this id; it has {states:?}", self.label()))
+        })
+    }
+
+    fn label(&self) -> String {
+        format!("state machine {:?} of model {:?}", self.name(), self.model.data.name)
     }
 }
 

@@ -1,6 +1,6 @@
 //! State machines as tables of indices.
 
-use super::mode::Mode;
+use super::{handles::StateId, mode::Mode};
 use crate::{
     payload::pattern::{Pattern, RawPattern},
     time::Ticks,
@@ -64,11 +64,31 @@ pub(crate) enum Source {
 pub(crate) struct StateData {
     pub name: String,
     pub source: Source,
+    /// The clips that it may pick in place of `source`, which is then a clip too. Each is as likely as that one.
+    pub alternatives: Vec<u16>,
     /// `None` is the clip's or blend's own mode.
     pub mode: Option<Mode>,
     /// Signed fine units per tick. It multiplies the speed that the game sets on the player.
     pub speed: i32,
+    /// A parameter that multiplies its speed too.
+    pub speed_param: Option<u16>,
+    /// Whether it plays as if the game had set a speed of 1.
+    pub ignores_player_speed: bool,
     pub mirrored: bool,
+    pub random_phase: bool,
+}
+
+impl StateData {
+    /// All that it may play.
+    pub fn sources(&self) -> impl Iterator<Item = Source> + Clone {
+        [self.source].into_iter().chain(self.alternatives.iter().map(|&clip| Source::Clip(clip)))
+    }
+
+    /// Whether entering it takes a random draw.
+    #[inline]
+    pub fn is_random(&self) -> bool {
+        self.random_phase || !self.alternatives.is_empty()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -129,6 +149,7 @@ pub(crate) struct MachineTables {
     /// For each state, and last for any state, the indices of the transitions that leave it.
     leaving: Vec<Vec<u32>>,
     pub patterns: Vec<Pattern>,
+    pub state_ids: Vec<StateId>,
 }
 
 impl MachineTables {
@@ -137,7 +158,11 @@ impl MachineTables {
         for (index, transition) in machine.transitions.iter().enumerate() {
             leaving[transition.from.map_or(machine.states.len(), usize::from)].push(index as u32);
         }
-        MachineTables { leaving, patterns: machine.patterns.iter().map(Pattern::from_raw).collect() }
+        MachineTables {
+            leaving,
+            patterns: machine.patterns.iter().map(Pattern::from_raw).collect(),
+            state_ids: machine.states.iter().map(|state| StateId::new(&state.name)).collect(),
+        }
     }
 
     /// The transitions that can leave `state`, each with its place in the authored order.

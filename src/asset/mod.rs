@@ -26,7 +26,7 @@ pub(crate) mod transform;
 
 pub use format::data::{LayerBlend, Role};
 pub use handles::{
-    Blend, BlendId, ClassId, Clip, ClipIndex, ClipRef, Layer, Machine, MachineId, ModelId, Param, Trigger,
+    Blend, BlendId, ClassId, Clip, ClipIndex, ClipRef, Layer, Machine, MachineId, ModelId, Param, StateId, Trigger,
 };
 pub use info::{BlendInfo, ClipInfo, EventInfo, MachineInfo};
 pub use library::Library;

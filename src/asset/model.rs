@@ -220,7 +220,7 @@ impl Model {
 
     /// Each trigger's name.
     pub fn triggers(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
-        self.data().triggers.iter().map(String::as_str)
+        self.data().triggers.iter().map(|trigger| &*trigger.name)
     }
 
     /// The trigger called `name`.

@@ -24,14 +24,22 @@ pub(super) fn of(model: &Tables) -> Vec<(About<'_>, String)> {
         warnings.push((About::Blend(&blend.name), warning));
     }
     for machine in &model.data.machines {
-        let marked =
-            |state: usize| model.clips_of(&machine.states[state].source).iter().find(|&&c| sync_track(c).keys != 0);
+        // For each thing that a state may play, its first clip that has markers.
+        let marked = |state: usize| {
+            let first_marked = |source| model.clips_of(&source).iter().copied().find(|&c| sync_track(c).keys != 0);
+            machine.states[state].sources().filter_map(first_marked)
+        };
         for transition in machine.transitions.iter().filter(|transition| transition.synced) {
             let froms = transition.from.map_or(0..machine.states.len(), |from| from.into()..usize::from(from) + 1);
-            let Some(&to) = marked(transition.to.into()) else { continue };
-            if let Some(&from) =
-                froms.filter_map(marked).find(|&&from| sync_track(from).matched(sync_track(to)).is_none())
-            {
+            // Tracks that match one track match each other, so it is enough to compare each end with the other's first.
+            let (Some(first_from), Some(first_to)) =
+                (froms.clone().flat_map(marked).next(), marked(transition.to.into()).next())
+            else {
+                continue;
+            };
+            let from_each = froms.flat_map(marked).map(|from| (from, first_to));
+            let mut pairs = from_each.chain(marked(transition.to.into()).map(|to| (first_from, to)));
+            if let Some((from, to)) = pairs.find(|&(from, to)| sync_track(from).matched(sync_track(to)).is_none()) {
                 let warning = format!(
                     "machine {:?} fades from clip {:?} to {:?} by phase, as their sync markers can't be matched: \
                          they don't share keys in one repeating order",

@@ -29,6 +29,8 @@ pub(crate) struct Tables {
     pub layers: Vec<Layer>,
     pub params: Vec<Param>,
     pub triggers: Vec<Trigger>,
+    /// A bit for each trigger that lapses.
+    pub lapsing: u64,
     /// For each parameter, every number that a transition compares it with.
     pub thresholds: Vec<Vec<f32>>,
     pub has_root_motion: bool,
@@ -61,7 +63,8 @@ impl Tables {
             rig: OnceLock::new(),
             layers: [Layer::BASE].into_iter().chain(upper).collect(),
             params: data.params.iter().map(|param| Param::named(&param.name)).collect(),
-            triggers: data.triggers.iter().map(|name| Trigger::named(name)).collect(),
+            triggers: data.triggers.iter().map(|trigger| Trigger::named(&trigger.name)).collect(),
+            lapsing: data.triggers.iter().zip(0..).map(|(trigger, bit)| u64::from(trigger.lapses) << bit).sum(),
             thresholds,
             has_root_motion: data.clips.iter().any(|clip| clip.motion.root.is_some()),
             step: OnceLock::new(),

@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Error, Model, Origin, Problem, Registry, Result,
     asset::{
-        format::data::{MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData},
+        format::data::{MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData, TriggerData},
         skeleton::{MAX_JOINTS, MAX_MORPHS, MAX_PALETTE},
         sync_warnings::About,
     },
@@ -137,7 +137,7 @@ impl ModelSource {
             payloads,
             layers,
             params,
-            triggers: self.triggers.iter().map(|trigger| trigger.name.clone()).collect(),
+            triggers: self.triggers.iter().map(|it| TriggerData { name: it.name.clone(), lapses: it.lapses }).collect(),
             blends: blends.built,
             machines,
         })

@@ -84,6 +84,7 @@ impl Options {
         play = self.get::<f64>("fade")?.into_iter().fold(play, Play::fade);
         play = self.choice("easing", &EASINGS)?.into_iter().fold(play, Play::easing);
         play = self.whole("tag")?.map(i64::cast_unsigned).into_iter().fold(play, Play::tag);
+        play = self.whole("seed")?.map(i64::cast_unsigned).into_iter().fold(play, Play::seed);
         Ok(play.mirrored(self.flag("mirror")?).synced(self.flag("sync")?))
     }
 }

@@ -4,17 +4,27 @@ use super::{
     arguments::{Options, model, playable, target},
     lent::with_crowd,
 };
-use crate::{Crowd, Play, Player, Target};
+use crate::{Crowd, Model, Play, Playable, Player, StateId, Target};
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table, Value};
 
 /// The options of whatever starts a clip.
-const START: &[&str] = &["mode", "laps", "speed", "from", "phase", "mirror"];
+const START: &[&str] = &["mode", "laps", "speed", "from", "phase", "mirror", "state", "seed"];
 /// The options of whatever replaces one.
 const CHANGE: &[&str] = &["layer", "easing", "sync"];
 
+/// The `Play` that a script asks for.
+fn play_of(model: &Model, what: &Value, options: &Options) -> mlua::Result<Play> {
+    let what = playable(model, what)?;
+    let play = options.apply(Play::new(what))?;
+    let Some(state) = options.get::<String>("state")? else { return Ok(play) };
+    // Only a machine can check the name. Anything else is refused when it is played.
+    let machine = model.machines().find(|machine| Playable::from(machine.handle()) == what);
+    Ok(play.in_state(machine.map_or(Ok(StateId::new(&state)), |machine| machine.state(&state))?))
+}
+
 /// The layer and the `Play` that a script asks for.
 fn cue(crowd: &Crowd, player: Player, what: &Value, options: &Options) -> mlua::Result<(Target, Play)> {
-    let play = options.apply(Play::new(playable(crowd.model_of(player)?, what)?))?;
+    let play = play_of(crowd.model_of(player)?, what, options)?;
     Ok((target(crowd, player, options.get("layer")?)?, play))
 }
 
@@ -46,7 +56,7 @@ pub(super) fn add_to(module: &Table, lua: &Lua) -> mlua::Result<()> {
     to.add("spawn", |crowd, (of, what, options): (Value, Value, Options)| {
         options.allow(&[START, &["tag"]])?;
         let model = model(crowd, &of)?;
-        let play = options.apply(Play::new(playable(model, &what)?))?;
+        let play = play_of(model, &what, &options)?;
         Ok(crowd.spawn(play)?)
     })?;
     to.add("despawn", |crowd, player: Player| Ok(crowd.despawn(player)?))?;
@@ -94,6 +104,14 @@ pub(super) fn add_to(module: &Table, lua: &Lua) -> mlua::Result<()> {
     })?;
     to.add("trigger", |crowd, (player, name): (Player, String)| {
         Ok(crowd.trigger(player, crowd.model_of(player)?.trigger(&name)?)?)
+    })?;
+    to.add("go_to_state", |crowd, (player, name, options): (Player, String, Options)| {
+        options.allow(&[&["layer", "fade"]])?;
+        let target = target(crowd, player, options.get("layer")?)?;
+        let running = crowd.playback(target)?.machine();
+        let machine = crowd.model_of(player)?.machines().find(|machine| Some(machine.handle()) == running);
+        let state = machine.map_or(Ok(StateId::new(&name)), |machine| machine.state(&name))?;
+        Ok(crowd.go_to_state(target, state, options.get::<f64>("fade")?.unwrap_or(0.0))?)
     })?;
 
     let read = |lua: &Lua, (player, layer)| with_crowd(lua, |crowd| playback(lua, crowd, player, layer));

@@ -350,3 +350,48 @@ fn a_tighter_tolerance_bakes_more_frames_of_a_curve() {
     };
     assert!(frames(0.0001) > 2 * frames(0.01));
 }
+
+const SQUAD: &str = r#"
+param = { name = "Pace", default = 2 }
+trigger = { name = "Hit", lapses = true }
+
+[[machine]]
+name = "Body"
+state = [
+    { name = "Rest", clip = ["Idle", "Walk"], random_phase = true },
+    { name = "Fire", speed_param = "Pace", ignores_player_speed = true, entry = true },
+]
+transition = { from = "Fire", to = "Rest", when = { trigger = "Hit", played = 1 } }
+"#;
+
+#[test]
+fn states_pick_clips_and_phases_and_take_their_speeds_and_triggers_lapse() {
+    from_source_and_pack(&Project::soldier(SQUAD), machine, |stage| {
+        let squad = stage.crowd.spawn_many(vec![machine(&stage.model); 20]).unwrap();
+        let playbacks = squad.iter().map(|&player| stage.crowd.playback(player).unwrap());
+        let starts: std::collections::BTreeSet<_> =
+            playbacks.map(|it| (it.clip_info().unwrap().name(), it.phase() < 0.5)).collect();
+        assert!(starts.into_iter().eq([("Idle", false), ("Idle", true), ("Walk", false), ("Walk", true)]));
+
+        stage.crowd.set_speed(stage.player, 0.0).unwrap();
+        stage.crowd.go_to_state(stage.player, throng::StateId::new("Fire"), 0.0).unwrap();
+        stage.crowd.trigger(stage.player, stage.model.trigger("Hit").unwrap()).unwrap();
+        assert_eq!(stage.state_after(1.5), "Fire");
+        assert_eq!(stage.crowd.playback(stage.player).unwrap().time(), 3.0);
+    });
+}
+
+#[test]
+fn a_slip_in_a_states_clips_or_speed_is_an_error_at_its_line() {
+    let slips = [
+        ("[\"Idle\", \"Walk\"]", "[]", ":8: ", "no clips to pick from"),
+        ("\"Walk\"]", "\"Wlak\"]", ":8: ", "did you mean \"Walk\"?"),
+        ("speed_param = \"Pace\"", "speed_param = \"Pase\"", ":9: ", "did you mean \"Pace\"?"),
+        ("speed_param = \"Pace\"", "speed = \"Pace\"", ":9: ", "goes in \"speed_param\""),
+        (", entry = true", "", ":9: ", "set entry on it"),
+    ];
+    for (right, wrong, line, cause) in slips {
+        let run = Project::soldier(&SQUAD.replace(right, wrong)).run("check . --strict");
+        assert!(!run.ok && run.err.lines().any(|it| it.contains(line) && it.contains(cause)), "{wrong}: {}", run.err);
+    }
+}

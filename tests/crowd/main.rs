@@ -15,5 +15,6 @@ mod random;
 mod ranges;
 mod reload;
 mod snapshots;
+mod squads;
 mod steering;
 mod support;

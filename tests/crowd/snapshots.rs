@@ -158,8 +158,8 @@ fn a_damaged_snapshot_is_refused_for_what_it_is() {
         assert!(refusal(&flipped).contains("damaged"), "byte {at}");
     }
     let mut newer = bytes.clone();
-    newer[8] = 2;
-    assert!(refusal(&resealed(newer)).contains("newer format, version 2"));
+    newer[8] = 3;
+    assert!(refusal(&resealed(newer)).contains("newer format, version 3"));
     assert!(refusal(&Library::from(stage.model.clone()).to_bytes()).contains("not a snapshot"));
     assert_eq!(crowd.checksum(), stage.crowd.checksum());
 }

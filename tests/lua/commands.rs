@@ -1,7 +1,7 @@
 //! A script's commands have the effects of the Rust calls.
 
 use crate::Host;
-use throng::{Easing, Mode, Play, Player};
+use throng::{Easing, Mode, Play, Player, StateId};
 
 #[test]
 fn a_script_leaves_the_crowd_as_the_same_rust_calls_do() {
@@ -9,7 +9,7 @@ fn a_script_leaves_the_crowd_as_the_same_rust_calls_do() {
     fn clip(host: &Host, name: &str) -> Play {
         Play::new(host.model.clip(name).unwrap())
     }
-    let cases: [(&str, Calls); 12] = [
+    let cases: [(&str, Calls); 14] = [
         ("throng.play(p, 'Walk')", |h| h.crowd.play(h.player, clip(h, "Walk"))),
         ("throng.play(p, throng.clip('bot', 'Strike'))", |h| h.crowd.play(h.player, clip(h, "Strike"))),
         ("throng.play(p, 'Walk', { laps = 2, speed = -1.5, from = 0.5, mirror = true })", |h| {
@@ -37,6 +37,13 @@ fn a_script_leaves_the_crowd_as_the_same_rust_calls_do() {
         ("throng.play(p, 'Brain'); throng.trigger(p, 'Provoke')", |h| {
             h.crowd.play(h.player, h.model.machine("Brain")?)?;
             h.crowd.trigger(h.player, h.model.trigger("Provoke")?)
+        }),
+        ("throng.play(p, 'Brain', { state = 'Angry', seed = 9 })", |h| {
+            h.crowd.play(h.player, Play::new(h.model.machine("Brain")?).in_state(StateId::new("Angry")).seed(9))
+        }),
+        ("throng.play(p, 'Brain'); throng.go_to_state(p, 'Angry', { fade = 2 })", |h| {
+            h.crowd.play(h.player, h.model.machine("Brain")?)?;
+            h.crowd.go_to_state(h.player, StateId::new("Angry"), 2.0)
         }),
         ("throng.seek(p, 4); throng.pause(p)", |h| h.crowd.seek(h.player, 4.0).and(h.crowd.pause(h.player))),
         ("throng.pause(p); throng.resume(p); throng.set_speed(p, 2)", |h| {

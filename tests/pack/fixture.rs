@@ -28,9 +28,9 @@ pub fn model(name: &str) -> Model {
     let hit =
         EventSource::at("Hit", 0.1).until(0.3).track("Fight").payload(RawPayload::new("Cut").with("at", [1.5, 2.0]));
     let body = MachineSource::new("Body")
-        .state(State::clip("Idle", "Idle"))
+        .state(State::one_of("Idle", ["Idle", "Walk"]).random_phase(true).speed_param("x"))
         .state(State::blend("Move", "Line").mirrored(true).speed(1.5))
-        .state(State::clip("Strike", "Strike").mode(Mode::Laps(2)))
+        .state(State::clip("Strike", "Strike").mode(Mode::Laps(2)).ignores_player_speed(true))
         .transition(Transition::new("Idle", "Move").when(Condition::above("x", 0.1)).fade(0.2).synced(true))
         .transition(
             Transition::new("Move", "Strike").when(Condition::event(Pattern::of::<Footstep>().field("foot", "left"))),

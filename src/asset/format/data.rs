@@ -55,9 +55,16 @@ pub(crate) struct ModelData {
     /// Layer 0 is the base layer: it overrides, and has no mask.
     pub layers: Vec<LayerData>,
     pub params: Vec<ParamData>,
-    pub triggers: Vec<String>,
+    pub triggers: Vec<TriggerData>,
     pub blends: Vec<BlendData>,
     pub machines: Vec<MachineData>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TriggerData {
+    pub name: String,
+    /// Whether a machine lowers it on trying its transitions, even if none takes it.
+    pub lapses: bool,
 }
 
 #[derive(Clone, Debug)]

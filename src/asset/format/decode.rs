@@ -4,7 +4,10 @@
 
 use super::{
     blend::{BlendData, Shape, Weight},
-    data::{ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
+    data::{
+        ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack,
+        TriggerData,
+    },
     v2 as wire,
 };
 use crate::{
@@ -68,7 +71,7 @@ impl<'a> Decoder<'a> {
             payloads: try_each(model.payloads, payload)?,
             layers: each(model.layers, layer),
             params: each(model.params, |param| ParamData { name: param.name.into(), default: param.default }),
-            triggers: each(model.triggers, Into::into),
+            triggers: each(model.triggers, |wire::Trigger { name, lapses }| TriggerData { name: name.into(), lapses }),
             blends: each(model.blends, blend),
             machines: try_each(model.machines, machine)?,
         })
@@ -243,9 +246,13 @@ fn state(state: wire::State<'_>) -> StateData {
     StateData {
         name: state.name.into(),
         source,
+        alternatives: state.alternatives,
         mode: state.mode.map(mode),
         speed: state.speed,
+        speed_param: state.speed_param,
+        ignores_player_speed: state.ignores_player_speed,
         mirrored: state.mirrored,
+        random_phase: state.random_phase,
     }
 }
 

@@ -4,7 +4,10 @@
 
 use super::{
     blend::{BlendData, Shape, Weight},
-    data::{ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack},
+    data::{
+        ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack,
+        TriggerData,
+    },
     v2 as wire,
 };
 use crate::{
@@ -82,7 +85,7 @@ impl<'a> Encoder<'a> {
             payloads: payloads.iter().map(payload).collect(),
             layers: layers.iter().map(layer).collect(),
             params: params.iter().map(|ParamData { name, default }| wire::Param { name, default: *default }).collect(),
-            triggers: triggers.iter().map(String::as_str).collect(),
+            triggers: triggers.iter().map(|&TriggerData { ref name, lapses }| wire::Trigger { name, lapses }).collect(),
             blends: blends.iter().map(blend).collect(),
             machines: machines.iter().map(machine).collect(),
         }
@@ -278,13 +281,34 @@ fn machine(MachineData { name, layer, initial, states, transitions, patterns }: 
     }
 }
 
-fn state(StateData { name, source, mode: at_end, speed, mirrored }: &StateData) -> wire::State<'_> {
-    let source = match *source {
+fn state(state: &StateData) -> wire::State<'_> {
+    let &StateData {
+        ref name,
+        source,
+        ref alternatives,
+        mode: at_end,
+        speed,
+        speed_param,
+        ignores_player_speed,
+        mirrored,
+        random_phase,
+    } = state;
+    let source = match source {
         Source::Nothing => wire::Source::Nothing,
         Source::Clip(clip) => wire::Source::Clip(clip),
         Source::Blend(blend) => wire::Source::Blend(blend),
     };
-    wire::State { name, source, mode: at_end.map(mode), speed: *speed, mirrored: *mirrored }
+    wire::State {
+        name,
+        source,
+        alternatives: alternatives.clone(),
+        mode: at_end.map(mode),
+        speed,
+        speed_param,
+        ignores_player_speed,
+        mirrored,
+        random_phase,
+    }
 }
 
 pub(crate) fn transition(

@@ -33,9 +33,27 @@ fn model<'a>(old: v1::Model<'a>, shared: &mut Shared<'a>) -> v2::Model<'a> {
         payloads: old.payloads,
         layers: old.layers,
         params: old.params,
-        triggers: old.triggers,
+        triggers: old.triggers.into_iter().map(|name| v2::Trigger { name, lapses: false }).collect(),
         blends: old.blends,
-        machines: old.machines,
+        machines: old.machines.into_iter().map(machine).collect(),
+    }
+}
+
+fn machine(v1::Machine { name, layer, initial, states, transitions, patterns }: v1::Machine<'_>) -> v2::Machine<'_> {
+    v2::Machine { name, layer, initial, states: states.into_iter().map(state).collect(), transitions, patterns }
+}
+
+fn state(v1::State { name, source, mode, speed, mirrored }: v1::State<'_>) -> v2::State<'_> {
+    v2::State {
+        name,
+        source,
+        alternatives: Vec::new(),
+        mode,
+        speed,
+        speed_param: None,
+        ignores_player_speed: false,
+        mirrored,
+        random_phase: false,
     }
 }
 

@@ -10,8 +10,8 @@
 //! 3. Fill it in `encode`, read it in `decode`, and check it in `validate`.
 
 pub(crate) use super::v1::{
-    Attachment, Blend, Compare, Easing, Event, Joint, Layer, LayerBlend, Machine, Mode, Morph, Param, Pattern, Payload,
-    Quaternion, Role, RootTrack, Shape, Skin, Source, State, Test, Token, Transition, Weight,
+    Attachment, Blend, Compare, Easing, Event, Joint, Layer, LayerBlend, Mode, Morph, Param, Pattern, Payload,
+    Quaternion, Role, RootTrack, Shape, Skin, Source, Test, Token, Transition, Weight,
 };
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -49,7 +49,7 @@ pub(crate) struct Model<'a> {
     pub payloads: Vec<Payload<'a>>,
     pub layers: Vec<Layer<'a>>,
     pub params: Vec<Param<'a>>,
-    pub triggers: Vec<&'a str>,
+    pub triggers: Vec<Trigger<'a>>,
     pub blends: Vec<Blend<'a>>,
     pub machines: Vec<Machine<'a>>,
 }
@@ -138,6 +138,37 @@ pub(crate) struct Gait {
     pub velocity: [f32; 2],
     /// In ticks, at even intervals round the clip.
     pub shifts: Vec<i32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Trigger<'a> {
+    pub name: &'a str,
+    pub lapses: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Machine<'a> {
+    pub name: &'a str,
+    pub layer: u8,
+    pub initial: u16,
+    pub states: Vec<State<'a>>,
+    pub transitions: Vec<Transition>,
+    pub patterns: Vec<Pattern<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct State<'a> {
+    pub name: &'a str,
+    pub source: Source,
+    /// The clips that it may pick in place of `source`.
+    pub alternatives: Vec<u16>,
+    pub mode: Option<Mode>,
+    /// In 1/10,000ths.
+    pub speed: i32,
+    pub speed_param: Option<u16>,
+    pub ignores_player_speed: bool,
+    pub mirrored: bool,
+    pub random_phase: bool,
 }
 
 #[derive(Serialize, Deserialize)]

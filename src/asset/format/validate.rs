@@ -122,7 +122,7 @@ impl ModelData {
             |param| &param.name,
             |param| finite("default", &[param.default]),
         )?;
-        each_named("trigger", &self.triggers, MAX_FLAGS, |name| name, |_| Ok(()))?;
+        each_named("trigger", &self.triggers, MAX_FLAGS, |trigger| &trigger.name, |_| Ok(()))?;
         each_named("blend", &self.blends, MAX_ITEMS, |blend| &blend.name, |blend| self.check_blend(blend))?;
         each_named("machine", &self.machines, MAX_ITEMS, |machine| &machine.name, |machine| self.check_machine(machine))
     }
@@ -223,12 +223,16 @@ impl ModelData {
     fn check_state(&self, state: &StateData, layer: &LayerData) -> Check {
         state.mode.map_or(Ok(()), mode)?;
         ensure!(state.speed.unsigned_abs() <= MAX_RATE, "its speed is beyond ±1,000");
+        state.speed_param.map_or(Ok(()), |param| self.check_param(param))?;
+        at_most("alternative", state.alternatives.len(), MAX_ITEMS)?;
+        let is_clip = matches!(state.source, Source::Clip(_));
+        ensure!(is_clip || state.alternatives.is_empty(), "it has clips to pick from, but doesn't play a clip");
         let clips = match &state.source {
             Source::Nothing => &[],
             Source::Clip(clip) => std::slice::from_ref(clip),
             Source::Blend(blend) => &item("blend", &self.blends, *blend)?.clips[..],
         };
-        for &clip in clips {
+        for &clip in clips.iter().chain(&state.alternatives) {
             let ClipData { name, additive, mirrored, .. } = item("clip", &self.clips, clip)?;
             ensure!(!state.mirrored || mirrored.is_some(), "it is mirrored, but clip {name:?} has no mirrored twin");
             let fits = *additive == (layer.blend == LayerBlend::Additive);

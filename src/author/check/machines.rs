@@ -78,7 +78,8 @@ impl Context<'_, '_> {
         let edges: Vec<_> =
             machine.transitions.iter().filter_map(|it| self.edge(machine, it, &names, report)).collect();
 
-        let reached = reach(count, initial.into_iter().collect(), edges.iter().filter(|edge| edge.open), true);
+        let entries = (0..count).filter(|&state| machine.states[state].entry);
+        let reached = reach(count, entries.chain(initial).collect(), edges.iter().filter(|edge| edge.open), true);
         let shut = edges.iter().filter(|edge| !edge.open).map(|edge| edge.to).collect();
         let guarded = reach(count, shut, edges.iter(), false);
         let diagram_is_whole = initial.is_some() && edges.len() == machine.transitions.len();
@@ -90,13 +91,27 @@ impl Context<'_, '_> {
                 continue;
             }
             if diagram_is_whole && !reached[index] && !guarded[index] && names.all(&state.name) == [index] {
-                report.warning(origin, format!("{subject}: no transition leads to it from the initial state"));
+                let fault = "no transition leads to it from the initial state";
+                report.warning(origin, format!("{subject}: {fault}; if the game puts players there, set entry on it"));
             }
             let mode = report.ok(origin, &subject, state.mode.map(check_mode).transpose()).flatten();
             let speed = report.ok(origin, &subject, rate_of(state.speed).map_err(|why| why.to_string())).unwrap_or(0);
-            let source = report.ok(origin, &subject, self.source(state, layer)).unwrap_or(Source::Nothing);
+            let speed_param = state.speed_param.as_ref().map(|name| self.scope.params.find(name));
+            let speed_param = report.ok(origin, &subject, speed_param.transpose()).flatten();
+            let (source, alternatives) =
+                report.ok(origin, &subject, self.sources(state, layer)).unwrap_or((Source::Nothing, Vec::new()));
             places[index] = Some(states.len() as u16);
-            states.push(StateData { name: state.name.clone(), source, mode, speed, mirrored: state.mirrored });
+            states.push(StateData {
+                name: state.name.clone(),
+                source,
+                alternatives,
+                mode,
+                speed,
+                speed_param: speed_param.map(|param| param as u16),
+                ignores_player_speed: state.ignores_player_speed,
+                mirrored: state.mirrored,
+                random_phase: state.random_phase,
+            });
         }
 
         let (mut transitions, mut patterns) = (Vec::new(), Vec::new());
@@ -132,7 +147,7 @@ impl Context<'_, '_> {
         let has = |name: &str| self.scope.clips.all(name).iter().any(|clip| self.clips[*clip].source.is_some());
         let open = !source.conditions.iter().any(|it| matches!(it, Condition::HasClip(name) if !has(name)));
         // A misspelt guard would shut its transition without a word.
-        if let Some(Plays::Clip(played)) = to.map(|to| &machine.states[to].plays) {
+        for played in to.map_or(&[][..], |to| machine.states[to].plays.clips()) {
             let is_slip = |name: &str| name.len() < 64 && strsim::damerau_levenshtein(name, played) == 1;
             for condition in source.conditions.iter().filter(|_| played.len() < 64 && has(played)) {
                 if let Condition::HasClip(name) = condition
@@ -149,31 +164,32 @@ impl Context<'_, '_> {
 
     fn lacks_clip_of(&self, state: &State) -> bool {
         match &state.plays {
-            Plays::Nothing => false,
-            Plays::Clip(name) => !self.scope.clips.has(name),
             Plays::Blend(name) => {
                 self.blends.names.all(name).iter().any(|blend| matches!(self.blends.fates[*blend], Fate::Lacks(_)))
             }
+            plays => plays.clips().iter().any(|name| !self.scope.clips.has(name)),
         }
     }
 
-    fn source(&mut self, state: &State, layer: Option<usize>) -> Result<Source, String> {
+    /// What a state plays, and the clips that it may pick in place of that.
+    fn sources(&mut self, state: &State, layer: Option<usize>) -> Result<(Source, Vec<u16>), String> {
         let (source, members) = match &state.plays {
-            Plays::Nothing => return Ok(Source::Nothing),
-            Plays::Clip(name) => {
-                let clip = self.scope.clips.find(name)? as u16;
-                (Source::Clip(clip), vec![clip])
+            Plays::Nothing => return Ok((Source::Nothing, Vec::new())),
+            Plays::Clip(_) | Plays::OneOf(_) => {
+                let clips = state.plays.clips().iter().map(|name| Ok(self.scope.clips.find(name)? as u16));
+                let clips = clips.collect::<Result<Vec<_>, String>>()?;
+                (Source::Clip(*clips.first().ok_or("it has no clips to pick from")?), clips)
             }
             Plays::Blend(name) => match self.blends.fates[self.blends.names.find(name)?] {
                 Fate::Built(blend) => (Source::Blend(blend), self.blends.built[usize::from(blend)].clips.clone()),
-                Fate::Broken => return Ok(Source::Nothing),
+                Fate::Broken => return Ok((Source::Nothing, Vec::new())),
                 Fate::Lacks(clip) => {
                     let fault = format!("blend {name:?} needs clip {clip:?}, which the model lacks");
                     return Err(format!("{fault}; guard every way into the state with a has-clip condition"));
                 }
             },
         };
-        for member in members {
+        for &member in &members {
             let clip = &mut self.clips[usize::from(member)];
             let name = clip.name;
             if state.mirrored && !clip.mirrored {
@@ -191,16 +207,19 @@ impl Context<'_, '_> {
                 _ => {}
             }
         }
-        Ok(source)
+        let alternatives = if matches!(source, Source::Clip(_)) { members[1..].to_vec() } else { Vec::new() };
+        Ok((source, alternatives))
     }
 
     fn never_finishes(&self, state: &StateData) -> bool {
-        let own = match state.source {
-            Source::Nothing => return false,
-            Source::Clip(clip) => self.clips[usize::from(clip)].mode(),
-            Source::Blend(blend) => self.blends.built[usize::from(blend)].mode,
-        };
-        matches!(state.mode.unwrap_or(own), Mode::Loop | Mode::PingPong)
+        state.sources().any(|source| {
+            let own = match source {
+                Source::Nothing => return false,
+                Source::Clip(clip) => self.clips[usize::from(clip)].mode(),
+                Source::Blend(blend) => self.blends.built[usize::from(blend)].mode,
+            };
+            matches!(state.mode.unwrap_or(own), Mode::Loop | Mode::PingPong)
+        })
     }
 
     /// `None` for a condition that is settled already.

@@ -123,6 +123,8 @@ impl From<&str> for ParamSource {
 pub struct TriggerSource {
     /// What the game and machines call it.
     pub name: String,
+    /// Whether it is lowered if no transition takes it at once. If not, it waits for one that does.
+    pub lapses: bool,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -130,10 +132,12 @@ pub struct TriggerSource {
 impl TriggerSource {
     /// A trigger with this name.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), origin: Origin::default() }
+        Self { name: name.into(), lapses: false, origin: Origin::default() }
     }
 
     setters! {
+        /// Sets whether it is lowered if no transition takes it at once.
+        lapses: bool;
         /// Sets where it was written.
         origin: Origin;
     }

@@ -62,6 +62,20 @@ pub enum Plays {
     Clip(String),
     /// The blend with this name.
     Blend(String),
+    /// One of the clips with these names, picked at random each time that the state is entered. A name that is listed twice
+    /// is twice as likely.
+    OneOf(Vec<String>),
+}
+
+impl Plays {
+    /// The clips that it names itself, and not through a blend.
+    pub(crate) fn clips(&self) -> &[String] {
+        match self {
+            Plays::Nothing | Plays::Blend(_) => &[],
+            Plays::Clip(name) => std::slice::from_ref(name),
+            Plays::OneOf(names) => names,
+        }
+    }
 }
 
 /// A state of a machine.
@@ -76,8 +90,16 @@ pub struct State {
     pub mode: Option<Mode>,
     /// It multiplies the speed that the game sets on the player.
     pub speed: f32,
+    /// The name of a parameter that multiplies its speed too.
+    pub speed_param: Option<String>,
+    /// Whether it plays as if the game had set a speed of 1 on the player.
+    pub ignores_player_speed: bool,
     /// Whether it plays the mirrored twins.
     pub mirrored: bool,
+    /// Whether it starts at a random phase each time that it is entered.
+    pub random_phase: bool,
+    /// Whether the game starts players in it or sends them to it, so that no transition need lead there.
+    pub entry: bool,
     /// Where it was written.
     pub origin: Origin,
 }
@@ -85,12 +107,28 @@ pub struct State {
 impl State {
     /// A state that plays this at normal speed.
     pub fn new(name: impl Into<String>, plays: Plays) -> Self {
-        Self { name: name.into(), plays, mode: None, speed: 1.0, mirrored: false, origin: Origin::default() }
+        Self {
+            name: name.into(),
+            plays,
+            mode: None,
+            speed: 1.0,
+            speed_param: None,
+            ignores_player_speed: false,
+            mirrored: false,
+            random_phase: false,
+            entry: false,
+            origin: Origin::default(),
+        }
     }
 
     /// A state that plays a clip.
     pub fn clip(name: impl Into<String>, clip: impl Into<String>) -> Self {
         Self::new(name, Plays::Clip(clip.into()))
+    }
+
+    /// A state that plays one of several clips, picked at random each time that it is entered.
+    pub fn one_of(name: impl Into<String>, clips: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self::new(name, Plays::OneOf(clips.into_iter().map(Into::into).collect()))
     }
 
     /// A state that plays a blend.
@@ -103,13 +141,25 @@ impl State {
         Self::new(name, Plays::Nothing)
     }
 
+    /// Multiplies its speed by the parameter with this name.
+    #[must_use]
+    pub fn speed_param(self, param: impl Into<String>) -> Self {
+        Self { speed_param: Some(param.into()), ..self }
+    }
+
     setters! {
         /// Sets how it plays, in place of the clip's or blend's own mode.
         mode: Mode;
         /// Sets its speed.
         speed: f32;
+        /// Sets whether it plays as if the game had set a speed of 1 on the player.
+        ignores_player_speed: bool;
         /// Sets whether it plays the mirrored twins.
         mirrored: bool;
+        /// Sets whether it starts at a random phase.
+        random_phase: bool;
+        /// Sets whether the game starts players in it or sends them to it, so that no transition need lead there.
+        entry: bool;
         /// Sets where it was written.
         origin: Origin;
     }

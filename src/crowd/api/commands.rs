@@ -5,7 +5,7 @@ use super::{
     play::{Play, Target, clip_time},
 };
 use crate::{
-    asset::{clip::root::RootDelta, model::Model},
+    asset::{clip::root::RootDelta, handles::StateId, info::MachineInfo, model::Model},
     crowd::layer::{
         context::Context,
         motion::follow_paths,
@@ -93,6 +93,22 @@ impl Crowd {
             true => state.play(&request, cx),
             false => state.transitions.queued = Some(request),
         });
+        Ok(())
+    }
+
+    /// Sends the machine that drives a layer to `state`, with a linear fade that may be of no length. It does so even if the
+    /// machine is there already, and drops what was queued. Unlike playing the machine again, this keeps the speed that was
+    /// set and the triggers that are raised, and its random choices go on from where they were.
+    pub fn go_to_state(&mut self, target: impl Into<Target>, state: StateId, fade: impl Into<Span>) -> Result<()> {
+        let target = target.into();
+        let (model, layer) = self.check_target(target)?;
+        let Some(machine) = self.layer_state(target.player, layer.unwrap_or(0)).machine else {
+            let layer = &model.data().layers[usize::from(layer.unwrap_or(0))].name;
+            return Err(Error::Invalid(format!("no state machine drives layer {layer:?} of {}", target.player)));
+        };
+        let state = MachineInfo::new(model.tables(), machine.index).state_index(state)?;
+        let fade = fade.into().ticks("fade")?;
+        self.command(target.player.slot, layer, |layer, cx| layer.go_to(state, fade, cx));
         Ok(())
     }
 

@@ -196,7 +196,7 @@ impl Crowd {
     }
 
     /// Raises a trigger for each machine that `player` is running. It stays raised for a machine until that takes a
-    /// transition that asks for it.
+    /// transition that asks for it or, if it [lapses](crate::author::TriggerSource::lapses), has tried its transitions.
     pub fn trigger(&mut self, player: Player, trigger: Trigger) -> Result<()> {
         self.set_trigger(player, trigger, true)
     }

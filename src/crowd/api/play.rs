@@ -2,12 +2,15 @@
 
 use crate::{
     asset::{
-        handles::{Blend, BlendId, Clip, ClipIndex, Layer, Machine, MachineId, ModelId},
+        handles::{Blend, BlendId, Clip, ClipIndex, Layer, Machine, MachineId, ModelId, StateId},
+        info::MachineInfo,
         machine::{Easing, Source},
         mode::Mode,
         model::Model,
+        tables::Tables,
     },
     crowd::layer::{
+        machine::draws::short_seed,
         playhead::MAX_LAPS,
         request::{PlayRequest, Start, authored_mode, check_source},
     },
@@ -106,6 +109,8 @@ pub struct Play {
     fade: Option<Span>,
     easing: Easing,
     synced: bool,
+    state: Option<StateId>,
+    seed: Option<u32>,
     pub(super) tag: u64,
 }
 
@@ -129,6 +134,8 @@ impl Play {
             fade: None,
             easing: Easing::Linear,
             synced: false,
+            state: None,
+            seed: None,
             tag: 0,
         }
     }
@@ -195,6 +202,16 @@ impl Play {
         Play { synced, ..self }
     }
 
+    /// For a state machine: starts it in this state, and not in its first.
+    pub fn in_state(self, state: StateId) -> Play {
+        Play { state: Some(state), ..self }
+    }
+
+    /// For a state machine: what its random choices follow from. By default that is the [`Player`] handle.
+    pub fn seed(self, seed: u64) -> Play {
+        Play { seed: Some(short_seed(seed)), ..self }
+    }
+
     /// For spawning: the game's own number for the player, which its records carry.
     pub fn tag(self, tag: u64) -> Play {
         Play { tag, ..self }
@@ -230,7 +247,10 @@ impl Play {
             ..PlayRequest::NOTHING
         };
         let (layer, source) = match what.machine {
-            Some(index) => self.machine_start(model, index, layer)?,
+            Some(index) => self.machine_start(model, index, layer, &mut request)?,
+            None if self.state.is_some() => {
+                return Err(Error::Invalid("only a state machine can be started in a state".to_owned()));
+            }
             None => {
                 let layer = layer.unwrap_or(0);
                 check_source(model, what.source, self.mirrored, layer)?;
@@ -248,24 +268,40 @@ impl Play {
         if let Some(phase) = self.phase {
             request.start = Start::Phase(check_fraction("phase", phase)?);
         } else if let Some(time) = self.from {
-            let mut lengths = tables.clips_of(&source).iter().map(|&clip| tables.clip(clip).0.length);
-            request.start =
-                Start::Time(clip_time("start", time, lengths.find(|length| length.0 > 0).unwrap_or_default())?);
+            request.start = Start::Time(clip_time("start", time, start_length(tables, &source))?);
         }
         Ok((layer, request))
     }
 
-    fn machine_start(&self, model: &Model, index: u16, layer: Option<u8>) -> Result<(u8, Source)> {
+    /// Fills in how `request` starts the machine at `index`. Gives its layer, and the shortest thing that it may start with.
+    fn machine_start(
+        &self,
+        model: &Model,
+        index: u16,
+        layer: Option<u8>,
+        request: &mut PlayRequest,
+    ) -> Result<(u8, Source)> {
         let machine = &model.data().machines[usize::from(index)];
         let why = if layer.is_some_and(|layer| layer != machine.layer) {
             format!("drives layer {:?}, and no other", model.data().layers[usize::from(machine.layer)].name)
         } else if self.mode.is_some() || self.mirrored {
             "takes its modes and mirroring from its states".to_owned()
         } else {
-            return Ok((machine.layer, machine.states[usize::from(machine.initial)].source));
+            let tables = model.tables();
+            request.state = self.state.map(|id| MachineInfo::new(tables, index).state_index(id)).transpose()?;
+            request.seed = self.seed;
+            let state = &machine.states[usize::from(request.state.unwrap_or(machine.initial))];
+            let shortest = state.sources().min_by_key(|source| start_length(tables, source));
+            return Ok((machine.layer, shortest.unwrap_or(state.source)));
         };
         Err(Error::Invalid(format!("state machine {:?} of {} {why}", machine.name, model.label())))
     }
+}
+
+/// The length of the clip in which a start time counts.
+fn start_length(model: &Tables, source: &Source) -> Ticks {
+    let mut lengths = model.clips_of(source).iter().map(|&clip| model.clip(clip).0.length);
+    lengths.find(|length| length.0 > 0).unwrap_or_default()
 }
 
 #[inline(always)]

@@ -68,7 +68,7 @@ impl Named for Trigger {
     }
 
     fn name(data: &ModelData, position: usize) -> &str {
-        &data.triggers[position]
+        &data.triggers[position].name
     }
 }
 

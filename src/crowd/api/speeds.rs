@@ -52,7 +52,7 @@ fn to_rates<L: StepLanes>(lanes: L, speeds: &[f32; GROUP], rates: &mut [i32; GRO
 
 impl Crowd {
     /// Sets a layer's speed, up to ±1,000. At 0 it keeps its direction. Under a state machine it multiplies each state's
-    /// own speed.
+    /// own speed, unless the state ignores it.
     pub fn set_speed(&mut self, target: impl Into<Target>, speed: f32) -> Result<()> {
         let target = target.into();
         let layer = self.check_target(target)?.1.unwrap_or(0);

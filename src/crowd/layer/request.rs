@@ -16,8 +16,12 @@ use crate::{
 /// A checked [`Play`](crate::Play), in a model's indices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct PlayRequest {
-    /// With a machine, the source, mode and mirroring come from its first state.
+    /// With a machine, the source, mode and mirroring come from the state that it starts in.
     pub machine: Option<u16>,
+    /// That state, unless it is the machine's first.
+    pub state: Option<u16>,
+    /// For the machine's draws.
+    pub seed: Option<u32>,
     pub source: Source,
     pub mode: Mode,
     pub speed: u32,
@@ -32,6 +36,8 @@ pub(crate) struct PlayRequest {
 impl PlayRequest {
     pub const NOTHING: PlayRequest = PlayRequest {
         machine: None,
+        state: None,
+        seed: None,
         source: Source::Nothing,
         mode: Mode::Once,
         speed: 0,

@@ -15,6 +15,7 @@ use super::{
 use crate::{
     asset::{format::data::MAX_LAYERS, tables::Tables},
     crowd::events::record::{EndReason, Kind},
+    time::Ticks,
 };
 use arrayvec::ArrayVec;
 
@@ -92,9 +93,26 @@ impl LayerState {
 
     /// Starts `request` in place of all that the layer was doing.
     pub fn play(&mut self, request: &PlayRequest, cx: &mut Context<'_>) {
-        let machine = request.machine.map(|index| MachineState::new(index, request, cx.model));
-        cx.patterns = machine.map_or(&[], |machine| machine.patterns(cx.model));
-        self.switch(machine, &machine.map_or(*request, |machine| machine.request(request, cx.model)), cx);
+        let Some(index) = request.machine else {
+            cx.patterns = &[];
+            return self.switch(None, request, cx);
+        };
+        self.enter(MachineState::new(index, request, cx.model), request, cx);
+    }
+
+    /// Sends its machine, if it has one, to `state`. The machine keeps its speed, its triggers and its draws.
+    pub fn go_to(&mut self, state: u16, fade: Ticks, cx: &mut Context<'_>) {
+        if let Some(machine) = self.machine {
+            let machine = MachineState { state, matched: 0, chain: 0, ..machine };
+            self.enter(machine, &PlayRequest { fade, ..PlayRequest::NOTHING }, cx);
+        }
+    }
+
+    /// Enters the present state of `machine`, starting and fading as `like` does.
+    fn enter(&mut self, mut machine: MachineState, like: &PlayRequest, cx: &mut Context<'_>) {
+        cx.patterns = machine.patterns(cx.model);
+        let request = machine.enter(like, cx);
+        self.switch(Some(machine), &request, cx);
     }
 
     /// Replaces the instance, fading from it if `request` says so, and the machine's state. Nothing stays queued.
@@ -120,8 +138,16 @@ impl LayerState {
         if let Some(machine) = &mut self.machine {
             machine.speed = speed;
             machine.reversed = reversed;
+            if machine.state(cx.model).ignores_player_speed {
+                return;
+            }
             (speed, reversed) = machine.pace(cx.model);
         }
+        self.set_pace(speed, reversed, cx);
+    }
+
+    /// Sets the speed and direction of the instance, and of what keeps in step with it.
+    fn set_pace(&mut self, speed: u32, reversed: bool, cx: &mut Context<'_>) {
         let turns = reversed != self.instance.head.reversed;
         self.instance.set_speed(speed, reversed, EventMask::All, cx);
         for fading in self.transitions.fading.iter_mut().filter(|fading| fading.synced) {
@@ -138,6 +164,18 @@ impl LayerState {
             head.stage = Stage::Moving;
         }
         cx.change_ranges(before, self.instance.cursor(EventMask::All), EndReason::Seek);
+    }
+
+    /// Takes up the parameters, as a step starts: a state's speed, and then a blend's weights.
+    #[inline]
+    pub fn follow_params(&mut self, cx: &mut Context<'_>) {
+        if let Some(machine) = &mut self.machine
+            && machine.follow_speed_param(cx.model, cx.params)
+        {
+            let (speed, reversed) = machine.pace(cx.model);
+            self.set_pace(speed, reversed, cx);
+        }
+        self.reweigh(cx);
     }
 
     /// Takes a blend's weights from the parameters.

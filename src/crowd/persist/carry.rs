@@ -12,7 +12,7 @@ use crate::{
             cursor::EventCursor,
             fade::FadingInstance,
             instance::Instance,
-            machine::MachineState,
+            machine::{MachineState, speed::Multiplier},
             playhead::{Playhead, Stage},
             request::{PlayRequest, check_source},
             state::LayerState,
@@ -77,7 +77,11 @@ impl Carry<'_> {
         let state = self.mapping.states[usize::from(old.index)].by_name(old.state);
         let initial = self.model.data().machines[usize::from(index)].initial;
         let triggers = self.mapping.raised_triggers(old.triggers);
-        Some((MachineState { index, state: state.unwrap_or(initial), triggers, matched: 0, ..old }, state.is_some()))
+        let mut new = MachineState { index, state: state.unwrap_or(initial), triggers, matched: 0, ..old };
+        if new.state(self.model.tables()).speed_param.is_none() {
+            new.multiplier = Multiplier::ONE;
+        }
+        Some((new, state.is_some()))
     }
 
     /// The source that the instance of `old` carries on with, unless it has to stop or start afresh.
@@ -85,10 +89,11 @@ impl Carry<'_> {
         let head = &old.instance.head;
         let source = self.source(old.instance.source, head.mirrored, layer)?;
         let Some((machine, same_state)) = self.machine_state(old, layer) else { return Some(source) };
-        let request = machine.request(&PlayRequest::NOTHING, self.model.tables());
+        let may_play = machine.state(self.model.tables()).sources().any(|other| other == source);
+        let request = machine.request(source, &PlayRequest::NOTHING, self.model.tables());
         let mode = if request.mode == Mode::Laps(1) { Mode::Once } else { request.mode };
         let same_way = mode == head.mode() && request.reversed == head.reversed && request.mirrored == head.mirrored;
-        (same_state && request.source == source && (same_way || source == Source::Nothing)).then_some(source)
+        (same_state && may_play && (same_way || source == Source::Nothing)).then_some(source)
     }
 
     /// Reports what the new model ends, in a context of the old one.
@@ -201,8 +206,9 @@ impl Carry<'_> {
                 instance.reweigh(cx.model, cx.params);
                 instance
             });
-        } else if let Some((machine, same_state)) = machine {
-            new.instance = Instance::new(&machine.request(&PlayRequest::NOTHING, cx.model), cx.model, cx.params);
+        } else if let Some((mut machine, same_state)) = machine {
+            new.instance = Instance::new(&machine.enter(&PlayRequest::NOTHING, cx), cx.model, cx.params);
+            new.machine = Some(machine);
             if !same_state {
                 machine.report(Kind::Entered, cx);
                 new.age = 0;
@@ -225,7 +231,10 @@ impl Carry<'_> {
         }
         new.transitions.queued = old.transitions.queued.and_then(|request| {
             let machine = request.machine.map_or(Some(None), |machine| self.machine(machine, layer).map(Some))?;
-            Some(PlayRequest { machine, source: self.source(request.source, request.mirrored, layer)?, ..request })
+            let state = request.machine.zip(request.state);
+            let state = state.and_then(|(machine, state)| self.mapping.states[usize::from(machine)].by_name(state));
+            let source = self.source(request.source, request.mirrored, layer)?;
+            Some(PlayRequest { machine, state, source, ..request })
         });
         new.retime(cx.model);
         Some(new)

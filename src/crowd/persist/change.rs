@@ -30,11 +30,11 @@ pub enum ModelPart {
     Layer,
     /// A state machine: its layer, first state and transitions.
     Machine,
-    /// A state: what it plays, and in what mode, at what speed and on which side.
+    /// A state: what it plays, and in what mode, from what phase, at what speed and on which side.
     State,
     /// A parameter.
     Param,
-    /// A trigger.
+    /// A trigger: whether it lapses.
     Trigger,
 }
 

@@ -21,6 +21,9 @@ pub(crate) fn checksum(state: &State, catalog: &Catalog) -> u64 {
                 hasher.add(&(model.id.0.to_le_bytes(), block.tag(index), block.paused.has(index), layers.len()));
                 for layer in &layers {
                     hasher.add(&encode::layer(layer));
+                    if let Some(extras) = encode::extras(layer) {
+                        hasher.add(&extras);
+                    }
                 }
                 for column in &block.params[..model.params.len()] {
                     hasher.add(&column[index]);

@@ -1,6 +1,6 @@
 //! From the types that a snapshot stores to a crowd's. What they hold has yet to be fitted to a model.
 
-use super::{fitting::require, v1};
+use super::{fitting::require, v1, v2};
 use crate::{
     asset::{
         blend::weights::Weights,
@@ -17,7 +17,7 @@ use crate::{
         layer::{
             fade::{FadingInstance, Transitions},
             instance::Instance,
-            machine::MachineState,
+            machine::{MachineState, draws::Draws, speed::Multiplier},
             playhead::{Playhead, Stage},
             request::{PlayRequest, Start},
             state::LayerState,
@@ -43,18 +43,18 @@ pub(super) fn root_delta(&v1::RootDelta { offset, turn }: &v1::RootDelta) -> Roo
     RootDelta { offset: offset.into(), turn }
 }
 
-pub(super) fn layer(layer: v1::Layer) -> Result<LayerState> {
+pub(super) fn layer(layer: v1::Layer, extras: v2::Extras) -> Result<LayerState> {
     let transitions = Transitions {
         fade: Ticks(layer.fade),
         easing: easing(layer.easing),
         fading: layer.fading.into_iter().map(fading).collect::<Result<_>>()?,
-        queued: layer.queued.map(request),
+        queued: layer.queued.map(|queued| request(queued, &extras)),
     };
     let v1::Layer { age, weight, layer: number, .. } = layer;
     Ok(LayerState {
         instance: instance(layer.instance)?,
         age,
-        machine: layer.machine.map(machine),
+        machine: layer.machine.map(|running| machine(running, &extras)),
         weight,
         layer: number,
         transitions,
@@ -76,18 +76,26 @@ fn playhead(head: v1::Playhead) -> Playhead {
     Playhead { lap, along, length, laps, clip, ping_pong, reversed, mirrored, stage: stage(reached) }
 }
 
-fn machine(v1::Machine { triggers, matched, speed, index, state, reversed, chain }: v1::Machine) -> MachineState {
-    MachineState { triggers, matched, speed, index, state, reversed, chain }
+fn machine(machine: v1::Machine, extras: &v2::Extras) -> MachineState {
+    let v1::Machine { triggers, matched, speed, index, state, reversed, chain } = machine;
+    let multiplier = match extras.multiplier {
+        Some(v2::Multiplier { size, negative }) => Multiplier { size, negative },
+        None => Multiplier::ONE,
+    };
+    let draws = Draws { seed: extras.seed, count: extras.draws };
+    MachineState { triggers, matched, speed, index, state, reversed, chain, multiplier, draws }
 }
 
 fn fading(v1::Fading { instance: outgoing, share, synced }: v1::Fading) -> Result<FadingInstance> {
     Ok(FadingInstance { instance: instance(outgoing)?, share, synced })
 }
 
-fn request(request: v1::Request) -> PlayRequest {
+fn request(request: v1::Request, extras: &v2::Extras) -> PlayRequest {
     let v1::Request { machine, speed, reversed, mirrored, synced, .. } = request;
     PlayRequest {
         machine,
+        state: extras.queued_state,
+        seed: extras.queued_seed,
         source: source(request.source),
         mode: mode(request.mode),
         speed,

@@ -2,7 +2,7 @@
 //!
 //! Each struct is taken apart in full, so that a new field doesn't compile until it has a place in the format.
 
-use super::v1;
+use super::{v1, v2};
 use crate::{
     asset::{
         clip::root::RootDelta,
@@ -17,7 +17,7 @@ use crate::{
         layer::{
             fade::{FadingInstance, Transitions},
             instance::Instance,
-            machine::MachineState,
+            machine::{MachineState, draws::Draws, speed::Multiplier},
             playhead::{Playhead, Stage},
             request::{PlayRequest, Start},
             state::LayerState,
@@ -58,6 +58,22 @@ pub(super) fn layer(state: &LayerState) -> v1::Layer {
     }
 }
 
+/// What [`layer`] leaves out, if there is anything.
+#[inline]
+pub(super) fn extras(layer: &LayerState) -> Option<v2::Extras> {
+    let Draws { seed, count } = layer.machine.map(|machine| machine.draws).unwrap_or_default();
+    let multiplier = layer.machine.map(|machine| machine.multiplier).filter(|&it| it != Multiplier::ONE);
+    let queued = layer.transitions.queued.as_ref();
+    let extras = v2::Extras {
+        seed,
+        draws: count,
+        multiplier: multiplier.map(|Multiplier { size, negative }| v2::Multiplier { size, negative }),
+        queued_state: queued.and_then(|request| request.state),
+        queued_seed: queued.and_then(|request| request.seed),
+    };
+    (extras != v2::Extras::default()).then_some(extras)
+}
+
 fn instance(&Instance { head, source: what, speed, rate, leader, suppressed, weights }: &Instance) -> v1::Instance {
     let mut members = [0; 8];
     let mut shares = [0; 8];
@@ -74,7 +90,9 @@ fn playhead(head: Playhead) -> v1::Playhead {
     v1::Playhead { lap, along, length, laps, clip, ping_pong, reversed, mirrored, stage: stage(reached) }
 }
 
-fn machine(MachineState { triggers, matched, speed, index, state, reversed, chain }: MachineState) -> v1::Machine {
+fn machine(machine: MachineState) -> v1::Machine {
+    // The last two are among the extras.
+    let MachineState { triggers, matched, speed, index, state, reversed, chain, multiplier: _, draws: _ } = machine;
     v1::Machine { triggers, matched, speed, index, state, reversed, chain }
 }
 
@@ -85,6 +103,9 @@ fn fading(&FadingInstance { instance: outgoing, share, synced }: &FadingInstance
 fn request(request: PlayRequest) -> v1::Request {
     let PlayRequest {
         machine,
+        // These two are among the extras.
+        state: _,
+        seed: _,
         source: what,
         mode: at_end,
         speed,

@@ -14,6 +14,7 @@ use crate::{
         layer::{
             context::Context,
             instance::{Instance, whole_rate},
+            machine::speed::Multiplier,
             request::check_source,
             state::{LayerState, Layers},
         },
@@ -43,7 +44,7 @@ fn check_sound(LayerState { instance, age, machine, weight, transitions, .. }: &
         require(instance.head.is_sound(), "a playhead is outside its clip")?;
         require(instance.speed <= MAX_RATE, "a speed is out of range")?;
     }
-    require(machine.is_none_or(|machine| machine.speed <= MAX_RATE), "a speed is out of range")?;
+    require(machine.is_none_or(|it| it.speed.max(it.multiplier.size) <= MAX_RATE), "a speed is out of range")?;
     // The columns keep a lone clip's speed, and take its rate from that.
     let paced = instance.is_blend() || transitions.is_synced();
     require(paced || instance.rate == instance.speed, "a clip's rate is not its speed")?;
@@ -151,6 +152,8 @@ impl<'a> Fitting<'a> {
             machine.state = self.fit(self.mapping.unchanged_state(machine.index, machine.state))?;
             machine.index = index;
             machine.triggers = self.mapping.raised_triggers(machine.triggers);
+            let has_param = machine.state(self.model.tables()).speed_param.is_some();
+            require(has_param || machine.multiplier == Multiplier::ONE, "a state follows a parameter that it lacks")?;
             if !instance.plays_nothing() {
                 instance.speed = machine.pace(self.model.tables()).0;
             }
@@ -161,7 +164,11 @@ impl<'a> Fitting<'a> {
         }
         if let Some(request) = &mut transitions.queued {
             request.source = self.source(request.source, request.mirrored, *layer)?;
-            request.machine = request.machine.map(|machine| self.machine(machine, *layer)).transpose()?;
+            if let Some(old) = request.machine {
+                request.machine = Some(self.machine(old, *layer)?);
+                let state = request.state.map(|state| self.fit(self.mapping.unchanged_state(old, state)));
+                request.state = state.transpose()?;
+            }
         }
         Ok(state)
     }

@@ -3,4 +3,4 @@
 use crate::asset::format::envelope::Envelope;
 
 pub(super) const SNAPSHOT: Envelope =
-    Envelope { magic: *b"\x89THSAV\r\n", version: 1, what: "snapshot", maker: "Snapshot::to_bytes" };
+    Envelope { magic: *b"\x89THSAV\r\n", version: 2, what: "snapshot", maker: "Snapshot::to_bytes" };

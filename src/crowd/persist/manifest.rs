@@ -13,6 +13,7 @@ use crate::{
         clip::tables::sync_markers,
         format::{
             blend::{BlendData, Shape, Weight},
+            data::TriggerData,
             encode, v1 as frozen,
         },
         machine::{MachineData, Source, TransitionData},
@@ -32,7 +33,7 @@ pub(super) fn manifest(model: &Tables) -> Manifest {
         states: Vec::new(),
         layers: layers(model),
         params: data.params.iter().map(|param| item(&param.name, &())).collect(),
-        triggers: data.triggers.iter().map(|name| item(name, &())).collect(),
+        triggers: data.triggers.iter().map(trigger).collect(),
     };
     manifest.blends = blends(model, &manifest);
     for data in &data.machines {
@@ -85,6 +86,10 @@ fn layers(model: &Tables) -> Vec<Item> {
     items.collect()
 }
 
+fn trigger(TriggerData { name, lapses }: &TriggerData) -> Item {
+    if *lapses { item(name, &"lapses") } else { item(name, &()) }
+}
+
 /// The model's blends, given the clips and parameters of `parts`.
 pub(super) fn blends(model: &Tables, parts: &Manifest) -> Vec<Item> {
     model.data.blends.iter().map(|data| blend(data, parts)).collect()
@@ -107,16 +112,26 @@ fn blend(blend: &BlendData, parts: &Manifest) -> Item {
     })
 }
 
-/// A machine's states, given the clips and blends of `parts`.
+/// A machine's states, given the clips, blends and parameters of `parts`.
 pub(super) fn states(machine: &MachineData, model: &Tables, parts: &Manifest) -> Vec<Item> {
     let items = machine.states.iter().map(|state| {
-        let source = match state.source {
-            Source::Nothing => None,
-            Source::Clip(clip) => side_of(&parts.clips[usize::from(clip)], state.mirrored),
-            Source::Blend(blend) => side_of(&parts.blends[usize::from(blend)], state.mirrored),
+        let play = |source: Source| {
+            let played = match source {
+                Source::Nothing => None,
+                Source::Clip(clip) => side_of(&parts.clips[usize::from(clip)], state.mirrored),
+                Source::Blend(blend) => side_of(&parts.blends[usize::from(blend)], state.mirrored),
+            };
+            let mode: frozen::Mode = encode::mode(state.mode.unwrap_or_else(|| authored_mode(model, source)));
+            (played, mode)
         };
-        let mode: frozen::Mode = encode::mode(state.mode.unwrap_or_else(|| authored_mode(model, state.source)));
-        item(&state.name, &(source, mode, state.speed, state.mirrored))
+        let plain = (play(state.source), state.speed, state.mirrored);
+        // A state that a version-1 pack can hold keeps the fingerprint that it has in snapshots of that time.
+        if !state.is_random() && state.speed_param.is_none() && !state.ignores_player_speed {
+            return item(&state.name, &plain);
+        }
+        let alternatives: Vec<_> = state.sources().skip(1).map(play).collect();
+        let speed_param = state.speed_param.map(|param| parts.params[usize::from(param)].fingerprint);
+        item(&state.name, &(plain, alternatives, state.random_phase, speed_param, state.ignores_player_speed))
     });
     items.collect()
 }

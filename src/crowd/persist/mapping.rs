@@ -180,7 +180,7 @@ impl<'a> Mapping<'a> {
         let own = self.states[usize::from(machine)].fault(new_state, false)?;
         let data = &self.model.data.machines[usize::from(self.machines.by_name(machine)?)];
         let state = &data.states[usize::from(new_state)];
-        Some(self.fault_in_source(state.source, state.mirrored).unwrap_or(own))
+        Some(state.sources().find_map(|source| self.fault_in_source(source, state.mirrored)).unwrap_or(own))
     }
 
     /// The new model's raised triggers, from the old one's.

@@ -15,4 +15,5 @@ pub(crate) mod reload;
 pub(crate) mod restore;
 pub(crate) mod snapshot;
 mod v1;
+mod v2;
 mod write;

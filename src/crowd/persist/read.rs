@@ -5,10 +5,10 @@ use super::{
     decode,
     fitting::{Fitting, malformed, require},
     header::SNAPSHOT,
-    v1,
+    v1, v2,
 };
 use crate::{
-    asset::model::Model,
+    asset::{format::envelope::Contents, model::Model},
     crowd::{
         events::listening::Listener,
         layer::state::Layers,
@@ -18,7 +18,10 @@ use crate::{
     time::Span,
 };
 use serde::de::DeserializeOwned;
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashSet, VecDeque},
+    sync::Arc,
+};
 
 /// What a reading lets pass.
 #[derive(Clone, Copy)]
@@ -37,7 +40,8 @@ pub(crate) fn read(
     bytes: &[u8],
     rules: Rules<'_>,
 ) -> Result<Vec<ContentChange>> {
-    let mut body = SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?.body;
+    let Contents { version, mut body } = SNAPSHOT.unseal(bytes).map_err(Error::Snapshot)?;
+    let entries = if version == 1 { VecDeque::new() } else { take(&mut body)? };
     let mut head: v1::Head = take(&mut body)?;
     require(head.now < 1 << 63 && Span::is_remainder(head.remainder), "its time is out of range")?;
     // Fitting a model costs as much as the model is large, so a short snapshot must not ask for it over and over.
@@ -57,7 +61,8 @@ pub(crate) fn read(
     let fittings: Vec<_> = fittings.collect::<Result<_>>()?;
     let mut changes: Vec<_> = fittings.iter().flat_map(Fitting::changes).cloned().collect();
     changes.sort_by(|a, b| a.model.cmp(&b.model));
-    *state = Reader { head: &head, body, catalog: &extended, fittings, listeners, retired: rules.retired }.state()?;
+    *state = Reader { head: &head, body, entries, catalog: &extended, fittings, listeners, retired: rules.retired }
+        .state()?;
     *catalog = extended;
     Ok(changes)
 }
@@ -72,6 +77,8 @@ struct Reader<'a> {
     head: &'a v1::Head,
     /// What has yet to be read.
     body: &'a [u8],
+    /// Those of the layers that have yet to be read.
+    entries: VecDeque<v2::Entry>,
     catalog: &'a Catalog,
     /// For each of the head's models.
     fittings: Vec<Fitting<'a>>,
@@ -104,6 +111,7 @@ impl Reader<'_> {
             }
         }
         require(self.body.is_empty(), "it goes on past its last player")?;
+        require(self.entries.is_empty(), "it has extras for a layer that it lacks")?;
         let mut free = head.free.clone();
         free.sort_unstable();
         require(free == vacant, "its free slots are not its vacant ones")?;
@@ -154,7 +162,11 @@ impl Reader<'_> {
         }
         require(saved.iter().all(|value| value.is_finite()), "a parameter is not a number")?;
         fitting.mapping.param_values(saved.iter().copied(), values);
-        let mut unfitted: Layers = player.layers.into_iter().map(decode::layer).collect::<Result<_>>()?;
+        let mut unfitted = Layers::new();
+        for layer in player.layers {
+            let entry = self.entries.pop_front_if(|entry| (entry.slot, entry.layer) == (slot, layer.layer));
+            unfitted.push(decode::layer(layer, entry.map(|entry| entry.extras).unwrap_or_default())?);
+        }
         let mut layers = fitting.layers(&mut unfitted)?;
         let listener =
             *self.listeners.get(usize::from(player.listener)).ok_or_else(|| malformed("a listener is missing"))?;

@@ -1,8 +1,8 @@
 //! A crowd's state as bytes.
 
-use super::{encode, header::SNAPSHOT, manifest::manifest, v1};
+use super::{encode, header::SNAPSHOT, manifest::manifest, v1, v2};
 use crate::{
-    asset::format::envelope::HEADER,
+    asset::format::envelope::{Envelope, HEADER},
     crowd::{
         layer::state::Layers,
         storage::{catalog::Catalog, detail::Detail, mask::BLOCK, state::State},
@@ -14,6 +14,7 @@ use serde::Serialize;
 pub(super) fn write(state: &State, catalog: &Catalog) -> Vec<u8> {
     let mut bytes = vec![0; HEADER];
     let mut layers = Layers::new();
+    let mut entries = Vec::new();
     put(&mut bytes, &head(state, catalog));
     for slot in 0..state.slots as u32 {
         let (block, index) = state.find(slot);
@@ -35,11 +36,21 @@ pub(super) fn write(state: &State, catalog: &Catalog) -> Vec<u8> {
             layers: layers.iter().map(encode::layer).collect(),
         };
         put(&mut bytes, &player);
+        for layer in &layers {
+            entries.extend(encode::extras(layer).map(|extras| v2::Entry { slot, layer: layer.layer, extras }));
+        }
         for column in &block.params[..model.params.len()] {
             put(&mut bytes, &column[index]);
         }
     }
-    SNAPSHOT.seal(&mut bytes);
+    if entries.is_empty() {
+        Envelope { version: 1, ..SNAPSHOT }.seal(&mut bytes);
+    } else {
+        let mut list = Vec::new();
+        put(&mut list, &entries);
+        bytes.splice(HEADER..HEADER, list);
+        SNAPSHOT.seal(&mut bytes);
+    }
     bytes
 }
 

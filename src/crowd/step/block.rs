@@ -9,6 +9,7 @@ use super::{
     frame::Frame,
     merge::Runs,
     root_motion::{add_carried, move_sleepers},
+    speed_params::follow_speed_params,
     steer::steer,
     wake::wake,
 };
@@ -89,7 +90,8 @@ fn step_block<L: StepLanes>(
     motion: &mut [RootMotion],
 ) -> u64 {
     let Frame { catalog, now, ticks, .. } = frame;
-    let mut total = steer(lanes, block, catalog) * cost::STEER;
+    let mut total = follow_speed_params(block) * cost::STEER;
+    total += steer(lanes, block, catalog) * cost::STEER;
     lanes.run(
         #[inline(always)]
         || {

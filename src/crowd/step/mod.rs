@@ -13,6 +13,7 @@ mod lookup;
 mod merge;
 mod root_motion;
 mod root_pass;
+mod speed_params;
 mod steer;
 mod wake;
 mod weigh;

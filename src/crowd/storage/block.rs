@@ -208,6 +208,7 @@ impl Block {
             let flags = layer.flags(index);
             let reaches_marker = || i64::from(layer.rates[index]) * i64::from(ticks) > layer.left[index].into();
             layer.new_speeds.has(index)
+                || layer.speed_params.get(index).is_some_and(|lane| lane.pending(self.params(index)).is_some())
                 || (flags.has(Flag::Awaiting) && layer.travel_alarms.rings_within(index, layer.rates[index], ticks))
                 || (layer.blends.contested.has(index) && reaches_marker())
         };

@@ -10,6 +10,7 @@ use super::{
     mask::Mask,
     root_columns::RootColumns,
     side_tables::{Moment, SideTables},
+    speed_params::SpeedParams,
 };
 use crate::{
     asset::{
@@ -80,8 +81,9 @@ pub(crate) struct LayerColumns {
     pub shortest_lap: Option<i64>,
 
     // The rest are empty until a lane needs them.
-    /// The speeds of states, without their signs.
+    /// The [scales](crate::crowd::layer::machine::speed) of states.
     pub scales: Grouped<i32>,
+    pub speed_params: SpeedParams,
     /// An upper layer's weight, which a lane has whether or not it is in use.
     pub weights: Grouped<f32>,
     pub roots: RootColumns,
@@ -169,6 +171,9 @@ impl LayerColumns {
             self.side.load(index, moment, layer);
             if let Some(machine) = &mut layer.machine {
                 machine.speed = self.speeds[index] as u32;
+                if let Some(lane) = self.speed_params.get(index) {
+                    machine.multiplier = lane.multiplier;
+                }
             }
         }
     }
@@ -186,13 +191,14 @@ impl LayerColumns {
         let wake = if site.row.paused { Wake::NEVER } else { layer.next_wake(site.model, site.params) };
         let travel = wake.travel.filter(|_| running);
         let (speed, negative_speed) = layer.speed();
-        let scale = machine.map_or(UNSCALED, |machine| machine.state(site.model).speed.abs());
+        let scale = machine.map_or(UNSCALED, |machine| machine.scale(site.model));
+        let has_speed_param = self.speed_params.store(index, machine.as_ref(), site.model, site.groups);
 
         let mut flags = Flags::new(head.stage, instance.leader);
         flags.set(Flag::InUse, !layer.is_idle());
         flags.set(Flag::TakesSpeed, !instance.plays_nothing() || machine.is_some() || transitions.is_synced());
         flags.set(Flag::NegativeSpeed, negative_speed);
-        flags.set(Flag::Scaled, scale != UNSCALED);
+        flags.set(Flag::Scaled, scale != UNSCALED || has_speed_param);
         flags.set(Flag::HasMachine, machine.is_some());
         flags.set(Flag::Fading, transitions.is_fading());
         flags.set(Flag::Synced, transitions.is_synced());
@@ -212,6 +218,9 @@ impl LayerColumns {
         self.speeds[index] = speed as i32;
         if running {
             self.shortest_lap = Some(self.shortest_lap.unwrap_or(i64::MAX).min(head.period()));
+        }
+        if has_speed_param {
+            self.scales.cover(site.groups, UNSCALED);
         }
         self.scales.put(index, scale, UNSCALED, site.groups);
         self.weights.put(index, layer.weight, 1.0, site.groups);
@@ -347,6 +356,7 @@ impl LayerColumns {
         self.fastest = other.fastest;
         self.shortest_lap = other.shortest_lap;
         self.scales.copy_from(&other.scales);
+        self.speed_params.copy_from(&other.speed_params);
         self.weights.copy_from(&other.weights);
         self.roots.copy_from(&other.roots);
         self.blends.copy_from(&other.blends);
@@ -362,6 +372,7 @@ impl LayerColumns {
         size_of::<Mask>()
             + every_lane
             + some_lanes
+            + self.speed_params.bytes()
             + self.blends.bytes()
             + self.travel_alarms.bytes()
             + self.side.bytes()

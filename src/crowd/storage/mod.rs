@@ -19,4 +19,5 @@ pub(crate) mod mask;
 mod pool;
 pub(crate) mod root_columns;
 pub(crate) mod side_tables;
+pub(crate) mod speed_params;
 pub(crate) mod state;

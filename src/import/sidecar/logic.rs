@@ -5,7 +5,7 @@ use crate::{
     LayerBlend, Origin,
     author::{
         BlendShape, BlendSource, BlendWeight, Condition, LayerSource, MachineSource, MaskSource, ModelSource,
-        ParamSource, Plays, TriggerSource,
+        ParamSource, TriggerSource,
     },
     import::toml::{Node, Table},
 };
@@ -91,10 +91,7 @@ impl Logic {
             users.push(User { kind: "blend", name: &blend.name, origin: &blend.origin, clips: blend.shape.clips() });
         }
         for machine in &self.machines {
-            let clips = machine.states.iter().filter_map(|state| match &state.plays {
-                Plays::Clip(name) => Some(name),
-                _ => None,
-            });
+            let clips = machine.states.iter().flat_map(|state| state.plays.clips());
             users.push(User { kind: "machine", name: &machine.name, origin: &machine.origin, clips: clips.collect() });
         }
         for user in &mut users {
@@ -154,8 +151,9 @@ fn param(node: Node) -> Option<ParamSource> {
 }
 
 fn trigger(node: Node) -> Option<TriggerSource> {
-    let table = node.table("a trigger", &["name"])?;
-    Some(TriggerSource { name: table.need("name", Node::name)?, origin: table.origin() })
+    let table = node.table("a trigger", &["name", "lapses"])?;
+    let lapses = table.flag("lapses");
+    Some(TriggerSource { name: table.need("name", Node::name)?, lapses, origin: table.origin() })
 }
 
 fn blend(node: Node) -> Option<BlendSource> {

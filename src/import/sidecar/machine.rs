@@ -31,23 +31,38 @@ pub(super) fn machine(node: Node) -> Option<MachineSource> {
 }
 
 fn state(node: Node) -> Option<State> {
-    let table = node.table("a state", &["name", "clip", "blend", "empty", "mode", "laps", "speed", "mirror"])?;
+    let playing = ["name", "clip", "blend", "empty", "mode", "laps", "mirror", "random_phase", "entry"];
+    let pacing = ["speed", "speed_param", "ignores_player_speed"];
+    let table = node.table("a state", &[&playing[..], &pacing].concat())?;
     let name = table.need("name", Node::name);
     let empty = table.flag("empty");
     let named = table.one_of(if empty { &["clip", "blend", "empty"] } else { &["clip", "blend"] });
     let plays = match named {
         _ if empty => None,
-        Some(node) => node.string().map(if node.key == "clip" { Plays::Clip } else { Plays::Blend }),
+        Some(node) if node.key == "blend" => node.string().map(Plays::Blend),
+        Some(node) if node.is_list() => Some(Plays::OneOf(table.list("clip", Node::string))),
+        Some(node) => node.string().map(Plays::Clip),
         None => name.clone().map(Plays::Clip),
     };
     Some(State {
         plays: plays.unwrap_or(Plays::Nothing),
         mode: clip::mode(&table),
-        speed: table.read("speed", Node::float).unwrap_or(1.0),
+        speed: table.read("speed", speed).unwrap_or(1.0),
+        speed_param: table.read("speed_param", Node::string),
+        ignores_player_speed: table.flag("ignores_player_speed"),
         mirrored: table.flag("mirror"),
+        random_phase: table.flag("random_phase"),
+        entry: table.flag("entry"),
         origin: table.origin(),
         name: name?,
     })
+}
+
+fn speed(node: Node) -> Option<f32> {
+    match node.value().is_some_and(toml_edit::Value::is_str) {
+        true => node.error("\"speed\" must be a number; a parameter's name goes in \"speed_param\""),
+        false => node.float(),
+    }
 }
 
 /// One transition for each state that this one leaves.

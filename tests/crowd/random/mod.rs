@@ -13,7 +13,7 @@ use run::{Frame, Hearing, Limit, Setup, run};
 use script::Script;
 use std::collections::HashSet;
 use throng::{Foot, Kind, Simd};
-use world::{BLENDS, World};
+use world::{BLENDS, What, World};
 
 pub fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("THRONG_SEEDS").map_or(1, |times| times.parse().expect("THRONG_SEEDS is a number"))
@@ -98,6 +98,22 @@ fn a_steered_crowd_does_what_the_reference_does() {
         }
         let split = run(&world, &script, Setup { motion: false, split: true, ..Setup::plain() });
         check_against_reference(seed, &world, &script, runs.into_iter().chain([split]));
+    }
+}
+
+#[test]
+fn steered_machines_do_what_the_reference_does_in_split_steps_and_after_a_restore() {
+    let worlds = (0..).map(|seed| (seed, World::rich(seed)));
+    let follows_a_param = |world: &World| world.machines[0].states.iter().any(|state| state.speed_param.is_some());
+    for (seed, world) in worlds.filter(|(_, world)| follows_a_param(world)).take(seeds(4).count()) {
+        let script = steering::script_of(&world, seed, What::Machine(0));
+        let mut runs = on_every_back_end(&world, &script);
+        runs.push(run(&world, &script, Setup { snapshots: true, ..Setup::plain() }));
+        for frames in &runs[1..] {
+            assert_same(frames, &runs[0], &format!("seed {seed}, between runs"));
+        }
+        let split = run(&world, &script, Setup { motion: false, split: true, ..Setup::plain() });
+        check_against_reference(seed, &world, &script, [runs.swap_remove(0), split]);
     }
 }
 

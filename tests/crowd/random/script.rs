@@ -2,10 +2,10 @@
 
 use super::{
     steering::Steering,
-    world::{CLIPS, LAYERS, ONE, PARAMS, What, World, pick},
+    world::{CLIPS, LAYERS, ONE, PARAMS, STATES, TRIGGERS, What, World, pick},
 };
 use fastrand::Rng;
-use throng::{Crowd, Easing, Mode, Play, Player, Result, Ticks};
+use throng::{Crowd, Easing, Mode, Play, Player, Result, StateId, Ticks};
 
 const EASINGS: [Easing; 4] = [Easing::Linear, Easing::In, Easing::Out, Easing::Smooth];
 
@@ -19,6 +19,9 @@ pub struct Cue {
     pub easing: Easing,
     pub synced: bool,
     pub mirrored: bool,
+    /// For a machine: the state that it starts in, and the seed of its draws.
+    pub state: usize,
+    pub seed: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +37,12 @@ pub enum Action {
     AdvanceTo(u32),
     /// Sets one of [`PARAMS`].
     Param(usize, f32),
-    Trigger(bool),
+    /// Raises or lowers one of [`TRIGGERS`].
+    Trigger(usize, bool),
+    GoTo {
+        state: usize,
+        fade: u32,
+    },
     Weight(f32),
 }
 
@@ -65,6 +73,8 @@ impl Cue {
         easing: Easing::Linear,
         synced: false,
         mirrored: false,
+        state: 0,
+        seed: 0,
     };
 
     pub fn random(world: &World, rng: &mut Rng, layer: usize) -> Cue {
@@ -89,6 +99,8 @@ impl Cue {
             easing: if style.rich { pick(rng, &EASINGS) } else { Easing::Linear },
             synced: style.rich && rng.bool(),
             mirrored: style.rich && rng.bool() && matches!(what, What::Clip(_) | What::Blend(_)),
+            state: if rng.bool() { 0 } else { rng.usize(..STATES) },
+            seed: rng.u64(..),
         }
     }
 
@@ -98,12 +110,19 @@ impl Cue {
             What::Nothing => Play::nothing().model(model),
             What::Clip(clip) => Play::new(model.clip_at(clip).unwrap()).mode(self.mode),
             What::Blend(blend) => Play::new(model.blend(&blend.to_string()).unwrap()).mode(self.mode),
-            What::Machine(machine) => Play::new(model.machine(&machine.to_string()).unwrap()),
+            What::Machine(machine) => {
+                let play = Play::new(model.machine(&machine.to_string()).unwrap()).seed(self.seed);
+                if self.state == 0 { play } else { play.in_state(state_id(self.state)) }
+            }
         };
         let play = play.speed(speed(self.rate)).fade(Ticks(self.fade)).easing(self.easing);
         let play = self.from.map_or(play, |from| play.starting_at(Ticks(from)));
         play.synced(self.synced).mirrored(self.mirrored)
     }
+}
+
+fn state_id(state: usize) -> StateId {
+    StateId::new(&state.to_string())
 }
 
 pub fn speed(rate: i64) -> f32 {
@@ -114,7 +133,7 @@ impl Action {
     pub fn random(world: &World, rng: &mut Rng, layer: usize) -> Action {
         let (style, value) = (world.style, pick(rng, &[0.0, 0.25, 0.4, 0.5, 0.7, 1.0]));
         let time = rng.u32(..24).min(rng.u32(..24)) * style.grain;
-        match rng.u8(..28) {
+        match rng.u8(..33) {
             0 => Action::Despawn,
             1..7 => Action::Play(Cue::random(world, rng, layer)),
             7..10 => Action::Queue(Cue::random(world, rng, layer)),
@@ -123,7 +142,9 @@ impl Action {
             17..19 => Action::Seek(time),
             19..21 => Action::AdvanceTo(time),
             21..25 => Action::Param(pick(rng, &[0, 0, 1]), value),
-            25..27 => Action::Trigger(rng.u8(..4) > 0),
+            25 => Action::Param(rng.usize(..2), pick(rng, &[-1.0, -0.25, 1.5, 3.0])),
+            26..30 => Action::Trigger(rng.usize(..2), rng.u8(..4) > 0),
+            30 | 31 => Action::GoTo { state: rng.usize(..STATES), fade: style.fade(rng) },
             _ => Action::Weight(value),
         }
     }
@@ -178,7 +199,7 @@ impl Command {
         if let Action::Spawn(cue) = self.action {
             players.push(crowd.spawn(cue.play(world).tag(self.who as u64)).unwrap());
         }
-        let (player, go) = (players[self.who], world.model.trigger("go")?);
+        let player = players[self.who];
         let target = (player, world.layer(self.layer));
         match self.action {
             Action::Spawn(_) => Ok(()),
@@ -191,8 +212,9 @@ impl Command {
             Action::Seek(time) => crowd.seek(target, Ticks(time)),
             Action::AdvanceTo(time) => crowd.advance_to(target, Ticks(time)),
             Action::Param(index, value) => crowd.set_param(player, world.model.param(PARAMS[index])?, value),
-            Action::Trigger(true) => crowd.trigger(player, go),
-            Action::Trigger(false) => crowd.reset_trigger(player, go),
+            Action::Trigger(index, true) => crowd.trigger(player, world.model.trigger(TRIGGERS[index])?),
+            Action::Trigger(index, false) => crowd.reset_trigger(player, world.model.trigger(TRIGGERS[index])?),
+            Action::GoTo { state, fade } => crowd.go_to_state(target, state_id(state), Ticks(fade)),
             Action::Weight(weight) => crowd.set_layer_weight(target, weight),
         }
     }

@@ -93,25 +93,32 @@ fn chosen(rng: &mut Rng, count: usize) -> Vec<usize> {
     chosen
 }
 
-/// Mostly a looping blend, and often the same one as the neighbours play.
-fn first_cue(world: &World, rng: &mut Rng, usual: usize) -> Cue {
+/// Mostly the `usual` thing, as the neighbours play, or else a looping blend.
+fn first_cue(world: &World, rng: &mut Rng, usual: What) -> Cue {
     let cue = Cue::random(world, rng, 0);
-    let blend = match rng.u8(..8) {
+    let what = match rng.u8(..8) {
         0..4 => usual,
-        4 | 5 => rng.usize(..BLENDS),
+        4 | 5 => What::Blend(rng.usize(..BLENDS)),
         _ => return cue,
     };
-    Cue { what: What::Blend(blend), mode: Mode::Loop, rate: ONE, from: None, fade: 0, ..cue }
+    let mirrored = cue.mirrored && matches!(what, What::Blend(_));
+    Cue { what, mode: Mode::Loop, rate: ONE, from: None, fade: 0, mirrored, ..cue }
 }
 
+/// A crowd in which most play one blend.
 pub fn script(world: &World, seed: u64) -> Script {
+    script_of(world, seed, What::Blend(seed as usize % BLENDS))
+}
+
+/// A crowd in which most play `usual`.
+pub fn script_of(world: &World, seed: u64, usual: What) -> Script {
     let rng = &mut Rng::with_seed(!seed);
     let mut agents: Vec<Agent> = Vec::new();
     let mut spawned = 0;
     let round = |_| {
         let mut commands = Vec::new();
         while agents.len() < PLAYERS {
-            let action = Action::Spawn(first_cue(world, rng, seed as usize % BLENDS));
+            let action = Action::Spawn(first_cue(world, rng, usual));
             commands.push(Command { who: spawned, layer: 0, action });
             agents.push(Agent { who: spawned, rate: rng.i64(ONE..3 * ONE), params: [rng.f32(), rng.f32()] });
             spawned += 1;

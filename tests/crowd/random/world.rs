@@ -6,13 +6,17 @@ use throng::{
     Foot, Footstep, Layer, Mode, Model, Pattern, Ticks,
     author::{
         Axis, BlendSource, BlendWeight, ClipSource, Condition, EventSource, LayerSource, MachineSource, Mirror, State,
-        Transition,
+        Transition, TriggerSource,
     },
     glam::Vec3,
 };
 
 pub const LAYERS: [&str; 3] = [LayerSource::BASE, "Arms", "Face"];
 pub const PARAMS: [&str; 2] = ["x", "y"];
+/// The second lapses.
+pub const TRIGGERS: [&str; 2] = ["go", "now"];
+/// Each machine has this many.
+pub const STATES: usize = 3;
 /// Speed 1, in the ten-thousandths that speeds and positions count.
 pub const ONE: i64 = 10_000;
 /// The events of this name are on the track "Audio".
@@ -78,17 +82,23 @@ pub enum What {
 }
 
 pub struct StateSpec {
-    pub what: What,
+    /// What it picks from. If there are several, they are clips.
+    pub choices: Vec<What>,
     pub mode: Mode,
     pub rate: i64,
+    /// One of [`PARAMS`].
+    pub speed_param: Option<usize>,
+    pub ignores_player_speed: bool,
     pub mirrored: bool,
+    pub random_phase: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Test {
     Above(f32),
     Below(f32),
-    Trigger,
+    /// One of [`TRIGGERS`].
+    Trigger(usize),
     Event(&'static str),
     Finished,
     Laps(u32),
@@ -178,10 +188,11 @@ impl Style {
     }
 
     fn test(self, rng: &mut Rng) -> Test {
-        match rng.u8(..9) {
+        match rng.u8(..10) {
             0 => Test::Above(pick(rng, &[0.25, 0.5])),
             1 => Test::Below(pick(rng, &[0.25, 0.5])),
-            2 => Test::Trigger,
+            2 => Test::Trigger(0),
+            9 => Test::Trigger(1),
             3 | 4 => Test::Event(pick(rng, &[SOUND, "b", "c"])),
             5 => Test::Finished,
             6 => Test::Laps(rng.u32(1..4)),
@@ -190,17 +201,28 @@ impl Style {
         }
     }
 
+    fn state(self, rng: &mut Rng) -> StateSpec {
+        let what = self.what(rng);
+        let mut choices = vec![what];
+        if matches!(what, What::Clip(_)) && rng.u8(..3) == 0 {
+            choices.extend((0..3).map(|_| self.what(rng)).filter(|other| matches!(other, What::Clip(_))));
+        }
+        StateSpec {
+            choices,
+            mode: self.mode(rng),
+            rate: pick(rng, &[ONE, ONE, ONE, -ONE, ONE / 2, 2 * ONE]),
+            speed_param: pick(rng, &[None, None, None, None, Some(0), Some(1)]),
+            ignores_player_speed: rng.u8(..4) == 0,
+            mirrored: self.rich && what != What::Nothing && rng.bool(),
+            random_phase: rng.u8(..4) == 0,
+        }
+    }
+
     fn machine(self, rng: &mut Rng) -> MachineSpec {
-        let rates = [ONE, ONE, ONE, -ONE, ONE / 2, 2 * ONE];
-        let state = |_| {
-            let what = self.what(rng);
-            let mirrored = self.rich && what != What::Nothing && rng.bool();
-            StateSpec { what, mode: self.mode(rng), rate: pick(rng, &rates), mirrored }
-        };
-        let states = (0..3).map(state).collect();
+        let states = (0..STATES).map(|_| self.state(rng)).collect();
         let transition = |index: usize| TransitionSpec {
-            from: (index < 6).then_some(index % 3),
-            to: if index < 3 { (index + 1) % 3 } else { rng.usize(..3) },
+            from: (index < 2 * STATES).then_some(index % STATES),
+            to: if index < STATES { (index + 1) % STATES } else { rng.usize(..STATES) },
             fade: self.fade(rng) / 2,
             synced: self.rich && rng.bool(),
             tests: (0..rng.u8(1..=2)).map(|_| self.test(rng)).collect(),
@@ -247,11 +269,19 @@ pub fn clip_source(rng: &mut Rng, name: &str, spec: &ClipSpec, moves: bool) -> C
 fn machine_source(index: usize, spec: &MachineSpec) -> MachineSource {
     let mut machine = MachineSource::new(index.to_string()).layer(LAYERS[index]);
     for (name, spec) in spec.states.iter().enumerate().map(|(index, spec)| (index.to_string(), spec)) {
-        let state = match spec.what {
-            What::Clip(clip) => State::clip(name, clip.to_string()),
-            What::Blend(blend) => State::blend(name, blend.to_string()),
-            _ => State::empty(name),
+        let clips = spec.choices.iter().filter_map(|what| match what {
+            What::Clip(clip) => Some(clip.to_string()),
+            _ => None,
+        });
+        let mut state = match spec.choices[..] {
+            [What::Clip(clip)] => State::clip(name, clip.to_string()),
+            [What::Blend(blend)] => State::blend(name, blend.to_string()),
+            [_] => State::empty(name),
+            _ => State::one_of(name, clips),
         };
+        state.speed_param = spec.speed_param.map(|index| PARAMS[index].to_owned());
+        state.ignores_player_speed = spec.ignores_player_speed;
+        state.random_phase = spec.random_phase;
         machine = machine.state(state.mode(spec.mode).speed(spec.rate as f32 / ONE as f32).mirrored(spec.mirrored));
     }
     for spec in &spec.transitions {
@@ -261,7 +291,7 @@ fn machine_source(index: usize, spec: &MachineSpec) -> MachineSource {
         transition.conditions.extend(spec.tests.iter().map(|&test| match test {
             Test::Above(value) => Condition::above("x", value),
             Test::Below(value) => Condition::below("x", value),
-            Test::Trigger => Condition::trigger("go"),
+            Test::Trigger(index) => Condition::trigger(TRIGGERS[index]),
             Test::Event(name) => Condition::event(Pattern::any().named(name)),
             Test::Finished => Condition::Finished,
             Test::Laps(laps) => Condition::Laps(laps),
@@ -329,7 +359,8 @@ impl World {
         let rng = &mut Rng::with_seed(seed);
         let mut clips: Vec<_> = (0..CLIPS).map(|index| style.clip(rng, index)).collect();
         let machines: Vec<_> = (0..2).map(|_| style.machine(rng)).collect();
-        let mut source = source([]).param(PARAMS[0]).param(PARAMS[1]).trigger("go");
+        let mut source = source([]).param(PARAMS[0]).param(PARAMS[1]);
+        source = source.trigger(TRIGGERS[0]).trigger(TriggerSource::new(TRIGGERS[1]).lapses(true));
         let mut blend_specs = Vec::new();
         if style.rich {
             clips.extend((0..GAITS).map(|_| gait(rng)));

@@ -19,7 +19,7 @@ use folding::Folding;
 /// short if the player [gives up](super::budget::Overrun::GiveUp).
 pub(crate) fn advance(layer: &mut LayerState, ticks: u32, cx: &mut Context<'_>, travel: Option<&mut RootDelta>) {
     layer.attach(cx);
-    layer.reweigh(cx);
+    layer.follow_params(cx);
     let mut advance = Advance::new(layer, ticks, cx, travel);
     while advance.next_span() {}
 }
@@ -27,7 +27,7 @@ pub(crate) fn advance(layer: &mut LayerState, ticks: u32, cx: &mut Context<'_>, 
 /// What a step does to a layer of a paused player: it takes new parameters, and doesn't move.
 pub(crate) fn hold(layer: &mut LayerState, cx: &mut Context<'_>) {
     layer.attach(cx);
-    layer.reweigh(cx);
+    layer.follow_params(cx);
     layer.note_matches(cx);
 }
 
@@ -159,7 +159,7 @@ impl<'s, 'a> Advance<'s, 'a> {
             self.report_backlog();
             let Advance { layer, cx, folding, .. } = self;
             folding.before_transition(layer, cx);
-            let request = machine.take(transition, layer.age, cx.model);
+            let request = machine.take(transition, layer.age, cx);
             layer.switch(Some(machine), &request, cx);
             folding.after_transition(layer, self.ticks, cx, self.travel.as_deref_mut());
         }

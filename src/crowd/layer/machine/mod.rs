@@ -3,40 +3,36 @@
 //! Parameters and triggers change only between steps, and everything else that a condition reads follows from the clock.
 //! So a machine is never polled: it works out the earliest that a transition can hold, and sleeps until then.
 
+pub(crate) mod draws;
 mod meeting;
+pub(crate) mod speed;
+
+pub(crate) use speed::scaled_speed;
 
 use super::{
     context::Context,
     instance::Instance,
     params::Params,
     playhead::Stage,
-    request::{PlayRequest, authored_mode},
+    request::{PlayRequest, Start, authored_mode},
     wait::{NEVER, Travel, Wait, ticks_to},
 };
 use crate::{
     asset::{
-        machine::{MachineData, StateData, Test, TransitionData},
+        machine::{MachineData, Source, StateData, Test, TransitionData},
         tables::Tables,
     },
     crowd::events::record::Kind,
     payload::pattern::Pattern,
-    simd::step::Real,
-    time::{FINE, MAX_RATE, Ticks},
+    time::Ticks,
 };
+use draws::Draws;
 use meeting::{Meeting, fires_match};
+use speed::Multiplier;
 
 /// After this many transitions on consecutive ticks the next ones cut, with no fade or sync. A cycle of instant
 /// transitions then soon repeats exactly, and can be skipped.
 const MAX_CHAIN: u8 = 8;
-
-/// The whole speed at which a state plays: the game's `speed` times the state's own, rounded to the nearest.
-#[inline(always)]
-pub(crate) fn scaled_speed<R: Real>(speed: R, of_state: R) -> R {
-    // The product is exact. The extra half keeps it clear of a multiple of `FINE`, where an inexact 1 / `FINE` could
-    // round the wrong way.
-    let product = speed * of_state + speed.constant((FINE / 2) as f64 + 0.5);
-    (product * speed.constant(1.0 / FINE as f64)).lesser(speed.constant(MAX_RATE.into())).whole()
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct MachineState {
@@ -53,6 +49,8 @@ pub(crate) struct MachineState {
     pub reversed: bool,
     /// How many transitions in a row came a tick apart.
     pub chain: u8,
+    pub multiplier: Multiplier,
+    pub draws: Draws,
 }
 
 /// All that a transition's conditions read, besides the machine itself.
@@ -67,9 +65,9 @@ pub(crate) struct Situation<'a> {
 }
 
 impl MachineState {
-    /// The machine at `index` in its first state, at the speed of `request`.
+    /// The machine at `index` as `request` starts it. It has yet to [enter](MachineState::enter) its state.
     pub fn new(index: u16, request: &PlayRequest, model: &Tables) -> MachineState {
-        let state = model.data.machines[usize::from(index)].initial;
+        let state = request.state.unwrap_or(model.data.machines[usize::from(index)].initial);
         MachineState {
             triggers: 0,
             matched: 0,
@@ -78,6 +76,8 @@ impl MachineState {
             state,
             reversed: request.reversed,
             chain: 0,
+            multiplier: Multiplier::ONE,
+            draws: Draws { seed: request.seed, count: 0 },
         }
     }
 
@@ -103,22 +103,69 @@ impl MachineState {
         cx.report(kind, self.index, self.state, 0, cx.tick);
     }
 
-    /// The speed at which the present state plays, and whether it plays backward.
-    pub fn pace(self, model: &Tables) -> (u32, bool) {
-        let of_state = self.state(model).speed;
-        let speed = scaled_speed(f64::from(self.speed), f64::from(of_state.unsigned_abs()));
-        (speed as u32, self.reversed != (of_state < 0))
+    /// The present state's [scale](speed), but for its parameter.
+    #[inline]
+    pub fn own_scale(self, model: &Tables) -> i32 {
+        let state = self.state(model);
+        if state.ignores_player_speed { -state.speed.abs() } else { state.speed.abs() }
     }
 
-    /// What the present state plays, starting and fading as `like` does.
-    pub fn request(self, like: &PlayRequest, model: &Tables) -> PlayRequest {
+    /// The present state's [scale](speed).
+    #[inline]
+    pub fn scale(self, model: &Tables) -> i32 {
+        let own = self.own_scale(model);
+        if self.multiplier == Multiplier::ONE { own } else { self.multiplier.scale(own) }
+    }
+
+    /// The speed at which the present state plays, and whether it plays backward.
+    #[inline]
+    pub fn pace(self, model: &Tables) -> (u32, bool) {
+        let state = self.state(model);
+        let speed = scaled_speed(f64::from(self.speed), f64::from(self.scale(model)));
+        let reversed = self.reversed && !state.ignores_player_speed;
+        (speed as u32, reversed ^ (state.speed < 0) ^ self.multiplier.negative)
+    }
+
+    /// Takes up the present state's speed parameter, if it has one, and says whether that has changed.
+    #[inline]
+    pub fn follow_speed_param(&mut self, model: &Tables, params: Params<'_>) -> bool {
+        let Some(param) = self.state(model).speed_param else { return false };
+        let before = self.multiplier;
+        self.multiplier = before.following(params.get(param));
+        self.multiplier != before
+    }
+
+    /// Makes the choices of the present state, which has just been entered, and gives what it plays. That starts and fades
+    /// as `like` does.
+    #[inline]
+    pub fn enter(&mut self, like: &PlayRequest, cx: &Context<'_>) -> PlayRequest {
+        let state = self.state(cx.model);
+        self.multiplier = Multiplier::ONE;
+        self.follow_speed_param(cx.model, cx.params);
+        if !state.is_random() {
+            return self.request(state.source, like, cx.model);
+        }
+        let draw = self.draws.next(cx.player, cx.layer);
+        let alternative = draw.pick(1 + state.alternatives.len()).checked_sub(1);
+        let source = alternative.map_or(state.source, |at| Source::Clip(state.alternatives[at]));
+        let mut request = self.request(source, like, cx.model);
+        if state.random_phase && request.start == Start::Edge {
+            request.start = Start::Phase(draw.phase());
+        }
+        request
+    }
+
+    /// How the present state plays `source`, starting and fading as `like` does.
+    #[inline]
+    pub fn request(self, source: Source, like: &PlayRequest, model: &Tables) -> PlayRequest {
         let state = self.state(model);
         let (speed, reversed) = self.pace(model);
-        let mode = state.mode.unwrap_or_else(|| authored_mode(model, state.source));
-        PlayRequest { machine: None, source: state.source, mode, speed, reversed, mirrored: state.mirrored, ..*like }
+        let mode = state.mode.unwrap_or_else(|| authored_mode(model, source));
+        PlayRequest { machine: None, source, mode, speed, reversed, mirrored: state.mirrored, ..*like }
     }
 
-    /// The first transition that holds on this tick. A state lasts at least one.
+    /// The first transition that holds on this tick. A state lasts at least one. The triggers that lapse have then had their
+    /// chance.
     pub fn choose<'a>(&mut self, situation: Situation<'_>, model: &'a Tables) -> Option<&'a TransitionData> {
         if situation.age == 0 {
             return None;
@@ -129,11 +176,13 @@ impl MachineState {
             test => self.wait(test, situation).ticks(situation.instance.rate) == 0,
         };
         let holding = self.transitions(model).filter(|(_, transition)| transition.conditions.iter().all(holds));
-        holding.min_by_key(|&(order, _)| order).map(|(_, transition)| transition)
+        let first = holding.min_by_key(|&(order, _)| order).map(|(_, transition)| transition);
+        self.triggers &= !model.lapsing;
+        first
     }
 
     /// Moves to `transition`'s state after `age` in this one, and gives what that plays.
-    pub fn take(&mut self, transition: &TransitionData, age: u64, model: &Tables) -> PlayRequest {
+    pub fn take(&mut self, transition: &TransitionData, age: u64, cx: &Context<'_>) -> PlayRequest {
         for test in &transition.conditions {
             if let Test::Trigger(trigger) = test {
                 self.triggers &= !(1 << trigger);
@@ -143,15 +192,21 @@ impl MachineState {
         self.chain = if age == 1 { self.chain.saturating_add(1).min(MAX_CHAIN + 1) } else { 0 };
         let TransitionData { fade, easing, synced, .. } = *transition;
         let cut = PlayRequest::NOTHING;
-        self.request(&if self.chain > MAX_CHAIN { cut } else { PlayRequest { fade, easing, synced, ..cut } }, model)
+        self.enter(&if self.chain > MAX_CHAIN { cut } else { PlayRequest { fade, easing, synced, ..cut } }, cx)
+    }
+
+    /// Whether it holds events that commands fired, or triggers that lapse. Those that came before a state's first tick count
+    /// on that tick, and must be forgotten there.
+    #[inline]
+    fn has_to_forget(self, model: &Tables) -> bool {
+        self.matched | (self.triggers & model.lapsing) != 0
     }
 
     /// Calls `visit` with a wait for each transition that can come to hold while the parameters and triggers stay as they
     /// are. It can't hold before that wait is over, whatever the rate does meanwhile.
     #[inline]
     pub fn for_each_wait(self, situation: Situation<'_>, mut visit: impl FnMut(Wait)) {
-        // What commands fired before the state's first tick counts on that tick, and must be forgotten there.
-        if self.matched != 0 {
+        if self.has_to_forget(situation.model) {
             return visit(Wait::Ticks(1));
         }
         for (_, transition) in self.transitions(situation.model) {
@@ -165,7 +220,7 @@ impl MachineState {
     /// [`MachineState::for_each_wait`] ends.
     #[inline]
     pub fn next_change(self, situation: Situation<'_>) -> u64 {
-        if self.matched != 0 {
+        if self.has_to_forget(situation.model) {
             return 1;
         }
         let Situation { instance, model, .. } = situation;

@@ -3,34 +3,16 @@
 use super::{
     fade::Fade,
     head::{Head, Out},
+    machine::Machine,
     playing::Playing,
     weights::Params,
 };
 use crate::random::{
     run::View,
     script::Cue,
-    world::{ONE, Test, TransitionSpec, What, World},
+    world::{Test, TransitionSpec, What, World},
 };
 use throng::{EndReason, Kind};
-
-pub struct Machine {
-    index: usize,
-    state: usize,
-    /// The speed that the game set, and whether its direction is backward.
-    rate: i64,
-    backward: bool,
-    pub triggered: bool,
-    /// How many states in a row lasted one tick.
-    chain: u32,
-}
-
-impl Machine {
-    /// The rate of its state, and whether that is backward.
-    fn pace(&self, world: &World) -> (i64, bool) {
-        let own = world.machines[self.index].states[self.state].rate;
-        (((own.abs() * self.rate + ONE / 2) / ONE).min(1_000 * ONE), self.backward != (own < 0))
-    }
-}
 
 #[derive(Default)]
 pub struct Layer<'a> {
@@ -68,13 +50,26 @@ impl<'a> Layer<'a> {
     pub fn play(&mut self, world: &'a World, cue: Cue, params: Params, out: &mut Out<'_>) {
         let leaving = self.machine.take();
         if let What::Machine(index) = cue.what {
-            let backward = cue.rate < 0;
-            self.machine =
-                Some(Machine { index, state: 0, rate: cue.rate.abs(), backward, triggered: false, chain: 0 });
+            self.machine = Some(Machine::new(index, &cue));
         }
         self.switch(world, cue, params, out);
         report_state(leaving.as_ref(), Kind::Exited, out);
         report_state(self.machine.as_ref(), Kind::Entered, out);
+    }
+
+    /// Says whether it has a machine to send to `state`.
+    pub fn go_to(&mut self, world: &'a World, state: usize, fade: u32, params: Params, out: &mut Out<'_>) -> bool {
+        let Some(machine) = &mut self.machine else { return false };
+        machine.chain = 0;
+        self.change_state(world, state, Cue { fade, ..Cue::NOTHING }, params, out);
+        true
+    }
+
+    fn change_state(&mut self, world: &'a World, state: usize, cue: Cue, params: Params, out: &mut Out<'_>) {
+        let leaving = std::mem::replace(&mut self.machine.as_mut().unwrap().state, state);
+        self.switch(world, cue, params, out);
+        out.push(Kind::Exited, None, Some(leaving), false);
+        out.push(Kind::Entered, None, Some(state), false);
     }
 
     pub fn despawn(&mut self, out: &mut Out<'_>) {
@@ -88,12 +83,14 @@ impl<'a> Layer<'a> {
     /// Starts `cue`, or the machine's state if there is a machine.
     fn switch(&mut self, world: &'a World, mut cue: Cue, params: Params, out: &mut Out<'_>) {
         let mut backward = cue.rate < 0;
-        if let Some(machine) = &self.machine {
-            let state = &world.machines[machine.index].states[machine.state];
-            cue = Cue { what: state.what, mode: state.mode, mirrored: state.mirrored, ..cue };
+        let mut phase = None;
+        if let Some(machine) = &mut self.machine {
+            (cue.what, phase) = machine.enter(world, out.layer, params);
+            cue.mode = machine.spec(world).mode;
+            cue.mirrored = machine.spec(world).mirrored;
             (cue.rate, backward) = machine.pace(world);
         }
-        let mut new = Playing::new(world, &cue, backward, params, out);
+        let mut new = Playing::new(world, &cue, backward, phase, params, out);
         cue.synced = cue.synced && new.as_mut().zip(self.head()).is_some_and(|(new, old)| new.fall_in_with(old));
         let interrupted = self.head().filter(|head| !head.is_finished()).cloned();
         let why = if cue.what == What::Nothing { EndReason::Stop } else { EndReason::Switch };
@@ -119,10 +116,17 @@ impl<'a> Layer<'a> {
         if let Some(machine) = &mut self.machine {
             machine.rate = speed;
             machine.backward = backward.unwrap_or(machine.backward);
+            if machine.spec(world).ignores_player_speed {
+                return;
+            }
             let pace = machine.pace(world);
             speed = pace.0;
             backward = Some(pace.1);
         }
+        self.set_pace(speed, backward, out);
+    }
+
+    fn set_pace(&mut self, speed: i64, backward: Option<bool>, out: &mut Out<'_>) {
         let Some(playing) = &mut self.playing else { return };
         let turns = backward == Some(playing.head.direction > 0);
         playing.set_speed(speed, turns, out);
@@ -132,8 +136,14 @@ impl<'a> Layer<'a> {
         self.set_rates();
     }
 
-    /// Has a blend follow its parameters, as a step starts.
-    pub fn reweigh(&mut self, params: Params, out: &mut Out<'_>) {
+    /// Has a state's speed and then a blend follow their parameters, as a step starts.
+    pub fn follow_params(&mut self, world: &World, params: Params, out: &mut Out<'_>) {
+        if let Some(machine) = &mut self.machine
+            && machine.follow(world, params)
+        {
+            let (speed, backward) = machine.pace(world);
+            self.set_pace(speed, Some(backward), out);
+        }
         if self.playing.as_mut().is_some_and(|playing| playing.reweigh(params, out)) {
             self.set_rates();
         }
@@ -152,7 +162,7 @@ impl<'a> Layer<'a> {
         match test {
             Test::Above(value) => x > value,
             Test::Below(value) => x < value,
-            Test::Trigger => machine.triggered,
+            Test::Trigger(index) => machine.triggered[index],
             Test::Event(name) => self.head().is_some_and(|head| head.fired.contains(&name)),
             Test::Finished => self.is_finished(),
             Test::Laps(laps) => self.playing.as_ref().is_some_and(|playing| playing.laps_travelled() >= laps.into()),
@@ -182,17 +192,16 @@ impl<'a> Layer<'a> {
         if let Some(head) = self.head_mut() {
             head.fired.clear();
         }
-        let (Some(transition), Some(machine)) = (due, &mut self.machine) else { return };
-        let leaving = std::mem::replace(&mut machine.state, transition.to);
-        machine.triggered &= !transition.tests.contains(&Test::Trigger);
+        let machine = self.machine.as_mut().unwrap();
+        machine.triggered[1] = false;
+        let Some(transition) = due else { return };
+        machine.triggered[0] &= !transition.tests.contains(&Test::Trigger(0));
         machine.chain = if self.age == 1 { machine.chain + 1 } else { 0 };
         let cue = match machine.chain {
             ..=8 => Cue { fade: transition.fade, synced: transition.synced, ..Cue::NOTHING },
             _ => Cue::NOTHING,
         };
-        self.switch(world, cue, params, out);
-        out.push(Kind::Exited, None, Some(leaving), false);
-        out.push(Kind::Entered, None, Some(transition.to), false);
+        self.change_state(world, transition.to, cue, params, out);
     }
 
     pub fn view(&self, who: usize, layer: usize) -> View {

@@ -6,6 +6,7 @@ mod fade;
 mod gait;
 mod head;
 mod layer;
+mod machine;
 mod playing;
 mod weights;
 
@@ -58,9 +59,10 @@ impl<'a> Player<'a> {
                 return place(head, time).is_some_and(|at| head.advance_to(at, out));
             }
             Action::Param(index, value) => self.params[index] = value,
-            Action::Trigger(raised) => {
+            Action::GoTo { state, fade } => return layer.go_to(world, state, fade, self.params, out),
+            Action::Trigger(index, raised) => {
                 for machine in self.layers.iter_mut().flat_map(|layer| &mut layer.machine) {
-                    machine.triggered = raised;
+                    machine.triggered[index] = raised;
                 }
             }
             Action::Weight(_) => return command.layer > 0,
@@ -72,7 +74,7 @@ impl<'a> Player<'a> {
         let start = lines.len();
         for (index, layer) in self.layers.iter_mut().enumerate().filter(|(_, layer)| !layer.is_idle()) {
             let out = &mut Out { lines, who, layer: index, tick: 0 };
-            layer.reweigh(self.params, out);
+            layer.follow_params(world, self.params, out);
             if self.paused {
                 continue;
             }

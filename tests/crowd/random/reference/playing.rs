@@ -96,7 +96,14 @@ impl<'a> Blend<'a> {
 }
 
 impl<'a> Playing<'a> {
-    pub fn new(world: &'a World, cue: &Cue, backward: bool, params: Params, out: &mut Out<'_>) -> Option<Playing<'a>> {
+    pub fn new(
+        world: &'a World,
+        cue: &Cue,
+        backward: bool,
+        phase: Option<f64>,
+        params: Params,
+        out: &mut Out<'_>,
+    ) -> Option<Playing<'a>> {
         let (clip, blend) = match cue.what {
             What::Clip(clip) => (clip, None),
             What::Blend(index) => {
@@ -105,7 +112,10 @@ impl<'a> Playing<'a> {
             }
             _ => return None,
         };
-        let head = Head::new(clip, &world.clips[clip], cue, backward);
+        let mut head = Head::new(clip, &world.clips[clip], cue, backward);
+        if let Some(phase) = phase {
+            head.start_at((phase * head.length() as f64) as i64);
+        }
         let mut playing = Playing { head, speed: cue.rate.abs(), source: (cue.what, cue.mirrored), blend };
         playing.reweigh(params, out);
         Some(playing)

@@ -1,0 +1,38 @@
+//! Version 2 of a snapshot's body, as postcard reads and writes it: a list of [`Entry`], and then a body of version 1.
+//!
+//! The list has what version 1 has no place for. A crowd that needs no entry is written as version 1.
+//!
+//! No release has written this version yet, so it can still change. Like `v1`, it names no type from the rest of the crate.
+
+use serde::{Deserialize, Serialize};
+
+/// Entries are in order of their slots, and then of their layers.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub slot: u32,
+    /// The layer's position in its model.
+    pub layer: u8,
+    pub extras: Extras,
+}
+
+/// A layer with no entry has the default.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Extras {
+    /// The seed of its machine, if the game gave one.
+    pub seed: Option<u32>,
+    /// How many draws its machine has made, less whole rounds of 256.
+    pub draws: u8,
+    /// Unless that is 1.
+    pub multiplier: Option<Multiplier>,
+    /// The state in which a queued machine is to start, if not in its first.
+    pub queued_state: Option<u16>,
+    pub queued_seed: Option<u32>,
+}
+
+/// The value of a state's speed parameter, as its machine last took it up.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Multiplier {
+    /// In ten-thousandths.
+    pub size: u32,
+    pub negative: bool,
+}
