@@ -4,6 +4,7 @@
 mod common;
 mod failures;
 mod inspect;
+mod logic;
 mod pose;
 mod render;
 mod simulate;

@@ -4,7 +4,7 @@ use std::{fs, io::Cursor};
 type Pixel = [u8; 3];
 
 /// A picture's rows.
-fn png(folder: &Folder, line: &str) -> Vec<Vec<Pixel>> {
+pub fn png(folder: &Folder, line: &str) -> Vec<Vec<Pixel>> {
     folder.run(&format!("render {line} -o out.png"));
     let mut reader = png::Decoder::new(Cursor::new(fs::read(folder.path("out.png")).unwrap())).read_info().unwrap();
     let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
@@ -13,7 +13,7 @@ fn png(folder: &Folder, line: &str) -> Vec<Vec<Pixel>> {
 }
 
 /// A lone player is blue, the floor is grey and the first event is orange.
-fn is_player(&[red, _, blue]: &Pixel) -> bool {
+pub fn is_player(&[red, _, blue]: &Pixel) -> bool {
     blue.saturating_sub(red) > 40
 }
 

@@ -4,6 +4,7 @@ mod borrowed;
 mod check;
 mod codegen;
 mod content;
+mod director;
 mod inspect;
 mod open;
 mod output;

@@ -90,36 +90,29 @@ impl ModelArgs {
     }
 }
 
-/// One clip of one model.
+/// One clip of one model. A command that has it must require `clip` or `index`, or something in their place.
 #[derive(clap::Args)]
 pub struct ClipArgs {
     #[command(flatten)]
-    model: ModelArgs,
-    #[command(flatten)]
-    which: WhichClip,
-    /// Swap left and right
-    #[arg(long)]
-    pub mirror: bool,
-}
-
-#[derive(clap::Args)]
-#[group(required = true, multiple = false)]
-struct WhichClip {
+    pub model: ModelArgs,
     /// The clip's name
     #[arg(long, value_name = "NAME")]
     clip: Option<String>,
     /// The clip's index, as `inspect` lists it: for one whose name is missing or shared
     #[arg(long, value_name = "I")]
     index: Option<usize>,
+    /// Swap left and right
+    #[arg(long)]
+    pub mirror: bool,
 }
 
 impl ClipArgs {
     /// The model, as [`ModelArgs::open_to_show`] gives it, and the clip that was asked for.
     pub fn open(&self) -> Outcome<(Model, Clip)> {
         let (model, source) = self.model.open_to_show(self.mirror)?;
-        let clip = match &self.which.clip {
+        let clip = match &self.clip {
             Some(name) => named_clip(&model, &source, name)?,
-            None => model.clip_at(self.which.index.unwrap_or_default())?,
+            None => model.clip_at(self.index.unwrap_or_default())?,
         };
         Ok((model, clip))
     }

@@ -11,6 +11,7 @@ use throng::{Crowd, Mat3x4, Play, Ticks};
 
 /// Show every joint's matrix at one moment of a clip
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").required(true).args(["clip", "index"])))]
 pub struct Args {
     #[command(flatten)]
     clip: ClipArgs,

@@ -1,6 +1,7 @@
 //! `throng trace`: what one player fires, step by step.
 
 use crate::{
+    director::{Director, LogicArgs},
     open::{ClipArgs, spawn_showing},
     report::{Failure, Outcome, json_line},
     words,
@@ -11,10 +12,13 @@ use throng::{Crowd, Event, EventQueue, Mode, Play, RawPayload, Ticks};
 
 /// Show what one player fires, step by step
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").required(true).args(["clip", "index", "blend", "machine"])))]
 pub struct Args {
     #[command(flatten)]
     clip: ClipArgs,
-    /// loop, once, ping-pong, or a number of laps [default: the clip's own]
+    #[command(flatten)]
+    logic: LogicArgs,
+    /// loop, once, ping-pong, or a number of laps [default: the clip's or blend's own]
     #[arg(long, value_name = "M", value_parser = words::parse_mode)]
     mode: Option<Mode>,
     /// Negative plays backward
@@ -27,6 +31,9 @@ pub struct Args {
     #[arg(long, value_name = "A,B,...", required = true, value_delimiter = ',', allow_hyphen_values = true)]
     #[arg(value_parser = |text: &str| text.trim().parse::<f64>())]
     steps: Vec<f64>,
+    /// What a machine's random choices follow from
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    seed: u64,
     /// Write a line of JSON for each record
     #[arg(long)]
     json: bool,
@@ -37,6 +44,7 @@ struct Line<'a> {
     step: usize,
     kind: String,
     name: Option<&'a str>,
+    clip: Option<&'a str>,
     /// In the clip.
     time: Option<f64>,
     /// From the step's start.
@@ -55,24 +63,46 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     for (step, &seconds) in args.steps.iter().enumerate() {
         Ticks::from_seconds(seconds).map_err(|error| Failure::Message(format!("step {step} of --steps: {error}")))?;
     }
-    let (model, clip) = args.clip.open()?;
-    let clip = model.clip_info(clip)?;
-    let play = Play::new(clip.handle()).mode(args.mode.unwrap_or(clip.mode())).speed(args.speed);
-    let play = args.from.into_iter().fold(play, |play, time| play.starting_at(time));
-
-    let (mut crowd, mut events) = (Crowd::from(&model), EventQueue::new());
-    spawn_showing(&mut crowd, &model, &clip, play, args.clip.mirror)?;
+    let names_clips = args.logic.is_given()?;
+    let (mut crowd, mut director) = start(&args)?;
+    let mut events = EventQueue::accumulating();
     for (step, &seconds) in args.steps.iter().enumerate() {
-        crowd.step(seconds, &mut events)?;
+        events.clear();
+        director.run(&mut crowd, seconds, |crowd, seconds| Ok(crowd.step(seconds, &mut events)?))?;
         if !args.json {
             writeln!(out, "step {step}: {seconds} s")?;
         }
         for event in &events {
             let line = Line::new(step, &event);
-            if args.json { json_line(out, &line) } else { line.write(out) }?;
+            if args.json { json_line(out, &line) } else { line.write(names_clips, out) }?;
         }
     }
     Ok(())
+}
+
+/// A crowd of the one player, and its director.
+fn start(args: &Args) -> Outcome<(Crowd, Director)> {
+    let with_options = |mut play: Play| {
+        if let Some(mode) = args.mode {
+            play = play.mode(mode);
+        }
+        if let Some(time) = args.from {
+            play = play.starting_at(time);
+        }
+        play.speed(args.speed)
+    };
+    if args.logic.is_given()? {
+        let (model, _) = args.clip.model.open_to_show(args.clip.mirror)?;
+        let play = with_options(args.logic.play(&model)?).seed(args.seed).mirrored(args.clip.mirror);
+        let director = args.logic.director(&model, args.steps.iter().sum())?;
+        let mut crowd = Crowd::from(&model);
+        director.spawn(&mut crowd, &model, play)?;
+        return Ok((crowd, director));
+    }
+    let (model, clip) = args.clip.open()?;
+    let mut crowd = Crowd::from(&model);
+    spawn_showing(&mut crowd, &model, &model.clip_info(clip)?, with_options(Play::new(clip)), args.clip.mirror)?;
+    Ok((crowd, Director::default()))
 }
 
 impl<'a> Line<'a> {
@@ -81,8 +111,9 @@ impl<'a> Line<'a> {
             step,
             kind: words::variant(event.kind()),
             name: event.name(),
+            clip: event.clip_info().map(|clip| clip.name()),
             time: event.time().map(Ticks::seconds),
-            moment: event.tick().seconds(),
+            moment: event.moment(),
             backward: event.is_backward(),
             reason: event.end_reason().map(words::variant),
             count: event.count(),
@@ -90,10 +121,11 @@ impl<'a> Line<'a> {
         }
     }
 
-    fn write(&self, out: &mut dyn Write) -> Outcome {
+    fn write(&self, names_clip: bool, out: &mut dyn Write) -> Outcome {
         let mut text = format!("  +{:.4}  {:8}", self.moment, self.kind);
         text.extend(self.name.map(|name| format!(" {name}")));
         text.extend(self.time.map(|time| format!(" at {time:.4}")));
+        text.extend(self.clip.filter(|_| names_clip).map(|clip| format!(" in {}", words::name(clip))));
         text.extend(self.count.map(|count| format!(" {count}")));
         text.extend(self.backward.then_some(", backward"));
         text.extend(self.reason.iter().map(|reason| format!(", {reason}")));

@@ -1,4 +1,4 @@
-//! `throng render`: a clip or a crowd as a contact sheet or a looping GIF, drawn on the CPU.
+//! `throng render`: a clip, a blend, a machine or a crowd as a contact sheet or a looping GIF, drawn on the CPU.
 //!
 //! A picture is a row of *shots*. A real crowd is stepped from one to the next, so it shows what a game would get.
 
@@ -11,9 +11,11 @@ mod schedule;
 mod set;
 mod shape;
 mod stage;
+mod subject;
 
 use crate::{
-    open::{ModelArgs, crowd_clips, named_clip, spawn_showing},
+    director::{Director, LogicArgs},
+    open::{ModelArgs, crowd_clips, named_clip},
     output::write_file,
     report::{Failure, Outcome},
     words,
@@ -21,16 +23,17 @@ use crate::{
 use canvas::Canvas;
 use schedule::Schedule;
 use set::{Set, View};
-use stage::{Actor, Stage};
+use stage::Stage;
 use std::{io::Write, path::PathBuf};
-use throng::{ClipInfo, Crowd, Mode, Model, Play, Ticks, author::ModelSource, glam::Vec3};
+use subject::Subject;
+use throng::{ClipInfo, Crowd, Mode, Model, Ticks, author::ModelSource};
 
 /// All shots are held in memory, for a GIF's palette.
 const MAX_PIXELS: usize = 200_000_000;
 const SHEET_WIDTH: usize = 1_400;
 const GIF_RATE: f64 = 25.0;
 
-/// Draw a clip or a crowd as a PNG contact sheet or a looping GIF, with no GPU
+/// Draw a clip, a blend, a state machine or a crowd as a PNG contact sheet or a looping GIF, with no GPU
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
@@ -44,12 +47,15 @@ pub struct Args {
     /// The same, by index
     #[arg(long, value_name = "I")]
     index: Vec<usize>,
+    #[command(flatten)]
+    logic: LogicArgs,
     /// More than 1 draws a crowd
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     players: u32,
-    /// How long a crowd's picture lasts. Each player's speed is bent so that it loops in this time
-    #[arg(long, value_name = "S", default_value = "2", value_parser = within(0.1, 60.0))]
-    seconds: f32,
+    /// How long the picture of a crowd, a blend or a machine lasts [default: 2; one lap of a blend whose parameters are
+    /// steady]
+    #[arg(long, value_name = "S", value_parser = within(0.1, 60.0))]
+    seconds: Option<f32>,
     /// How many shots [default: 25 a second in a GIF; on a sheet 12 of a clip, or 1 of a crowd]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_500))]
     frames: Option<u32>,
@@ -70,7 +76,7 @@ pub struct Args {
     /// Colours in a GIF; fewer make a smaller file
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = clap::value_parser!(u16).range(16..=256))]
     colors: u16,
-    /// Picks a crowd's clips, phases and places
+    /// Picks a crowd's clips, phases and places, and a machine's random choices
     #[arg(long, value_name = "K", default_value_t = 0)]
     seed: u64,
     /// Swap left and right
@@ -100,23 +106,30 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     if !is_gif && !is_named("png") {
         return Err(Failure::file(&args.output, "the picture's name must end in .png or .gif"));
     }
+    let logic = args.logic.is_given()?.then_some(&args.logic);
     let (model, source) = args.model.open_to_show(args.mirror)?;
-    let clips = clips(&args, &model, &source)?;
+    let clips = match args.logic.blend(&model)? {
+        Some(blend) => blend.clips().collect(),
+        None if logic.is_some() => model.clips().collect(),
+        None => clips(&args, &model, &source)?,
+    };
+    let subject = Subject { logic, clips, players: args.players, mirror: args.mirror, seed: args.seed };
 
-    let (period, loops) = match clips[0].mode() {
-        _ if is_crowd => (Ticks::from_seconds(args.seconds.into())?, true),
-        mode => (clips[0].length(), mode == Mode::Loop),
-    };
+    let period = subject.period(&model, args.seconds)?;
+    let length = period.length;
     let (default_shots, default_size) = match (is_gif, is_crowd) {
-        (true, true) => ((period.seconds() * GIF_RATE).round() as u32, [900, 400]),
-        (true, false) => ((period.seconds() * GIF_RATE).round().min(500.0) as u32, [360, 360]),
+        (true, true) => ((length.seconds() * GIF_RATE).round() as u32, [900, 400]),
+        (true, false) => ((length.seconds() * GIF_RATE).round().min(500.0) as u32, [360, 360]),
         (false, true) => (1, [900, 400]),
-        (false, false) => (period.0.min(12), [230, 280]),
+        (false, false) => (length.0.min(12), [230, 280]),
     };
-    let schedule = Schedule::new(period, loops, args.frames.unwrap_or(default_shots.max(1)));
+    let shots = args.frames.unwrap_or(default_shots.max(1));
+    let schedule = match logic {
+        Some(_) if !period.loops => Schedule::of_run(length, shots),
+        _ => Schedule::new(length, period.loops, shots),
+    };
     let view = View { turn: args.turn, tilt: args.tilt, zoom: args.zoom, size: args.size.unwrap_or(default_size) };
     if schedule.times.len() * view.size[0] * view.size[1] > MAX_PIXELS {
-        let shots = schedule.times.len();
         return Err(Failure::Message(format!(
             "{shots} shots of this size pass {MAX_PIXELS} pixels; lower --frames or --size"
         )));
@@ -125,9 +138,10 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let meshes = if args.skeleton { &[] } else { &source.meshes[..] };
     let crowd = Crowd::from(&model);
     let fading = is_gif || is_crowd;
-    let mut stage = Stage { model: &model, meshes, crowd, actors: Vec::new(), flashes: Vec::new(), fading };
-    cast(&args, &mut stage, &clips, &schedule)?;
-    let shots = film(stage, &clips, &schedule, &view, args.seed)?;
+    let director = Director::default();
+    let mut stage = Stage { model: &model, meshes, crowd, director, actors: Vec::new(), flashes: Vec::new(), fading };
+    subject.cast(&mut stage, period)?;
+    let shots = film(stage, &subject, &schedule, &view)?;
 
     let bytes = match is_gif {
         true => {
@@ -164,41 +178,22 @@ fn clips<'a>(args: &Args, model: &'a Model, source: &ModelSource) -> Outcome<Vec
     Ok(clips)
 }
 
-/// Spawns the actors.
-fn cast(args: &Args, stage: &mut Stage, clips: &[ClipInfo], schedule: &Schedule) -> Outcome {
-    let mut random = fastrand::Rng::with_seed(args.seed);
-    for _ in 0..args.players {
-        let clip = &clips[random.u32(..clips.len() as u32) as usize];
-        let (mut play, mut heading) = (Play::once(clip.handle()), 0.0);
-        if schedule.loops {
-            play = play.mode(Mode::Loop);
-        }
-        if args.players > 1 {
-            let lap = clip.length().seconds() / schedule.period.seconds();
-            let speed = if lap > 0.0 { lap * lap.recip().round().max(1.0) } else { 1.0 };
-            (play, heading) = (play.phase(random.f32()).speed(speed.min(1_000.0) as f32), 0.7 * (random.f32() - 0.5));
-        }
-        let player = spawn_showing(&mut stage.crowd, stage.model, clip, play, args.mirror)?;
-        stage.actors.push(Actor { player, heading, travel: Vec3::ZERO });
-    }
-    Ok(())
-}
-
 /// Every shot, with its caption.
-fn film(mut stage: Stage, clips: &[ClipInfo], schedule: &Schedule, view: &View, seed: u64) -> Outcome<Vec<Canvas>> {
+fn film(mut stage: Stage, subject: &Subject, schedule: &Schedule, view: &View) -> Outcome<Vec<Canvas>> {
     let steps = schedule.steps();
     let actors = stage.actors.clone();
     stage.step(schedule.lead_in())?;
     stage.actors = actors;
 
-    let set = Set::new(stage.clone(), &steps, view, seed)?;
+    let set = Set::new(stage.clone(), &steps, view, subject.seed)?;
     let [width, height] = view.size;
     let mut shots = Vec::new();
     for (&step, &time) in steps.iter().zip(&schedule.times) {
         stage.step(step)?;
         let caption = match stage.actors.len() {
-            1 => caption::clip(width, &set, &stage, &clips[0], time),
-            _ => caption::crowd(width, &set, clips),
+            1 if subject.logic.is_some() => caption::logic(width, &set, &stage, time)?,
+            1 => caption::clip(width, &set, &stage, &subject.clips[0], time),
+            _ => caption::crowd(width, &set, &subject.clips),
         };
         let mut shot = Canvas::new(width, height + caption.height);
         shot.paste(0, 0, &set.shoot(&stage)?);

@@ -17,6 +17,14 @@ impl Schedule {
         Schedule { period, loops, times }
     }
 
+    /// For a run that doesn't repeat. A single shot shows how it ends.
+    pub fn of_run(length: Ticks, shots: u32) -> Schedule {
+        match shots {
+            1 => Schedule { period: length, loops: false, times: vec![length] },
+            _ => Schedule::new(length, false, shots),
+        }
+    }
+
     /// The time to play before the first step. A loop plays one lap unseen, as far as its last shot, so that the first
     /// shot follows from that one like any other.
     pub fn lead_in(&self) -> Ticks {
@@ -26,7 +34,7 @@ impl Schedule {
     /// The step before each shot. The first is at least a tick, because an event at the very start fires only once time
     /// moves.
     pub fn steps(&self) -> Vec<Ticks> {
-        let first = if self.loops { self.period.0 - self.lead_in().0 } else { 0 };
+        let first = if self.loops { self.period.0 - self.lead_in().0 } else { self.times[0].0 };
         let rest = self.times.windows(2).map(|pair| pair[1].0 - pair[0].0);
         [first.max(1)].into_iter().chain(rest).map(Ticks).collect()
     }

@@ -1,7 +1,7 @@
 //! The characters in a picture: a real crowd, stepped from shot to shot, and the events that it has fired.
 
 use super::shape::{self, Part, Pose};
-use crate::report::Outcome;
+use crate::{director::Director, report::Outcome};
 use throng::{
     Crowd, Event, EventInfo, EventQueue, Kind, Mat3x4, Model, Player, Ticks,
     author::MeshSource,
@@ -16,6 +16,7 @@ pub struct Stage<'a> {
     pub model: &'a Model,
     pub meshes: &'a [MeshSource],
     pub crowd: Crowd,
+    pub director: Director,
     /// By slot.
     pub actors: Vec<Actor>,
     /// Events and ranges that are showing, oldest first.
@@ -56,24 +57,31 @@ impl Flash {
 impl<'a> Stage<'a> {
     /// Steps the crowd, and notes which events show now.
     pub fn step(&mut self, time: Ticks) -> Outcome {
-        let (mut events, mut motion) = (EventQueue::new(), Vec::new());
-        self.crowd.step_with_motion(time, &mut events, &mut motion)?;
+        let mut events = EventQueue::accumulating();
+        let mut motion = Vec::new();
+        self.director.run(&mut self.crowd, time.seconds(), |crowd, seconds| {
+            crowd.step_with_motion(seconds, &mut events, &mut motion)?;
+            for actor in &mut self.actors {
+                motion[actor.player.slot()].apply(&mut actor.travel, &mut actor.heading);
+            }
+            Ok(())
+        })?;
 
         self.flashes.retain_mut(|flash| {
             flash.age = flash.age.map(|age| age + time.seconds());
             flash.age.is_some_and(|age| self.fading && age < LINGER)
         });
         let mut open = Vec::new();
-        for actor in &mut self.actors {
-            motion[actor.player.slot()].apply(&mut actor.travel, &mut actor.heading);
+        for actor in &self.actors {
             open.extend(self.crowd.open_ranges(actor.player)?.map(|it| Flash::new(actor.player, &it.event, None)));
         }
         for event in &events {
             let Some(info) = event.info() else { continue };
             // A range that came and went between two shots shows like a point.
-            let began = |other: Event| other.kind() == Kind::Begin && other.event_index() == event.event_index();
+            let range = |event: &Event| (event.clip(), event.event_index());
+            let began = |other: Event| other.kind() == Kind::Begin && range(&other) == range(&event);
             let missed = event.kind() == Kind::End && events.of_player(event.player()).any(began);
-            let age = time.seconds() - event.tick().seconds();
+            let age = time.seconds() - event.moment();
             if (event.kind() == Kind::Event || missed) && (age < LINGER || !self.fading) {
                 self.flashes.push(Flash::new(event.player(), &info, Some(age)));
             }
