@@ -14,6 +14,12 @@ pub(crate) fn prefetch_lines<const LINES: usize, T>(items: &[T], index: usize) {
     }
 }
 
+/// Asks for the cache line that is `offset` bytes into `items`.
+#[inline(always)]
+pub(crate) fn prefetch_byte<T>(items: &[T], offset: usize) {
+    hint::<true>(items.as_ptr().cast::<u8>().wrapping_add(offset));
+}
+
 /// Asks for the group that follows `group` in its column, which need not exist.
 ///
 /// A block's part of a column is too short for the CPU's own prefetching to get far ahead.

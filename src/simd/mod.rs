@@ -21,7 +21,7 @@ pub(crate) mod step;
 pub(crate) use append::extend_while;
 pub(crate) use bits::Bits;
 pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
-pub(crate) use cache::{prefetch, prefetch_lines, prefetch_next};
+pub(crate) use cache::{prefetch, prefetch_byte, prefetch_lines, prefetch_next};
 pub(crate) use frames::{Frames, Moments, Pair};
 pub(crate) use grouped::{GROUP, Grouped};
 pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};

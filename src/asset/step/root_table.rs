@@ -31,6 +31,9 @@ const MAX_GAP_BITS: u32 = 29;
 /// There are at least this many buckets for each corner, so that few have more than one.
 const BUCKETS_PER_CORNER: i64 = 8;
 
+/// The place of the turn in each half of a [`Row`].
+const TURN: usize = 3;
+
 /// One clip's root path, stretched over a lap of the table.
 #[derive(Clone, Copy)]
 pub(crate) struct Stretched<'a> {
@@ -162,25 +165,15 @@ impl RootTables {
     }
 }
 
-/// The move from one time to another, with each path's weighed by its one of `weights`. `turns` may be false only if
-/// neither path turns, and then changes no bit.
+/// Each path's move from one time to another. `turns` may be false only if neither path turns, and then changes no bit.
 #[inline(always)]
-pub(crate) fn travel<L: StepLanes>(
-    lanes: L,
-    from: Found<'_>,
-    to: Found<'_>,
-    weights: [f32; 2],
-    turns: bool,
-) -> [f32; 4] {
+pub(crate) fn travel<L: StepLanes>(lanes: L, from: Found<'_>, to: Found<'_>, turns: bool) -> L::Halves {
     let from_corner = lanes.halves(&from.place.0);
     let from_rest = lanes.halves(&from.slope.0) * lanes.splat(from.offset);
     let to_rest = lanes.halves(&to.slope.0) * lanes.splat(to.offset);
     // The corners' places are much the larger, so they cancel first.
-    let mut travel = (lanes.halves(&to.place.0) - from_corner) + (to_rest - from_rest);
-    if turns {
-        travel = turned_back(lanes, travel, (from_corner + from_rest).spread_w());
-    }
-    travel.weighed_sum(weights)
+    let travel = (lanes.halves(&to.place.0) - from_corner) + (to_rest - from_rest);
+    if turns { turned_back(lanes, travel, (from_corner + from_rest).spread(TURN)) } else { travel }
 }
 
 #[derive(Default)]

@@ -6,7 +6,7 @@ use crate::{
     crowd::storage::state::{State, split},
     error::{Error, Result},
     player::Player,
-    simd::{GROUP, step::StepLanes},
+    simd::{GROUP, prefetch_lines, step::StepLanes},
 };
 
 /// Fewer neighbours than this are set one by one.
@@ -77,6 +77,8 @@ fn is_live_run(state: &State, handles: &[Player]) -> bool {
     let is_run = handles[handles.len() - 1].slot.wrapping_sub(first) as usize == handles.len() - 1;
     let Some(block) = state.blocks.get(block).filter(|_| is_run) else { return false };
     let Some(generations) = block.generations.get(index..index + handles.len()) else { return false };
+    prefetch_lines::<4, _>(generations, GROUP);
+    prefetch_lines::<8, _>(handles, 2 * GROUP);
     let mut faults = !block.live.lanes(index / GROUP) & lanes_from(index % GROUP, handles.len());
     for ((handle, &generation), at) in handles.iter().zip(generations).zip(0..GROUP as u64) {
         faults |= bytemuck::cast::<Player, u64>(*handle) ^ (u64::from(generation) << 32 | (u64::from(first) + at));

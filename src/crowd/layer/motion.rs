@@ -24,7 +24,10 @@ use crate::{
         },
         tables::Tables,
     },
-    simd::{Portable, step::StepLanes},
+    simd::{
+        Portable,
+        step::{Halves, StepLanes},
+    },
 };
 use wide::f32x4;
 
@@ -91,21 +94,15 @@ fn instance_travel<L: StepLanes>(
     match plan {
         RootPlan::Table { table, second_share, turns } if is_in_table => {
             let second = weight_of(second_share.into());
-            let weights = [1.0 - second, second];
-            widened(travel(lanes, roots.tables.find(table, from), roots.tables.find(table, to), weights, turns))
+            let travel = travel(lanes, roots.tables.find(table, from), roots.tables.find(table, to), turns);
+            widened(travel.weighed_sum([1.0 - second, second]))
         }
         RootPlan::EachMember { first, turns } if is_in_table => {
             let mut total = f32x4::ZERO;
             for (member, share) in instance.weights.iter() {
                 let table = roots.of_member(first, member);
-                let weights = [weight_of(share.into()), 0.0];
-                total += f32x4::from(travel(
-                    lanes,
-                    roots.tables.find(table, from),
-                    roots.tables.find(table, to),
-                    weights,
-                    turns,
-                ));
+                let travel = travel(lanes, roots.tables.find(table, from), roots.tables.find(table, to), turns);
+                total += f32x4::from(travel.weighed_sum([weight_of(share.into()), 0.0]));
             }
             widened(total.to_array())
         }

@@ -1,6 +1,9 @@
 //! Root motion as a game gets it.
 
-use crate::asset::clip::root::RootDelta;
+use crate::{
+    asset::clip::root::RootDelta,
+    simd::step::{Halves, StepLanes},
+};
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 use wide::f32x4;
@@ -45,6 +48,12 @@ impl RootMotion {
     pub(crate) fn from_array(travel: [f32; 4]) -> RootMotion {
         // Adding 0 turns -0 into 0, whichever way a sum came about.
         bytemuck::cast(f32x4::from(travel) + f32x4::ZERO)
+    }
+
+    /// [`RootMotion::from_array`] for two at once.
+    #[inline(always)]
+    pub(crate) fn from_halves<L: StepLanes>(lanes: L, travels: L::Halves) -> [RootMotion; 2] {
+        bytemuck::cast((travels + lanes.splat(0.0)).to_arrays())
     }
 
     #[inline]

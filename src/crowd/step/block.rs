@@ -36,7 +36,7 @@ pub(super) mod cost {
 }
 
 /// How many players ahead of the one that is woken their columns are fetched.
-const WAKES_AHEAD: usize = 3;
+const WAKES_AHEAD: usize = 4;
 
 /// Steps `blocks`, the first of which is the crowd's `first_block`, and gives what that cost beyond the least.
 pub(super) fn step_blocks<L: StepLanes>(
@@ -122,6 +122,7 @@ fn step_block<L: StepLanes>(
 
     if !block.dirty.is_empty() {
         let dirty = std::mem::take(&mut block.dirty);
+        dirty.iter().take(1).for_each(|first| block.prefetch_nodes(first));
         let mut deferred = std::mem::take(runs.deferred);
         runs.add(|out| {
             let mut columns_ahead = dirty.iter().skip(WAKES_AHEAD);

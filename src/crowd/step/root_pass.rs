@@ -18,8 +18,8 @@ use crate::{
         storage::layer_columns::LayerColumns,
     },
     simd::{
-        Bits, GROUP, prefetch_next,
-        step::{LaneTables, Picked, StepLanes},
+        Bits, GROUP, prefetch_lines, prefetch_next,
+        step::{Halves, LaneTables, Picked, StepLanes},
     },
 };
 use wide::f32x4;
@@ -133,14 +133,14 @@ impl<'t, L: StepLanes> RootPass<'t, L> {
         prefetch_next(shares);
         weigh_pairs(&mut self.weights, shares);
         self.find_rows(group, group.base.roots.tables[0].group(group.number), wanted);
-        let straight = wanted & !group.turning;
-        let straight = if straight.count_ones() >= MOST_LANES { u64::MAX } else { straight };
-        self.travel(
-            [straight, wanted & group.turning],
-            motion,
-            #[inline(always)]
-            |_, travel| RootMotion::from_array(travel),
-        );
+        match motion.first_chunk_mut().filter(|_| wanted.count_ones() >= MOST_LANES) {
+            Some(all) if (wanted & group.turning).count_ones() >= MOST_LANES => self.move_all(true, all),
+            Some(all) => {
+                self.move_all(false, all);
+                self.move_some(wanted & group.turning, group.turning, all, |_, travel| RootMotion::from_array(travel));
+            }
+            None => self.move_some(wanted, group.turning, motion, |_, travel| RootMotion::from_array(travel)),
+        }
     }
 
     /// Adds to the `motion` of the `wanted` lanes, which have a table for each corner.
@@ -156,7 +156,7 @@ impl<'t, L: StepLanes> RootPass<'t, L> {
                     *weight = weight_of(share);
                 }
                 self.find_rows(group, tables.group(group.number), wanted);
-                self.travel([wanted & !group.turning, wanted & group.turning], motion, add);
+                self.move_some(wanted, group.turning, motion, add);
             }
         }
     }
@@ -195,33 +195,44 @@ impl<'t, L: StepLanes> RootPass<'t, L> {
         }
     }
 
-    /// Replaces the motion of the `straight` lanes, and then of the `turning` ones, with what `update` makes of it and of
-    /// the lane's travel.
+    /// Sets the motion of every lane, two at a time. They are four apart, since that is how their weights lie in a vector.
     #[inline(always)]
-    fn travel(
+    fn move_all(&self, turns: bool, motion: &mut [RootMotion; GROUP]) {
+        let [firsts, seconds] = self.weights.each_ref().map(|weights| weights.as_chunks::<8>().0);
+        for (eight, motion) in motion.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            prefetch_lines::<2, _>(motion, GROUP);
+            let weights = [self.lanes.halves(&firsts[eight]), self.lanes.halves(&seconds[eight])];
+            for place in 0..4 {
+                let early = self.travel_of(8 * eight + place, turns);
+                let late = self.travel_of(8 * eight + place + 4, turns);
+                [motion[place], motion[place + 4]] =
+                    RootMotion::from_halves(self.lanes, early.weighed_sums(late, weights, place));
+            }
+        }
+    }
+
+    /// Replaces the motion of the `wanted` lanes with what `update` makes of it and of the lane's travel.
+    #[inline(always)]
+    fn move_some(
         &self,
-        [straight, turning]: [u64; 2],
+        wanted: u64,
+        turning: u64,
         motion: &mut [RootMotion],
         update: impl Fn(RootMotion, [f32; 4]) -> RootMotion,
     ) {
-        if straight == u64::MAX {
-            for (lane, motion) in (0..GROUP).zip(&mut *motion) {
-                *motion = update(*motion, self.travel_of(lane, false));
-            }
-        } else {
-            for lane in Bits(straight) {
-                motion[lane] = update(motion[lane], self.travel_of(lane, false));
-            }
+        let weights = |lane: usize| [self.weights[0][lane], self.weights[1][lane]];
+        for lane in Bits(wanted & !turning) {
+            motion[lane] = update(motion[lane], self.travel_of(lane, false).weighed_sum(weights(lane)));
         }
-        for lane in Bits(turning) {
-            motion[lane] = update(motion[lane], self.travel_of(lane, true));
+        for lane in Bits(wanted & turning) {
+            motion[lane] = update(motion[lane], self.travel_of(lane, true).weighed_sum(weights(lane)));
         }
     }
 
     #[inline(always)]
-    fn travel_of(&self, lane: usize, turns: bool) -> [f32; 4] {
-        let RootPass { lanes, ends: [from, to], weights: [firsts, seconds], .. } = self;
-        travel(*lanes, from.found(lane), to.found(lane), [firsts[lane], seconds[lane]], turns)
+    fn travel_of(&self, lane: usize, turns: bool) -> L::Halves {
+        let [from, to] = &self.ends;
+        travel(self.lanes, from.found(lane), to.found(lane), turns)
     }
 }
 

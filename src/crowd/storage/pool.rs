@@ -1,6 +1,6 @@
 //! Storage for what only some of a block's players need.
 
-use crate::simd::prefetch_lines;
+use crate::simd::{prefetch_byte, prefetch_lines};
 
 /// A place in a [`Pool`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,14 @@ impl<T: Clone> Pool<T> {
         }
     }
 
+    /// Asks for the cache line at `offset` bytes into an item, if there is one.
+    #[inline(always)]
+    pub fn prefetch_field(&self, link: Link, offset: usize) {
+        if link != Link::NONE {
+            prefetch_byte(&self.items, usize::from(link.0) * size_of::<T>() + offset);
+        }
+    }
+
     /// Calls `fill` on the item at `link`, or in another place if that is none, and gives the place. If the pool has to
     /// grow, `blank` makes the item. Filling an item where it lies spares the cache lines that it doesn't use.
     #[inline(always)]
@@ -65,10 +73,10 @@ impl<T: Clone> Pool<T> {
         Link(self.items.len() as u16 - 1)
     }
 
-    /// Asks for the first `LINES` cache lines of the place that is to be used next, if there is one.
+    /// The place that is to be used next, unless the pool has to grow for that.
     #[inline(always)]
-    pub fn prefetch_vacant<const LINES: usize>(&self) {
-        self.prefetch::<LINES>(self.vacant.last().map_or(Link::NONE, |&place| Link(place)));
+    pub fn next_vacant(&self) -> Link {
+        self.vacant.last().map_or(Link::NONE, |&place| Link(place))
     }
 
     /// Frees the place at `link`, if there is one, and gives no place.

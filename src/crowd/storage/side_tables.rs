@@ -12,6 +12,7 @@ use crate::{
     },
     simd::Grouped,
 };
+use std::mem::offset_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Extras {
@@ -131,14 +132,22 @@ impl SideTables {
 
     #[inline(always)]
     pub fn prefetch_nodes(&self, index: usize) {
-        self.machines.prefetch::<2>(self.extras(index).machine);
-        self.prefetch_fade(index);
+        let Extras { machine, transitions, .. } = self.extras(index);
+        self.machines.prefetch::<2>(machine);
+        self.prefetch_transitions(transitions);
+    }
+
+    /// Asks for what loading or storing a plain fade touches, which leaves out the room for more fading instances.
+    #[inline(always)]
+    fn prefetch_transitions(&self, link: Link) {
+        self.transitions.prefetch::<3>(link);
+        self.transitions.prefetch_field(link, offset_of!(TransitionsNode, transitions.queued));
     }
 
     /// Asks for where a fade that starts now would go.
     #[inline(always)]
     pub fn prefetch_new_fade(&self) {
-        self.transitions.prefetch_vacant::<3>();
+        self.prefetch_transitions(self.transitions.next_vacant());
     }
 
     /// Gives `layer`, which has none, its machine, transitions and age.

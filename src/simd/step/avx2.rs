@@ -98,15 +98,21 @@ impl Halves for F32x4x2 {
     }
 
     #[inline(always)]
-    fn spread_w(self) -> F32x4x2 {
-        F32x4x2(avx2!(_mm256_permute_ps::<0b11_11_11_11>(self.0)))
+    fn spread(self, place: usize) -> F32x4x2 {
+        F32x4x2(avx2!(_mm256_permutevar_ps(self.0, _mm256_set1_epi32(place as i32))))
     }
 
     #[inline(always)]
-    fn weighed_sum(self, [first, second]: [f32; 2]) -> [f32; 4] {
-        let first = avx2!(_mm_mul_ps(_mm256_castps256_ps128(self.0), _mm_set1_ps(first)));
-        let second = avx2!(_mm_mul_ps(_mm256_extractf128_ps::<1>(self.0), _mm_set1_ps(second)));
-        cast(avx2!(_mm_add_ps(first, second)))
+    fn regroup(self, other: F32x4x2) -> [F32x4x2; 2] {
+        [
+            F32x4x2(avx2!(_mm256_permute2f128_ps::<0x20>(self.0, other.0))),
+            F32x4x2(avx2!(_mm256_permute2f128_ps::<0x31>(self.0, other.0))),
+        ]
+    }
+
+    #[inline(always)]
+    fn to_arrays(self) -> [[f32; 4]; 2] {
+        cast([avx2!(_mm256_castps256_ps128(self.0)), avx2!(_mm256_extractf128_ps::<1>(self.0))])
     }
 }
 

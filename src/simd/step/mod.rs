@@ -18,6 +18,7 @@ pub(crate) use lane_tables::{LaneTables, Picked};
 use super::GROUP;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use std::ops::{Add, BitAnd, BitXor, Div, Mul, Range, Sub};
+use wide::f32x4;
 
 /// One `f64`, or one in each of four lanes. A rule that is written over this serves one player and many alike.
 pub(crate) trait Real:
@@ -104,10 +105,26 @@ pub(crate) trait Doubles: Real {
 pub(crate) trait Halves: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> {
     /// In each half, x and z change places.
     fn swap_xz(self) -> Self;
-    /// In each half, w four times.
-    fn spread_w(self) -> Self;
+    /// In each half, the number at `place` four times. `place` should be a constant.
+    fn spread(self, place: usize) -> Self;
+    /// The first halves of `self` and `other`, and then their second halves.
+    fn regroup(self, other: Self) -> [Self; 2];
+    fn to_arrays(self) -> [[f32; 4]; 2];
+
     /// The first half times its weight, plus the second times its.
-    fn weighed_sum(self, weights: [f32; 2]) -> [f32; 4];
+    #[inline(always)]
+    fn weighed_sum(self, weights: [f32; 2]) -> [f32; 4] {
+        let [first, second] = self.to_arrays().map(f32x4::from);
+        (first * weights[0] + second * weights[1]).to_array()
+    }
+
+    /// The [`Halves::weighed_sum`] of `self` in the first half, and that of `other` in the second. Their weights are at
+    /// `place` in the same halves of `weights`.
+    #[inline(always)]
+    fn weighed_sums(self, other: Self, weights: [Self; 2], place: usize) -> Self {
+        let [firsts, seconds] = self.regroup(other);
+        firsts * weights[0].spread(place) + seconds * weights[1].spread(place)
+    }
 }
 
 /// An instruction set's token, for the step. Everything must be inlined into [`with_step_lanes`] to get its instructions.

@@ -93,15 +93,21 @@ impl Halves for f32x8 {
     }
 
     #[inline(always)]
-    fn spread_w(self) -> f32x8 {
-        let [_, _, _, first, _, _, _, second] = self.to_array();
-        cast([f32x4::splat(first), f32x4::splat(second)])
+    fn spread(self, place: usize) -> f32x8 {
+        let [first, second] = self.to_arrays();
+        cast([f32x4::splat(first[place]), f32x4::splat(second[place])])
     }
 
     #[inline(always)]
-    fn weighed_sum(self, weights: [f32; 2]) -> [f32; 4] {
+    fn regroup(self, other: f32x8) -> [f32x8; 2] {
         let [first, second]: [f32x4; 2] = cast(self);
-        (first * weights[0] + second * weights[1]).to_array()
+        let [other_first, other_second]: [f32x4; 2] = cast(other);
+        [cast([first, other_first]), cast([second, other_second])]
+    }
+
+    #[inline(always)]
+    fn to_arrays(self) -> [[f32; 4]; 2] {
+        cast(self)
     }
 }
 
