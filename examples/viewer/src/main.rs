@@ -33,7 +33,7 @@ struct Args {
     /// Where those are posed
     #[arg(long, value_enum, default_value_t = Poses::Cpu)]
     poses: Poses,
-    /// With `--poses gpu`, how many of the very nearest are still posed on the CPU
+    /// How many of those, the very nearest, look at the camera if they are humanoids; the CPU always poses these
     #[arg(long, default_value_t = 8)]
     close: usize,
     /// The clip that they all play [default: a steered blend, or any clip at random]
@@ -55,11 +55,10 @@ fn run(args: Args) -> Result<()> {
         Some(path) => throng::import::read(path)?,
         None => throng::author::builtin::source(),
     };
-    let close = if args.poses == Poses::Gpu { args.close } else { args.near };
-    let scene = scene::Scene::new(source, args.players as usize, args.near, close, args.clip.as_deref())?;
+    let scene = scene::Scene::new(source, args.players as usize, args.near, args.close, args.clip.as_deref())?;
     match args.screenshot {
-        Some(path) => screenshot::save(scene, &path),
-        None => window::run(scene),
+        Some(path) => screenshot::save(scene, args.poses, &path),
+        None => window::run(scene, args.poses),
     }
 }
 

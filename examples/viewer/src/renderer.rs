@@ -1,7 +1,7 @@
 //! The GPU's side: buffers that are filled once, two that change every frame, and one draw.
 
 use crate::{
-    Result,
+    Poses, Result,
     camera::Camera,
     mesh::Vertex,
     poser::Poser,
@@ -56,7 +56,7 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(adapter: &wgpu::Adapter, format: wgpu::TextureFormat, scene: &Scene) -> Result<Renderer> {
+    pub fn new(adapter: &wgpu::Adapter, format: wgpu::TextureFormat, scene: &Scene, poses: Poses) -> Result<Renderer> {
         let limits = adapter.limits();
         let palette_bytes =
             ((scene.table.frame_count() + scene.near) * scene.table.palette_len() * size_of::<Mat3x4>()) as u64;
@@ -79,7 +79,7 @@ impl Renderer {
         let palettes = empty(palette_bytes, Usage::STORAGE);
         queue.write_buffer(&palettes, 0, cast_slice(scene.table.matrices()));
         let mut poser = None;
-        if scene.close < scene.near {
+        if poses == Poses::Gpu {
             let offset = |index| ((scene.table.frame_count() + index) * scene.table.palette_len()) as u32;
             let models = gpu::Models::of(scene.crowd.models())?;
             let offsets = (scene.close..scene.near).map(offset).collect();
@@ -128,6 +128,11 @@ impl Renderer {
         })
     }
 
+    /// How many characters the GPU poses.
+    pub fn posed_on_gpu(&self) -> usize {
+        self.poser.as_ref().map_or(0, |(_, offsets)| offsets.len())
+    }
+
     /// Sends this frame's camera, instances, palettes and pose requests.
     pub fn upload(&mut self, scene: &Scene, camera: &Camera, aspect: f32) -> Result<()> {
         let palette_len = scene.table.palette_len() as u32;
@@ -135,18 +140,18 @@ impl Renderer {
         self.queue.write_buffer(&self.uniforms, 0, bytes_of(&uniforms));
         self.queue.write_buffer(&self.instances, 0, cast_slice(&scene.instances));
 
-        // The close characters are skinned straight into wgpu's staging memory, which lands behind the baked table.
+        // The CPU's characters are skinned straight into wgpu's staging memory, which lands behind the baked table.
+        let (on_cpu, on_gpu) = scene.players[..scene.near].split_at(scene.near - self.posed_on_gpu());
         let start = size_of_val(scene.table.matrices()) as u64;
-        if let Some(size) = wgpu::BufferSize::new((scene.close * palette_len as usize * size_of::<Mat3x4>()) as u64) {
+        if let Some(size) = wgpu::BufferSize::new((on_cpu.len() * palette_len as usize * size_of::<Mat3x4>()) as u64) {
             let mut staging = self.queue.write_buffer_with(&self.palettes, start, size).ok_or("no staging memory")?;
             // SAFETY: `staging` owns this writable memory and outlives the call, and nothing else touches it meanwhile.
             let out = unsafe { Out::from_raw(staging.slice(..).as_raw_ptr()) };
-            scene.crowd.skin(&scene.players[..scene.close], out)?;
+            scene.crowd.skin(Batch::of(on_cpu).adjusted(&scene.adjustments()), out)?;
         }
         // The GPU poses the other near ones, behind those.
         if let Some((poser, offsets)) = &mut self.poser {
-            let players = &scene.players[scene.close..scene.near];
-            poser.pose(&scene.crowd, Batch::of(players).at(offsets), players.len(), &self.palettes)?;
+            poser.pose(&scene.crowd, Batch::of(on_gpu).at(offsets), on_gpu.len(), &self.palettes)?;
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! The crowd, and what the GPU needs to know of it each frame.
 //!
 //! The shader sees one long list of palettes: the baked table's frames, then one for each near character. A far
-//! character points at two baked frames, and a near one at its own palette. The CPU writes the palettes of the close
-//! characters, which are the nearest of the near, and the GPU writes the others.
+//! character points at two baked frames, and a near one at its own palette. The close characters, which are the
+//! nearest of the near, look at the camera, so the CPU writes their palettes. Either it or the GPU writes the others.
 
 use crate::{
     Result,
@@ -12,6 +12,7 @@ use crate::{
 use bytemuck::{Pod, Zeroable};
 use throng::{
     BakedPose, BakedTable, Crowd, EventQueue, Library, Mat3x4, Player, Transform,
+    adjust::{Adjustment, Gaze, Look},
     author::ModelSource,
     glam::{Quat, Vec3},
 };
@@ -41,6 +42,8 @@ pub struct Scene {
     pub players: Vec<Player>,
     pub instances: Vec<Instance>,
     far_poses: Vec<BakedPose>,
+    /// One for each close character.
+    looks: Vec<Look>,
     director: Director,
     events: EventQueue,
 }
@@ -64,6 +67,8 @@ impl Scene {
         let (low, high) = at_rest.fold((Vec3::MAX, Vec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
         let scale = 0.9 * SPACING / (high - low).max_element().max(1e-6);
 
+        // Only a humanoid has a head to turn.
+        let close = if model.skeleton().humanoid().is_some() { close } else { 0 };
         let mut crowd = Crowd::new(&Library::from(model));
         let (mut characters, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
         let side = (count as f32).sqrt().ceil() as usize;
@@ -83,6 +88,7 @@ impl Scene {
             players: Vec::new(),
             instances: Vec::new(),
             far_poses: vec![BakedPose::default(); count - near],
+            looks: Vec::new(),
             events: EventQueue::new(),
             close: close.min(near),
             near,
@@ -109,12 +115,20 @@ impl Scene {
         self.players.clear();
         self.players.extend(self.characters.iter().map(|(player, _)| player));
         self.crowd.baked(&self.players[self.near..], &self.table, &mut self.far_poses)?;
+        let look = |(_, it): &(Player, Instance)| Look::at(it.placement.to_affine().inverse().transform_point3(eye));
+        self.looks.clear();
+        self.looks.extend(self.characters[..self.close].iter().map(look));
 
         let live = |index| BakedPose { frames: [(self.table.frame_count() + index) as u32; 2], fraction: 0.0 };
         let poses = (0..self.near).map(live).chain(self.far_poses.iter().copied());
         self.instances.clear();
         self.instances.extend(self.characters.iter().zip(poses).map(|(&(_, it), pose)| Instance { pose, ..it }));
         Ok(())
+    }
+
+    /// What turns the close characters' heads.
+    pub fn adjustments(&self) -> [Adjustment<'_>; 1] {
+        [Adjustment::look(Gaze::HEAD, &self.looks).only(&self.players[..self.close])]
     }
 
     /// A camera distance that shows the crowd well.

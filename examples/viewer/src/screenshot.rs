@@ -1,14 +1,14 @@
 //! One frame, drawn with no window and saved as a PNG.
 
-use crate::{Result, camera::Camera, renderer::Renderer, scene::Scene};
+use crate::{Poses, Result, camera::Camera, renderer::Renderer, scene::Scene};
 use std::path::Path;
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 const WIDTH: u32 = 1280;
 const HEIGHT: u32 = 720;
 
-pub fn save(mut scene: Scene, path: &Path) -> Result<()> {
-    let mut renderer = headless(&scene)?;
+pub fn save(mut scene: Scene, poses: Poses, path: &Path) -> Result<()> {
+    let mut renderer = headless(&scene, poses)?;
     let (camera, target) = (Camera::new(scene.view_distance()), renderer.texture(WIDTH, HEIGHT, FORMAT));
     // Long enough for some fades and gestures to be under way.
     for _ in 0..5 {
@@ -24,8 +24,8 @@ pub fn save(mut scene: Scene, path: &Path) -> Result<()> {
     std::fs::write(path, file).map_err(|error| format!("{}: {error}", path.display()).into())
 }
 
-pub fn headless(scene: &Scene) -> Result<Renderer> {
-    Renderer::new(&adapter()?, FORMAT, scene)
+pub fn headless(scene: &Scene, poses: Poses) -> Result<Renderer> {
+    Renderer::new(&adapter()?, FORMAT, scene, poses)
 }
 
 pub fn adapter() -> Result<wgpu::Adapter> {

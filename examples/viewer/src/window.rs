@@ -1,6 +1,6 @@
 //! The window: input, the frame loop, and timings in the title bar.
 
-use crate::{Result, camera::Camera, renderer::Renderer, scene::Scene};
+use crate::{Poses, Result, camera::Camera, renderer::Renderer, scene::Scene};
 use std::{sync::Arc, time::Instant};
 use wgpu::CurrentSurfaceTexture;
 use winit::{
@@ -12,15 +12,17 @@ use winit::{
     window::{Window, WindowId},
 };
 
-pub fn run(scene: Scene) -> Result<()> {
+pub fn run(scene: Scene, poses: Poses) -> Result<()> {
     let camera = Camera::new(scene.view_distance());
-    let mut app = App { scene, camera, view: None, cursor: Default::default(), dragging: false, outcome: Ok(()) };
+    let mut app =
+        App { scene, poses, camera, view: None, cursor: Default::default(), dragging: false, outcome: Ok(()) };
     EventLoop::new()?.run_app(&mut app)?;
     app.outcome
 }
 
 struct App {
     scene: Scene,
+    poses: Poses,
     camera: Camera,
     view: Option<View>,
     cursor: PhysicalPosition<f64>,
@@ -38,7 +40,7 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        match View::new(event_loop, &self.scene) {
+        match View::new(event_loop, &self.scene, self.poses) {
             Ok(view) => self.view = Some(view),
             Err(error) => self.stop(event_loop, Err(error)),
         }
@@ -83,7 +85,7 @@ struct View {
 }
 
 impl View {
-    fn new(event_loop: &ActiveEventLoop, scene: &Scene) -> Result<View> {
+    fn new(event_loop: &ActiveEventLoop, scene: &Scene, poses: Poses) -> Result<View> {
         let window = Arc::new(event_loop.create_window(Window::default_attributes().with_title("throng"))?);
         let display = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
@@ -92,7 +94,7 @@ impl View {
         let adapter = pollster::block_on(instance.request_adapter(&options))?;
         let mut config = surface.get_default_config(&adapter, 0, 0).ok_or("the GPU can't draw to this window")?;
         config.present_mode = wgpu::PresentMode::AutoVsync;
-        let renderer = Renderer::new(&adapter, config.format, scene)?;
+        let renderer = Renderer::new(&adapter, config.format, scene, poses)?;
         Ok(View { window, surface, config, is_stale: true, renderer, last_frame: Instant::now(), totals: [0.0; 4] })
     }
 
@@ -128,7 +130,7 @@ impl View {
             let [frames, seconds @ ..] = std::mem::take(&mut self.totals);
             let [frame, step, skin] = seconds.map(|seconds| seconds * 1_000.0 / frames);
             let (near, far) = (scene.near, scene.characters.len() - scene.near);
-            let on_gpu = near - scene.close;
+            let on_gpu = self.renderer.posed_on_gpu();
             let title = format!(
                 "throng: {near} live, {far} baked | frame {frame:.1} ms, step {step:.2}, pose {skin:.2} | {on_gpu} posed on the GPU"
             );

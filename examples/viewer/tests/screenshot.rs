@@ -18,7 +18,7 @@ fn screenshot(name: &str, args: &[&str]) -> Vec<[u8; 4]> {
 
 #[test]
 fn a_screenshot_shows_the_same_crowd_from_live_matrices_as_from_the_baked_table() {
-    let live = screenshot("live", &["--near", "400", "--clip", "Walk"]);
+    let live = screenshot("live", &["--near", "400", "--close", "0", "--clip", "Walk"]);
     let baked = screenshot("baked", &["--near", "0", "--clip", "Walk"]);
     let background = live[0];
     let covered = live.iter().filter(|&&pixel| pixel != background).count();

@@ -2,13 +2,14 @@
 
 use super::common;
 use crate::{
+    Poses,
     camera::Camera,
     renderer::{LAYOUTS, Renderer},
     scene::Scene,
     screenshot::{download, headless},
 };
 use throng::{
-    Mat3x4,
+    Batch, Mat3x4,
     author::{AttachmentSource, Binding, MeshSource, ModelSource, builtin},
     glam::{Affine3A, Vec3},
 };
@@ -80,7 +81,7 @@ fn cpu_vertices(source: &ModelSource, scene: &Scene) -> Vec<Vec3> {
     let skeleton = model.skeleton();
     let (mut joints, mut points) = (vec![Mat3x4::IDENTITY; skeleton.joints().len()], Vec::new());
     for (player, instance) in &scene.characters {
-        scene.crowd.model_matrices(*player, &mut joints).unwrap();
+        scene.crowd.model_matrices(Batch::from(*player).adjusted(&scene.adjustments()), &mut joints).unwrap();
         for mesh in &source.meshes {
             for (vertex, &point) in mesh.positions.iter().enumerate() {
                 let point = match mesh.binding {
@@ -104,9 +105,9 @@ fn cpu_vertices(source: &ModelSource, scene: &Scene) -> Vec<Vec3> {
 }
 
 fn compare(source: ModelSource, clip: &str) {
-    // Two are posed on the CPU, three on the GPU, and seven from the baked table.
+    // Five are posed live, on the GPU but for two humanoids that turn their heads. Seven come from the baked table.
     let mut scene = Scene::new(source.clone(), 12, 5, 2, Some(clip)).unwrap();
-    let (mut renderer, mut camera) = (headless(&scene).unwrap(), Camera::new(6.0));
+    let (mut renderer, mut camera) = (headless(&scene, Poses::Gpu).unwrap(), Camera::new(6.0));
     // In the second frame other characters are near.
     for _ in 0..2 {
         camera.orbit(600.0, 0.0);
