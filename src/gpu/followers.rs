@@ -4,8 +4,15 @@
 //! through a span each follower goes at a steady rate, so two answers describe it. A third checks that. A blend that can't
 //! be described so gets no tables, and its players are sent as samples.
 
+use super::request::Request;
 use crate::{
-    asset::{blend::members::BlendTables, keys::Keys, machine::Source, mode::Mode, tables::Tables},
+    asset::{
+        blend::{members::BlendTables, space::Space},
+        keys::Keys,
+        machine::Source,
+        mode::Mode,
+        tables::Tables,
+    },
     crowd::layer::{
         instance::Instance,
         playhead::Playhead,
@@ -18,7 +25,7 @@ use std::ops::Range;
 /// The tables hold `f32`s. In a clip of this many ticks, or 29 s, the shader's times are 5 µs out at worst.
 const LONGEST_CLIP: u32 = 1 << 20;
 /// The most laps that a blend's clips may take to line up again.
-const LONGEST_PERIOD: u16 = 60;
+const LONGEST_PERIOD: u16 = Request::LAPS;
 /// The most [`Span::followers`] in one blend, at 8 bytes each.
 const MOST_ENTRIES: usize = 1 << 17;
 /// How far the rule's rounding can put a follower from a straight line, in fine units.
@@ -44,6 +51,11 @@ pub(super) struct Span {
 impl Followers {
     pub fn of(model: &Tables, blend: u16) -> Option<Followers> {
         let tables = &model.blends[usize::from(blend)];
+        // Every kind is named, so that a new one can't go unnoticed here. The tables serve only a blend in which the time
+        // that each clip shows is the place that its `SyncGroup` gives. Any other must get `None`.
+        match tables.space {
+            Space::Weights(_) | Space::Line(_) | Space::Plane(_) => {}
+        }
         if !bears_rounding(model, tables) {
             return None;
         }

@@ -6,7 +6,7 @@
 //! |---|---|---|---|
 //! | 0 | keys, skeletons, masks and binds | [`Models::bytes`] | once |
 //! | 1 | a [`Request`] for each player | [`Crowd::pose_requests`] | in each frame |
-//! | 2 | each dispatch's header, and the [`Sample`]s of fades and layers | [`Plan::bytes`] | in each frame |
+//! | 2 | each dispatch's header, and the samples of fades and layers | [`Plan::bytes`] | in each frame |
 //! | 3 | the output: what [`Crowd::skin`] would write | [`SHADER`] | never |
 //!
 //! ```
@@ -44,7 +44,7 @@ mod write;
 
 pub use models::Models;
 pub use plan::{Dispatch, Plan};
-pub use request::{Request, Sample};
+pub use request::Request;
 
 use crate::{
     crowd::Crowd,

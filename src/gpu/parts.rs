@@ -5,12 +5,12 @@
 
 use super::{
     models::{Binding, Models},
-    request::Sample,
+    request::{Request, Sample},
 };
 use crate::{
     crowd::{
         Crowd,
-        api::{pose_lanes::Selection, pose_requests::MAX_SAMPLES},
+        api::{pose_lanes::selection::Selection, pose_requests::MAX_SAMPLES},
     },
     error::Error,
     pose::PlainBatch,
@@ -22,6 +22,7 @@ use std::ops::Range;
 const PART: usize = 16_384;
 
 const _: () = assert!(PART <= 65_535 && PART * MAX_SAMPLES * size_of::<Sample>() <= 64 << 20);
+const _: () = assert!(PART * MAX_SAMPLES <= 1 << (u32::BITS - Request::FIRST_SAMPLE_SHIFT));
 
 /// What all of a call's parts have in common.
 pub(super) struct Call<'a> {

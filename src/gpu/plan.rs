@@ -28,7 +28,7 @@ const ALIGNMENT: usize = 256;
 #[derive(Clone)]
 pub struct Plan {
     kind: PoseKind,
-    /// Words, so that a caller can cast the bytes to samples.
+    /// Words, so that the bytes are aligned as samples are.
     words: Vec<u32>,
     dispatches: Vec<Dispatch>,
     output_len: usize,
@@ -94,7 +94,7 @@ impl Plan {
         }
     }
 
-    /// What to upload for binding 2: 256 bytes for each dispatch, and 16 for each [`Sample`].
+    /// What to upload for binding 2: 256 bytes for each dispatch, and 16 for each clip that a request doesn't hold itself.
     pub fn bytes(&self) -> &[u8] {
         cast_slice(&self.words)
     }

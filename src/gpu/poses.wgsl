@@ -10,8 +10,10 @@ struct Request {
     fine_and_source: u32,
     members_and_leader: u32,
     shares: u32,
-    lap_flags_and_count: u32,
-    first_sample: u32,
+    // Bits 0-2: flags. Bits 3-8: the leader's lap.
+    state: u32,
+    // Bits 0-7: how many. Bits 8-31: the first.
+    samples: u32,
 }
 
 struct Sample {
@@ -80,7 +82,8 @@ fn byte(bytes: u32, index: u32) -> u32 {
 // A request, with what it needs of its model and its rig.
 struct Player {
     request: Request,
-    flags: u32,
+    // Where its samples start in the plan.
+    first_sample: u32,
     // Where its items start in the bound page.
     offset: u32,
     clips: u32,
@@ -109,33 +112,33 @@ fn is_in_page(workgroup: u32) -> bool {
 
 fn load_player(workgroup: u32) -> Player {
     let request = requests[plan.first_request + workgroup];
-    let flags = byte(request.lap_flags_and_count, 2u);
-    let sample_count = byte(request.lap_flags_and_count, 3u);
+    let first_sample = plan.first_sample + (request.samples >> 8u);
+    let sample_count = byte(request.samples, 0u);
     let model = quad(request.model);
     let counts = quad(model.x);
     let rig = quad(model.x + 4u);
 
     var own_weight = 1.0;
     for (var n = 0u; n < sample_count; n++) {
-        let other = plan.samples[plan.first_sample + request.first_sample + n];
+        let other = plan.samples[first_sample + n];
         if (other.layer_and_mirrored & 0xFFFFu) == 0u {
             own_weight -= other.weight;
         }
     }
     var own_clips = 1u;
-    if (flags & BLEND) != 0u {
+    if (request.state & BLEND) != 0u {
         own_clips += u32(byte(request.members_and_leader, 1u) != NONE);
         own_clips += u32(byte(request.members_and_leader, 2u) != NONE);
     }
 
     var player: Player;
     player.request = request;
-    player.flags = flags;
+    player.first_sample = first_sample;
     player.offset = request.offset - plan.page_start;
     player.clips = model.y;
     player.blends = model.z;
     player.joints = counts.x;
-    player.moving = select(counts.x, counts.y, (flags & REDUCED) != 0u);
+    player.moving = select(counts.x, counts.y, (request.state & REDUCED) != 0u);
     player.morphs = counts.z;
     player.turns = rig.x;
     player.rest = rig.y;
@@ -200,23 +203,23 @@ fn follow(leader: vec4u, lap: u32, time: Time, position: u32, ticks: f32) -> Tim
 fn pick(player: Player, n: u32) -> Pick {
     let request = player.request;
     if n >= player.own_clips {
-        let other = plan.samples[plan.first_sample + request.first_sample + n - player.own_clips];
+        let other = plan.samples[player.first_sample + n - player.own_clips];
         let keys = keys_of(player, other.fine_and_clip >> 16u, other.layer_and_mirrored >> 16u);
         return Pick(keys, time_of(other.tick, other.fine_and_clip), other.weight, other.layer_and_mirrored & 0xFFFFu);
     }
 
-    let mirrored = player.flags & MIRRORED;
+    let mirrored = request.state & MIRRORED;
     var clip = request.fine_and_source >> 16u;
     var time = time_of(request.tick, request.fine_and_source);
     var share = 1.0;
-    if (player.flags & BLEND) != 0u {
+    if (request.state & BLEND) != 0u {
         let members = word(player.blends + 2u * clip + mirrored);
         let position = byte(request.members_and_leader, n);
         let leader = byte(request.members_and_leader, 3u);
         let member = quad(members + 4u * position);
         clip = member.x;
         if position != leader {
-            let lap = request.lap_flags_and_count & 0xFFFFu;
+            let lap = (request.state >> 3u) & 63u;
             time = follow(quad(members + 4u * leader), lap, time, position, f32(member.y));
         }
         let later = vec2f(vec2u(request.shares & 0xFFFFu, request.shares >> 16u)) / 32768.0;

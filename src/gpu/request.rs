@@ -1,75 +1,96 @@
 //! What goes to the GPU for each player in each frame.
 
+use crate::{
+    asset::format::data::MAX_ITEMS,
+    crowd::api::pose_requests::{self, MAX_SAMPLES},
+    time::FINE,
+};
 use bytemuck::{Pod, Zeroable};
 
-/// What one player shows, in 32 bytes: a clip or a looping blend of up to three on its base layer, and where to find any
-/// [`Sample`]s that it mixes with that.
+/// What one player shows, in 32 bytes: a clip or a looping blend of up to three on its base layer, and where in the
+/// [`Plan`](super::Plan) to find any other clips that it mixes with that.
 ///
-/// A time is a whole number of ticks and a number of ten-thousandths of a tick. The shader finds the frames around it, and
-/// the times of a blend's other clips.
+/// | Word | Holds |
+/// |---|---|
+/// | 0 | where its items start in the output |
+/// | 1 | where its model is in [`Models::bytes`](super::Models::bytes) |
+/// | 2, 3 | the time in its clip or its blend's leader, and which clip or blend that is |
+/// | 4, 5 | a blend's members, its leader, and their weights |
+/// | 6 | flags, and a blend's lap |
+/// | 7 | its other clips |
+///
+/// The manual's page `gpu.md` has every bit. They belong to this release's [`SHADER`](super::SHADER).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
 pub struct Request {
-    /// Where the player's items start in the whole output, counted in items.
-    pub offset: u32,
-    /// Where its model is in [`Models::bytes`](super::Models::bytes), counted in 32-bit words.
-    pub model: u32,
-    /// The time in the clip, or in the blend's leader: whole ticks.
-    pub tick: u32,
-    /// The rest of that time, from 0 to 9,999.
-    pub fine: u16,
-    /// The index of the clip, or of the blend, or [`Sample::REST`].
-    pub source: u16,
-    /// Up to three of a blend's clips, as positions in the blend, and 255 past the last.
-    pub members: [u8; 3],
-    /// The position in the blend of the clip that the time is in.
-    pub leader: u8,
+    pub(super) offset: u32,
+    /// An address.
+    pub(super) model: u32,
+    /// Whole ticks, and the rest of the time in fine units.
+    pub(super) tick: u32,
+    pub(super) fine: u16,
+    /// The index of the clip or the blend, or 65,535 for the rest pose.
+    pub(super) source: u16,
+    /// Up to three positions in the blend, with 255 past the last; and then the leader's.
+    pub(super) members_and_leader: [u8; 4],
     /// The weights of the second and third members, out of 32,768. The first has the rest.
-    pub shares: [u16; 2],
-    /// The leader's lap, modulo the laps after which all the blend's clips line up again.
-    pub lap: u16,
-    /// Any of the constants below.
-    pub flags: u8,
-    /// How many samples it has. Those of the base layer take their weights out of this request's, which is otherwise 1.
-    pub sample_count: u8,
-    /// The first of them, counted from where its dispatch's header says that samples start.
-    pub first_sample: u32,
+    pub(super) shares: [u16; 2],
+    /// Bits 0-2: the flags below. Bits 3-8: the leader's lap, modulo its blend's period.
+    pub(super) state: u32,
+    /// Bits 0-7: how many [`Sample`]s it has. Bits 8-31: the first of them, among those of its part.
+    pub(super) samples: u32,
 }
 
 impl Request {
-    /// In `flags`: its clips' mirrored twins play.
-    pub const MIRRORED: u8 = 1;
-    /// In `flags`: only the reduced joint set moves.
-    pub const REDUCED: u8 = 1 << 1;
-    /// In `flags`: `source` is a blend. Without it, `members`, `leader`, `shares` and `lap` are 0.
-    pub const BLEND: u8 = 1 << 2;
+    pub(super) const MIRRORED: u32 = 1;
+    pub(super) const REDUCED: u32 = 1 << 1;
+    pub(super) const BLEND: u32 = 1 << 2;
+    pub(super) const LAP_SHIFT: u32 = 3;
+    /// One more than the greatest lap that it can hold.
+    pub(super) const LAPS: u16 = 1 << 6;
+    pub(super) const FIRST_SAMPLE_SHIFT: u32 = 8;
+
+    /// Where the player's items start in the whole output, counted in items.
+    pub fn offset(&self) -> u32 {
+        self.offset
+    }
 }
 
-/// One more moment of one clip that a player mixes, in 16 bytes. A player's come by rising layer, oldest first.
+/// One more moment of one clip that a player mixes. Its first three fields are as a request's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-#[non_exhaustive]
-pub struct Sample {
-    /// The time in the clip: whole ticks.
+pub(super) struct Sample {
     pub tick: u32,
-    /// The rest of that time, from 0 to 9,999.
     pub fine: u16,
-    /// The index of the clip, or [`Sample::REST`].
     pub clip: u16,
-    /// From 0 to 1. Those of an upper layer sum to that layer's weight.
+    /// Those of an upper layer sum to that layer's weight. Those of the base layer leave the rest to their request.
     pub weight: f32,
-    /// The index of its layer.
     pub layer: u16,
-    /// 1 if the clip's mirrored twin plays, and else 0.
+    /// 1 if the clip's twin plays, and else 0.
     pub mirrored: u16,
 }
 
 impl Sample {
-    /// In place of a clip: the rest pose.
-    pub const REST: u16 = u16::MAX;
+    #[inline(always)]
+    pub fn encode(sample: pose_requests::Sample) -> Sample {
+        let (tick, fine) = split_time(sample.time);
+        Sample {
+            tick,
+            fine,
+            // The rest pose's id has every bit set.
+            clip: (sample.keys.0 / 2) as u16,
+            weight: sample.weight * sample.layer_weight,
+            layer: sample.layer.into(),
+            mirrored: sample.keys.0 as u16 % 2,
+        }
+    }
+}
+
+/// A time in fine units, as whole ticks and the rest.
+#[inline(always)]
+pub(super) fn split_time(time: i64) -> (u32, u16) {
+    ((time as u64 / FINE as u64) as u32, (time as u64 % FINE as u64) as u16)
 }
 
 const _: () = assert!(size_of::<Request>() == 32 && size_of::<Sample>() == 16);
-const _: () = assert!(crate::crowd::api::pose_requests::MAX_SAMPLES <= u8::MAX as usize);
-const _: () = assert!(crate::asset::format::data::MAX_ITEMS < Sample::REST as usize);
+const _: () = assert!(MAX_SAMPLES < 1 << Request::FIRST_SAMPLE_SHIFT && MAX_ITEMS < u16::MAX as usize);

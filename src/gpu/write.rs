@@ -5,15 +5,11 @@
 
 use super::{
     parts::{Call, Part},
-    request::{Request, Sample},
+    request::{Request, Sample, split_time},
 };
 use crate::{
-    crowd::api::{
-        pose_lanes::{BaseLayer, Lane},
-        pose_requests,
-    },
-    simd::Out,
-    time::FINE,
+    crowd::api::pose_lanes::{selection::Run, view::RunView},
+    simd::{Bits, GROUP, Out},
 };
 
 /// Writing fewer parts than this is over before other threads would have woken.
@@ -43,107 +39,179 @@ fn share(call: &Call<'_>, uses_threads: bool, parts: &mut [Part], out: Out<'_, R
     }
 }
 
-fn write_part(call: &Call<'_>, part: &mut Part, mut out: Out<'_, Request>) {
-    let players = call.players(part);
-    let offsets = call.offsets(part).unwrap_or_default();
-    let bindings = call.bindings;
-    let periods = call.models.periods();
-    // Neighbouring parts share cache lines, so the list whose length changes is kept here meanwhile.
-    let mut samples = std::mem::take(&mut part.samples);
-    samples.clear();
-    let mut next_offset = part.items.start as u32;
-    let mut place = 0;
-    call.crowd.for_each_lane(
-        &players,
-        call.batch.ahead,
-        #[inline(always)]
-        |Lane { slot, model, reduced, layered, base }| {
-            let binding = bindings[usize::from(model)];
-            let period_of = |blend: u16| periods[binding.first_period as usize + usize::from(blend)];
-            let mut request = match base.and_then(|base| from_columns(base, period_of)) {
-                Some(request) if layered => {
-                    let first = samples.len();
-                    add_upper_samples(call, slot, &mut samples);
-                    Request { first_sample: first as u32, sample_count: (samples.len() - first) as u8, ..request }
-                }
-                Some(request) => request,
-                None => from_samples(call, slot, &mut samples),
-            };
-            request.offset = offsets.get(place).copied().unwrap_or(next_offset);
-            request.model = binding.address;
-            request.flags |= u8::from(reduced) * Request::REDUCED;
-            out.copy(place, &[request]);
-            next_offset = next_offset.wrapping_add(binding.len);
-            place += 1;
-        },
-    );
-    part.samples = samples;
-}
-
-/// A time in fine units, as whole ticks and the rest.
-#[inline(always)]
-fn split_time(time: i64) -> (u32, u16) {
-    ((time as u64 / FINE as u64) as u32, (time as u64 % FINE as u64) as u16)
-}
-
-/// What a request says of a base layer, unless that plays a blend that has no tables of its followers.
-#[inline(always)]
-fn from_columns(base: BaseLayer, period_of: impl Fn(u16) -> u16) -> Option<Request> {
-    let (tick, fine) = split_time(base.time);
-    let flags = u8::from(base.mirrored) * Request::MIRRORED;
-    let request = Request { tick, fine, source: base.source, flags, ..Request::default() };
-    let Some(corners) = base.blend else { return Some(request) };
-    let lap = match period_of(base.source) {
-        1 => 0,
-        0 => return None,
-        period => base.lap.rem_euclid(period.into()) as u16,
+fn write_part(call: &Call<'_>, part: &mut Part, out: Out<'_, Request>) {
+    let mut writer = Writer {
+        call,
+        staged: [Request::default(); 2 * GROUP],
+        len: 0,
+        places: [0; GROUP],
+        // Neighbouring parts share cache lines, so the list whose length changes is kept here meanwhile.
+        samples: std::mem::take(&mut part.samples),
+        offsets: call.offsets(part),
+        next_offset: part.items.start as u32,
+        out,
+        written: 0,
     };
-    Some(Request {
-        members: corners.members,
-        leader: corners.leader,
-        shares: corners.shares,
-        lap,
-        flags: flags | Request::BLEND,
-        ..request
-    })
-}
-
-/// A request that holds a player's first sample. The others are added to `samples`.
-#[inline(never)]
-fn from_samples(call: &Call<'_>, slot: u32, samples: &mut Vec<Sample>) -> Request {
-    let first_sample = samples.len();
-    let mut first = None;
-    call.crowd.for_each_sample(slot, call.batch.ahead, |sample| match first {
-        None => first = Some(encode(sample)),
-        Some(_) => samples.push(encode(sample)),
+    writer.samples.clear();
+    call.crowd.for_each_run(&call.players(part), |run| {
+        writer.add(run);
+        if writer.len >= GROUP {
+            writer.flush();
+        }
     });
-    let Sample { tick, fine, clip, mirrored, .. } = first.expect("the base layer always has a sample");
-    Request {
-        tick,
-        fine,
-        source: clip,
-        flags: mirrored as u8 * Request::MIRRORED,
-        sample_count: (samples.len() - first_sample) as u8,
-        first_sample: first_sample as u32,
-        ..Request::default()
+    writer.flush();
+    part.samples = writer.samples;
+}
+
+/// Makes one part's requests, a few fields at a time in short loops, and copies them out when a group's worth are whole.
+/// Mapped memory is then written once and in order, and no wide load has to wait for the narrow stores just before it.
+struct Writer<'a, 'out> {
+    call: &'a Call<'a>,
+    /// Until they are flushed they have no offset, and their `model` is the crowd's index of it.
+    staged: [Request; 2 * GROUP],
+    len: usize,
+    /// For each lane of the present run, its place in `staged`.
+    places: [u8; GROUP],
+    samples: Vec<Sample>,
+    offsets: Option<&'a [u32]>,
+    /// If the batch has no offsets, where the next player's items start.
+    next_offset: u32,
+    out: Out<'out, Request>,
+    written: usize,
+}
+
+impl Writer<'_, '_> {
+    #[inline(never)]
+    fn add(&mut self, run: Run) {
+        let view = RunView::new(self.call.crowd, run, self.call.batch.ahead);
+        view.prefetch_fades();
+        let mut general = view.changing() | self.add_heads(&view, run.lanes);
+        let blends = view.blends() & !general;
+        if blends != 0 {
+            general |= self.add_corners(&view, blends);
+        }
+        for lane in Bits(general | view.layered()) {
+            self.add_samples(run.first_slot + lane as u32, lane, general >> lane & 1 == 1);
+        }
+        for lane in Bits(view.reduced()) {
+            self.request(lane).state |= Request::REDUCED;
+        }
     }
-}
 
-#[inline(never)]
-fn add_upper_samples(call: &Call<'_>, slot: u32, samples: &mut Vec<Sample>) {
-    call.crowd.for_each_upper_sample(slot, call.batch.ahead, |sample| samples.push(encode(sample)));
-}
+    #[inline(always)]
+    fn request(&mut self, lane: usize) -> &mut Request {
+        &mut self.staged[usize::from(self.places[lane]) % (2 * GROUP)]
+    }
 
-#[inline(always)]
-fn encode(sample: pose_requests::Sample) -> Sample {
-    let (tick, fine) = split_time(sample.time);
-    Sample {
-        tick,
-        fine,
-        // The rest pose's id has every bit set.
-        clip: (sample.keys.0 / 2) as u16,
-        weight: sample.weight * sample.layer_weight,
-        layer: sample.layer.into(),
-        mirrored: sample.keys.0 as u16 % 2,
+    /// Starts a request for each lane, with its model and its playhead. Gives the lanes that need the general path.
+    #[inline(always)]
+    fn add_heads(&mut self, view: &RunView<'_>, lanes: u64) -> u64 {
+        let mut general = 0;
+        let mut place = self.len;
+        for lane in Bits(lanes) {
+            self.places[lane] = place as u8;
+            let request = &mut self.staged[place % (2 * GROUP)];
+            place += 1;
+            let model = view.model(lane).into();
+            let Some(head) = view.head(lane) else {
+                std::hint::cold_path();
+                request.model = model;
+                general |= 1 << lane;
+                continue;
+            };
+            let (tick, fine) = split_time(head.time);
+            let state = u32::from(head.mirrored) * Request::MIRRORED;
+            *request = Request { model, tick, fine, source: head.source, state, ..Request::default() };
+        }
+        self.len = place;
+        general
+    }
+
+    /// Adds their blends to the requests of these lanes. Gives those whose followers the shader can't look up.
+    #[inline(always)]
+    fn add_corners(&mut self, view: &RunView<'_>, lanes: u64) -> u64 {
+        let bindings = self.call.bindings;
+        let periods = self.call.models.periods();
+        let mut general = 0;
+        view.for_each_blend(
+            lanes,
+            #[inline(always)]
+            |lane, corners| {
+                let request = self.request(lane);
+                let first_period = bindings[request.model as usize].first_period;
+                let period = periods[first_period as usize + usize::from(request.source)];
+                let Some(corners) = corners.filter(|_| period > 0) else {
+                    std::hint::cold_path();
+                    general |= 1 << lane;
+                    return;
+                };
+                let lap = if period == 1 { 0 } else { corners.lap.rem_euclid(period.into()) as u32 };
+                let [first, second, third] = corners.members;
+                request.members_and_leader = [first, second, third, corners.leader];
+                request.shares = corners.shares;
+                request.state |= Request::BLEND | lap << Request::LAP_SHIFT;
+            },
+        );
+        general
+    }
+
+    /// Adds the samples of a player's upper layers, and on the general path those of its base layer too. Its request then
+    /// holds the first of them.
+    #[inline(never)]
+    fn add_samples(&mut self, slot: u32, lane: usize, is_general: bool) {
+        let Call { crowd, batch, .. } = self.call;
+        let request = &mut self.staged[usize::from(self.places[lane])];
+        let samples = &mut self.samples;
+        let first_sample = samples.len();
+        if is_general {
+            let mut is_first = true;
+            crowd.for_each_sample(
+                slot,
+                batch.ahead,
+                #[inline(always)]
+                |sample| {
+                    let sample = Sample::encode(sample);
+                    if std::mem::take(&mut is_first) {
+                        let Sample { tick, fine, clip, mirrored, .. } = sample;
+                        let state = u32::from(mirrored) * Request::MIRRORED;
+                        *request =
+                            Request { model: request.model, tick, fine, source: clip, state, ..Request::default() };
+                    } else {
+                        samples.push(sample);
+                    }
+                },
+            );
+        } else {
+            crowd.for_each_upper_sample(
+                slot,
+                batch.ahead,
+                #[inline(always)]
+                |sample| samples.push(Sample::encode(sample)),
+            );
+        }
+        request.samples = (first_sample << Request::FIRST_SAMPLE_SHIFT | (samples.len() - first_sample)) as u32;
+    }
+
+    /// Gives the staged requests their offsets and their models' addresses, and copies them out.
+    #[inline(never)]
+    fn flush(&mut self) {
+        let staged = &mut self.staged[..self.len];
+        let bindings = self.call.bindings;
+        let mut offset = self.next_offset;
+        for request in staged.iter_mut() {
+            let binding = &bindings[request.model as usize];
+            request.offset = offset;
+            request.model = binding.address;
+            offset = offset.wrapping_add(binding.len);
+        }
+        self.next_offset = offset;
+        if let Some(offsets) = self.offsets {
+            for (request, &offset) in staged.iter_mut().zip(&offsets[self.written..]) {
+                request.offset = offset;
+            }
+        }
+        self.out.copy(self.written, staged);
+        self.written += self.len;
+        self.len = 0;
     }
 }

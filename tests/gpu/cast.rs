@@ -247,8 +247,13 @@ impl Game {
         .unwrap();
     }
 
-    /// Moves every player's parameters a little, or for a few of them anywhere, and steps.
     pub fn steer_and_step(&mut self, ticks: u32) {
+        self.steer();
+        self.step(ticks);
+    }
+
+    /// Moves every player's parameters a little, or for a few of them anywhere.
+    pub fn steer(&mut self) {
         let model = self.crowd.models().next().unwrap();
         for param in ["x", "y"].map(|name| model.param(name).unwrap()) {
             let mut values = Vec::new();
@@ -259,6 +264,9 @@ impl Game {
             }
             self.crowd.set_params(&self.players, param, &values).unwrap();
         }
+    }
+
+    pub fn step(&mut self, ticks: u32) {
         self.crowd.step(Ticks(ticks), &mut EventQueue::new()).unwrap();
     }
 }

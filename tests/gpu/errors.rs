@@ -1,6 +1,6 @@
 //! A call that fails names the cause, and changes neither the requests nor the plan.
 
-use crate::TREE;
+use crate::{TREE, layouts};
 use throng::{
     Batch, Crowd, Pacer, Player, PoseKind, Transform,
     adjust::{Adjustment, Gaze, Look},
@@ -107,5 +107,5 @@ fn a_reloaded_model_has_to_be_added_again() {
     stage.models.add(&reloaded).unwrap();
     let mut requests = [Request::default(); 70];
     stage.crowd.pose_requests(Batch::all(), &stage.models, &mut requests, &mut gpu::Plan::default()).unwrap();
-    assert!(requests.iter().all(|request| request.model as usize >= old_end));
+    assert!(layouts::Request::all(&requests).iter().all(|request| request.model as usize >= old_end));
 }

@@ -1,10 +1,15 @@
 //! A plan's dispatches keep to WebGPU's default limits, and pose each player once.
 
-use crate::{HUMANOID, TREE, cast::Game, header, request, samples};
+use crate::{
+    HUMANOID, TREE,
+    cast::Game,
+    layouts::{Request, header, samples},
+    request,
+};
 use throng::{
     Batch, Crowd, Play, PoseKind,
     author::{ClipSource, JointSource, ModelSource, builtin},
-    gpu::{self, Request},
+    gpu,
 };
 
 const BINDING: u64 = 128 << 20;
@@ -14,7 +19,7 @@ fn check(requests: &[Request], lens: &[u32], plan: &gpu::Plan, limit: u64) {
     let size = if plan.kind() == PoseKind::Morphs { 4 } else { 48 };
     let mut posed = vec![0; requests.len()];
     for dispatch in plan.dispatches() {
-        let buffers = [size_of_val(requests), plan.bytes().len(), plan.output_len() * size];
+        let buffers = [32 * requests.len(), plan.bytes().len(), plan.output_len() * size];
         for (range, buffer) in [&dispatch.requests, &dispatch.plan, &dispatch.output].into_iter().zip(buffers) {
             let fits = range.end <= buffer as u64 && range.end - range.start <= limit;
             assert!(range.start % 256 == 0 && !range.is_empty() && fits, "{dispatch:?}");
@@ -76,13 +81,13 @@ fn all_players_are_posed_once_around_vacant_slots() {
     for &player in players[..3].iter().chain(&players[128..192]) {
         crowd.despawn(player).unwrap();
     }
-    let mut requests = vec![Request::default(); crowd.len()];
+    let mut requests = vec![gpu::Request::default(); crowd.len()];
     let mut plan = gpu::Plan::new(PoseKind::Joints);
     let models = gpu::Models::of([&model]).unwrap();
     assert_eq!(crowd.pose_requests(Batch::all(), &models, &mut requests, &mut plan), Ok(16_433));
-    check(&requests, &vec![1; crowd.len()], &plan, BINDING);
+    check(&Request::all(&requests), &vec![1; crowd.len()], &plan, BINDING);
     assert_eq!(header(&plan, &plan.dispatches()[1])[0], 5);
-    assert!(requests.iter().zip(0..).all(|(request, place)| request.offset == place));
+    assert!(requests.iter().zip(0..).all(|(request, place)| request.offset() == place));
 }
 
 #[test]
@@ -98,12 +103,12 @@ fn scattered_offsets_reach_their_pages_for_every_kind_and_limit() {
             let mut offsets =
                 Vec::from_iter((0..40).map(|place| (place / 10 + 1) * page + place % 10 * len - 4 * len - 1));
             rng.shuffle(&mut offsets);
-            let mut requests = [Request::default(); 40];
+            let mut requests = [gpu::Request::default(); 40];
             let mut plan = gpu::Plan::new(kind);
             game.crowd.pose_requests(Batch::of(&game.players).at(&offsets), &models, &mut requests, &mut plan).unwrap();
-            assert!(requests.iter().map(|request| request.offset).eq(offsets.iter().copied()));
+            assert!(requests.iter().map(gpu::Request::offset).eq(offsets.iter().copied()));
             assert_eq!(Ok(plan.output_len()), game.crowd.pose_len(Batch::of(&game.players).at(&offsets), kind));
-            check(&requests, &[len; 40], &plan, limit);
+            check(&Request::all(&requests), &[len; 40], &plan, limit);
         }
     }
 }
@@ -113,7 +118,7 @@ fn a_batch_with_nothing_to_write_has_no_dispatches() {
     let model = builtin::model();
     let mut crowd = Crowd::from(&model);
     let models = gpu::Models::of([&model]).unwrap();
-    let mut requests = [Request::default(); 1];
+    let mut requests = [gpu::Request::default(); 1];
     let mut plan = gpu::Plan::new(PoseKind::Morphs);
     assert_eq!(crowd.pose_requests(Batch::all(), &models, &mut requests, &mut plan), Ok(0));
     let player = crowd.spawn(model.clip("Idle").unwrap()).unwrap();

@@ -1,10 +1,16 @@
 //! What requests say, and what they and the models take.
 
-use crate::{HUMANOID, TREE, cast::Game, counting, request, samples};
+use crate::{
+    HUMANOID, TREE,
+    cast::Game,
+    counting,
+    layouts::{Request, Sample, samples},
+    request,
+};
 use throng::{
     Batch, Crowd, Detail, EventQueue, Footstep, Mode, Out, Play, PoseKind, Ticks,
     author::{BlendSource, ClipSource, EventSource, JointSource, ModelSource, builtin},
-    gpu::{self, Request, Sample},
+    gpu,
 };
 
 #[test]
@@ -21,7 +27,7 @@ fn a_clip_and_a_steered_blend_each_take_one_request_of_32_bytes() {
     crowd.step(Ticks(1_001), &mut EventQueue::new()).unwrap();
 
     let (requests, plan) = request(&crowd, &[plain, blended], 2);
-    assert_eq!((size_of::<Request>(), plan.bytes().len()), (32, 256));
+    assert_eq!((size_of::<gpu::Request>(), plan.bytes().len()), (32, 256));
     let [plain, blended] = requests[..] else { panic!("{requests:?}") };
     // 1,001 ticks at 0.3333 are 333.6333.
     assert_eq!((plain.source, plain.tick, plain.fine), (run.index() as u16, 333, 6_333));
@@ -76,8 +82,8 @@ fn only_a_blend_of_up_to_three_short_smooth_clips_that_loops_forward_goes_withou
 }
 
 #[test]
-fn a_blend_whose_clips_take_over_60_laps_to_line_up_goes_as_samples() {
-    for (cycles, is_tabulated) in [([5, 12], true), ([7, 9], false)] {
+fn a_blend_whose_clips_take_over_64_laps_to_line_up_goes_as_samples() {
+    for (cycles, is_tabulated) in [([7, 9], true), ([5, 13], false)] {
         let mut source = ModelSource::new("walker").joint(JointSource::new("Root"));
         for (name, cycles) in ["First", "Second"].into_iter().zip(cycles) {
             let step = |cycle: u32| EventSource::at("Step", f64::from(cycle)).payload(Footstep::LEFT);
@@ -87,10 +93,10 @@ fn a_blend_whose_clips_take_over_60_laps_to_line_up_goes_as_samples() {
         let model = source.blend(BlendSource::weights("Both", [("First", 0.6), ("Second", 0.4)])).build().unwrap();
         let mut crowd = Crowd::from(&model);
         let player = crowd.spawn(model.blend("Both").unwrap()).unwrap();
-        // The first clip leads, and ends its 62nd lap.
-        crowd.step(f64::from(cycles[0]) * 62.5, &mut EventQueue::new()).unwrap();
+        // The first clip leads, and ends its 125th lap.
+        crowd.step(f64::from(cycles[0]) * 125.5, &mut EventQueue::new()).unwrap();
         let (requests, _) = request(&crowd, player, 1);
-        let expected = if is_tabulated { (Request::BLEND, 2, 0) } else { (0, 0, 1) };
+        let expected = if is_tabulated { (Request::BLEND, 62, 0) } else { (0, 0, 1) };
         assert_eq!((requests[0].flags, requests[0].lap, requests[0].sample_count), expected);
     }
 }
@@ -155,12 +161,13 @@ fn mapped_memory_of_any_alignment_gets_the_same_bytes_and_a_warm_call_allocates_
     let mut game = Game::new(&[&HUMANOID, &TREE], 100, 3);
     game.command(2);
     game.steer_and_step(2_000);
-    let (expected, _) = request(&game.crowd, Batch::of(&game.players).at(&backward(100)).ahead(0.1), 100);
-
     let models = gpu::Models::of(game.crowd.models()).unwrap();
     let mut plan = gpu::Plan::new(PoseKind::Skin);
     let mut bytes = vec![7; 101 * 32];
     let offsets = backward(100);
+    let mut expected = [gpu::Request::default(); 100];
+    let batch = Batch::of(&game.players).at(&offsets).ahead(0.1);
+    game.crowd.pose_requests(batch, &models, &mut expected, &mut gpu::Plan::default()).unwrap();
     let mut frame = || {
         let before = counting::allocations();
         let batch = Batch::of(&game.players).at(&offsets).ahead(0.1);

@@ -202,8 +202,7 @@ impl Crowd {
         }
     }
 
-    /// Calls `visit` with the samples of the upper layers alone, of a player whose
-    /// [`Lane`](super::pose_lanes::Lane) has a base layer for this `ahead`.
+    /// Calls `visit` with the samples of the upper layers alone, of a player that doesn't change within `ahead`.
     #[inline(always)]
     pub(crate) fn for_each_upper_sample(&self, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {
         let (block, index) = self.state.find(slot);

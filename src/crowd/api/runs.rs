@@ -63,7 +63,7 @@ impl<'a> Slots<'a> {
 
 /// How many of `most` slots, from `slot` on, are in its group.
 #[inline(always)]
-fn within_group(slot: u32, most: usize) -> usize {
+pub(super) fn within_group(slot: u32, most: usize) -> usize {
     most.min(GROUP - slot as usize % GROUP)
 }
 
@@ -97,7 +97,7 @@ pub(super) fn live_run(state: &State, players: &[Player]) -> u64 {
 
 /// The mask of `count` lanes, which is at least 1, from `first` on.
 #[inline(always)]
-fn lanes_from(first: usize, count: usize) -> u64 {
+pub(super) fn lanes_from(first: usize, count: usize) -> u64 {
     u64::MAX >> (GROUP - count) << first
 }
 

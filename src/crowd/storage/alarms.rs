@@ -24,6 +24,12 @@ impl TimeAlarms {
         }
     }
 
+    /// The lanes of a group that have an alarm.
+    #[inline(always)]
+    pub fn armed(&self, group: usize) -> u64 {
+        self.armed.lanes(group)
+    }
+
     /// The ticks from `now` until an alarm rings.
     #[inline(always)]
     pub fn ticks_left(&self, index: usize, now: u64) -> u64 {

@@ -25,7 +25,7 @@ use crate::{
         },
     },
     player::Player,
-    simd::{GROUP, Grouped},
+    simd::{Bits, GROUP, Grouped},
 };
 
 /// A player's *index* is its slot's position in its block.
@@ -88,9 +88,10 @@ impl Block {
         self.details.get_or(index, Detail::FULL)
     }
 
+    /// Those of a group's `lanes` that move only their reduced set.
     #[inline(always)]
-    pub fn details_of(&self, group: usize) -> &[Detail; GROUP] {
-        self.details.group_or(group, &[Detail::FULL; GROUP])
+    pub fn reduced(&self, group: usize, lanes: u64) -> u64 {
+        if self.details.is_empty() { 0 } else { those_of(group, lanes, |index| self.detail(index).is_reduced()) }
     }
 
     #[inline(always)]
@@ -204,18 +205,29 @@ impl Block {
     /// Whether a step of `ticks` from `now` may do more to a player than move its playheads on at their rates.
     #[inline(always)]
     pub fn changes_within(&self, index: usize, now: u64, ticks: u32) -> bool {
-        let layer_changes = |layer: &LayerColumns| {
-            let flags = layer.flags(index);
-            let reaches_marker = || i64::from(layer.rates[index]) * i64::from(ticks) > layer.left[index].into();
-            layer.new_speeds.has(index)
-                || layer.speed_params.get(index).is_some_and(|lane| lane.pending(self.params(index)).is_some())
-                || (flags.has(Flag::Awaiting) && layer.travel_alarms.rings_within(index, layer.rates[index], ticks))
-                || (layer.blends.contested.has(index) && reaches_marker())
-        };
-        self.dirty.has(index)
-            || self.new_params.has(index)
-            || (ticks > 0
-                && (self.alarms.ticks_left(index, now) <= ticks.into() || self.layers.iter().any(layer_changes)))
+        self.changing(index / GROUP, 1 << (index % GROUP), now, ticks) != 0
+    }
+
+    /// Those of a group's `lanes` for which [`Block::changes_within`] holds.
+    #[inline(always)]
+    pub fn changing(&self, group: usize, lanes: u64, now: u64, ticks: u32) -> u64 {
+        let mut changing = self.dirty.lanes(group) | self.new_params.lanes(group);
+        if ticks > 0 {
+            let rings = |index| self.alarms.ticks_left(index, now) <= ticks.into();
+            changing |= those_of(group, lanes & self.alarms.armed(group), rings);
+            for layer in &self.layers {
+                let has_new_scale =
+                    |index: usize| layer.speed_params.column[index].pending(self.params(index)).is_some();
+                let arrives = |index: usize| layer.travel_alarms.rings_within(index, layer.rates[index], ticks);
+                let reaches_marker =
+                    |index: usize| i64::from(layer.rates[index]) * i64::from(ticks) > layer.left[index].into();
+                changing |= layer.new_speeds.lanes(group);
+                changing |= those_of(group, lanes & layer.speed_params.lanes.lanes(group), has_new_scale);
+                changing |= those_of(group, lanes & layer.index.lanes(Flag::Awaiting, group), arrives);
+                changing |= those_of(group, lanes & layer.blends.contested.lanes(group), reaches_marker);
+            }
+        }
+        changing & lanes
     }
 
     /// Calls `visit` with each layer that a live player shows `ahead` of `now`, unless it would have to be woken for that.
@@ -306,6 +318,12 @@ impl Block {
         let layers: usize = self.layers.iter().map(LayerColumns::bytes).sum();
         always + columns + params + layers + self.alarms.bytes() + 5 * size_of::<Mask>()
     }
+}
+
+/// Those of a group's `lanes` whose indices pass `test`.
+#[inline(always)]
+fn those_of(group: usize, lanes: u64, test: impl Fn(usize) -> bool) -> u64 {
+    Bits(lanes).fold(0, |passed, lane| passed | u64::from(test(group * GROUP + lane)) << lane)
 }
 
 /// The context of the player in `slot`, with no budget.

@@ -1,0 +1,161 @@
+//! Reads requests, plans and models' bytes by the manual's tables alone, as a port of the shader would.
+
+use crate::{HUMANOID, cast::Game};
+use bytemuck::{Pod, Zeroable, cast, cast_slice};
+use throng::{Batch, Mode, Play, Player, Ticks, gpu};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Request {
+    pub offset: u32,
+    pub model: u32,
+    pub tick: u32,
+    pub fine: u16,
+    pub source: u16,
+    pub members: [u8; 3],
+    pub leader: u8,
+    pub shares: [u16; 2],
+    pub flags: u32,
+    pub lap: u32,
+    pub sample_count: u8,
+    pub first_sample: u32,
+}
+
+impl Request {
+    pub const MIRRORED: u32 = 1;
+    pub const REDUCED: u32 = 2;
+    pub const BLEND: u32 = 4;
+
+    pub fn all(requests: &[gpu::Request]) -> Vec<Request> {
+        let read = |&[offset, model, tick, fine_and_source, members, shares, state, samples]: &[u32; 8]| {
+            let [fine, source] = cast(fine_and_source);
+            let [first, second, third, leader] = members.to_le_bytes();
+            Request {
+                offset,
+                model,
+                tick,
+                fine,
+                source,
+                members: [first, second, third],
+                leader,
+                shares: cast(shares),
+                flags: state % 8,
+                lap: state / 8 % 64,
+                sample_count: samples as u8,
+                first_sample: samples >> 8,
+            }
+        };
+        cast_slice(requests).iter().map(read).collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Sample {
+    pub tick: u32,
+    pub fine: u16,
+    pub clip: u16,
+    pub weight: f32,
+    pub layer: u16,
+    pub mirrored: u16,
+}
+
+impl Sample {
+    pub const REST: u16 = 65_535;
+}
+
+/// The four numbers at the start of a dispatch's binding of the plan.
+pub fn header(plan: &gpu::Plan, dispatch: &gpu::Dispatch) -> [u32; 4] {
+    bytemuck::pod_read_unaligned(&plan.bytes()[dispatch.plan.start as usize..][..16])
+}
+
+pub fn samples<'a>(plan: &'a gpu::Plan, dispatch: &gpu::Dispatch, request: &Request) -> &'a [Sample] {
+    let [_, first_sample, ..] = header(plan, dispatch);
+    let bound: &[Sample] = cast_slice(&plan.bytes()[dispatch.plan.start as usize + 16..dispatch.plan.end as usize]);
+    &bound[(first_sample + request.first_sample) as usize..][..request.sample_count.into()]
+}
+
+/// One clip of a player's base layer.
+#[derive(Clone, Copy, Debug)]
+struct Shown {
+    clip: u16,
+    ticks: f64,
+    weight: f32,
+}
+
+fn ticks(tick: u32, fine: u16) -> f64 {
+    f64::from(tick) + f64::from(fine) / 10_000.0
+}
+
+fn float(word: u32) -> f64 {
+    f32::from_bits(word).into()
+}
+
+/// The clips of a request that names a blend.
+fn look_up(words: &[u32], request: &Request) -> Vec<Shown> {
+    let word = |address: u32| words[address as usize];
+    let record = |list: u32, index: u32| [0, 1, 2, 3].map(|field| word(list + 4 * index + field));
+    let members = word(word(request.model + 2) + 2 * u32::from(request.source) + request.flags % 2);
+    let now = ticks(request.tick, request.fine);
+    let time_of = |position: u8, length: f64| {
+        if position == request.leader {
+            return now;
+        }
+        let [_, _, spans, count] = record(members, request.leader.into());
+        let mut spans = (0..count).map(|span| record(spans, span));
+        let [start, end, followers, stride] = spans.rfind(|span| float(span[0]) <= now).unwrap();
+        let pair = followers + 2 * (request.lap * stride + u32::from(position));
+        let [from, to] = [pair, pair + 1].map(|address| float(word(address)));
+        let time = from + (to - from) * (now - float(start)) / (float(end) - float(start));
+        if to > length && time >= length { time - length } else { time }
+    };
+    let [second, third] = request.shares;
+    let shares = [32_768 - second - third, second, third];
+    let shown = |(position, share): (u8, u16)| {
+        let [clip, length, ..] = record(members, position.into());
+        Shown { clip: clip as u16, ticks: time_of(position, length.into()), weight: f32::from(share) / 32_768.0 }
+    };
+    request.members.into_iter().zip(shares).filter(|&(_, share)| share > 0).map(shown).collect()
+}
+
+/// A blend that plays a number of laps is sent as the samples that `skin` mixes, and one that loops is looked up. So this
+/// holds the tables to the CPU's rules, with no GPU.
+#[test]
+fn a_looping_blends_tables_give_the_times_that_the_cpu_samples() {
+    let model = &*HUMANOID;
+    let models = gpu::Models::of([model]).unwrap();
+    let mut game = Game::new(&[model], 0, 1);
+    let mut counted: Vec<Player> = Vec::new();
+    for (number, name) in ["Line", "Plane", "Cycles", "Unmarked"].into_iter().cycle().take(48).enumerate() {
+        let play = Play::looping(model.blend(name).unwrap()).phase(number as f32 / 49.0).mirrored(number % 3 == 0);
+        game.players.push(game.crowd.spawn(play).unwrap());
+        counted.push(game.crowd.spawn(play.mode(Mode::Laps(1_000))).unwrap());
+    }
+    let mut looked_up = 0;
+    for frame in 0..30 {
+        game.steer();
+        for param in ["x", "y"].map(|name| model.param(name).unwrap()) {
+            let values = Vec::from_iter(game.players.iter().map(|&it| game.crowd.param(it, param).unwrap()));
+            game.crowd.set_params(&counted, param, &values).unwrap();
+        }
+        game.step(1 + frame * 1_003);
+        let request = |players| crate::request(&game.crowd, Batch::of(players).ahead(Ticks(frame % 2 * 700)), 48);
+        let (loops, _) = request(&game.players);
+        let (twins, plan) = request(&counted);
+        for (request, twin) in loops.iter().zip(&twins).filter(|(it, _)| it.flags & Request::BLEND != 0) {
+            assert_eq!(twin.flags & Request::BLEND, 0);
+            let shown = |it: &Sample| Shown { clip: it.clip, ticks: ticks(it.tick, it.fine), weight: it.weight };
+            let mut expected = Vec::from_iter(samples(&plan, &plan.dispatches()[0], twin).iter().map(shown));
+            let weight = 1.0 - expected.iter().map(|it| it.weight).sum::<f32>();
+            expected.push(Shown { clip: twin.source, ticks: ticks(twin.tick, twin.fine), weight });
+
+            let found = look_up(cast_slice(models.bytes()), request);
+            let is_found = |it: &Shown| {
+                let agrees = |other: &Shown| other.weight == it.weight && (other.ticks - it.ticks).abs() < 0.05;
+                found.iter().any(|other| other.clip == it.clip && agrees(other))
+            };
+            assert!(found.len() == expected.len() && expected.iter().all(is_found), "{found:?} for {expected:?}");
+            looked_up += 1;
+        }
+    }
+    assert!(looked_up > 1_000, "{looked_up} were looked up");
+}
