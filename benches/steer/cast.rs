@@ -56,7 +56,8 @@ impl Clip {
 }
 
 /// A character with the blends `Line` and `Plane`, the layer `Arms`, and the machine `Soldier`, which goes from `Line` to
-/// an attack of a second on the trigger `attack`, and back, with fades of 0.2 s.
+/// an attack of a second on the trigger `attack`, and back, with fades of 0.2 s. The machine `Paced` plays `Line` at
+/// the speed `x`.
 pub fn model(name: &str, turning: bool) -> Model {
     let soldier = MachineSource::new("Soldier")
         .state(State::blend("Move", "Line"))
@@ -73,7 +74,8 @@ pub fn model(name: &str, turning: bool) -> Model {
         .blend(BlendSource::line("Line", "z", LINE.map(|clip| (clip.name, clip.velocity.y))))
         .blend(BlendSource::line("Arms", "x", LINE.map(|clip| (clip.name, clip.velocity.y))))
         .blend(BlendSource::plane("Plane", ["x", "z"], PLANE.map(|clip| (clip.name, clip.velocity.to_array()))))
-        .machine(soldier);
+        .machine(soldier)
+        .machine(MachineSource::new("Paced").state(State::blend("Move", "Line").speed_param("x")));
     for clip in LINE.iter().chain(&PLANE[1..4]) {
         source = source.clip(clip.source(turning));
     }

@@ -24,6 +24,8 @@ enum Kind {
     Plane,
     /// The line as one of a machine's two states. Its baseline has no machine.
     Machine,
+    /// The line as a state whose speed is set through a parameter.
+    SpeedParam,
     /// The line, and another on an upper layer whose weight is set too.
     UpperLayer,
 }
@@ -54,6 +56,7 @@ fn main() {
         ("plane/root-motion", Case { kind: Kind::Plane, ..MOVING }),
         ("machine/no-motion", Case { kind: Kind::Machine, ..LINE }),
         ("machine/root-motion", Case { kind: Kind::Machine, ..MOVING }),
+        ("speed-parameter", Case { kind: Kind::SpeedParam, ..LINE }),
         ("upper-layer", Case { kind: Kind::UpperLayer, ..LINE }),
         ("16-models", Case { models: 16, ..MOVING }),
         ("shuffled-handles", Case { shuffled: true, ..MOVING }),
@@ -121,12 +124,17 @@ impl Steered {
                 Kind::Line | Kind::UpperLayer => Play::new(model.blend("Line")?),
                 Kind::Plane => Play::new(model.blend("Plane")?),
                 Kind::Machine => Play::new(model.machine("Soldier")?),
+                Kind::SpeedParam => Play::new(model.machine("Paced")?),
             };
             let player = crowd.spawn(play.phase(phase).tag(tag))?;
             if case.kind == Kind::UpperLayer {
                 crowd.play((player, model.layer("Arms")?), Play::new(model.blend("Arms")?).phase(phase))?;
             }
             players.push(player);
+        }
+        if case.kind == Kind::SpeedParam {
+            // The baseline has no records of entering a state.
+            crowd.step(Ticks(0), &mut EventQueue::new())?;
         }
         let mut rng = fastrand::Rng::with_seed(4);
         if case.shuffled {
@@ -161,12 +169,13 @@ impl Steered {
         let orders = &self.orders[self.frame % self.orders.len()];
         self.frame += 1;
         match self.by_slot {
+            _ if self.case.kind == Kind::SpeedParam => self.set_params(self.x, &orders.speeds)?,
             true => self.crowd.set_speeds_by_slot(&orders.speeds)?,
             false => self.crowd.set_speeds(&self.players, &orders.speeds)?,
         }
         self.set_params(self.z, &orders.z)?;
         match self.case.kind {
-            Kind::Line => Ok(()),
+            Kind::Line | Kind::SpeedParam => Ok(()),
             Kind::Plane => self.set_params(self.x, &orders.x),
             Kind::Machine => (0..self.players.len() / TRIGGERED)
                 .try_for_each(|_| self.crowd.trigger(self.players[self.rng.usize(..self.players.len())], self.attack)),

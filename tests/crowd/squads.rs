@@ -4,8 +4,11 @@
 use crate::support::{Stage, clip, range, source};
 use std::collections::BTreeSet;
 use throng::{
-    Crowd, Kind, Library, Mode, Play, Player, Snapshot, StateId, Ticks,
-    author::{Condition, MachineSource, ModelSource, ParamSource, State, Transition, TriggerSource},
+    Batch, Crowd, Kind, Library, Mode, Play, Player, Snapshot, StateId, Ticks, Transform,
+    author::{
+        Channel, ClipSource, Condition, MachineSource, ModelSource, ParamSource, State, Transition, TriggerSource,
+    },
+    glam::Vec3,
 };
 
 const DEAD: StateId = StateId::new("Dead");
@@ -180,6 +183,18 @@ fn a_speed_parameter_moves_a_transition_that_waits_for_the_clip() {
     set_pace(&mut stage, player, 4.0);
     stage.step(0.2);
     assert_eq!(stage.queue.of_kind(Kind::Entered).next().unwrap().tick(), Ticks(3_600));
+}
+
+#[test]
+fn a_pose_ahead_goes_by_a_speed_parameter_that_no_step_has_taken_up() {
+    let rise = ClipSource::keyed("Rise", [Channel::translation("Root", [(0.0, Vec3::ZERO), (1.0, Vec3::Y)])]);
+    let mut stage = Stage::new(content(State::clip("First", "Rise").speed_param("pace"), []).clip(rise));
+    let player = stage.spawn(play(&stage));
+    stage.step(0.1);
+    set_pace(&mut stage, player, 3.0);
+    let mut pose = [Transform::IDENTITY];
+    stage.crowd.local_transforms(Batch::from(player).ahead(0.2), &mut pose).unwrap();
+    assert!((pose[0].translation.y - 0.7).abs() < 1e-3, "{pose:?}");
 }
 
 #[test]

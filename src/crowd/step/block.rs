@@ -90,7 +90,7 @@ fn step_block<L: StepLanes>(
     motion: &mut [RootMotion],
 ) -> u64 {
     let Frame { catalog, now, ticks, .. } = frame;
-    let mut total = follow_speed_params(block) * cost::STEER;
+    let mut total = follow_speed_params(lanes, block) * cost::STEER;
     total += steer(lanes, block, catalog) * cost::STEER;
     lanes.run(
         #[inline(always)]

@@ -2,46 +2,79 @@
 
 use crate::{
     crowd::{
-        layer::params::Params,
+        layer::machine::speed::{multiplied_scale, multiplier_size},
         storage::{block::Block, flags::Flag, layer_columns::LayerColumns, mask::Mask},
     },
-    simd::{Bits, GROUP, Grouped},
+    simd::{
+        Bits, GROUP, Grouped,
+        step::{StepLanes, copy_lanes, quads},
+    },
 };
 
 /// Has every layer of a block take up its speed parameters, and gives how many groups have any.
 #[inline]
-pub(super) fn follow_speed_params(block: &mut Block) -> u64 {
+pub(super) fn follow_speed_params<L: StepLanes>(lanes: L, block: &mut Block) -> u64 {
     let mut groups = 0;
     for layer in block.layers.iter_mut().filter(|layer| !layer.speed_params.lanes.is_empty()) {
-        follow(layer, &block.params, &mut block.dirty);
+        follow_layer(lanes, layer, &block.params, &mut block.dirty);
         groups += u64::from(layer.speed_params.lanes.groups().count_ones());
     }
     groups
 }
 
-/// Marks as `dirty` the players for which a new value means more than a new rate: a reversal, a synced fade or a first move.
 #[inline(never)]
-fn follow(layer: &mut LayerColumns, params: &[Grouped<f32>], dirty: &mut Mask) {
-    for group in Bits(layer.speed_params.lanes.groups()) {
-        let general = layer.index.lanes(Flag::Synced, group) | layer.index.lanes(Flag::Poised, group);
-        let column = layer.speed_params.column.group_mut(group);
-        let scales = layer.scales.group_mut(group);
-        let mut rescaled = 0;
-        let mut woken = 0;
-        for lane in Bits(layer.speed_params.lanes.lanes(group)) {
-            let speed_param = &mut column[lane];
-            let Some(new) = speed_param.pending(Params { columns: params, index: group * GROUP + lane }) else {
-                continue;
-            };
-            if general >> lane & 1 == 1 || new.negative != speed_param.multiplier.negative {
-                woken |= 1 << lane;
-            } else {
-                speed_param.multiplier = new;
-                scales[lane] = new.scale(speed_param.own_scale);
-                rescaled |= 1 << lane;
+fn follow_layer<L: StepLanes>(lanes: L, layer: &mut LayerColumns, params: &[Grouped<f32>], dirty: &mut Mask) {
+    lanes.run(
+        #[inline(always)]
+        || {
+            for group in Bits(layer.speed_params.lanes.groups()) {
+                let mut waiting = layer.speed_params.lanes.lanes(group);
+                // Mostly all of them read the same parameter.
+                while waiting != 0 {
+                    let read = layer.speed_params.params.group(group);
+                    let param = read[waiting.trailing_zeros() as usize % GROUP];
+                    let together = waiting & lanes.lanes_where(|lane| read[lane] == param);
+                    dirty.add_lanes(group, follow(lanes, layer, group, together, params[param as usize].group(group)));
+                    waiting &= !together;
+                }
             }
-        }
-        layer.new_speeds.add_lanes(group, rescaled);
-        dirty.add_lanes(group, woken);
+        },
+    );
+}
+
+/// Has the `wanted` lanes of a group take up `values`. It leaves, and gives, those for which a new value means more than a
+/// new rate: a reversal, a synced fade or a first move.
+#[inline(always)]
+fn follow<L: StepLanes>(lanes: L, layer: &mut LayerColumns, group: usize, wanted: u64, values: &[f32; GROUP]) -> u64 {
+    let columns = &mut layer.speed_params;
+    let mut sizes = [0; GROUP];
+    lanes.fill_whole(
+        &mut sizes,
+        wanted,
+        #[inline(always)]
+        |quad| multiplier_size(lanes.widen_floats(&quads(values)[quad])),
+    );
+    let old_sizes = columns.sizes.group(group);
+    let resized = wanted & !lanes.lanes_where(|lane| sizes[lane] == old_sizes[lane]);
+    let mut turning = wanted & (lanes.signs(bytemuck::cast_ref(values)) ^ columns.negative.lanes(group));
+    if turning != 0 {
+        // A multiplier keeps its sign at 0.
+        turning &= lanes.lanes_where(|lane| sizes[lane] > 0);
     }
+    let general = turning | resized & (layer.index.lanes(Flag::Synced, group) | layer.index.lanes(Flag::Poised, group));
+    let in_place = resized & !general;
+    if in_place != 0 {
+        let own_scales = quads(columns.own_scales.group(group));
+        let mut scales = [0; GROUP];
+        lanes.fill_whole(
+            &mut scales,
+            in_place,
+            #[inline(always)]
+            |quad| multiplied_scale(lanes.widen_ints(&quads(&sizes)[quad]), lanes.widen_ints(&own_scales[quad])),
+        );
+        copy_lanes(columns.sizes.group_mut(group), &sizes, in_place);
+        copy_lanes(layer.scales.group_mut(group), &scales, in_place);
+        layer.new_speeds.add_lanes(group, in_place);
+    }
+    general
 }

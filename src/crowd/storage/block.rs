@@ -216,8 +216,7 @@ impl Block {
             let rings = |index| self.alarms.ticks_left(index, now) <= ticks.into();
             changing |= those_of(group, lanes & self.alarms.armed(group), rings);
             for layer in &self.layers {
-                let has_new_scale =
-                    |index: usize| layer.speed_params.column[index].pending(self.params(index)).is_some();
+                let has_new_scale = |index: usize| layer.speed_params.is_pending(index, self.params(index));
                 let arrives = |index: usize| layer.travel_alarms.rings_within(index, layer.rates[index], ticks);
                 let reaches_marker =
                     |index: usize| i64::from(layer.rates[index]) * i64::from(ticks) > layer.left[index].into();

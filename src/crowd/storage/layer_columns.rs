@@ -171,8 +171,8 @@ impl LayerColumns {
             self.side.load(index, moment, layer);
             if let Some(machine) = &mut layer.machine {
                 machine.speed = self.speeds[index] as u32;
-                if let Some(lane) = self.speed_params.get(index) {
-                    machine.multiplier = lane.multiplier;
+                if let Some(multiplier) = self.speed_params.multiplier(index) {
+                    machine.multiplier = multiplier;
                 }
             }
         }
