@@ -2,6 +2,7 @@
 
 use super::{
     disk::{self, Folders},
+    files::Storage,
     sidecar::Logic,
     text::{self, Text},
     toml::{Node, TomlFile},
@@ -33,7 +34,7 @@ impl Classes {
         let path = path.as_ref();
         let file = if path.is_dir() { nearest(path, &Folders::default())? } else { Some(path.to_owned()) };
         let missing = || Problem::error(&Origin::new(path), format!("there is no {FILE_NAME} here or above"));
-        let ClassFile { classes, problems, .. } = ClassFile::read(&file.ok_or_else(missing)?);
+        let ClassFile { classes, problems, .. } = ClassFile::read(&file.ok_or_else(missing)?, &Storage::Disk);
         classes.filter(|_| !super::has_errors(&problems)).ok_or(Error::Content(problems))
     }
 
@@ -88,8 +89,8 @@ pub(super) struct ClassFile {
 }
 
 impl ClassFile {
-    fn read(path: &Path) -> ClassFile {
-        match text::read(path) {
+    fn read(path: &Path, storage: &Storage) -> ClassFile {
+        match text::read(path, storage) {
             Ok(bytes) => {
                 let mut problems = Vec::new();
                 let classes = Classes::parse(path, &bytes, &mut problems);
@@ -102,13 +103,21 @@ impl ClassFile {
 
 /// A world's `classes.toml` files, each parsed once however many models lie under it.
 #[derive(Default)]
-pub(super) struct ClassFiles(Mutex<HashMap<PathBuf, Arc<OnceLock<Arc<ClassFile>>>>>);
+pub(super) struct ClassFiles {
+    storage: Storage,
+    files: Mutex<HashMap<PathBuf, Arc<OnceLock<Arc<ClassFile>>>>>,
+}
 
 impl ClassFiles {
+    pub fn of(storage: Storage) -> ClassFiles {
+        ClassFiles { storage, files: Mutex::default() }
+    }
+
     pub fn get(&self, path: &Path) -> Arc<ClassFile> {
-        let slot = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(path.to_owned()).or_default().clone();
+        let slot =
+            self.files.lock().unwrap_or_else(PoisonError::into_inner).entry(path.to_owned()).or_default().clone();
         // Other rayon jobs may wait for this one, which is safe because parsing starts no job of its own.
-        slot.get_or_init(|| Arc::new(ClassFile::read(path))).clone()
+        slot.get_or_init(|| Arc::new(ClassFile::read(path, &self.storage))).clone()
     }
 }
 
@@ -138,7 +147,8 @@ pub(super) fn is_classes_file(path: &Path) -> bool {
 
 /// The `classes.toml` in `folder`, or else the nearest above it.
 pub(super) fn nearest(folder: &Path, folders: &Folders) -> Result<Option<PathBuf>, Problem> {
-    let found = disk::upward(folder).map(|folder| folders.find(&folder, FILE_NAME)).find(|found| !found.is_empty());
+    let found =
+        folders.storage.upward(folder).map(|folder| folders.find(&folder, FILE_NAME)).find(|found| !found.is_empty());
     match found.as_deref() {
         Some([first, second, ..]) => {
             Err(Problem::error(&Origin::new(first), format!("{} lies beside it; keep one", disk::file_name(second))))

@@ -3,6 +3,7 @@
 //! Content is made on systems that ignore letter case and Unicode normalisation in file names, and built on ones that
 //! don't. So names are looked up in folder listings, which gives the same answer everywhere.
 
+use super::files::{Storage, or_here};
 use crate::{Origin, Problem, error::nearest};
 use std::{
     collections::HashMap,
@@ -19,12 +20,19 @@ type Listing = HashMap<String, Vec<OsString>>;
 
 /// Folder listings, each read once however many models lie in the folder.
 #[derive(Default)]
-pub(super) struct Folders(Mutex<HashMap<PathBuf, Arc<Listing>>>);
+pub(super) struct Folders {
+    pub storage: Storage,
+    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+}
 
 impl Folders {
+    pub fn of(storage: Storage) -> Folders {
+        Folders { storage, listings: Mutex::default() }
+    }
+
     fn listing(&self, folder: &Path) -> Arc<Listing> {
-        let mut listings = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        listings.entry(folder.to_owned()).or_insert_with(|| Arc::new(list(folder))).clone()
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        listings.entry(folder.to_owned()).or_insert_with(|| Arc::new(list(folder, &self.storage))).clone()
     }
 
     /// The entries of `folder` whose names don't start with a dot, in order.
@@ -41,7 +49,7 @@ impl Folders {
         match self.listing(folder).get(&fold(name)) {
             Some(names) => names.iter().map(|name| folder.join(name)).collect(),
             // A folder can allow entry but not listing.
-            None => Some(folder.join(name)).filter(|path| path.exists()).into_iter().collect(),
+            None => Some(folder.join(name)).filter(|path| self.storage.exists(path)).into_iter().collect(),
         }
     }
 
@@ -52,7 +60,7 @@ impl Folders {
             let exact = here.join(part);
             match part {
                 Component::CurDir => here,
-                Component::Normal(name) if !exact.exists() => {
+                Component::Normal(name) if !self.storage.exists(&exact) => {
                     <[_; 1]>::try_from(self.find(&here, &name.to_string_lossy())).map_or(exact, |[only]| only)
                 }
                 _ => exact,
@@ -61,10 +69,9 @@ impl Folders {
     }
 }
 
-fn list(folder: &Path) -> Listing {
+fn list(folder: &Path, storage: &Storage) -> Listing {
     let mut listing = Listing::new();
-    for entry in fs::read_dir(or_here(folder)).into_iter().flatten().flatten() {
-        let name = entry.file_name();
+    for name in storage.names(folder) {
         listing.entry(fold(&name.to_string_lossy())).or_default().push(name);
     }
     listing.values_mut().for_each(|names| names.sort());
@@ -81,28 +88,14 @@ pub(super) fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new(""))
 }
 
-fn or_here(folder: &Path) -> &Path {
-    if folder.as_os_str().is_empty() { Path::new(".") } else { folder }
-}
-
 /// The last part of a path.
 pub(super) fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The same path for every way of naming one file.
+/// The same path for every way of naming one file on the disk.
 pub(super) fn identity(path: &Path) -> PathBuf {
-    let in_folder = || Some(or_here(folder_of(path)).canonicalize().ok()?.join(path.file_name()?));
-    // Links to one model file are separate models, since each has its own name and sidecar.
-    in_folder().unwrap_or_else(|| path.to_owned())
-}
-
-/// `folder` and those above it, nearest first. They are spelled as the user spelled `folder`, as far as that goes.
-pub(super) fn upward(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    std::iter::successors(Some(folder.to_owned()), |folder| match folder.components().next_back() {
-        Some(Component::Normal(_)) => folder.parent().map(Path::to_owned),
-        _ => or_here(folder).canonicalize().ok()?.parent().map(Path::to_owned),
-    })
+    Storage::Disk.identity(path)
 }
 
 /// A failure to read `path`.
@@ -111,8 +104,8 @@ pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Problem 
 }
 
 /// Says that there is no such file, and which of its neighbours was likely meant.
-pub(super) fn missing(path: &Path) -> String {
-    let names: Vec<_> = list(folder_of(path)).into_values().flatten().collect();
+pub(super) fn missing(path: &Path, storage: &Storage) -> String {
+    let names = storage.names(folder_of(path));
     let mut names: Vec<_> = names.iter().filter_map(|name| name.to_str()).collect();
     names.sort_unstable();
     let nearest = nearest(&file_name(path), names).map(|name| format!("; did you mean {name:?}?"));
@@ -121,7 +114,7 @@ pub(super) fn missing(path: &Path) -> String {
 
 /// A whole file, if it is a regular one of at most `limit` bytes.
 pub(super) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Problem> {
-    super::reader::read_file(path, limit).map_err(|cause| Problem::error(&Origin::new(path), cause))
+    Storage::Disk.read(path, limit).map_err(|cause| Problem::error(&Origin::new(path), cause))
 }
 
 /// Makes `path` hold `bytes`, all at once or not at all, and says whether it had to be written. A file that is already

@@ -2,11 +2,13 @@
 
 use super::{
     disk::{self, Folders},
-    fbx, gltf,
+    fbx,
+    files::Storage,
+    gltf,
     reader::{Imported, Options},
 };
 use crate::{Origin, Problem, Result};
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
 /// What a folder is searched for. A VRM avatar is a GLB.
 pub(super) const MODEL_EXTENSIONS: [&str; 4] = ["glb", "gltf", "fbx", "vrm"];
@@ -18,8 +20,8 @@ pub(super) enum Format {
 }
 
 impl Format {
-    pub fn of(path: &Path) -> Option<Format> {
-        Format::by_content(path).or_else(|| Format::by_name(path))
+    pub fn of(path: &Path, storage: &Storage) -> Option<Format> {
+        Format::by_content(path, storage).or_else(|| Format::by_name(path))
     }
 
     pub fn by_name(path: &Path) -> Option<Format> {
@@ -29,8 +31,8 @@ impl Format {
     }
 
     /// glTF's JSON has no signature, so it is known only by its name.
-    fn by_content(path: &Path) -> Option<Format> {
-        let start = start_of(path);
+    fn by_content(path: &Path, storage: &Storage) -> Option<Format> {
+        let start = storage.start_of(path);
         if start.starts_with(b"glTF") {
             Some(Format::Gltf)
         } else if start.starts_with(b"Kaydara FBX Binary") || start.starts_with(b"; FBX") {
@@ -42,20 +44,12 @@ impl Format {
 }
 
 /// Reads a model file, with no sidecar applied.
-pub(super) fn read(path: &Path, options: Options) -> Result<Imported> {
-    match Format::of(path) {
-        Some(Format::Gltf) => gltf::read(path, options),
-        Some(Format::Fbx) => fbx::read(path, options),
+pub(super) fn read(path: &Path, options: Options, storage: &Storage) -> Result<Imported> {
+    match Format::of(path, storage) {
+        Some(Format::Gltf) => gltf::read(path, options, storage),
+        Some(Format::Fbx) => fbx::read(path, options, storage),
         None => Err(Problem::error(&Origin::new(path), "this is not a .glb, .gltf or .fbx file").into()),
     }
-}
-
-/// Enough of a file to hold its signature. Empty if it can't be read.
-pub(super) fn start_of(path: &Path) -> Vec<u8> {
-    let mut start = Vec::new();
-    // Opening a named pipe would wait for a writer.
-    let is_read = path.is_file() && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok();
-    if is_read { start } else { Vec::new() }
 }
 
 /// Whether this is a VRM avatar with a glTF or FBX file of the same name beside it, which then is the model.

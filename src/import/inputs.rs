@@ -2,6 +2,7 @@
 
 use super::{
     disk::{self, Folders},
+    files::Storage,
     format,
     lender::Lender,
     problems_of,
@@ -35,6 +36,15 @@ impl<'a> Inputs<'a> {
         Inputs { path, folders, stamp, problems: Vec::new(), lenders: Vec::new(), opened: HashMap::new() }
     }
 
+    pub fn storage(&self) -> &'a Storage {
+        &self.folders.storage
+    }
+
+    /// What a stamp holds of a file. Only packing reads stamps, and it works on the disk.
+    fn hash_file(&self, path: &Path) -> Option<stamp::Hash> {
+        matches!(self.storage(), Storage::Disk).then(|| stamp::hash_file(path))?
+    }
+
     pub fn error(&mut self, origin: &Origin, message: impl Into<String>) {
         self.problems.push(Problem::error(origin, message));
     }
@@ -50,19 +60,19 @@ impl<'a> Inputs<'a> {
     /// A glTF or FBX file with no sidecar applied, and its hash.
     pub fn model_file(&mut self, path: &Path, options: Options) -> Option<(Imported, stamp::Hash)> {
         // Hashed first, so that a file that is saved again while it is being read counts as changed the next time.
-        let hash = stamp::hash_file(path).unwrap_or_default();
-        let mut imported = self.report_at(format::read(path, options), &Origin::new(path))?;
+        let hash = self.hash_file(path).unwrap_or_default();
+        let mut imported = self.report_at(format::read(path, options, self.storage()), &Origin::new(path))?;
         let Imported { source, files, .. } = &mut imported;
         source.name = super::model_name(path);
         source.takes.iter_mut().for_each(|take| take.name = text::composed(&take.name));
-        let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, stamp::hash_file(file)));
-        self.stamp.files.extend(buffers);
+        let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, self.hash_file(file)));
+        self.stamp.files.extend(buffers.collect::<Vec<_>>());
         Some((imported, hash))
     }
 
     /// A sidecar or a file of shared markup, and its hash.
     pub fn markup_file(&mut self, path: &Path) -> Option<(Sidecar, stamp::Hash)> {
-        let bytes = self.report(text::read(path))?;
+        let bytes = self.report(text::read(path, self.storage()))?;
         if bytes.is_empty() {
             self.problems
                 .push(Problem::warning(&Origin::new(path), "this sidecar is empty; was its export cut short?"));
@@ -72,11 +82,11 @@ impl<'a> Inputs<'a> {
 
     /// The index in `lenders` of a file that is named at `origin`.
     pub fn lender(&mut self, path: &Path, origin: &Origin) -> Option<usize> {
-        if !path.exists() {
-            self.error(origin, disk::missing(path));
+        if !self.storage().exists(path) {
+            self.error(origin, disk::missing(path, self.storage()));
             return None;
         }
-        let identity = disk::identity(path);
+        let identity = self.storage().identity(path);
         if let Some(&known) = self.opened.get(&identity) {
             return known;
         }
@@ -106,19 +116,21 @@ impl<'a> Inputs<'a> {
             return vec![named];
         }
         self.stamp.searches.push(Search::new(Key::TakesFrom, self.path, folder, written, self.folders));
-        if named.exists() {
+        if self.storage().exists(&named) {
             return vec![named];
         }
-        let own = [Some(self.path), library].map(|file| file.map(disk::identity));
+        let own = [Some(self.path), library].map(|file| file.map(|file| self.storage().identity(file)));
         let found = search::takes_from(folder, written, self.folders).and_then(|mut files| {
             let any = !files.is_empty();
-            files.retain(|file| !own.contains(&Some(disk::identity(file))));
+            files.retain(|file| !own.contains(&Some(self.storage().identity(file))));
             match (files.is_empty(), any) {
                 (false, _) => Ok(files),
                 (true, true) => Err(format!("{written:?} matches no model file but the model's own")),
                 (true, false) if written.contains(['*', '?']) => Err(format!("{written:?} matches no model file")),
                 // Brackets alone are more often part of a name than a pattern.
-                (true, false) => Err(format!("{written:?} matches no model file, and {}", disk::missing(&named))),
+                (true, false) => {
+                    Err(format!("{written:?} matches no model file, and {}", disk::missing(&named, self.storage())))
+                }
             }
         });
         found.map_err(|why| self.error(origin, why)).unwrap_or_default()

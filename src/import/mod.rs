@@ -2,7 +2,7 @@
 //!
 //! [`open`](crate::open) does the usual thing in one call. The rest is for tools and build scripts:
 //!
-//! - [`read`] gives a model as source data, to edit before it is built.
+//! - [`read`] gives a model as source data, to edit before it is built. [`read_from`] does so from an engine's [`Files`].
 //! - [`World`] checks a set of files, or packs it.
 //! - [`Classes`] reads `classes.toml`, and writes it as Rust constants.
 //! - [`set_class`] moves a model to another class.
@@ -11,6 +11,7 @@ mod classes;
 mod codegen;
 mod disk;
 mod fbx;
+mod files;
 mod format;
 mod gltf;
 mod inputs;
@@ -29,12 +30,14 @@ mod toml;
 mod world;
 
 pub use classes::Classes;
+pub use files::Files;
 pub use set_class::{ClassChange, set_class};
 pub use world::{Action, ModelReport, Report, World};
 
 use crate::{Error, Origin, Problem, Result, Severity, asset::pack, author::ModelSource};
+use files::Storage;
 use format::Format;
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
 /// Reads a model file as source data, with its sidecar and class applied.
 ///
@@ -52,7 +55,20 @@ use std::path::Path;
 /// [`Error::Content`] if a file can't be read or is malformed. Whether its takes, frames and names make sense is checked
 /// when the source is built, so that they can be put right first. Warnings are in [`ModelSource::problems`].
 pub fn read(path: impl AsRef<Path>) -> Result<ModelSource> {
-    let source = load::load(path.as_ref(), &disk::Folders::default(), &classes::ClassFiles::default())
+    read_in(Storage::Disk, path.as_ref())
+}
+
+/// Like [`read`], but every file comes from `files`: the model's, its buffers, its sidecar, and all that the sidecar draws on.
+///
+/// # Errors
+///
+/// As for [`read`]. A path that is absolute, or leads out of the root of `files`, names no file.
+pub fn read_from(files: Arc<dyn Files>, path: impl AsRef<Path>) -> Result<ModelSource> {
+    read_in(Storage::Engine(files), path.as_ref())
+}
+
+fn read_in(storage: Storage, path: &Path) -> Result<ModelSource> {
+    let source = load::load(path, &disk::Folders::of(storage.clone()), &classes::ClassFiles::of(storage))
         .source
         .map_err(Error::Content)?;
     if has_errors(&source.problems) { Err(Error::Content(source.problems)) } else { Ok(source) }
@@ -65,12 +81,12 @@ pub fn is_model_file(path: impl AsRef<Path>) -> bool {
 
 /// Whether [`read`] takes this path: it is named like a model, or starts like a GLB or an FBX file whatever its name.
 pub fn can_read(path: impl AsRef<Path>) -> bool {
-    Format::of(path.as_ref()).is_some()
+    Format::of(path.as_ref(), &Storage::Disk).is_some()
 }
 
 /// Whether this is a file that starts like a pack, whatever its name.
 pub fn is_pack_file(path: impl AsRef<Path>) -> bool {
-    pack::is_pack(&format::start_of(path.as_ref()))
+    pack::is_pack(&Storage::Disk.start_of(path.as_ref()))
 }
 
 /// Makes a file hold `bytes`, all at once or not at all. It is how the `throng` command writes its own files.

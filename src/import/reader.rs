@@ -2,15 +2,13 @@
 //!
 //! Inside a reader an error is just the text of its cause. The reader's entry point adds the file.
 
-use super::limits;
+use super::{files::Storage, limits};
 use crate::{
     Origin, Problem,
     author::{ModelSource, listed},
 };
 use std::{
     collections::HashSet,
-    fs,
-    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -32,10 +30,10 @@ pub(crate) struct Imported {
 }
 
 /// The bytes of the model file at `path`, and an empty model to fill from them.
-pub(super) fn start(path: &Path) -> Result<(Vec<u8>, ModelSource), Problem> {
+pub(super) fn start(path: &Path, storage: &Storage) -> Result<(Vec<u8>, ModelSource), Problem> {
     let origin = Origin::new(path);
     let fail = |cause: &str| Problem::error(&origin, cause);
-    let bytes = read_file(path, limits::BYTES.most).map_err(|cause| fail(&cause))?;
+    let bytes = storage.read(path, limits::BYTES.most).map_err(|cause| fail(&cause))?;
     if bytes.is_empty() {
         return Err(fail("the file is empty"));
     }
@@ -43,24 +41,6 @@ pub(super) fn start(path: &Path) -> Result<(Vec<u8>, ModelSource), Problem> {
         return Err(fail("this is a Git LFS pointer, not the model; run `git lfs pull`"));
     }
     Ok((bytes, ModelSource::new(path.file_stem().unwrap_or_default().to_string_lossy()).origin(origin)))
-}
-
-/// Reads a regular file of at most `most` bytes.
-pub(super) fn read_file(path: &Path, most: usize) -> Result<Vec<u8>, String> {
-    let unreadable = |error| format!("can't read the file: {error}");
-    // Merely opening a pipe or a device can block, so look first.
-    let metadata = fs::metadata(path).map_err(unreadable)?;
-    if !metadata.is_file() {
-        return Err("this is not a regular file".into());
-    }
-    let length = metadata.len();
-    if length > most as u64 {
-        return Err(format!("the file holds {length} bytes; the limit is {most}"));
-    }
-    // The kernel's endless pseudo-files pass for regular ones, but state a length of 0.
-    let mut bytes = Vec::with_capacity(length as usize);
-    fs::File::open(path).and_then(|file| file.take(length).read_to_end(&mut bytes)).map_err(unreadable)?;
-    Ok(bytes)
 }
 
 /// A name from the file, as an item will keep it.

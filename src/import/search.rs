@@ -5,7 +5,8 @@
 
 use super::{
     disk::{self, Folders},
-    format, sidecar,
+    format::{self, Format},
+    sidecar,
 };
 use glob::Pattern;
 use std::{
@@ -21,7 +22,7 @@ pub(super) fn has_wildcards(written: &str) -> bool {
 /// The file that has the very name that is `written` in a file in `folder`, or else those that it matches as a glob.
 pub(super) fn takes_from(folder: &Path, written: &str, folders: &Folders) -> Result<Vec<PathBuf>, String> {
     let named = folders.locate(folder, written);
-    if named.exists() { Ok(vec![named]) } else { glob(folder, written, folders) }
+    if folders.storage.exists(&named) { Ok(vec![named]) } else { glob(folder, written, folders) }
 }
 
 /// The model files that a glob matches, in order of name.
@@ -38,7 +39,7 @@ fn glob(folder: &Path, written: &str, folders: &Folders) -> Result<Vec<PathBuf>,
         let mut next = Vec::new();
         for here in &found {
             let named = folders.locate(here, &name);
-            if !is_pattern || named.exists() {
+            if !is_pattern || folders.storage.exists(&named) {
                 next.push(named);
             } else if name == "**" {
                 let below = folders_under(here, folders);
@@ -57,13 +58,15 @@ fn glob(folder: &Path, written: &str, folders: &Folders) -> Result<Vec<PathBuf>,
         // `*/..` and `**/**` reach one place by many ways.
         let mut seen = HashSet::new();
         next.retain(|path| match parts.peek() {
-            Some(_) => path.join(".").canonicalize().is_ok_and(|real| seen.insert(real)),
+            Some(_) => folders.storage.real_folder(path).is_some_and(|real| seen.insert(real)),
             // A link to nothing stays, to be reported.
-            None => path.symlink_metadata().is_ok() && seen.insert(disk::identity(path)),
+            None => folders.storage.has_entry(path) && seen.insert(folders.storage.identity(path)),
         });
         found = next;
     }
-    found.retain(|path| !path.is_dir() && super::is_model_file(path) && !format::is_shadowed(path, folders));
+    found.retain(|path| {
+        !folders.storage.is_dir(path) && super::is_model_file(path) && !format::is_shadowed(path, folders)
+    });
     found.sort_by_cached_key(|path| (disk::fold(&path.to_string_lossy().replace('\\', "/")), path.clone()));
     Ok(found)
 }
@@ -75,8 +78,8 @@ fn folders_under(top: &Path, folders: &Folders) -> Vec<PathBuf> {
     let mut pending = vec![top.to_owned()];
     while let Some(folder) = pending.pop() {
         // Links are followed, and can form a loop.
-        if visited.insert(folder.join(".").canonicalize().ok()) {
-            pending.extend(folders.visible(&folder).into_iter().filter(|entry| entry.is_dir()).rev());
+        if visited.insert(folders.storage.real_folder(&folder)) {
+            pending.extend(folders.visible(&folder).into_iter().filter(|entry| folders.storage.is_dir(entry)).rev());
             found.push(folder);
         }
     }
@@ -93,14 +96,14 @@ pub(super) struct Included {
 /// A model file stands for its sidecar too, and a sidecar for its model file.
 pub(super) fn included(folder: &Path, written: &str, folders: &Folders) -> Result<Included, String> {
     let path = folders.locate(folder, written);
-    if !path.exists() {
+    if !folders.storage.exists(&path) {
         let hint = if has_wildcards(written) { " (\"include\" takes no globs)" } else { "" };
-        return Err(format!("{}{hint}", disk::missing(&path)));
+        return Err(format!("{}{hint}", disk::missing(&path, &folders.storage)));
     }
-    if path.is_dir() {
+    if folders.storage.is_dir(&path) {
         return Err(format!("{written:?} is a folder; include a model, its sidecar or a file of markup"));
     }
-    if super::can_read(&path) {
+    if Format::of(&path, &folders.storage).is_some() {
         let markup = sidecar::find(&path, folders).map_err(|problem| format!("{written:?}: {}", problem.message))?;
         return Ok(Included { markup, library: Some(path) });
     }

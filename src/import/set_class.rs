@@ -5,6 +5,7 @@
 use super::{
     Classes, classes,
     disk::{self, Folders},
+    files::Storage,
     has_errors,
     load::load,
     sidecar::{self, Clip, Sidecar, TOML_SUFFIX, xna},
@@ -95,7 +96,7 @@ fn model_file(path: &Path, folders: &Folders) -> Result<PathBuf, Problem> {
 /// The text of the sidecar that was `found`, as it will stand at `path`.
 fn as_toml(found: Option<&Path>, path: &Path) -> Result<Text> {
     let Some(found) = found else { return Ok(Text::decode(path, b"", None)?) };
-    let bytes = text::read(found)?;
+    let bytes = text::read(found, &Storage::Disk)?;
     if !sidecar::is_xna(found) {
         return Ok(Text::decode(path, &bytes, None)?);
     }

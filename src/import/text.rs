@@ -1,6 +1,6 @@
 //! Text files as editors save them: any Unicode encoding, with or without a byte-order mark, and any line ending.
 
-use super::disk;
+use super::files::Storage;
 use crate::{Origin, Problem};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use std::{borrow::Cow, path::Path};
@@ -24,8 +24,8 @@ pub(super) struct Text {
 }
 
 /// The bytes of a sidecar or a `classes.toml`.
-pub(super) fn read(path: &Path) -> Result<Vec<u8>, Problem> {
-    disk::read(path, MAX_BYTES)
+pub(super) fn read(path: &Path, storage: &Storage) -> Result<Vec<u8>, Problem> {
+    storage.read(path, MAX_BYTES).map_err(|cause| Problem::error(&Origin::new(path), cause))
 }
 
 /// Bytes as Unicode, and how they were saved.

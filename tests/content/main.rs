@@ -11,6 +11,7 @@ mod check;
 mod classes;
 mod codegen;
 mod cutting;
+mod engine_files;
 mod globs;
 mod hooves;
 mod in_a_crowd;

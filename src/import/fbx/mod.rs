@@ -12,6 +12,7 @@ mod take;
 mod visibility;
 
 use super::{
+    files::Storage,
     limits,
     nodes::{Node, Purpose, Tree},
     reader::{self, Imported, Options},
@@ -25,8 +26,8 @@ use props::{Drivers, Links};
 use std::path::Path;
 use visibility::Visibility;
 
-pub(super) fn read(path: &Path, options: Options) -> Result<Imported> {
-    let (bytes, mut source) = reader::start(path)?;
+pub(super) fn read(path: &Path, options: Options, storage: &Storage) -> Result<Imported> {
+    let (bytes, mut source) = reader::start(path, storage)?;
     let converted = load(&bytes).and_then(|scene| convert(&scene, options, &mut source));
     let about_takes = converted.map_err(|cause| Problem::error(&source.origin, cause))?;
     Ok(Imported { source, files: vec![path.into()], about_takes })

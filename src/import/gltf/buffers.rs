@@ -5,8 +5,9 @@ use super::{
     meshopt,
 };
 use crate::import::{
+    files::Storage,
     limits::{self, Budget},
-    reader::{self, Context},
+    reader::Context,
 };
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
@@ -20,6 +21,7 @@ pub struct Buffers<'a> {
     pub document: &'a Document,
     chunk: Option<&'a [u8]>,
     folder: &'a Path,
+    storage: &'a Storage,
     loaded: HashMap<usize, Cow<'a, [u8]>>,
     decoded: HashMap<usize, Vec<u8>>,
     files: Vec<PathBuf>,
@@ -27,10 +29,19 @@ pub struct Buffers<'a> {
 }
 
 impl<'a> Buffers<'a> {
-    pub fn new(document: &'a Document, chunk: Option<&'a [u8]>, path: &'a Path) -> Buffers<'a> {
+    pub fn new(document: &'a Document, chunk: Option<&'a [u8]>, path: &'a Path, storage: &'a Storage) -> Buffers<'a> {
         let (loaded, decoded) = Default::default();
         let folder = path.parent().unwrap_or(Path::new(""));
-        Buffers { document, chunk, folder, loaded, decoded, files: vec![path.into()], bytes: limits::BYTES.budget() }
+        Buffers {
+            document,
+            chunk,
+            folder,
+            storage,
+            loaded,
+            decoded,
+            files: vec![path.into()],
+            bytes: limits::BYTES.budget(),
+        }
     }
 
     /// The model's file, then each buffer's that was opened.
@@ -81,9 +92,9 @@ impl<'a> Buffers<'a> {
                 decode_data(uri)?.into()
             }
             Some(uri) => {
-                let path = locate(self.folder, uri)?;
+                let path = locate(self.folder, uri, self.storage)?;
                 let place = || format!("{path:?}");
-                let bytes = reader::read_file(&path, limits::BYTES.most).at(place)?;
+                let bytes = self.storage.read(&path, limits::BYTES.most).at(place)?;
                 is_whole(bytes.len()).at(place)?;
                 self.bytes.spend(bytes.len())?;
                 self.files.push(path);
@@ -107,7 +118,7 @@ fn decode_data(uri: &str) -> Result<Vec<u8>, String> {
 
 /// The file that a buffer's URI names. Only relative paths are followed: on Windows, opening `//host/share` would
 /// already reach the network.
-fn locate(folder: &Path, uri: &str) -> Result<PathBuf, String> {
+fn locate(folder: &Path, uri: &str, storage: &Storage) -> Result<PathBuf, String> {
     let join = |text: &str| {
         let text = text.replace('\\', "/");
         let first = text.split('/').next().unwrap_or_default();
@@ -120,5 +131,5 @@ fn locate(folder: &Path, uri: &str) -> Result<PathBuf, String> {
     let literal = join(uri)?;
     let Ok(decoded) = percent_decode_str(uri).decode_utf8() else { return Ok(literal) };
     let decoded = join(&decoded)?;
-    Ok(if !decoded.exists() && literal.exists() { literal } else { decoded })
+    Ok(if !storage.exists(&decoded) && storage.exists(&literal) { literal } else { decoded })
 }

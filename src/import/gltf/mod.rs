@@ -14,16 +14,19 @@ mod mesh;
 mod meshopt;
 mod scene;
 
-use super::reader::{self, Imported, Options};
+use super::{
+    files::Storage,
+    reader::{self, Imported, Options},
+};
 use crate::{Problem, Result, author::ModelSource};
 use buffers::Buffers;
 use json::Document;
 use std::path::Path;
 
-pub(super) fn read(path: &Path, options: Options) -> Result<Imported> {
-    let (bytes, mut source) = reader::start(path)?;
+pub(super) fn read(path: &Path, options: Options, storage: &Storage) -> Result<Imported> {
+    let (bytes, mut source) = reader::start(path, storage)?;
     let (document, chunk) = container::parse(&bytes, &source.origin)?;
-    let mut buffers = Buffers::new(&document, chunk, path);
+    let mut buffers = Buffers::new(&document, chunk, path, storage);
     let about_takes = convert(&document, &mut buffers, options, &mut source)
         .map_err(|cause| Problem::error(&source.origin, cause))?;
     Ok(Imported { source, files: buffers.into_files(), about_takes })

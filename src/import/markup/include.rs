@@ -35,7 +35,7 @@ impl Markup {
     /// Reads the model files that takes are borrowed from.
     pub fn open_lenders(&mut self, inputs: &mut Inputs) {
         let own = self.own();
-        let body = disk::identity(inputs.path);
+        let body = inputs.storage().identity(inputs.path);
         for (index, file) in self.files.iter_mut().enumerate().rev() {
             if let Some((path, origin)) = &file.library {
                 file.lender = inputs.lender(path, origin);
@@ -47,7 +47,7 @@ impl Markup {
                 let glob = search::has_wildcards(&item.files).then(|| item.origin.clone());
                 self.is_incomplete |= paths.is_empty();
                 for path in paths {
-                    let is_body = index != own && disk::identity(&path) == body;
+                    let is_body = index != own && inputs.storage().identity(&path) == body;
                     let lender = if is_body { None } else { inputs.lender(&path, &item.origin) };
                     if is_body || lender.is_some() {
                         let name_after_file = item.name_after_file;
@@ -113,12 +113,14 @@ impl Reader<'_, '_> {
     fn include(&mut self, folder: &Path, item: &(String, Origin)) -> Option<usize> {
         let origin = &item.1;
         let Included { markup, library } = self.inputs.included(folder, item)?;
-        let host = library.as_deref().map(disk::identity).or_else(|| self.host.clone());
-        let identities = [markup.as_deref().map(disk::identity), host.clone()];
+        let storage = self.inputs.storage();
+        let identity = |path: &Path| storage.identity(path);
+        let host = library.as_deref().map(identity).or_else(|| self.host.clone());
+        let identities = [markup.as_deref().map(identity), host.clone()];
         if let Some(&known) = self.done.get(&identities) {
             return known;
         }
-        if let Some(start) = self.open.iter().position(|open| Some(disk::identity(open)) == identities[0]) {
+        if let Some(start) = self.open.iter().position(|open| Some(identity(open)) == identities[0]) {
             let cycle = self.open[start..].iter().chain([&self.open[start]]);
             let names: Vec<_> = cycle.map(|path| disk::file_name(path)).collect();
             let chain = format!("{} includes {}", names[0], names[1..].join(", which includes "));

@@ -6,6 +6,7 @@ use crate::{
         can_read,
         classes::is_classes_file,
         disk::{self, Folders},
+        files::Storage,
         format, is_model_file, is_pack_file, sidecar,
     },
 };
@@ -42,7 +43,7 @@ impl Files {
                 Ok(found) if found.is_dir() => files.search(path, job, folders),
                 Ok(_) => files.add_named(path, folders),
                 Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
-                    files.problems.push(Problem::error(&Origin::default(), disk::missing(path)));
+                    files.problems.push(Problem::error(&Origin::default(), disk::missing(path, &Storage::Disk)));
                 }
                 Err(cause) => files.problems.push(disk::unreadable(path, cause)),
             }
