@@ -22,6 +22,7 @@
 //! | load a model or a pack | [`open`], [`Library`], [`Model`] |
 //! | make or edit one in code | [`author::ModelSource`] |
 //! | spawn, command and step players | [`Crowd`], [`Play`] |
+//! | walk them at a simulation's velocities | [`Follower`] |
 //! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
 //! | draw them | [`Crowd::skin`], [`Batch`], [`Detail`] |
 //! | turn their heads and plant their feet | [`adjust`] |
@@ -61,6 +62,7 @@ mod asset;
 pub mod author;
 mod crowd;
 mod error;
+mod follow;
 pub mod gpu;
 #[cfg(feature = "import")]
 pub mod import;
@@ -76,6 +78,7 @@ mod time;
 pub use asset::*;
 pub use crowd::*;
 pub use error::{Error, Origin, Problem, Result, Severity};
+pub use follow::{Course, Follower};
 pub use open::{open, open_with};
 pub use payload::*;
 pub use player::Player;

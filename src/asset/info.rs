@@ -157,6 +157,11 @@ impl<'a> BlendInfo<'a> {
         self.model.data.blends[self.index()].mode
     }
 
+    /// Whether it is a locomotion blend, which travels at its parameters.
+    pub fn is_locomotion(&self) -> bool {
+        self.model.data.blends[self.index()].locomotion.is_some()
+    }
+
     /// The parameter of a line, or the two of a plane, each with the range in which the clips lie. A blend by weight has
     /// none.
     pub fn axes(&self) -> impl ExactSizeIterator<Item = (Param, RangeInclusive<f32>)> + use<> {

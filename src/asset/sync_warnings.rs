@@ -14,9 +14,10 @@ pub(super) fn of(model: &Tables) -> Vec<(About<'_>, String)> {
     let name = |clip: u16| &model.clip(clip).0.name;
     let mut warnings = Vec::new();
     for (blend, tables) in model.data.blends.iter().zip(&model.blends) {
-        let marked: Vec<_> = blend.clips.iter().filter(|&&clip| sync_track(clip).keys != 0).map(|&c| name(c)).collect();
+        let in_step = Vec::from_iter(tables.members.iter().filter(|member| !member.stands).map(|member| member.clip));
+        let marked: Vec<_> = in_step.iter().filter(|&&clip| sync_track(clip).keys != 0).map(|&c| name(c)).collect();
         let why = match marked[..] {
-            _ if tables.cycles[0].is_some() || marked.is_empty() || blend.clips.len() < 2 => continue,
+            _ if tables.cycles[0].is_some() || marked.is_empty() || in_step.len() < 2 => continue,
             [only] => format!("only clip {only:?} has any"),
             _ => format!("clips {marked:?} don't share keys in one repeating order"),
         };

@@ -66,7 +66,8 @@ impl Tables {
             triggers: data.triggers.iter().map(|trigger| Trigger::named(&trigger.name)).collect(),
             lapsing: data.triggers.iter().zip(0..).map(|(trigger, bit)| u64::from(trigger.lapses) << bit).sum(),
             thresholds,
-            has_root_motion: data.clips.iter().any(|clip| clip.motion.root.is_some()),
+            has_root_motion: data.clips.iter().any(|clip| clip.motion.root.is_some())
+                || data.blends.iter().any(|blend| blend.locomotion.is_some()),
             step: OnceLock::new(),
             bounds: OnceLock::new(),
             clips,

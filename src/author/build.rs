@@ -106,7 +106,7 @@ impl ModelSource {
         let names = Names::new("clip", clips.iter().map(|clip| clip.name)).cut_from(&self.takes);
         let scope = Scope::new(self, &base, names, report);
         let (mut layers, params) = (layers::layers(self, &rig, &joints, report), layers::params(self, report));
-        let blends = Blends::new(self, &scope, &mut clips, report);
+        let mut blends = Blends::new(self, &scope, &mut clips, report);
         report.unique("machine", self.machines.iter().map(|machine| (&machine.name, &machine.origin)));
         let mut context = Context { scope: &scope, layers: &layers, blends: &blends, clips: &mut clips };
         let machines = self.machines.iter().filter_map(|machine| context.machine(machine, report)).collect();
@@ -116,10 +116,10 @@ impl ModelSource {
 
         let stature = stature::measure(self);
         choices.forward = gait::forward(stature);
-        for entry in clips.iter_mut().filter(|_| self.feet.is_some()) {
+        for entry in clips.iter_mut().filter(|entry| self.feet.is_some() || entry.is_locomotion) {
             entry.wants_footsteps = entry.source.is_some_and(|clip| !gait::is_marked(clip, registry));
         }
-        let mut baked = bake::bake(self, (&rig, &joints), &choices, clips, report)?;
+        let mut baked = bake::bake(self, (&rig, &joints), &choices, clips, &mut blends, report)?;
         let mut payloads = payloads.list;
         if let Some(legs) = &choices.legs {
             for (clip, gait) in &baked.unmarked {
@@ -202,7 +202,9 @@ impl ModelSource {
         let root = &self.root_motion;
         let root_joint = root.joint.as_ref().and_then(|it| report.ok(&root.origin, "root motion", joints.resolve(it)));
         let reduced = reduce::named(&self.reduced, rig, joints, report);
-        let walks = self.feet.is_some() || self.clips.iter().any(|clip| clip.speed.is_some());
+        let walks = self.feet.is_some()
+            || self.clips.iter().any(|clip| clip.speed.is_some())
+            || self.blends.iter().any(|blend| blend.shape.given_velocities().is_some());
         let legs = if walks { Legs::find(self, joints, report) } else { None };
         Choices { reduced, mirror_pairs, root_joint, legs, forward: DVec2::Y }
     }

@@ -55,6 +55,7 @@ impl Followers {
         // that each clip shows is the place that its `SyncGroup` gives. Any other must get `None`.
         match tables.space {
             Space::Weights(_) | Space::Line(_) | Space::Plane(_) => {}
+            Space::Locomotion(_) => return None,
         }
         if !bears_rounding(model, tables) {
             return None;

@@ -12,7 +12,7 @@ use crate::{
         model::Model,
         transform::{Mat3x4, Transform},
     },
-    crowd::{Crowd, api::pose_requests::Sample},
+    crowd::{Crowd, api::pose_requests::Sample, layer::locomotion::shown::Showing},
     error::{Error, Result},
     player::Player,
     simd::Out,
@@ -137,7 +137,7 @@ impl BakedTable {
     #[inline(always)]
     fn pose(&self, crowd: &Crowd, slot: u32, ahead: Ticks) -> BakedPose {
         let mut heaviest: Option<Sample> = None;
-        crowd.for_each_sample(slot, ahead, |sample| {
+        crowd.for_each_sample_of(Showing::OneClip, slot, ahead, |sample| {
             if sample.layer == 0 && heaviest.is_none_or(|other| sample.weight > other.weight) {
                 heaviest = Some(sample);
             }

@@ -1,11 +1,14 @@
 //! A blend's clips, with what playing it reads of each in every frame.
 
-use super::space::Space;
+use super::{
+    locomotion::{self, Locomotion, Way, travel::straight},
+    space::Space,
+};
 use crate::{
     asset::{
         clip::{
             root::RootPath,
-            sync::{Cycle, match_all},
+            sync::{Cycle, SyncTrack, match_all},
             tables::ClipTables,
         },
         format::{
@@ -40,13 +43,17 @@ pub(crate) struct Member {
     /// How long one cycle takes, in fine units, for each [`Timing`].
     durations: [f64; 3],
     pub has_sync_markers: [bool; 2],
+    /// Whether it is the clip that a locomotion blend stands in. That is never in step with the others.
+    pub stands: bool,
+    /// The clip that a locomotion blend shows for an even mix of it and the one that stands.
+    pub half_stride: Option<u16>,
     /// Each member's root path by this one's clock, for when it leads by markers. That spares the step from placing the
     /// followers. Empty unless all go round together, and there is room.
     pub paths: [Box<[Option<RootPath>]>; 2],
 }
 
 impl Member {
-    /// How long one cycle takes, in fine units. It is 0 for a pose.
+    /// How long one cycle takes, in fine units. It is 0 for a pose, and counts as 1 for a clip that stands.
     #[inline(always)]
     pub fn duration(&self, timing: Timing) -> f64 {
         self.durations[timing as usize]
@@ -65,39 +72,110 @@ pub(crate) enum Timing {
 
 impl Timing {
     pub const ALL: [Timing; 3] = [Timing::Phase, Timing::Markers, Timing::MirroredMarkers];
+
+    #[inline(always)]
+    pub fn of(way: Way) -> Timing {
+        Timing::ALL[if way.by_markers { 1 + usize::from(way.mirrored) } else { 0 }]
+    }
 }
 
 impl BlendTables {
     pub fn new(blend: &BlendData, data: &ModelData, clips: &[ClipTables]) -> BlendTables {
-        let both = || blend.clips.iter().map(|&clip| (&data.clips[usize::from(clip)], &clips[usize::from(clip)]));
+        let standing = blend.locomotion.as_ref().and_then(|locomotion| locomotion.standing());
+        let clip = |at: usize| (&data.clips[usize::from(blend.clips[at])], &clips[usize::from(blend.clips[at])]);
+        let positions = 0..blend.clips.len();
+        let unmarked = SyncTrack::default();
         let cycles = [0, 1].map(|side| {
-            match_all(&Vec::from_iter(both().map(|(data, tables)| (&tables.sync_tracks[side], data.length.fine()))))
+            // The clip that stands has a cycle only to keep its place in the list.
+            let track = |at: usize| match clip(at) {
+                _ if Some(at) == standing => (&unmarked, Ticks(Ticks::PER_SECOND).fine()),
+                (data, tables) => (&tables.sync_tracks[side], data.length.fine()),
+            };
+            match_all(&Vec::from_iter(positions.clone().map(track)))
         });
-        let roots = [0, 1].map(|side| Vec::from_iter(both().map(|(_, tables)| tables.paths[side].as_ref())));
-        let room = room(data);
-        let together =
-            [0, 1].map(|side| cycles[side].as_deref().filter(|cycles| go_together(cycles, &roots[side], room)));
-        let member = |(at, (data, tables)): (usize, (&ClipData, &ClipTables))| {
+        let member = |at: usize| {
+            let (data, tables) = clip(at);
             let [ours, twins] =
                 cycles.each_ref().map(|cycles| cycles.as_ref().map_or(0.0, |cycles| cycles[at].duration()));
-            let paths = |side: usize| {
-                let Some(cycles) = together[side] else { return Box::default() };
-                let path = |(cycle, root): (&Cycle, &Option<&RootPath>)| {
-                    Some(retimed((*root)?, cycle, &cycles[at], data.length))
-                };
-                cycles.iter().zip(&roots[side]).map(path).collect()
-            };
+            let stands = Some(at) == standing;
             Member {
                 clip: blend.clips[at],
                 length: data.length.0,
-                durations: [data.length.fine() as f64, ours, twins],
+                durations: if stands { [1.0; 3] } else { [data.length.fine() as f64, ours, twins] },
                 has_sync_markers: tables.sync_tracks.each_ref().map(|track| track.keys != 0),
-                paths: [0, 1].map(paths),
+                stands,
+                half_stride: blend.locomotion.as_ref().and_then(|locomotion| locomotion.half_strides[at]),
+                paths: Default::default(),
             }
         };
-        let turns = roots.iter().flatten().flatten().any(|path| path.turns());
-        let members = both().enumerate().map(member).collect();
-        BlendTables { space: Space::of(&blend.shape), members, turns, cycles }
+        let members: Box<[Member]> = positions.clone().map(member).collect();
+        let space = match &blend.locomotion {
+            None => Space::of(&blend.shape),
+            Some(locomotion) => {
+                // A way that has no markers to go by is never played.
+                let duration = |at: usize, way: Way| members[at].duration(Timing::of(way)).max(1.0);
+                Space::Locomotion(Box::new(Locomotion::new(blend, locomotion, data, duration)))
+            }
+        };
+        let mut tables = BlendTables { space, members, turns: false, cycles };
+        for side in [0, 1] {
+            let roots = Vec::from_iter(positions.clone().map(|at| tables.own_path(at, side, clips)));
+            let turns = roots.iter().flatten().any(|path| path.turns());
+            let retimed = tables.retimed_paths(blend, data, side, &roots);
+            tables.turns |= turns;
+            for (member, paths) in tables.members.iter_mut().zip(retimed) {
+                member.paths[side] = paths;
+            }
+        }
+        tables
+    }
+
+    #[inline(always)]
+    pub fn is_locomotion(&self) -> bool {
+        matches!(self.space, Space::Locomotion(_))
+    }
+
+    /// The path by which a member moves the root, by its own clock. `clips` are the model's.
+    #[inline]
+    pub fn own_path<'a>(&'a self, member: usize, side: usize, clips: &'a [ClipTables]) -> Option<&'a RootPath> {
+        match &self.space {
+            Space::Locomotion(locomotion) => locomotion.paths[side][member].as_ref(),
+            _ => clips[usize::from(self.members[member].clip)].paths[side].as_ref(),
+        }
+    }
+
+    /// One side of each member's [`Member::paths`], from their own `roots`, or nothing.
+    fn retimed_paths(
+        &self,
+        blend: &BlendData,
+        data: &ModelData,
+        side: usize,
+        roots: &[Option<&RootPath>],
+    ) -> Vec<Box<[Option<RootPath>]>> {
+        let Some(cycles) = self.cycles[side].as_deref().filter(|cycles| fit(cycles, roots, room(data))) else {
+            return Vec::new();
+        };
+        let in_step = || (0..cycles.len()).filter(|&at| !self.members[at].stands);
+        let is_in_place = |at: usize| data.clips[usize::from(blend.clips[at])].motion.root.is_none();
+        let lap_for_lap = in_step().all(|at| in_step().all(|other| cycles[at].count() == cycles[other].count()));
+        // A locomotion blend carries clips that stay in place at a steady speed, which needs no lap to match another.
+        let steady = blend.locomotion.as_ref().filter(|_| in_step().all(is_in_place));
+        if !lap_for_lap && steady.is_none() {
+            return Vec::new();
+        }
+        let path = |leader: usize, at: usize| {
+            let length = Ticks(self.members[leader].length);
+            match (self.members[leader].stands, self.members[at].stands, steady) {
+                (true, true, _) => roots[at].cloned(),
+                (true, false, _) | (false, true, _) => None,
+                (false, false, Some(steady)) if cycles[at].count() != cycles[leader].count() => {
+                    let seconds = length.seconds() * cycles[at].duration() / cycles[leader].duration();
+                    Some(straight(locomotion::velocity(&blend.shape, steady, at, side == 1) * seconds as f32, length))
+                }
+                (false, false, _) => Some(retimed(roots[at]?, &cycles[at], &cycles[leader], length)),
+            }
+        };
+        (0..cycles.len()).map(|leader| (0..cycles.len()).map(|at| path(leader, at)).collect()).collect()
     }
 }
 
@@ -109,23 +187,32 @@ fn room(data: &ModelData) -> usize {
 /// The most bytes, roughly, that loading a blend of a valid model spends on its cycles and paths.
 pub(crate) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
     let (clips, count) = (blend.clips.iter().map(|&clip| &data.clips[usize::from(clip)]), blend.clips.len() as u64);
+    let own_samples = |motion: &Motion| motion.root.as_ref().map_or(2, |root| root.times.len() as u64);
+    // Each of a plane's clips makes about three sectors for each way of playing it, and the step copies those.
+    let strides =
+        |clip: &ClipData| 4_096 + 80 * (own_samples(&clip.motion) + clip.mirrored.as_ref().map_or(0, own_samples));
+    let locomotion = if blend.locomotion.is_some() { clips.clone().map(strides).sum() } else { 0 };
     // A clip with no markers gets another's.
-    let markers @ 1.. = clips.clone().map(|clip| clip.events.len() as u64).max().unwrap_or(0) else { return 0 };
-    let samples = |motion: Option<&Motion>| Some(motion?.root.as_ref()?.times.len() as u64 + markers + 2);
+    let markers @ 1.. = clips.clone().map(|clip| clip.events.len() as u64).max().unwrap_or(0) else {
+        return locomotion;
+    };
+    let has_path = |motion: &&Motion| motion.root.is_some() || blend.locomotion.is_some();
+    let samples = |motion: Option<&Motion>| Some(own_samples(motion.filter(has_path)?) + markers + 2);
     let side = |mirrored: bool| {
         let motions = clips.clone().map(|clip| if mirrored { clip.mirrored.as_ref() } else { Some(&clip.motion) });
         let samples = count * motions.map(|motion| samples(motion).unwrap_or(1)).sum::<u64>();
         8 * count * markers + 64 * samples.min(room(data) as u64)
     };
-    side(false) + side(true)
+    locomotion + side(false) + side(true)
 }
 
-/// Whether the paths would fit `room` samples, every lap of each clip takes one of any other, and no root jumps.
-fn go_together(cycles: &[Cycle], roots: &[Option<&RootPath>], room: usize) -> bool {
+/// Whether the retimed paths would fit `room` samples, no clip is a pose, and no root jumps.
+fn fit(cycles: &[Cycle], roots: &[Option<&RootPath>], room: usize) -> bool {
     // The place for a path that is missing is as large as a sample.
-    let samples = roots.iter().map(|root| root.map_or(1, |path| path.times().len() + cycles[0].count() + 2));
-    samples.fold(0, usize::saturating_add) <= room / cycles.len()
-        && cycles.iter().all(|cycle| cycle.count() == cycles[0].count() && cycle.duration() > 0.0)
+    let samples =
+        |(root, cycle): (&Option<&RootPath>, &Cycle)| root.map_or(1, |it| it.times().len() + cycle.count() + 2);
+    roots.iter().zip(cycles).map(samples).fold(0, usize::saturating_add) <= room / cycles.len()
+        && cycles.iter().all(|cycle| cycle.duration() > 0.0)
         && roots.iter().flatten().all(|path| !path.jumps())
 }
 

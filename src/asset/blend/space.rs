@@ -4,15 +4,15 @@
 //! its triangles. The rules for the inside of a cell are written over [`Real`], so the step runs them for four players
 //! at a time.
 
-use super::weights::{WHOLE, Weights};
+use super::{
+    locomotion::{Locomotion, Way},
+    weights::{NO_MEMBER, WHOLE, Weights},
+};
 use crate::{
     asset::format::blend::{MAX_ACTIVE, Shape, Weight},
     simd::step::Real,
 };
 use glam::DVec2;
-
-/// The member of a corner that has no clip, and so never a share.
-pub(crate) const NO_MEMBER: u8 = u8::MAX;
 
 /// A blend's [`Shape`], ready to be weighed.
 #[derive(Debug)]
@@ -20,9 +20,11 @@ pub(crate) enum Space {
     Weights(Box<[Weight]>),
     Line(Line),
     Plane(Plane),
+    Locomotion(Box<Locomotion>),
 }
 
 impl Space {
+    /// That of a blend that is not a locomotion blend.
     pub fn of(shape: &Shape) -> Space {
         match shape {
             Shape::Weights(weights) => Space::Weights(weights[..].into()),
@@ -31,10 +33,11 @@ impl Space {
         }
     }
 
-    /// Outside a space the weights are those of its nearest point.
+    /// Outside a line or a plane the weights are those of its nearest point.
     #[inline]
-    pub fn weights(&self, param: impl Fn(u16) -> f32) -> Weights {
+    pub fn weights(&self, way: Way, param: impl Fn(u16) -> f32) -> Weights {
         match self {
+            Space::Locomotion(locomotion) => locomotion.strides(way).weights(param),
             Space::Weights(weights) => {
                 let mut raw = [0.0; MAX_ACTIVE];
                 for (raw, weight) in raw.iter_mut().zip(weights) {

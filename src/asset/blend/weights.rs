@@ -6,6 +6,8 @@ use crate::{asset::format::blend::MAX_ACTIVE, simd::step::Real};
 
 /// A weight of 1.
 pub(crate) const WHOLE: u16 = 1 << 15;
+/// The member of a corner that has no clip, and so never a share.
+pub(crate) const NO_MEMBER: u8 = u8::MAX;
 
 /// A share as a part of 1.
 #[inline(always)]
@@ -43,11 +45,18 @@ pub(crate) struct Weights {
     count: u8,
     members: [u8; MAX_ACTIVE],
     shares: [u16; MAX_ACTIVE],
+    /// That of a [locomotion blend](super::locomotion), in cycles per fine unit at normal speed, and 0 for any other.
+    pub cadence: f32,
 }
 
 impl Weights {
     /// Those of what is not a blend.
-    pub const NONE: Weights = Weights { count: 0, members: [0; MAX_ACTIVE], shares: [0; MAX_ACTIVE] };
+    pub const NONE: Weights = Weights { count: 0, members: [0; MAX_ACTIVE], shares: [0; MAX_ACTIVE], cadence: 0.0 };
+
+    #[inline(always)]
+    pub fn with_cadence(self, cadence: f32) -> Weights {
+        Weights { cadence, ..self }
+    }
 
     /// Gives a share to a member that is later than all that have one. A share of 0 is left out.
     #[inline(always)]

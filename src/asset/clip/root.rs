@@ -74,7 +74,7 @@ fn turned(offset: DVec3, turn: f64) -> DVec3 {
 }
 
 /// A [`RootTrack`], ready to be read with no division, and seldom a search.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct RootPath {
     timeline: Timeline,
     /// For each sample: where it is, and how far it goes from there in a fine unit.

@@ -4,7 +4,7 @@ use super::blend::BlendData;
 use crate::{
     asset::{keys::Keys, machine::MachineData, mode::Mode, skeleton::Skeleton},
     payload::raw::RawPayload,
-    time::Ticks,
+    time::{FINE, Ticks},
 };
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -16,9 +16,6 @@ pub(crate) const MAX_LAYERS: usize = 4;
 pub(crate) const MAX_ITEMS: usize = 60_000;
 /// The most triggers in a model, and the most event patterns in a machine: each is a bit in a word.
 pub(crate) const MAX_FLAGS: usize = 64;
-
-/// The most metres a second that a clip can be said to go. A model in centimetres that is not scaled still fits.
-pub(crate) const MAX_GROUND_SPEED: f32 = 100_000.0;
 
 /// Whether a model's class calls for a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -97,6 +94,23 @@ pub(crate) struct GaitData {
     /// What a locomotion blend adds to the clip's time before it shows the clip, so that a planted foot keeps one speed.
     /// They are in ticks, at even intervals round the loop from its start, and linear between. Empty if none is needed.
     pub shifts: Vec<i32>,
+}
+
+impl GaitData {
+    /// The time that a locomotion blend shows at `time`, in a clip of `length`. All are in fine units.
+    #[inline]
+    pub fn evened(&self, time: i64, length: i64) -> i64 {
+        let count = self.shifts.len();
+        if count == 0 {
+            return time;
+        }
+        let position = time as f64 * count as f64 / length as f64;
+        let knot = (position as usize).min(count - 1);
+        let from = f64::from(self.shifts[knot]);
+        let to = f64::from(self.shifts[if knot + 1 < count { knot + 1 } else { 0 }]);
+        let shifted = time + ((from + (to - from) * (position - knot as f64)) * FINE as f64) as i64;
+        shifted + length * (i64::from(shifted < 0) - i64::from(shifted > length))
+    }
 }
 
 /// The part of a clip that mirroring changes.

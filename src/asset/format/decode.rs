@@ -3,7 +3,7 @@
 //! Only what the data's types can't hold is refused here. The result has yet to be validated.
 
 use super::{
-    blend::{BlendData, Shape, Weight},
+    blend::{BlendData, LocomotionData, Shape, Weight},
     data::{
         ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack,
         TriggerData,
@@ -223,7 +223,10 @@ fn blend(blend: wire::Blend<'_>) -> BlendData {
         wire::Shape::Line { param, points } => Shape::Line { param, points },
         wire::Shape::Plane { params, points } => Shape::Plane { params, points },
     };
-    BlendData { name: blend.name.into(), mode: mode(blend.mode), clips: blend.clips, shape }
+    let locomotion = blend.locomotion.map(|wire::Locomotion { speeds, half_strides, forward, across }| {
+        LocomotionData { speeds, half_strides, forward: forward.into(), across: across.into() }
+    });
+    BlendData { name: blend.name.into(), mode: mode(blend.mode), clips: blend.clips, shape, locomotion }
 }
 
 fn machine(machine: wire::Machine<'_>) -> Result<MachineData, String> {

@@ -3,7 +3,7 @@
 //! Each struct is taken apart in full, so that a new field doesn't compile until it has a place in the format.
 
 use super::{
-    blend::{BlendData, Shape, Weight},
+    blend::{BlendData, LocomotionData, Shape, Weight},
     data::{
         ClipData, EventData, GaitData, LayerBlend, LayerData, ModelData, Motion, ParamData, Role, RootTrack,
         TriggerData,
@@ -257,7 +257,7 @@ pub(crate) fn layer_blend(blend: LayerBlend) -> wire::LayerBlend {
     }
 }
 
-fn blend(BlendData { name, mode: at_end, clips, shape }: &BlendData) -> wire::Blend<'_> {
+fn blend(BlendData { name, mode: at_end, clips, shape, locomotion }: &BlendData) -> wire::Blend<'_> {
     let weight = |weight: &Weight| match *weight {
         Weight::Fixed(weight) => wire::Weight::Fixed(weight),
         Weight::Param(param) => wire::Weight::Param(param),
@@ -267,7 +267,14 @@ fn blend(BlendData { name, mode: at_end, clips, shape }: &BlendData) -> wire::Bl
         Shape::Line { param, points } => wire::Shape::Line { param: *param, points: points.clone() },
         Shape::Plane { params, points } => wire::Shape::Plane { params: *params, points: points.clone() },
     };
-    wire::Blend { name, mode: mode(*at_end), clips: clips.clone(), shape }
+    let locomotion =
+        locomotion.as_ref().map(|LocomotionData { speeds, half_strides, forward, across }| wire::Locomotion {
+            speeds: speeds.clone(),
+            half_strides: half_strides.clone(),
+            forward: forward.to_array(),
+            across: across.to_array(),
+        });
+    wire::Blend { name, mode: mode(*at_end), clips: clips.clone(), shape, locomotion }
 }
 
 fn machine(MachineData { name, layer, initial, states, transitions, patterns }: &MachineData) -> wire::Machine<'_> {

@@ -34,7 +34,7 @@ fn model<'a>(old: v1::Model<'a>, shared: &mut Shared<'a>) -> v2::Model<'a> {
         layers: old.layers,
         params: old.params,
         triggers: old.triggers.into_iter().map(|name| v2::Trigger { name, lapses: false }).collect(),
-        blends: old.blends,
+        blends: old.blends.into_iter().map(blend).collect(),
         machines: old.machines.into_iter().map(machine).collect(),
     }
 }
@@ -70,6 +70,10 @@ fn skeleton<'a>(old: v1::Skeleton<'a>, shared: &mut Shared<'a>) -> v2::Skeleton<
         humanoid: None,
         girth: None,
     }
+}
+
+fn blend(v1::Blend { name, mode, clips, shape }: v1::Blend<'_>) -> v2::Blend<'_> {
+    v2::Blend { name, mode, clips, shape, locomotion: None }
 }
 
 fn clip<'a>(old: v1::Clip<'a>, shared: &mut Shared<'a>) -> v2::Clip<'a> {

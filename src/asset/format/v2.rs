@@ -10,8 +10,8 @@
 //! 3. Fill it in `encode`, read it in `decode`, and check it in `validate`.
 
 pub(crate) use super::v1::{
-    Attachment, Blend, Compare, Easing, Event, Joint, Layer, LayerBlend, Mode, Morph, Param, Pattern, Payload,
-    Quaternion, Role, RootTrack, Shape, Skin, Source, Test, Token, Transition, Weight,
+    Attachment, Compare, Easing, Event, Joint, Layer, LayerBlend, Mode, Morph, Param, Pattern, Payload, Quaternion,
+    Role, RootTrack, Shape, Skin, Source, Test, Token, Transition, Weight,
 };
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -130,6 +130,27 @@ pub(crate) struct Clip<'a> {
     pub motion: Motion,
     pub mirrored: Option<Motion>,
     pub gait: Option<Gait>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Blend<'a> {
+    pub name: &'a str,
+    pub mode: Mode,
+    pub clips: Vec<u16>,
+    pub shape: Shape,
+    pub locomotion: Option<Locomotion>,
+}
+
+/// Directions are x and z.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Locomotion {
+    /// For each clip, in metres a second.
+    pub speeds: Vec<f32>,
+    /// For each clip, the index of one that shows it at half its stride.
+    pub half_strides: Vec<Option<u16>>,
+    pub forward: [f32; 2],
+    /// What mirroring reverses.
+    pub across: [f32; 2],
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 //! The runtime indexes without asking, so whatever it assumes of a [`ModelData`] has to be checked here.
 
 use super::{
-    blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
+    blend::{BlendData, GROUND_SPEEDS, LocomotionData, MAX_ACTIVE, MAX_LOCOMOTION_CLIP, MAX_MEMBERS, Shape, Weight},
     data::{
         ClipData, EventData, GaitData, LayerBlend, LayerData, MAX_FLAGS, MAX_ITEMS, MAX_LAYERS, ModelData, Motion,
         Role, RootTrack,
@@ -195,6 +195,7 @@ impl ModelData {
         for &clip in &blend.clips {
             ensure!(item("clip", &self.clips, clip)?.additive == first.additive, "only some of its clips are additive");
         }
+        blend.locomotion.iter().try_for_each(|data| self.check_locomotion(blend, data))?;
         match &blend.shape {
             Shape::Weights(weights) => weights.iter().try_for_each(|weight| match *weight {
                 Weight::Fixed(weight) => finite("weight", &[weight]),
@@ -208,6 +209,42 @@ impl ModelData {
                 finite("point", points.as_flattened()).and(distinct(points))
             }
         }
+    }
+
+    /// The blend's clips must have been checked.
+    fn check_locomotion(&self, blend: &BlendData, data: &LocomotionData) -> Check {
+        let LocomotionData { speeds, half_strides, forward, across } = data;
+        let distances: Vec<f32> = match &blend.shape {
+            Shape::Weights(_) => return Err("it travels at its parameters, and is neither a line nor a plane".into()),
+            Shape::Line { points, .. } => points.iter().map(|point| point.abs()).collect(),
+            Shape::Plane { points, .. } => points.iter().map(|&point| glam::Vec2::from(point).length()).collect(),
+        };
+        ensure!(speeds.len() == blend.clips.len(), "it has {} speeds for {} clips", speeds.len(), blend.clips.len());
+        ensure!(speeds.iter().filter(|&&speed| speed == 0.0).count() <= 1, "several of its clips stand");
+        ensure!(forward.is_normalized() && across.length() < 1.001, "its directions are not of unit length");
+        ensure!(
+            half_strides.len() == speeds.len(),
+            "it has {} half strides for {} clips",
+            half_strides.len(),
+            speeds.len()
+        );
+        let standing = data.standing().map(|member| &self.clips[usize::from(blend.clips[member])]);
+        for (&clip, half) in blend.clips.iter().zip(half_strides).filter_map(|(clip, half)| Some((clip, (*half)?))) {
+            let (clip, half) = (&self.clips[usize::from(clip)], item("clip", &self.clips, half)?);
+            let needs_twin = clip.mirrored.is_some() && standing.is_some_and(|it| it.mirrored.is_some());
+            let is_alike = half.length == clip.length && half.additive == clip.additive;
+            ensure!(is_alike && (half.mirrored.is_some() || !needs_twin), "a half stride is unlike its clip");
+        }
+        for ((&clip, speed), distance) in blend.clips.iter().zip(speeds).zip(distances) {
+            let length = self.clips[usize::from(clip)].length;
+            let stands = *speed == 0.0 && distance == 0.0;
+            let moves = GROUND_SPEEDS.contains(speed) && GROUND_SPEEDS.contains(&distance) && length.0 > 0;
+            ensure!(
+                (stands || moves) && length <= MAX_LOCOMOTION_CLIP,
+                "a clip's speed, place or length is out of range"
+            );
+        }
+        Ok(())
     }
 
     fn check_machine(&self, machine: &MachineData) -> Check {

@@ -132,7 +132,7 @@ fn lent_sync_markers(clips: usize, blends: &[BlendTables]) -> Vec<BTreeSet<i64>>
     for blend in blends {
         for (side, cycles) in blend.cycles.iter().enumerate() {
             for (member, cycle) in blend.members.iter().zip(cycles.iter().flatten()) {
-                if !member.has_sync_markers[side] {
+                if !member.has_sync_markers[side] && !member.stands {
                     lent[usize::from(member.clip)].extend(cycle.marker_times().filter(|&time| time > 0));
                 }
             }

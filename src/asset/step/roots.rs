@@ -8,9 +8,10 @@ use super::root_table::{MAX_LAP, RootTable, RootTables, RootTablesBuilder, Stret
 use crate::{
     asset::{
         blend::{
+            locomotion::Strides,
             members::{BlendTables, Member, Timing},
             space::Space,
-            weights::Weights,
+            weights::{NO_MEMBER, Weights},
         },
         clip::{root::RootPath, tables::ClipTables},
         format::data::ModelData,
@@ -140,13 +141,14 @@ impl<'a> Builder<'a> {
         if length == 0 { RootTable::default() } else { self.tables.add(length, paths) }
     }
 
-    fn own_path(&self, clip: usize, side: usize) -> Stretched<'a> {
+    /// A `path` by the clock of the clip that has it.
+    fn own_path(&self, clip: usize, path: Option<&'a RootPath>) -> Stretched<'a> {
         let length = self.data.clips[clip].length.fine();
-        Stretched { path: self.clips[clip].paths[side].as_ref().filter(|path| length > 0 && path.moves()), length }
+        Stretched { path: path.filter(|path| length > 0 && path.moves()), length }
     }
 
     fn clip(&mut self, clip: usize, side: usize) -> RootPlan {
-        let own = self.own_path(clip, side);
+        let own = self.own_path(clip, self.clips[clip].paths[side].as_ref());
         match own.path {
             None => RootPlan::Still,
             Some(path) if own.length > MAX_LAP || path.jumps() => RootPlan::Paths,
@@ -157,7 +159,9 @@ impl<'a> Builder<'a> {
     }
 
     fn blend(&mut self, blend: &'a BlendTables, side: usize, by_markers: bool, wanted: bool) -> BlendRoots {
-        let own: Vec<_> = blend.members.iter().map(|member| self.own_path(member.clip.into(), side)).collect();
+        let own =
+            |(at, member): (usize, &Member)| self.own_path(member.clip.into(), blend.own_path(at, side, self.clips));
+        let own: Vec<_> = blend.members.iter().enumerate().map(own).collect();
         let paths = || own.iter().filter_map(|own| own.path);
         if paths().next().is_none() {
             return BlendRoots::Still;
@@ -167,7 +171,8 @@ impl<'a> Builder<'a> {
                 path: leader.paths[side][usize::from(member)].as_ref(),
                 length: Ticks(leader.length).fine(),
             },
-            false => own[usize::from(member)],
+            false if leader.stands == blend.members[usize::from(member)].stands => own[usize::from(member)],
+            false => Stretched { path: None, length: Ticks(leader.length).fine() },
         };
         // The pairs' tables hold a few of the same paths again, and are not counted.
         let spend = |room: usize, leader: &'a Member| {
@@ -181,10 +186,15 @@ impl<'a> Builder<'a> {
         if !has_tables {
             return BlendRoots::Paths;
         }
-        let segments = match &blend.space {
-            Space::Line(line) => &line.segments[1..line.segments.len() - 1],
-            _ => &[],
+        let mut segments: Vec<[u8; 2]> = match &blend.space {
+            Space::Line(line) => line.segments.iter().map(|segment| segment.members).collect(),
+            Space::Locomotion(locomotion) => match &locomotion.ways[0] {
+                Strides::Line(line) => line.spans.iter().map(|span| span.members).collect(),
+                Strides::Plane(_) => Vec::new(),
+            },
+            Space::Weights(_) | Space::Plane(_) => Vec::new(),
         };
+        segments.retain(|members| !members.contains(&NO_MEMBER));
         let mut leaders = Vec::new();
         for (position, leader) in (0..).zip(&blend.members) {
             let length = Ticks(leader.length).fine();
@@ -194,7 +204,7 @@ impl<'a> Builder<'a> {
                 let table = self.add(length, [path(member); 2]);
                 self.members.push(table);
             }
-            let beside = segments.iter().map(|segment| segment.members).filter(|members| members.contains(&position));
+            let beside = segments.iter().copied().filter(|members| members.contains(&position));
             let mut pairs = beside.map(|members| (members, self.add(length, members.map(path))));
             leaders.push(LeaderRoots { first, pairs: [pairs.next(), pairs.next()] });
         }

@@ -3,8 +3,9 @@
 use super::{
     baker::Baker,
     curves::{Curves, Side},
-    root::{Extractor, Plan},
+    root::{Extractor, FAR, Plan},
 };
+use crate::asset::format::data::RootTrack;
 use crate::author::{
     check::roster::Entry,
     gait::{
@@ -14,18 +15,27 @@ use crate::author::{
     },
     math::turn,
 };
-use glam::DVec3;
+use glam::{DVec2, DVec3};
 
 impl Baker<'_> {
-    /// `None` unless the clip walks or runs, and something asks how.
-    pub(super) fn gait(&self, entry: &Entry, curves: &Curves, root_motion: Option<&Plan>) -> Option<Gait> {
+    /// `None` unless the clip walks or runs, and something asks how. `track` is what `root_motion` took out.
+    pub(super) fn gait(
+        &self,
+        entry: &Entry,
+        curves: &Curves,
+        root_motion: Option<&Plan>,
+        track: Option<&RootTrack>,
+    ) -> Option<Gait> {
         let claim = Claim { speed: entry.source?.speed.map(f64::from), is_locomotion: entry.is_locomotion };
         let is_wanted = self.source.feet.is_some() || claim.is_locomotion || claim.speed.is_some();
         if !is_wanted || entry.additive {
             return None;
         }
         let paths = self.legs.and_then(|legs| Some((self.paths(legs, curves, root_motion)?, legs)));
-        Gait::find(paths.as_ref().map(|(paths, legs)| (paths, *legs)), claim, self.forward)
+        let travel = track.and_then(|track| track.samples.last()).map(|&[x, _, z, _]| DVec2::new(x.into(), z.into()));
+        let travel = travel.filter(|travel| travel.length() > FAR * self.hull.size);
+        let root_velocity = travel.map(|travel| travel / curves.window.length().seconds());
+        Gait::find(paths.as_ref().map(|(paths, legs)| (paths, *legs)), claim, root_velocity, self.forward)
     }
 
     fn paths(&self, legs: &Legs, curves: &Curves, root_motion: Option<&Plan>) -> Option<Paths> {

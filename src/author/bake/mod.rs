@@ -2,7 +2,8 @@
 //!
 //! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
 //! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them. [`common`] makes a
-//! borrowed clip come out the same on every body of a rig, and [`gait`] measures how a clip walks.
+//! borrowed clip come out the same on every body of a rig, [`gait`] measures how a clip walks, and [`half_stride`] makes
+//! the clips that a locomotion blend shows at a shuffle.
 
 mod allowance;
 mod baker;
@@ -12,6 +13,7 @@ mod curves;
 mod detail;
 mod fit;
 mod gait;
+mod half_stride;
 mod hull;
 mod mirror;
 mod motion;
@@ -22,8 +24,16 @@ pub(super) use {hull::skinned_extent, mirror::left_and_right};
 
 use super::{
     Loan, ModelSource,
-    check::{rig::Rig, roster::Entry},
-    gait::{Gait, legs::Legs},
+    check::{
+        blends::{Blends, Fate},
+        rig::Rig,
+        roster::Entry,
+    },
+    gait::{
+        Gait,
+        blends::{Bearings, place_clips},
+        legs::Legs,
+    },
     report::{Names, Report},
 };
 use crate::{
@@ -33,7 +43,8 @@ use crate::{
 use allowance::{Allowance, Refusal};
 use baker::Baker;
 use fit::Accuracy;
-use glam::DVec2;
+use glam::{DVec2, Vec2};
+use half_stride::HalfStrides;
 use hull::Hull;
 use mirror::Reflection;
 use rayon::prelude::*;
@@ -65,12 +76,13 @@ struct BakedClip {
     gait: Option<Gait>,
 }
 
-/// Everything given must have been checked without an error.
+/// Everything given must have been checked without an error. It completes those of the `blends` that are locomotion blends.
 pub(super) fn bake(
     source: &ModelSource,
     (rig, joints): (&Rig, &Names),
     choices: &Choices,
     entries: Vec<Entry>,
+    blends: &mut Blends,
     report: &mut Report,
 ) -> Option<Baked> {
     let hull = Hull::new(source, rig);
@@ -130,12 +142,30 @@ pub(super) fn bake(
             gait: gait_data,
         })
     });
-    let clips = clips.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
+    let mut clips = clips.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
+    baker.complete_blends(blends, &mut clips, report)?;
     let girth = baker.hull.girth(rig, &baker.accuracy, &order);
     Some(Baked { skeleton: skeleton.with_girth(Some(girth)), order, clips, unmarked })
 }
 
 impl<'a> Baker<'a> {
+    /// Places the clips of each locomotion blend, and bakes its half strides.
+    fn complete_blends(&self, blends: &mut Blends, clips: &mut Vec<ClipData>, report: &mut Report) -> Option<()> {
+        let across = self.reflection.as_ref().map_or(Vec2::ZERO, Reflection::across);
+        let bearings = Bearings { forward: self.forward.as_vec2(), across, has_feet: self.legs.is_some() };
+        let mut made = HalfStrides::new();
+        for (source, fate) in self.source.blends.iter().zip(&blends.fates) {
+            let &Fate::Built(index) = fate else { continue };
+            let blend = &mut blends.built[usize::from(index)];
+            place_clips(source, blend, clips, bearings, report);
+            if !report.has_errors() {
+                let added = self.add_half_strides(blend, clips, &mut made).map_err(|it| self.allowance.explain(it));
+                report.ok(&source.origin, &format!("blend {:?}", source.name), added);
+            }
+        }
+        (!report.has_errors()).then_some(())
+    }
+
     fn with_twin(&self, entry: &Entry<'a>, loan: Option<&Loan>, root: &RootJoint) -> Result<BakedClip, Refusal> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
@@ -149,10 +179,11 @@ impl<'a> Baker<'a> {
         let common = loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
         let common = common.filter(|common| *common != self.accuracy);
         let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
+        let own = motion(None)?;
         Ok(BakedClip {
-            motion: motion(None)?,
             mirrored: twin.map(|reflection| motion(Some(reflection))).transpose()?,
-            gait: self.gait(entry, &curves, root_motion.as_ref()),
+            gait: self.gait(entry, &curves, root_motion.as_ref(), own.root.as_ref()),
+            motion: own,
         })
     }
 }

@@ -77,7 +77,7 @@ impl Baker<'_> {
         self.store(&self.accuracy, Fit { frames, used: [0.0; 2] }, additive.then_some(&self.rig.rest), None)
     }
 
-    fn store(
+    pub(super) fn store(
         &self,
         accuracy: &Accuracy,
         mut fit: Fit,

@@ -14,6 +14,8 @@
 //! Footsteps are on the track `Feet` and carry a [`Footstep`]; `Hit` is on `Gameplay`. The blend
 //! `Locomotion` goes from `Idle` through `Walk` to `Run` by the parameter `speed`, with each clip at its own speed
 //! in metres a second. The layer `UpperBody` overrides the spine and all above it.
+//!
+//! That blend is an ordinary one, and doesn't travel at its parameter between those speeds. [`walker`] has one that does.
 
 mod acts;
 mod body;
@@ -59,13 +61,30 @@ const fn speed(gait: &Gait) -> f32 {
 /// ```
 pub fn model() -> Model {
     static MODEL: OnceLock<Model> = OnceLock::new();
-    if let Some(model) = MODEL.get() {
+    built_once(&MODEL, source)
+}
+
+/// The character under the name `walker`, with the locomotion blend `Move` added. That travels at the parameter `speed`,
+/// whatever it is. See [`Follower`](crate::Follower).
+pub fn walker() -> Model {
+    static WALKER: OnceLock<Model> = OnceLock::new();
+    built_once(&WALKER, walker_source)
+}
+
+/// [`walker`] as source data.
+pub fn walker_source() -> ModelSource {
+    let source = ModelSource { name: "walker".into(), ..source() };
+    source.blend(BlendSource::locomotion("Move", "speed", ["Idle", "Walk", "Run"]))
+}
+
+fn built_once(built: &OnceLock<Model>, source: fn() -> ModelSource) -> Model {
+    if let Some(model) = built.get() {
         return model.clone();
     }
     // Baking waits for rayon's threads, which may be calling this themselves, so it must hold no lock. Callers that
     // race each bake a copy, and all get the first that was finished.
     let baked = source().build().expect("the built-in character is valid");
-    MODEL.get_or_init(|| baked).clone()
+    built.get_or_init(|| baked).clone()
 }
 
 /// The character as source data, to add to or change before building. It is the same on every platform, bit for bit.

@@ -12,6 +12,7 @@ use crate::{
         report::{Names, Report},
     },
 };
+use glam::Vec2;
 use std::collections::HashSet;
 
 /// What became of one of the source's blends.
@@ -36,6 +37,8 @@ impl BlendShape {
             BlendShape::Weights(clips) => clips.iter().map(|(clip, _)| clip).collect(),
             BlendShape::Line(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
             BlendShape::Plane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::Speed(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::Velocity(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
         }
     }
 }
@@ -73,8 +76,12 @@ impl<'a> Blends<'a> {
                 (_, Some(name)) => Fate::Lacks(name),
                 (Some((members, shape)), None) => {
                     report.ok(&blend.origin, &subject, agree_on_kind(&members, clips));
+                    for (&clip, given) in members.iter().zip(blend.shape.given_velocities().unwrap_or_default()) {
+                        clips[clip].is_locomotion |= given != Some(Vec2::ZERO);
+                    }
                     let clips = members.iter().map(|clip| *clip as u16).collect();
-                    blends.built.push(BlendData { name: blend.name.clone(), mode: blend.mode, clips, shape });
+                    let name = blend.name.clone();
+                    blends.built.push(BlendData { name, mode: blend.mode, clips, shape, locomotion: None });
                     Fate::Built(blends.built.len() as u16 - 1)
                 }
             });
@@ -116,6 +123,20 @@ fn shape(blend: &BlendSource, subject: &str, scope: &Scope, report: &mut Report)
             let [x, y] = names.each_ref().map(|name| report.ok(&blend.origin, subject, param(name)));
             let points = report.ok(&blend.origin, subject, points(clips, <[f32; 2]>::as_slice));
             Some(Shape::Plane { params: [x?, y?], points: points? })
+        }
+        // These get their points once the clips have been measured.
+        BlendShape::Speed(name, _) => {
+            Some(Shape::Line { param: report.ok(&blend.origin, subject, param(name))?, points: Vec::new() })
+        }
+        BlendShape::Velocity(names, _) => {
+            if names[0] == names[1] {
+                report.error(
+                    &blend.origin,
+                    format!("{subject}: a velocity needs two parameters, not {:?} twice", names[0]),
+                );
+            }
+            let [x, z] = names.each_ref().map(|name| report.ok(&blend.origin, subject, param(name)));
+            Some(Shape::Plane { params: [x?, z?], points: Vec::new() })
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Mode, Origin, Role,
-    asset::format::data::{EventData, MAX_GROUND_SPEED},
+    asset::format::{blend::GROUND_SPEEDS, data::EventData},
     author::{
         ClassSource, ClipSource, ModelSource, Reference, Take, TakeRef,
         report::{Names, Report, decimal, other_at},
@@ -98,9 +98,10 @@ pub(in crate::author) fn check_mode(mode: Mode) -> Result<Mode, String> {
 }
 
 fn check_speed(clip: &ClipSource) -> Result<(), String> {
+    let [least, most] = [GROUND_SPEEDS.start(), GROUND_SPEEDS.end()];
     match clip.speed {
-        Some(speed) if !(0.0..=MAX_GROUND_SPEED).contains(&speed) => {
-            Err(format!("its speed is {speed}; it must be from 0 to {MAX_GROUND_SPEED} metres a second"))
+        Some(speed) if speed != 0.0 && !GROUND_SPEEDS.contains(&speed) => {
+            Err(format!("its speed is {speed}; it must be 0, or from {least} to {most} metres a second"))
         }
         Some(_) if clip.additive.is_some() => Err("it is additive, so it can't have a speed".into()),
         _ => Ok(()),

@@ -6,7 +6,7 @@ use crate::{
         Feet, FootSource, ModelSource,
         check::events::either,
         report::{Names, Report},
-        retarget::{Figure, Humanoid, bound_figure, side_and_rest},
+        retarget::{Figure, Humanoid, Limb, bound_figure, side_and_rest},
     },
 };
 
@@ -18,10 +18,19 @@ const MAX_COUNT: usize = 64;
 /// A model's feet, and what they carry.
 pub(in crate::author) struct Legs {
     pub feet: Vec<FootJoints>,
+    /// Those of the feet that have two bones above them.
+    pub limbs: Vec<Leg>,
     /// The joint that carries the body about.
     pub hips: usize,
     /// From the hips to a foot, in metres. It is above 0.
     pub length: f64,
+}
+
+pub(in crate::author) struct Leg {
+    /// The thigh, the shin and the foot.
+    pub joints: [usize; 3],
+    /// The toe, or else the foot.
+    pub contact: usize,
 }
 
 pub(in crate::author) struct FootJoints {
@@ -57,7 +66,9 @@ impl Legs {
             joints: [body.limbs.legs[index].end].into_iter().chain(body.toes[index]).collect(),
         };
         let feet = [Foot::Left, Foot::Right].into_iter().enumerate().map(foot).collect();
-        Legs { feet, hips: body.hips, length: body.limbs.leg_length(figure) }
+        let leg = |(limb, toe): (&Limb, Option<usize>)| Leg { joints: limb.joints(), contact: toe.unwrap_or(limb.end) };
+        let limbs = body.limbs.legs.iter().zip(body.toes).map(leg).collect();
+        Legs { feet, limbs, hips: body.hips, length: body.limbs.leg_length(figure) }
     }
 
     fn named(
@@ -84,8 +95,16 @@ impl Legs {
         let hips = rig.trunk().take_while(|joint| rig.descendants[*joint] * 2 >= rig.descendants[top]).last()?;
         let ends = feet.iter().flat_map(|foot| &foot.joints);
         let drop = ends.map(|&joint| figure.span(joint, hips).y).fold(0.0, f64::max);
+        let leg = |foot: &FootJoints| {
+            // A joint that carries the trunk is no part of a leg.
+            let mut chain =
+                rig.chain(Some(foot.joints[0])).take_while(|&joint| rig.trunk().all(|other| other != joint));
+            let [contact, lower, upper] = [chain.next()?, chain.next()?, chain.next()?];
+            Some(Leg { joints: [upper, lower, contact], contact })
+        };
+        let limbs = feet.iter().filter_map(leg).collect();
         // A crawler's body is hardly above its feet.
-        Some(Legs { feet, hips, length: drop.max(figure.size / 8.0) })
+        Some(Legs { feet, limbs, hips, length: drop.max(figure.size / 8.0) })
     }
 
     /// The track to sync by, if a side has several feet. A `Footstep` tells only the side, so syncing by all of them could

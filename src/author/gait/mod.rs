@@ -6,15 +6,18 @@
 //!
 //! A foot is *planted* while it is low and nearly still against the ground. In a clip that stays in place the ground
 //! moves, so [`ground`] finds its velocity first. [`steps`] then finds the landings, [`verdict`] tells a gait from a jump
-//! or a fall, and [`even`] works out the timing at which the planted foot keeps one speed.
+//! or a fall, and [`even`] works out the timing at which the planted foot keeps one speed. [`blends`] then puts
+//! each clip of a locomotion blend at its speed.
 //!
 //! Every threshold is a share of the leg's length, of the foot's own lift or of the clip's own speed, so none depends on
 //! the character's size or units.
 
+pub(super) mod blends;
 mod even;
 mod ground;
 pub(super) mod legs;
 pub(super) mod paths;
+pub(super) mod reach;
 mod steps;
 mod verdict;
 
@@ -50,20 +53,30 @@ pub(super) struct Claim {
 }
 
 impl Gait {
-    /// `paths` are `None` if the model has no known feet, or the clip doesn't move them. `forward` is the way that a clip
-    /// with a claimed speed goes, unless its feet tell.
-    pub fn find(paths: Option<(&Paths, &Legs)>, claim: Claim, forward: DVec2) -> Option<Gait> {
+    /// `paths` are `None` if the model has no known feet, or the clip doesn't move them. A clip that is vouched for, and whose
+    /// feet tell nothing, goes at its `root_velocity` if it travels. Failing that, one with a claimed speed goes `forward`.
+    pub fn find(
+        paths: Option<(&Paths, &Legs)>,
+        claim: Claim,
+        root_velocity: Option<DVec2>,
+        forward: DVec2,
+    ) -> Option<Gait> {
         if claim.speed == Some(0.0) {
             return None;
         }
         let is_vouched_for = claim.is_locomotion || claim.speed.is_some();
         let measured = paths.and_then(|(paths, legs)| Gait::measure(paths, legs, is_vouched_for));
+        let glide = |velocity: DVec2| Gait {
+            data: GaitData { velocity: velocity.as_vec2(), shifts: Vec::new() },
+            landings: Vec::new(),
+        };
+        let measured = measured.or(root_velocity.filter(|_| is_vouched_for).map(glide));
         let Some(speed) = claim.speed else { return measured };
         let (direction, landings) = match measured {
             Some(gait) => (gait.data.velocity.as_dvec2().normalize_or(forward), gait.landings),
             None => (forward, Vec::new()),
         };
-        Some(Gait { data: GaitData { velocity: (direction * speed).as_vec2(), shifts: Vec::new() }, landings })
+        Some(Gait { landings, ..glide(direction * speed) })
     }
 
     fn measure(paths: &Paths, legs: &Legs, is_vouched_for: bool) -> Option<Gait> {

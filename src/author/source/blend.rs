@@ -181,6 +181,10 @@ pub enum BlendShape {
     Line(String, Vec<(String, f32)>),
     /// Two parameters pick a place among clips set on a plane.
     Plane([String; 2], Vec<(String, [f32; 2])>),
+    /// A locomotion blend, which travels at its parameter, in metres a second. A clip with no place is put at its own speed.
+    Speed(String, Vec<(String, Option<f32>)>),
+    /// A locomotion blend whose parameters are a velocity: x and z in model space.
+    Velocity([String; 2], Vec<(String, Option<[f32; 2]>)>),
 }
 
 /// Clips that play together, in step.
@@ -224,6 +228,22 @@ impl BlendSource {
     ) -> Self {
         let clips = clips.into_iter().map(|(clip, at)| (clip.into(), at)).collect();
         Self::new(name, BlendShape::Plane(params.map(String::from), clips))
+    }
+
+    /// A locomotion blend: it travels at the parameter `speed`, in metres a second, with its feet planted. The build measures
+    /// how fast each of `clips` goes. One of them may stand.
+    pub fn locomotion<'a>(name: impl Into<String>, speed: &str, clips: impl IntoIterator<Item = &'a str>) -> Self {
+        Self::new(name, BlendShape::Speed(speed.into(), clips.into_iter().map(|clip| (clip.into(), None)).collect()))
+    }
+
+    /// The same for clips that go in several directions. The parameters are a `velocity`, as x and z in model space.
+    pub fn locomotion_plane<'a>(
+        name: impl Into<String>,
+        velocity: [&str; 2],
+        clips: impl IntoIterator<Item = &'a str>,
+    ) -> Self {
+        let clips = clips.into_iter().map(|clip| (clip.into(), None)).collect();
+        Self::new(name, BlendShape::Velocity(velocity.map(String::from), clips))
     }
 
     setters! {

@@ -185,7 +185,7 @@ fn model_json(model: &Model) -> Value {
     let attachments = skeleton.attachments().iter().map(|it| json!({"name": it.name(), "joint": it.joint()}));
     let morphs = skeleton.morphs().iter().map(|it| json!({"name": it.name(), "joint": it.joint()}));
     let blends =
-        model.blends().map(|it| json!({"name": it.name(), "clips": array(it.clips().map(|clip| clip.name()))}));
+        model.blends().map(|it| json!({"name": it.name(), "locomotion": it.is_locomotion(), "clips": array(it.clips().map(|clip| clip.name()))}));
     let layers = model.layers().map(|(name, blend)| json!({"name": name, "blend": words::variant(blend)}));
     let heading = skeleton.stature().and_then(|stature| stature.heading);
     json!({

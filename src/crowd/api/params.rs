@@ -135,6 +135,15 @@ impl Crowd {
         with_step_lanes!(self.simd(), lanes => self.set_all_params(lanes, values))
     }
 
+    /// Sets two parameters of each of `players`, or none. The values must be finite, and as many as the players.
+    pub(crate) fn set_param_pair(&mut self, players: &[Player], params: [Param; 2], values: [&[f32]; 2]) -> Result<()> {
+        if !(self.route.find_param(params[1], &self.catalog).is_ok() && self.route.is_everywhere()) {
+            players.iter().try_for_each(|&player| self.param_column(player, params[1]).map(drop))?;
+        }
+        self.set_params(players, params[0], values[0])?;
+        self.set_params(players, params[1], values[1])
+    }
+
     fn set_listed_params<L: StepLanes>(
         &mut self,
         lanes: L,

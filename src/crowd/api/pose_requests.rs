@@ -13,7 +13,12 @@ use crate::{
     },
     crowd::{
         events::filter::Filter,
-        layer::{advance::advance, fade::MAX_FADING, view::LayerView},
+        layer::{
+            advance::advance,
+            fade::MAX_FADING,
+            locomotion::shown::{Showing, for_each_shown},
+            view::LayerView,
+        },
         storage::{
             block::{Block, context},
             detail::Detail,
@@ -74,7 +79,7 @@ impl Sample {
 
 /// Calls `visit` with each sample of one layer.
 #[inline(always)]
-fn layer_samples(view: &LayerView<'_>, model: &Tables, visit: &mut impl FnMut(Sample)) {
+fn layer_samples(view: &LayerView<'_>, model: &Tables, showing: Showing, visit: &mut impl FnMut(Sample)) {
     let layer = view.layer;
     let mut layer_weight = 1.0;
     let mut scale = 1.0;
@@ -102,10 +107,13 @@ fn layer_samples(view: &LayerView<'_>, model: &Tables, visit: &mut impl FnMut(Sa
                 layer,
             };
             if let Some(group) = instance.sync_group(model) {
+                let mut show = |clip: u16, time, share| visit(sample(KeysId::of(clip, head.mirrored), time, share));
+                if group.tables.is_locomotion() {
+                    return for_each_shown(instance, head, group, model, showing, &mut show);
+                }
                 let position = group.at(head);
                 for (member, share) in instance.weights.iter() {
-                    let keys = KeysId::of(group.member(member).clip, head.mirrored);
-                    visit(sample(keys, position.place(member).time, fraction(share)));
+                    show(group.member(member).clip, position.place(member).time, fraction(share));
                 }
             } else if !instance.plays_nothing() {
                 visit(sample(KeysId::of(head.clip, head.mirrored), head.time(), 1.0));
@@ -177,16 +185,22 @@ impl Crowd {
 
     /// Calls `visit` with each sample that a live player would show after a step of `ahead`.
     #[inline(always)]
-    pub(crate) fn for_each_sample(&self, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {
+    pub(crate) fn for_each_sample(&self, slot: u32, ahead: Ticks, visit: impl FnMut(Sample)) {
+        self.for_each_sample_of(Showing::Mix, slot, ahead, visit);
+    }
+
+    /// The same, for either way of `showing` the player.
+    #[inline(always)]
+    pub(crate) fn for_each_sample_of(&self, showing: Showing, slot: u32, ahead: Ticks, mut visit: impl FnMut(Sample)) {
         let (block, index) = self.state.find(slot);
         match self.lone_sample(block, index, ahead) {
             Some((_, sample)) => visit(sample),
-            None => self.mixed_samples(slot, ahead, &mut visit),
+            None => self.mixed_samples(showing, slot, ahead, &mut visit),
         }
     }
 
     #[inline(never)]
-    fn mixed_samples(&self, slot: u32, ahead: Ticks, visit: &mut impl FnMut(Sample)) {
+    fn mixed_samples(&self, showing: Showing, slot: u32, ahead: Ticks, visit: &mut impl FnMut(Sample)) {
         let (block, index) = self.state.find(slot);
         let model = self.catalog.tables(block.models[index]);
         let seen = block.view_ahead(
@@ -195,10 +209,10 @@ impl Crowd {
             ahead.0,
             model,
             #[inline(always)]
-            |view| layer_samples(view, model, visit),
+            |view| layer_samples(view, model, showing, visit),
         );
         if !seen {
-            self.samples_on_waking(slot, ahead, visit);
+            self.samples_on_waking(showing, slot, ahead, visit);
         }
     }
 
@@ -214,13 +228,13 @@ impl Crowd {
             ahead.0,
             model,
             #[inline(always)]
-            |view| layer_samples(view, model, &mut visit),
+            |view| layer_samples(view, model, Showing::Mix, &mut visit),
         );
     }
 
     /// Advances a copy of the player, with nobody listening.
     #[inline(never)]
-    fn samples_on_waking(&self, slot: u32, ahead: Ticks, mut visit: &mut dyn FnMut(Sample)) {
+    fn samples_on_waking(&self, showing: Showing, slot: u32, ahead: Ticks, mut visit: &mut dyn FnMut(Sample)) {
         let (block, index) = self.state.find(slot);
         let row = block.row(index);
         let mut unheard = Vec::new();
@@ -232,7 +246,7 @@ impl Crowd {
             } else {
                 layer.reweigh(&mut cx);
             }
-            layer_samples(&layer.view(), cx.model, &mut visit);
+            layer_samples(&layer.view(), cx.model, showing, &mut visit);
         }
     }
 }

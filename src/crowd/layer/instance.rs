@@ -7,6 +7,7 @@ use super::{
     context::{Context, flags},
     crossing::{cross, fire_sync_markers},
     cursor::{EventCursor, EventMask},
+    locomotion::parked::Parked,
     params::Params,
     playhead::{Playhead, Stage},
     request::{PlayRequest, Start},
@@ -14,7 +15,11 @@ use super::{
     wait::{NEVER, ticks_to},
 };
 use crate::{
-    asset::{blend::weights::Weights, machine::Source, tables::Tables},
+    asset::{
+        blend::{locomotion::MAX_CADENCE, weights::Weights},
+        machine::Source,
+        tables::Tables,
+    },
     crowd::events::record::{EndReason, Kind},
     simd::step::Real,
     time::MAX_RATE,
@@ -49,6 +54,7 @@ pub(crate) struct Instance {
     /// The leader only keeps time: the blend shows a clip that can't take over from it yet.
     pub suppressed: bool,
     pub weights: Weights,
+    pub parked: Parked,
 }
 
 /// Where a blend's leader is to hand over, and to which member.
@@ -63,7 +69,25 @@ impl Instance {
 
     /// All there is to a clip. A blend has yet to be given its leader and weights.
     pub const fn unweighed(head: Playhead, source: Source, speed: u32) -> Instance {
-        Instance { head, source, speed, rate: speed, leader: 0, suppressed: false, weights: Weights::NONE }
+        Instance {
+            head,
+            source,
+            speed,
+            rate: speed,
+            leader: 0,
+            suppressed: false,
+            weights: Weights::NONE,
+            parked: Parked::NONE,
+        }
+    }
+
+    /// What plays `source` with its clip at `leader` where `head` is. A blend has yet to be given its weights.
+    pub fn led_by(leader: usize, head: Playhead, source: Source, speed: u32, model: &Tables) -> Instance {
+        let mut instance = Instance { leader: leader as u8, ..Instance::unweighed(head, source, speed) };
+        if let Some(group) = instance.sync_group(model) {
+            instance.parked = Parked::beside(&head, group);
+        }
+        instance
     }
 
     pub fn new(request: &PlayRequest, model: &Tables, params: Params<'_>) -> Instance {
@@ -76,7 +100,7 @@ impl Instance {
             Start::Time(time) => time.clamp(0, head.end()),
             Start::Phase(phase) => ((f64::from(phase) * head.end() as f64) as i64).clamp(0, head.end()),
         });
-        let mut instance = Instance { leader: first as u8, ..Instance::unweighed(head, request.source, request.speed) };
+        let mut instance = Instance::led_by(first, head, request.source, request.speed, model);
         instance.reweigh(model, params);
         instance
     }
@@ -151,15 +175,28 @@ impl Instance {
         if weights == self.weights {
             return false;
         }
-        self.weights = weights;
+        self.set_weights(weights, model);
         if self.changes_leader_at_once()
-            && let Some(leader) = group.next_leader(&weights)
+            && let Some(leader) = self.sync_group(model).and_then(|group| group.next_leader(&weights))
         {
             self.head = Playhead { lap: 0, ..self.member_head(model, leader) };
             self.leader = leader as u8;
         }
         self.settle(model);
         true
+    }
+
+    /// Gives a blend `weights`, and a leader that can play them. It is then to be [settled](Instance::settle).
+    #[inline]
+    pub fn set_weights(&mut self, weights: Weights, model: &Tables) {
+        self.weights = weights;
+        if let Some(group) =
+            self.sync_group(model).filter(|group| group.tables.is_locomotion() && !group.suits(&weights))
+        {
+            let waiting = std::mem::replace(&mut self.parked, Parked::at(self.leader, &self.head));
+            self.head = waiting.resume(&self.head, group);
+            self.leader = waiting.member();
+        }
     }
 
     fn handover(&self, model: &Tables) -> Option<Handover> {
@@ -276,7 +313,7 @@ impl Instance {
     pub fn fits(&self, model: &Tables) -> bool {
         let known = match self.source {
             Source::Nothing => return *self == Instance::NONE,
-            Source::Clip(_) => self.weights == Weights::NONE && !self.suppressed,
+            Source::Clip(_) => self.weights == Weights::NONE && !self.suppressed && self.parked == Parked::NONE,
             Source::Blend(blend) => {
                 model.data.blends.get(usize::from(blend)).is_some_and(|blend| self.weights.fit(blend.clips.len()))
             }
@@ -284,7 +321,13 @@ impl Instance {
         known
             && self.head.fits(model)
             && model.clips_of(&self.source).get(usize::from(self.leader)) == Some(&self.head.clip)
+            && self.sync_group(model).is_none_or(|group| self.fits_blend(group))
             && self.speed <= MAX_RATE
             && self.rate <= MAX_SYNCED_RATE
+    }
+
+    fn fits_blend(&self, group: SyncGroup<'_>) -> bool {
+        let most = if group.tables.is_locomotion() { MAX_CADENCE } else { 0.0 };
+        (0.0..=most).contains(&self.weights.cadence) && group.suits(&self.weights) && self.parked.fits(group)
     }
 }

@@ -19,6 +19,7 @@ mod crossing;
 pub(crate) mod cursor;
 pub(crate) mod fade;
 pub(crate) mod instance;
+pub(crate) mod locomotion;
 pub(crate) mod machine;
 pub(crate) mod motion;
 pub(crate) mod params;

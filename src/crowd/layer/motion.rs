@@ -114,7 +114,7 @@ fn instance_travel<L: StepLanes>(
 /// laps.
 #[inline(never)]
 pub(crate) fn follow_paths(instance: &Instance, from: &Playhead, distance: i64, model: &Tables) -> RootVector {
-    let own_path = |clip: u16| model.clips[usize::from(clip)].paths[usize::from(from.mirrored)].as_ref();
+    let side = usize::from(from.mirrored);
     let between = |path: &RootPath, start: Place, end: Place| {
         // A ping-pong's lap ends where it began.
         let laps = if from.ping_pong { 0 } else { end.lap.wrapping_sub(start.lap) };
@@ -122,16 +122,17 @@ pub(crate) fn follow_paths(instance: &Instance, from: &Playhead, distance: i64, 
     };
     let to = from.skipped(distance);
     let Some(group) = instance.sync_group(model) else {
-        return own_path(from.clip).map_or(RootVector::ZERO, |path| between(path, Place::of(from), Place::of(&to)));
+        let path = model.clip(from.clip).1.paths[side].as_ref();
+        return path.map_or(RootVector::ZERO, |path| between(path, Place::of(from), Place::of(&to)));
     };
     let start = group.at(from);
     let end = group.at(&to);
     let mut total = RootVector::ZERO;
-    for (member, share) in instance.weights.iter() {
+    for (member, share) in instance.weights.iter().filter(|&(member, _)| group.follows_leader(member)) {
         // A path that was retimed to the leader goes by the leader's clock.
         let (path, clock) = match group.paths().get(member) {
             Some(path) => (path.as_ref(), instance.leader.into()),
-            None => (own_path(group.member(member).clip), member),
+            None => (group.tables.own_path(member, side, &model.clips), member),
         };
         if let Some(path) = path {
             total += between(path, start.place(clock), end.place(clock)) * fraction(share);

@@ -184,7 +184,7 @@ impl LayerState {
         let before = self.instance.cursor(EventMask::All);
         if self.instance.reweigh(cx.model, cx.params) {
             let after = self.instance.cursor(EventMask::All);
-            if after.mask != before.mask {
+            if after.mask != before.mask || after.head != before.head {
                 cx.change_ranges(before, after, EndReason::Switch);
             }
             self.retime(cx.model);

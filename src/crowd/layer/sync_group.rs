@@ -4,6 +4,7 @@ use super::{params::Params, playhead::Playhead};
 use crate::{
     asset::{
         blend::{
+            locomotion::{MAX_CADENCE, Way},
             members::{BlendTables, Member, Timing},
             weights::Weights,
         },
@@ -32,6 +33,12 @@ pub(crate) fn pace<R: Real>(leader: R, clips: impl IntoIterator<Item = (R, R)>) 
     R::select(zero.less(weighted), leader * total / weighted, leader.constant(1.0))
 }
 
+/// [`pace`] for a locomotion blend, which goes round at its `cadence`.
+#[inline(always)]
+pub(crate) fn locomotion_pace<R: Real>(leader: R, cadence: R) -> R {
+    leader * cadence
+}
+
 /// A blend's tables, as they apply to one way of playing it under one leader.
 #[derive(Clone, Copy)]
 pub(crate) struct SyncGroup<'a> {
@@ -58,8 +65,32 @@ impl<'a> SyncGroup<'a> {
     }
 
     #[inline(always)]
+    pub fn way(self) -> Way {
+        Way { mirrored: self.side == 1, by_markers: self.cycles.is_some() }
+    }
+
+    #[inline(always)]
     pub fn timing(self) -> Timing {
-        Timing::ALL[if self.cycles.is_some() { 1 + self.side } else { 0 }]
+        Timing::of(self.way())
+    }
+
+    /// Whether the clip at `member` goes by the leader's clock. All do, but for a locomotion blend's that are
+    /// [parked](super::locomotion::parked).
+    #[inline(always)]
+    pub fn follows_leader(self, member: usize) -> bool {
+        self.member(member).stands == self.member(self.leader).stands
+    }
+
+    /// Whether the cadence of `weights`, which may be another build's, goes with their clips in this blend.
+    pub fn can_have(self, weights: &Weights) -> bool {
+        let stands = weights.iter().all(|(member, _)| self.member(member).stands);
+        self.tables.is_locomotion() == (weights.cadence > 0.0) && stands == (weights.cadence == MAX_CADENCE)
+    }
+
+    /// Whether the leader can play `weights`: it stands if they show nothing else, and otherwise doesn't.
+    #[inline(always)]
+    pub fn suits(self, weights: &Weights) -> bool {
+        weights.iter().all(|(member, _)| self.member(member).stands) == self.member(self.leader).stands
     }
 
     #[inline(always)]
@@ -69,11 +100,14 @@ impl<'a> SyncGroup<'a> {
 
     #[inline(always)]
     pub fn weights(self, params: Params<'_>) -> Weights {
-        self.tables.space.weights(|param| params.get(param))
+        self.tables.space.weights(self.way(), |param| params.get(param))
     }
 
     #[inline(always)]
     pub fn pace(self, weights: &Weights) -> f64 {
+        if self.tables.is_locomotion() {
+            return locomotion_pace(self.leader_duration(), weights.cadence.into());
+        }
         let clip = |(member, share): (usize, u16)| (share.into(), self.member(member).duration(self.timing()));
         pace(self.leader_duration(), weights.iter().map(clip))
     }
@@ -84,14 +118,17 @@ impl<'a> SyncGroup<'a> {
     /// is the greater. The step relies on that.
     #[inline(always)]
     pub fn next_leader(self, weights: &Weights) -> Option<usize> {
-        let can_lead = |member: usize| self.member(self.leader).length == 0 || self.member(member).length > 0;
+        let can_lead = |member: usize| {
+            self.follows_leader(member) && (self.member(self.leader).length == 0 || self.member(member).length > 0)
+        };
         weights.heaviest(can_lead).filter(|&heaviest| heaviest != self.leader)
     }
 
     /// Whether the leader only keeps time, because the blend shows a clip that can't take over from it yet.
     #[inline(always)]
     pub fn suppresses(self, weights: &Weights) -> bool {
-        let Some(heaviest) = weights.heaviest(|_| true).map(|member| self.member(member)) else { return false };
+        let heaviest = weights.heaviest(|_| !self.tables.is_locomotion());
+        let Some(heaviest) = heaviest.map(|member| self.member(member)) else { return false };
         let leader = self.member(self.leader);
         let unseen = weights.share_of(self.leader as u8) == 0;
         (heaviest.length == 0 && leader.length > 0)
@@ -101,7 +138,8 @@ impl<'a> SyncGroup<'a> {
     /// Whether [`SyncGroup::suppresses`] is false for any weights that give a share to the same clips as these.
     #[inline(always)]
     pub fn fires_in_any_order(self, weights: &Weights) -> bool {
-        weights.share_of(self.leader as u8) > 0 && weights.iter().all(|(member, _)| self.member(member).length > 0)
+        let has_no_pose = || weights.iter().all(|(member, _)| self.member(member).length > 0);
+        self.tables.is_locomotion() || (weights.share_of(self.leader as u8) > 0 && has_no_pose())
     }
 
     /// Each member's root path by the leader's clock, or none.

@@ -12,6 +12,7 @@ use crate::{
             cursor::EventCursor,
             fade::FadingInstance,
             instance::Instance,
+            locomotion::parked::Parked,
             machine::{MachineState, speed::Multiplier},
             playhead::{Playhead, Stage},
             request::{PlayRequest, check_source},
@@ -172,18 +173,24 @@ impl Carry<'_> {
         let clips = model.clips_of(&source);
         let timed = |clip: &u16| model.clip(*clip).0.length.0 > 0;
         let same = self.mapping.clips.by_name(old.head.clip).filter(timed);
-        let leader =
-            clips.iter().position(|&clip| Some(clip) == same).or_else(|| clips.iter().position(timed)).unwrap_or(0);
+        let same_members = matches!(old.source, Source::Blend(blend) if self.same_blends[usize::from(blend)]);
+        // A blend may have one clip twice.
+        let in_place = Some(usize::from(old.leader)).filter(|&at| same_members && clips.get(at) == same.as_ref());
+        let leader = in_place.or_else(|| clips.iter().position(|&clip| Some(clip) == same));
+        let leader = leader.or_else(|| clips.iter().position(timed)).unwrap_or(0);
         let Some(&clip) = clips.get(leader) else { return Instance::NONE };
         let mut head = old.head.scaled_to(clip, model.clip(clip).0.length.0);
         if head.stage == Stage::Moving {
             head.stage = Stage::Placed;
         }
-        let mut instance = Instance { leader: leader as u8, ..Instance::unweighed(head, source, old.speed) };
+        let mut instance = Instance::led_by(leader, head, source, old.speed, model);
+        let group = instance.sync_group(model).filter(|_| same_members);
+        if group.is_some_and(|group| old.parked != Parked::NONE && old.parked.fits(group)) {
+            instance.parked = old.parked;
+        }
         // A blend that is fading out keeps the weights that it had, whatever its parameters have become.
-        let same_members = matches!(old.source, Source::Blend(blend) if self.same_blends[usize::from(blend)]);
-        if same_members && old.weights.fit(clips.len()) {
-            instance.weights = old.weights;
+        if group.is_some_and(|group| old.weights.fit(clips.len()) && group.can_have(&old.weights)) {
+            instance.set_weights(old.weights, model);
             instance.settle(model);
         } else {
             instance.reweigh(model, cx.params);

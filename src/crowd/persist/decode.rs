@@ -1,6 +1,9 @@
 //! From the types that a snapshot stores to a crowd's. What they hold has yet to be fitted to a model.
 
-use super::{fitting::require, v1, v2};
+use super::{
+    fitting::{malformed, require},
+    v1, v2,
+};
 use crate::{
     asset::{
         blend::weights::Weights,
@@ -17,6 +20,7 @@ use crate::{
         layer::{
             fade::{FadingInstance, Transitions},
             instance::Instance,
+            locomotion::parked::Parked,
             machine::{MachineState, draws::Draws, speed::Multiplier},
             playhead::{Playhead, Stage},
             request::{PlayRequest, Start},
@@ -44,15 +48,16 @@ pub(super) fn root_delta(&v1::RootDelta { offset, turn }: &v1::RootDelta) -> Roo
 }
 
 pub(super) fn layer(layer: v1::Layer, extras: v2::Extras) -> Result<LayerState> {
+    let [own, others @ ..] = extras.locomotion;
     let transitions = Transitions {
         fade: Ticks(layer.fade),
         easing: easing(layer.easing),
-        fading: layer.fading.into_iter().map(fading).collect::<Result<_>>()?,
+        fading: layer.fading.into_iter().zip(others).map(fading).collect::<Result<_>>()?,
         queued: layer.queued.map(|queued| request(queued, &extras)),
     };
     let v1::Layer { age, weight, layer: number, .. } = layer;
     Ok(LayerState {
-        instance: instance(layer.instance)?,
+        instance: instance(layer.instance, own)?,
         age,
         machine: layer.machine.map(|running| machine(running, &extras)),
         weight,
@@ -61,14 +66,17 @@ pub(super) fn layer(layer: v1::Layer, extras: v2::Extras) -> Result<LayerState> 
     })
 }
 
-fn instance(instance: v1::Instance) -> Result<Instance> {
+fn instance(instance: v1::Instance, locomotion: Option<v2::Locomotion>) -> Result<Instance> {
     let v1::Instance { head, source: what, speed, rate, leader, suppressed, count, members, shares } = instance;
-    let mut weights = Weights::NONE;
+    let v2::Locomotion { cadence, parked_member, parked_time } = locomotion.unwrap_or_default();
+    let parked = Parked::checked(parked_member, Ticks(parked_time))
+        .ok_or_else(|| malformed("a playhead is outside its clip"))?;
+    let mut weights = Weights::NONE.with_cadence(cadence);
     for (member, share) in members.into_iter().zip(shares).take(count.into()) {
         weights.push(member, share);
     }
     require(weights.members().len() == usize::from(count), "a weight is out of range")?;
-    Ok(Instance { head: playhead(head), source: source(what), speed, rate, leader, suppressed, weights })
+    Ok(Instance { head: playhead(head), source: source(what), speed, rate, leader, suppressed, weights, parked })
 }
 
 fn playhead(head: v1::Playhead) -> Playhead {
@@ -86,8 +94,9 @@ fn machine(machine: v1::Machine, extras: &v2::Extras) -> MachineState {
     MachineState { triggers, matched, speed, index, state, reversed, chain, multiplier, draws }
 }
 
-fn fading(v1::Fading { instance: outgoing, share, synced }: v1::Fading) -> Result<FadingInstance> {
-    Ok(FadingInstance { instance: instance(outgoing)?, share, synced })
+fn fading((fading, locomotion): (v1::Fading, Option<v2::Locomotion>)) -> Result<FadingInstance> {
+    let v1::Fading { instance: outgoing, share, synced } = fading;
+    Ok(FadingInstance { instance: instance(outgoing, locomotion)?, share, synced })
 }
 
 fn request(request: v1::Request, extras: &v2::Extras) -> PlayRequest {

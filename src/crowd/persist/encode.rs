@@ -64,7 +64,9 @@ pub(super) fn extras(layer: &LayerState) -> Option<v2::Extras> {
     let Draws { seed, count } = layer.machine.map(|machine| machine.draws).unwrap_or_default();
     let multiplier = layer.machine.map(|machine| machine.multiplier).filter(|&it| it != Multiplier::ONE);
     let queued = layer.transitions.queued.as_ref();
+    let mut instances = [&layer.instance].into_iter().chain(layer.transitions.fading.iter().map(|it| &it.instance));
     let extras = v2::Extras {
+        locomotion: std::array::from_fn(|_| instances.next().and_then(locomotion)),
         seed,
         draws: count,
         multiplier: multiplier.map(|Multiplier { size, negative }| v2::Multiplier { size, negative }),
@@ -74,7 +76,15 @@ pub(super) fn extras(layer: &LayerState) -> Option<v2::Extras> {
     (extras != v2::Extras::default()).then_some(extras)
 }
 
-fn instance(&Instance { head, source: what, speed, rate, leader, suppressed, weights }: &Instance) -> v1::Instance {
+fn locomotion(Instance { weights, parked, .. }: &Instance) -> Option<v2::Locomotion> {
+    let stored =
+        v2::Locomotion { cadence: weights.cadence, parked_member: parked.member(), parked_time: parked.ticks().0 };
+    (stored != v2::Locomotion::default()).then_some(stored)
+}
+
+fn instance(instance: &Instance) -> v1::Instance {
+    // What is parked is among the extras, as is the cadence of the weights.
+    let &Instance { head, source: what, speed, rate, leader, suppressed, weights, parked: _ } = instance;
     let mut members = [0; 8];
     let mut shares = [0; 8];
     for (at, (member, share)) in weights.iter().enumerate() {

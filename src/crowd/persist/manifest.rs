@@ -106,6 +106,10 @@ fn blend(blend: &BlendData, parts: &Manifest) -> Item {
         Shape::Line { param: index, points } => fingerprint(&(param(index), points)),
         Shape::Plane { params, points } => fingerprint(&(params.each_ref().map(param), points)),
     };
+    let shape = match &blend.locomotion {
+        None => shape,
+        Some(locomotion) => fingerprint(&(shape, &locomotion.speeds)),
+    };
     sided_item(&blend.name, |mirrored| {
         let clips = blend.clips.iter().map(|&clip| side_of(&parts.clips[usize::from(clip)], mirrored));
         Some((clips.collect::<Option<Vec<u64>>>()?, shape))

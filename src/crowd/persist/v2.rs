@@ -27,6 +27,18 @@ pub(super) struct Extras {
     /// The state in which a queued machine is to start, if not in its first.
     pub queued_state: Option<u16>,
     pub queued_seed: Option<u32>,
+    /// For its instance, and then for each that is fading.
+    pub locomotion: [Option<Locomotion>; 5],
+}
+
+/// What an instance of a locomotion blend has besides, unless all of it is 0.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Locomotion {
+    /// In cycles for each ten-thousandth of a tick.
+    pub cadence: f32,
+    /// The clip that waits while the leader plays, as a position in the blend, and its time in ticks.
+    pub parked_member: u8,
+    pub parked_time: u32,
 }
 
 /// The value of a state's speed parameter, as its machine last took it up.

@@ -15,6 +15,7 @@ mod root_motion;
 mod root_pass;
 mod speed_params;
 mod steer;
+mod strides;
 mod wake;
 mod weigh;
 

@@ -5,6 +5,7 @@
 
 use super::{
     lookup::Lookup,
+    strides::{SectorScratch, SpanScratch, weigh_in_sectors, weigh_in_spans},
     weigh::{Inputs, SegmentScratch, TriangleScratch, weigh_in_segments, weigh_in_triangles},
 };
 use crate::{
@@ -56,6 +57,8 @@ fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched
         || {
             let mut segments = None;
             let mut triangles = None;
+            let mut spans = None;
+            let mut sectors = None;
             for group in Bits(touched) {
                 let has = |flag| layer.index.lanes(flag, group);
                 // A speed may have been set before a synced fade began, which has taken it up.
@@ -67,7 +70,9 @@ fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched
                 let in_segments = (new_speeds | new_weights) & has(Flag::InSegment);
                 let in_triangles = new_weights & has(Flag::InTriangle);
                 let following = (new_speeds | new_weights) & has(Flag::Running) & !in_segments;
-                let poised = new_speeds & has(Flag::Poised);
+                let locomotion = layer.blends.locomotion.lanes(group);
+                // A locomotion blend's pace can be 0, so new weights too may make a first move.
+                let poised = (new_speeds | new_weights & locomotion) & has(Flag::Poised);
 
                 let scaled;
                 let speeds = if has(Flag::Scaled) == 0 {
@@ -81,13 +86,21 @@ fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched
                 while waiting != 0 {
                     let (together, axes) = next_axes(lanes, layer, group, waiting, params);
                     let inputs = Inputs { group, models: models.group(group), axes };
-                    if together & in_segments != 0 {
+                    if let wanted @ 1.. = together & in_segments & !locomotion {
                         let scratch = segments.get_or_insert_with(|| SegmentScratch::new(lookup));
-                        weighed |= weigh_in_segments(lanes, layer, together & in_segments, &inputs, speeds, scratch);
+                        weighed |= weigh_in_segments(lanes, layer, wanted, &inputs, speeds, scratch);
                     }
-                    if together & in_triangles != 0 {
+                    if let wanted @ 1.. = together & in_triangles & !locomotion {
                         let scratch = triangles.get_or_insert_with(|| TriangleScratch::new(lookup));
-                        weighed |= weigh_in_triangles(lanes, layer, together & in_triangles, &inputs, scratch);
+                        weighed |= weigh_in_triangles(lanes, layer, wanted, &inputs, scratch);
+                    }
+                    if let wanted @ 1.. = together & in_segments & locomotion {
+                        let scratch = spans.get_or_insert_with(|| SpanScratch::new(lookup));
+                        weighed |= weigh_in_spans(lanes, layer, wanted, &inputs, speeds, scratch);
+                    }
+                    if let wanted @ 1.. = together & in_triangles & locomotion {
+                        let scratch = sectors.get_or_insert_with(|| SectorScratch::new(lookup));
+                        weighed |= weigh_in_sectors(lanes, layer, wanted, &inputs, scratch);
                     }
                     waiting &= !together;
                 }

@@ -38,7 +38,7 @@ pub(super) struct Inputs<'a> {
 }
 
 /// Each lane's table of cells, and its row there. A lane that is in no such cell has any row.
-struct Cells<'t, R> {
+pub(super) struct Cells<'t, R> {
     lookup: Lookup<'t>,
     tables: LaneTables<'t, R>,
     rows: Picked<'t, R>,
@@ -46,13 +46,13 @@ struct Cells<'t, R> {
 
 impl<'t, R> Cells<'t, R> {
     #[inline(always)]
-    fn new(lookup: Lookup<'t>, table: impl Fn(&StepTables) -> &[R], spare: &'t R) -> Cells<'t, R> {
+    pub fn new(lookup: Lookup<'t>, table: impl Fn(&StepTables) -> &[R], spare: &'t R) -> Cells<'t, R> {
         Cells { lookup, tables: lookup.lane_tables(table, spare), rows: [spare; GROUP] }
     }
 
     /// The rows of a group's lanes, in fours.
     #[inline(always)]
-    fn pick(
+    pub fn pick(
         &mut self,
         layer: &LayerColumns,
         inputs: &Inputs<'_>,
@@ -156,8 +156,7 @@ pub(super) fn weigh_in_segments<L: StepLanes>(
         quads_mut(fars)[quad] = far.to_array();
     }
 
-    let old = layer.blends.shares[0].group(group);
-    prefetch_next(old);
+    prefetch_next(layer.blends.shares[0].group(group));
     prefetch_next(layer.speeds.group(group));
     let at = |column: &[f64; GROUP], quad: usize| lanes.doubles(&quads(column)[quad]);
     lanes.fill_whole(
@@ -181,7 +180,21 @@ pub(super) fn weigh_in_segments<L: StepLanes>(
         |quad| rounded_rate(lanes.widen_ints(&quads(speeds)[quad]) * at(paces, quad)),
     );
 
-    let weighed = Ranking::of_pairs(lanes, old, shares).admit(layer, group, wanted);
+    admit_pairs(lanes, layer, group, wanted, shares, rates)
+}
+
+/// Gives the `shares` of their second clips, and `rates`, to those of the `wanted` lanes that may take them, and gives those
+/// lanes. A negative share is never taken.
+#[inline(always)]
+pub(super) fn admit_pairs<L: StepLanes>(
+    lanes: L,
+    layer: &mut LayerColumns,
+    group: usize,
+    wanted: u64,
+    shares: &[i32; GROUP],
+    rates: &[i32; GROUP],
+) -> u64 {
+    let weighed = Ranking::of_pairs(lanes, layer.blends.shares[0].group(group), shares).admit(layer, group, wanted);
     copy_lanes(layer.blends.shares[0].group_mut(group), shares, weighed);
     copy_lanes(layer.rates.group_mut(group), rates, weighed & layer.index.lanes(Flag::Running, group));
     layer.note_rates(group);
@@ -222,9 +235,8 @@ pub(super) fn weigh_in_triangles<L: StepLanes>(
         inside |= L::Doubles::bits(place.inside) << (4 * quad);
     }
 
-    let old = [layer.blends.shares[0].group(group), layer.blends.shares[1].group(group)];
-    prefetch_next(old[0]);
-    prefetch_next(old[1]);
+    prefetch_next(layer.blends.shares[0].group(group));
+    prefetch_next(layer.blends.shares[1].group(group));
     prefetch_next(layer.speeds.group(group));
     prefetch_next(layer.rates.group(group));
     let at = |column: &[f64; GROUP], quad: usize| lanes.doubles(&quads(column)[quad]);
@@ -248,16 +260,31 @@ pub(super) fn weigh_in_triangles<L: StepLanes>(
         );
     }
 
+    admit_triples(lanes, layer, group, wanted & inside, [&new[1], &new[2]], paces)
+}
+
+/// Gives the `new` shares of their second and third corners, and `paces`, to those of the `wanted` lanes that may take them,
+/// and gives those lanes.
+#[inline(always)]
+pub(super) fn admit_triples<L: StepLanes>(
+    lanes: L,
+    layer: &mut LayerColumns,
+    group: usize,
+    wanted: u64,
+    new: [&[i32; GROUP]; 2],
+    paces: &[f64; GROUP],
+) -> u64 {
+    let old = [layer.blends.shares[0].group(group), layer.blends.shares[1].group(group)];
     let all = |[second, third]: [&[i32; GROUP]; 2], lane: usize| {
         [i32::from(WHOLE).wrapping_sub(second[lane]).wrapping_sub(third[lane]), second[lane], third[lane]]
     };
     let ranking = Ranking::compare(
         lanes,
         #[inline(always)]
-        |lane| [all(old, lane), all([&new[1], &new[2]], lane)],
+        |lane| [all(old, lane), all(new, lane)],
     );
-    let weighed = ranking.admit(layer, group, wanted & inside);
-    for (shares, new) in layer.blends.shares.iter_mut().zip(&new[1..]) {
+    let weighed = ranking.admit(layer, group, wanted);
+    for (shares, new) in layer.blends.shares.iter_mut().zip(new) {
         copy_lanes(shares.group_mut(group), new, weighed);
     }
     layer.blends.paces.cover(layer.clocks.groups(), 1.0);

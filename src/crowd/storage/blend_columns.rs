@@ -8,16 +8,13 @@ use super::{
 };
 use crate::{
     asset::{
-        blend::{
-            space::NO_MEMBER,
-            weights::{WHOLE, Weights},
-        },
+        blend::weights::{NO_MEMBER, WHOLE, Weights},
         format::blend::MAX_ACTIVE,
         machine::Source,
         step::cells::Cell,
         tables::Tables,
     },
-    crowd::layer::{instance::Instance, params::Params},
+    crowd::layer::{instance::Instance, locomotion::parked::Parked, params::Params},
     simd::{GROUP, Grouped},
 };
 
@@ -42,6 +39,10 @@ pub(crate) struct BlendColumns {
     pub common_axes: Common<u32>,
     /// The lanes in which another clip may be waiting to lead. Each is looked at when it next arrives at a marker.
     pub contested: Mask,
+    /// The lanes that play a locomotion blend. Their cells are spans and sectors, and only they use the next two columns.
+    pub locomotion: Mask,
+    pub cadences: Grouped<f32>,
+    pub parked: Grouped<Parked>,
 }
 
 /// What storing a blend needs to know of its player and block.
@@ -77,6 +78,11 @@ impl BlendColumns {
 
     #[inline(always)]
     pub fn weights(&self, index: usize) -> Weights {
+        self.shares_of(index).with_cadence(self.cadences.get_or(index, 0.0))
+    }
+
+    #[inline(always)]
+    fn shares_of(&self, index: usize) -> Weights {
         // Only a segment's corners can be out of order.
         let corners = self.corners[index];
         if let [first, second, NO_MEMBER, ..] = corners {
@@ -99,7 +105,7 @@ impl BlendColumns {
         };
         let weights = &instance.weights;
         let cells = &site.model.step().cells;
-        let cell = cells.find((blend, group.tables), group.timing(), weights, |param| site.params.get(param));
+        let cell = cells.find((blend, group.tables), group.way(), weights, |param| site.params.get(param));
         let members = cell.as_ref().map_or(weights.members(), |cell| cell.members);
         if self.corners.groups() < site.groups || self.shares.len() + 1 < members.len() {
             self.grow(site.groups, members.len());
@@ -115,6 +121,12 @@ impl BlendColumns {
             self.set_axes(index, u32::from(x) | u32::from(y) << 16, site.groups);
         }
         self.leader_durations[index] = group.leader_duration();
+        self.locomotion.set(index, group.tables.is_locomotion());
+        if group.tables.is_locomotion() {
+            self.cadences.cover(site.groups, 0.0);
+        }
+        self.cadences.put(index, weights.cadence, 0.0, site.groups);
+        self.parked.put(index, instance.parked, Parked::NONE, site.groups);
 
         let contested = group.next_leader(weights).is_some();
         let at_once = instance.changes_leader_at_once();
@@ -146,6 +158,7 @@ impl BlendColumns {
             self.shares[0][index] = 0;
             self.paces.put(index, 1.0, 1.0, groups);
             self.contested.set(index, false);
+            self.locomotion.set(index, false);
         }
     }
 
@@ -174,6 +187,8 @@ impl BlendColumns {
         self.leader_durations.prefetch(index);
         self.rows.prefetch(index);
         self.axes.prefetch(index);
+        self.cadences.prefetch(index);
+        self.parked.prefetch(index);
     }
 
     pub fn copy_from(&mut self, other: &BlendColumns) {
@@ -186,10 +201,15 @@ impl BlendColumns {
         self.axes.copy_from(&other.axes);
         self.common_axes = other.common_axes;
         self.contested.clone_from(&other.contested);
+        self.locomotion.clone_from(&other.locomotion);
+        self.cadences.copy_from(&other.cadences);
+        self.parked.copy_from(&other.parked);
     }
 
     pub fn bytes(&self) -> usize {
         let lane = MAX_ACTIVE + self.shares.len() * size_of::<i32>() + size_of::<f64>() + size_of::<u32>();
-        self.corners.len() * lane + size_of_val(&*self.axes) + size_of_val(&*self.paces) + size_of::<Mask>()
+        let locomotion = size_of_val(&*self.cadences) + size_of_val(&*self.parked);
+        let some_lanes = size_of_val(&*self.axes) + size_of_val(&*self.paces) + locomotion;
+        self.corners.len() * lane + some_lanes + 2 * size_of::<Mask>()
     }
 }

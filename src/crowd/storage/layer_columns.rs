@@ -24,6 +24,7 @@ use crate::{
         layer::{
             cursor::is_poised,
             instance::{Instance, whole_rate},
+            locomotion::parked::Parked,
             machine::scaled_speed,
             motion::root_plan,
             params::Params,
@@ -119,11 +120,16 @@ impl LayerColumns {
         if clock.source == Clock::NO_SOURCE {
             return Instance::NONE;
         }
-        let (source, clip, weights) = if flags.has(Flag::Blend) {
+        let (source, clip, weights, parked) = if flags.has(Flag::Blend) {
             let leader = &model.blends[usize::from(clock.source)].members[usize::from(flags.leader())];
-            (Source::Blend(clock.source), leader.clip, self.blends.weights(index))
+            (
+                Source::Blend(clock.source),
+                leader.clip,
+                self.blends.weights(index),
+                self.blends.parked.get_or(index, Parked::NONE),
+            )
         } else {
-            (Source::Clip(clock.source), clock.source, Weights::NONE)
+            (Source::Clip(clock.source), clock.source, Weights::NONE, Parked::NONE)
         };
         let mut head = Playhead {
             lap: clock.laps,
@@ -144,7 +150,8 @@ impl LayerColumns {
         }
         let speed = speed as i32 as u32;
         let suppressed = flags.has(Flag::Suppressed);
-        let mut instance = Instance { head, source, speed, rate: speed, leader: flags.leader(), suppressed, weights };
+        let mut instance =
+            Instance { head, source, speed, rate: speed, leader: flags.leader(), suppressed, weights, parked };
         if flags.has(Flag::Synced) {
             instance.rate = self.side.synced_rate(index);
         } else if flags.has(Flag::Blend) {
@@ -333,6 +340,7 @@ impl LayerColumns {
     pub fn prefetch_weights(&self, index: usize) {
         self.clocks.prefetch(index);
         self.blends.corners.prefetch(index);
+        self.blends.parked.prefetch(index);
         self.side.prefetch_links(index);
         self.roots.prefetch_table(index);
     }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     asset::{
-        blend::space::NO_MEMBER,
+        blend::weights::NO_MEMBER,
         step::{
             root_table::{COARSE_BITS, RootTable},
             roots::{RootPlan, Roots},

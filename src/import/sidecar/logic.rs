@@ -157,14 +157,20 @@ fn trigger(node: Node) -> Option<TriggerSource> {
 }
 
 fn blend(node: Node) -> Option<BlendSource> {
-    let table = node.table("a blend", &["name", "params", "clips", "mode", "laps"])?;
+    let table = node.table("a blend", &["name", "params", "clips", "mode", "laps", "locomotion"])?;
     let (name, mode) = (table.need("name", Node::name), clip::mode(&table).unwrap_or_default());
     let params = table.get("params").map(Node::items).unwrap_or_default();
+    let point = |at: Node| at.pair("[x, y]", Node::float).map(<[f32; 2]>::from);
+    let is_locomotion = table.flag("locomotion");
     let shape = match params[..] {
+        [] if is_locomotion => {
+            return node.error("a locomotion blend needs \"params\": a speed, or a velocity's x and z");
+        }
+        [speed] if is_locomotion => BlendShape::Speed(speed.string()?, walkers(&table, Node::float)?),
+        [x, z] if is_locomotion => BlendShape::Velocity([x.string()?, z.string()?], walkers(&table, point)?),
         [] => BlendShape::Weights(members(&table, "a clip of a blend with no \"params\"", "weight", weight)?),
         [x] => BlendShape::Line(x.string()?, members(&table, "a clip of a blend space", "at", Node::float)?),
         [x, y] => {
-            let point = |at: Node| at.pair("[x, y]", Node::float).map(<[f32; 2]>::from);
             BlendShape::Plane([x.string()?, y.string()?], members(&table, "a clip of a blend space", "at", point)?)
         }
         [_, _, third, ..] => return third.error("a blend space has one or two \"params\""),
@@ -183,6 +189,18 @@ fn members<'a, T>(
     Some(blend.list("clips", |node| {
         let table = node.table(what, &["clip", key])?;
         table.need("clip", Node::string).zip(table.need(key, &read))
+    }))
+}
+
+/// A locomotion blend's clips, each with its `at` if it has one.
+fn walkers<'a, T>(blend: &Table<'a>, read: impl Fn(Node<'a>) -> Option<T>) -> Option<Vec<(String, Option<T>)>> {
+    blend.need("clips", Some)?;
+    Some(blend.list("clips", |node| {
+        if !node.is_table() {
+            return Some((node.string()?, None));
+        }
+        let table = node.table("a clip of a locomotion blend", &["clip", "at"])?;
+        Some((table.need("clip", Node::string)?, table.read("at", &read)))
     }))
 }
 

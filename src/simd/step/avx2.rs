@@ -69,6 +69,11 @@ impl Real for F64x4 {
     }
 
     #[inline(always)]
+    fn square_root(self) -> F64x4 {
+        F64x4(avx2!(_mm256_sqrt_pd(self.0)))
+    }
+
+    #[inline(always)]
     fn whole(self) -> F64x4 {
         F64x4(avx2!(_mm256_round_pd::<{ _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC }>(self.0)))
     }
@@ -154,6 +159,19 @@ impl StepLanes for Avx2 {
             F64x4(avx2!(_mm256_unpacklo_pd(later_ac, later_bd))),
             F64x4(avx2!(_mm256_unpackhi_pd(later_ac, later_bd))),
         ]
+    }
+
+    #[inline(always)]
+    fn transpose_floats(self, [a, b, c, d, e, f, g, h]: [&[f32; 4]; 8]) -> [[f32; 8]; 4] {
+        let [ae, bf, cg, dh]: [__m256; 4] = cast([*a, *e, *b, *f, *c, *g, *d, *h]);
+        let early = avx2!([_mm256_unpacklo_ps(ae, bf), _mm256_unpacklo_ps(cg, dh)]);
+        let late = avx2!([_mm256_unpackhi_ps(ae, bf), _mm256_unpackhi_ps(cg, dh)]);
+        cast(avx2!([
+            _mm256_shuffle_ps::<0b01_00_01_00>(early[0], early[1]),
+            _mm256_shuffle_ps::<0b11_10_11_10>(early[0], early[1]),
+            _mm256_shuffle_ps::<0b01_00_01_00>(late[0], late[1]),
+            _mm256_shuffle_ps::<0b11_10_11_10>(late[0], late[1]),
+        ]))
     }
 
     #[inline(always)]

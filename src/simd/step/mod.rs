@@ -39,6 +39,7 @@ pub(crate) trait Real:
     /// The greater of the two, neither of which may be NaN.
     fn greater(self, other: Self) -> Self;
     fn magnitude(self) -> Self;
+    fn square_root(self) -> Self;
     /// The whole part of a number from 0 to 2³¹.
     fn whole(self) -> Self;
 }
@@ -84,6 +85,11 @@ impl Real for f64 {
     #[inline(always)]
     fn magnitude(self) -> f64 {
         self.abs()
+    }
+
+    #[inline(always)]
+    fn square_root(self) -> f64 {
+        self.sqrt()
     }
 
     #[inline(always)]
@@ -140,6 +146,8 @@ pub(crate) trait StepLanes: Copy {
     fn widen_ints(self, values: &[i32; 4]) -> Self::Doubles;
     /// Each lane's row, as a vector for each of the four columns.
     fn transpose(self, rows: [&[f64; 4]; 4]) -> [Self::Doubles; 4];
+    /// The same for eight lanes' rows of `f32`s.
+    fn transpose_floats(self, rows: [&[f32; 4]; 8]) -> [[f32; 8]; 4];
     /// Each lane's pair, as all the first words and all the second.
     fn unzip(self, pairs: [&[u32; 2]; 8]) -> [[u32; 8]; 2];
 

@@ -63,6 +63,11 @@ impl Real for f64x4 {
     }
 
     #[inline(always)]
+    fn square_root(self) -> f64x4 {
+        self.sqrt()
+    }
+
+    #[inline(always)]
     fn whole(self) -> f64x4 {
         Portable.widen_ints(&whole_parts(self))
     }
@@ -139,6 +144,13 @@ impl StepLanes for Portable {
     fn transpose(self, [a, b, c, d]: [&[f64; 4]; 4]) -> [f64x4; 4] {
         let column = |column: usize| self.doubles(&[a[column], b[column], c[column], d[column]]);
         [column(0), column(1), column(2), column(3)]
+    }
+
+    #[inline(always)]
+    fn transpose_floats(self, [a, b, c, d, e, f, g, h]: [&[f32; 4]; 8]) -> [[f32; 8]; 4] {
+        let early = f32x4::transpose(cast([*a, *b, *c, *d]));
+        let late = f32x4::transpose(cast([*e, *f, *g, *h]));
+        cast([early[0], late[0], early[1], late[1], early[2], late[2], early[3], late[3]])
     }
 
     #[inline(always)]

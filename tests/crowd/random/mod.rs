@@ -3,6 +3,7 @@
 //! `THRONG_SEEDS=100` runs a hundred times as many seeds.
 
 mod footfalls;
+mod locomotion;
 mod reference;
 mod run;
 mod script;

@@ -1,5 +1,6 @@
 //! Random models. Times are small whole numbers of ticks, so that ties and edges are common.
 
+use super::locomotion;
 use crate::support::{moving, source};
 use fastrand::Rng;
 use throng::{
@@ -125,6 +126,8 @@ pub struct MachineSpec {
 pub struct Style {
     /// With blends, sync, mirroring and root motion.
     pub rich: bool,
+    /// Its blends are locomotion blends, which the reference doesn't know.
+    walks: bool,
     /// Clip times are multiples of this many ticks.
     pub grain: u32,
     /// The longest step, fade or timer.
@@ -154,6 +157,14 @@ pub fn seconds(ticks: u32) -> f64 {
 }
 
 impl Style {
+    const RICH: Style = Style {
+        rich: true,
+        walks: false,
+        grain: 70,
+        span: 1_500,
+        rates: &[0, 1, 5_000, ONE, ONE, ONE, ONE, 13_001, 2 * ONE, 77_700, 150 * ONE],
+    };
+
     pub fn rate(self, rng: &mut Rng) -> i64 {
         pick(rng, self.rates) * pick(rng, &[1, 1, -1])
     }
@@ -346,13 +357,17 @@ impl World {
             3 => (50_000, &[0, 1, ONE, 3_333_000, 5_000_000, 1_000 * ONE, 1_000 * ONE, 1_000 * ONE]),
             _ => (1, &[0, 1, 2_500, 5_000, ONE, ONE, ONE, 13_001, 2 * ONE, 77_700]),
         };
-        World::new(seed, Style { rich: false, grain, span: if grain == 1 { 40 } else { 300 }, rates })
+        World::new(seed, Style { rich: false, walks: false, grain, span: if grain == 1 { 40 } else { 300 }, rates })
     }
 
     /// Everything that a model can have, with steps that span several of a synced fade's grid lines.
     pub fn rich(seed: u64) -> World {
-        let rates = &[0, 1, 5_000, ONE, ONE, ONE, ONE, 13_001, 2 * ONE, 77_700, 150 * ONE];
-        World::new(seed, Style { rich: true, grain: 70, span: 1_500, rates })
+        World::new(seed, Style::RICH)
+    }
+
+    /// The same, with [`locomotion::blends`] in place of the ordinary ones.
+    pub fn walking(seed: u64) -> World {
+        World::new(seed, Style { walks: true, ..Style::RICH })
     }
 
     fn new(seed: u64, style: Style) -> World {
@@ -372,6 +387,10 @@ impl World {
         }
         source.layers.extend(LAYERS[1..].iter().map(|&name| LayerSource::new(name)));
         source.blends.extend(blend_specs.iter().enumerate().map(|(index, spec)| blend_source(index, spec)));
+        if style.walks {
+            blend_specs.clear();
+            source.blends = locomotion::blends().into();
+        }
         source.machines.extend(machines.iter().enumerate().map(|(index, spec)| machine_source(index, spec)));
         let model = source.build().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         World { style, clips, blends: blend_specs, machines, model }

@@ -18,7 +18,7 @@ use crate::author::{
     math::{Local, Pose},
     report::{Names, Report, listed},
 };
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat, DVec3, Vec2, Vec3Swizzles};
 use link::Link;
 use pairing::{Pairing, Stance};
 use plane::Plane;
@@ -100,6 +100,11 @@ fn guesses(rig: &Rig, places: &[DVec3], axis: Option<Axis>) -> Vec<Plane> {
 }
 
 impl Reflection {
+    /// The direction that it reverses, as x and z.
+    pub fn across(&self) -> Vec2 {
+        self.plane.normal.xz().as_vec2()
+    }
+
     /// Warns of the joints that are left unpaired.
     pub fn new(
         source: &ModelSource,

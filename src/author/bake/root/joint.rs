@@ -34,7 +34,7 @@ impl RootJoint {
         // Further down than the joints that carry most of the body, the trunk is only a limb.
         let top = rig.trunk().next().unwrap_or(0);
         let carries_body = |joint: &usize| rig.descendants[*joint] * 2 >= rig.descendants[top];
-        if !entries.iter().any(|entry| setting(source, entry).is_some()) {
+        if !entries.iter().any(|entry| entry.is_locomotion || setting(source, entry).is_some()) {
             return RootJoint::named(top);
         }
         let rest = rig.world(&rig.rest.joints);

@@ -23,10 +23,10 @@ use crate::author::{
 };
 use glam::{BVec3, DAffine3, DVec3};
 use heading::{Heading, Tumbles, Turn};
-use std::f64::consts::TAU;
+use std::{f64::consts::TAU, sync::LazyLock};
 
 /// A share of the model's size that is more than hips sway.
-const FAR: f64 = 1.0 / 8.0;
+pub(super) const FAR: f64 = 1.0 / 8.0;
 /// An angle in radians that is more than hips twist.
 const WIDE_TURN: f64 = 0.5;
 
@@ -85,6 +85,8 @@ pub(super) struct Plan<'a> {
     moving: Vec<bool>,
     tumbles: Tumbles,
     lead_in: Option<LeadIn>,
+    /// Whether only the mean velocity is taken out, which leaves the sway and the surge of each step in the poses.
+    is_steady: bool,
 }
 
 /// The travel of a take before a clip that is cut from it starts.
@@ -106,7 +108,30 @@ impl<'a> Baker<'a> {
         curves: &Curves,
         keys: &[(u32, bool)],
     ) -> Option<Plan<'a>> {
-        let setting = setting(self.source, entry)?;
+        static GROUND: LazyLock<RootMotionSource> = LazyLock::new(RootMotionSource::ground);
+        let own = setting(self.source, entry);
+        // A locomotion blend carries the character, so a clip of its that travels has to stay in place.
+        if entry.is_locomotion && !entry.additive && !own.is_some_and(|own| own.x || own.z) {
+            let travels = |plan: &Plan| {
+                let place =
+                    |tick| self.rig.world_of(&curves.at(tick, Side::After).joints, Some(plan.joint)).translation;
+                (place(curves.window.played) - place(0)).with_y(0.0).length() > FAR * self.hull.size
+            };
+            if let Some(plan) = self.plan(&GROUND, entry, of_model, curves, keys).filter(travels) {
+                return Some(Plan { is_steady: true, ..plan });
+            }
+        }
+        self.plan(own?, entry, of_model, curves, keys)
+    }
+
+    fn plan(
+        &self,
+        setting: &'a RootMotionSource,
+        entry: &Entry<'a>,
+        of_model: &RootJoint,
+        curves: &Curves,
+        keys: &[(u32, bool)],
+    ) -> Option<Plan<'a>> {
         let named = entry.root_joint.map(RootJoint::named);
         let root = named.as_ref().unwrap_or(of_model);
         let stand_in = |from: &Pose, to: &Pose| root.stand_in(self.rig, self.hull.size, setting, [from, to]);
@@ -127,7 +152,7 @@ impl<'a> Baker<'a> {
             true => Tumbles::find(&heading::orientations(self.rig, curves, keys, joint)),
             false => Tumbles::default(),
         };
-        Some(Plan { setting, joint, moving: curves.moving_joints(), tumbles, lead_in })
+        Some(Plan { setting, joint, moving: curves.moving_joints(), tumbles, lead_in, is_steady: false })
     }
 
     /// `None` if the clip, whose first and last poses are `ends`, stands where its take starts already.
@@ -212,6 +237,8 @@ pub(super) struct Extractor<'a> {
     first: DAffine3,
     axes: BVec3,
     heading: Option<Heading>,
+    /// The travel in each tick, if the plan is steady.
+    steady: Option<DVec3>,
 }
 
 impl<'a> Extractor<'a> {
@@ -241,7 +268,10 @@ impl<'a> Extractor<'a> {
         };
         let first = matrix_at(0);
         let heading = plan.setting.yaw.then(|| Heading::new(&plan.tumbles, |tick| matrix_at(tick).matrix3));
-        Extractor { lead_in, carriers: carriers(plan.joint, &plan.moving), joint, first, axes, heading }
+        let played = curves.window.played;
+        let steady =
+            plan.is_steady.then(|| Travel::between(&first, &matrix_at(played), 0.0, axes).offset / f64::from(played));
+        Extractor { lead_in, carriers: carriers(plan.joint, &plan.moving), joint, first, axes, heading, steady }
     }
 
     /// How far the clip's take has turned by the time that the clip starts. The clip is turned back by that.
@@ -256,7 +286,10 @@ impl<'a> Extractor<'a> {
         }
         let now = self.carriers.rig.world_of(&pose.joints, Some(self.joint));
         let yaw = self.heading.as_ref().map_or(0.0, |heading| heading.at(tick, now.matrix3));
-        let travel = Travel::between(&self.first, &now, yaw, self.axes);
+        let travel = match self.steady {
+            Some(velocity) => Travel { offset: velocity * f64::from(tick), yaw },
+            None => Travel::between(&self.first, &now, yaw, self.axes),
+        };
         self.carriers.undo(travel, pose);
         travel
     }

@@ -2,7 +2,7 @@
 
 use super::selection::Run;
 use crate::{
-    asset::{blend::space::NO_MEMBER, format::blend::MAX_ACTIVE, step::StepTables},
+    asset::{blend::weights::NO_MEMBER, format::blend::MAX_ACTIVE, step::StepTables},
     crowd::{
         Crowd,
         storage::{block::Block, clock::Clock, flags::Flag, layer_columns::LayerColumns},

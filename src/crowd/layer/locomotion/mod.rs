@@ -1,0 +1,4 @@
+//! What a playing locomotion blend has that another blend doesn't.
+
+pub(crate) mod parked;
+pub(crate) mod shown;

@@ -1,0 +1,181 @@
+//! Locomotion blends keep the rules of the step, and travel at their parameters whatever their clips' cycles are.
+
+use super::{
+    assert_same, edited, on_every_back_end, pools,
+    run::{Hearing, Setup, run},
+    script::Script,
+    seeds, steering,
+    world::{BLENDS, CLIPS, PARAMS, World, clip_source, gait, pick},
+};
+use crate::support::{Stage, clip, range, source};
+use fastrand::Rng;
+use std::f32::consts::TAU;
+use throng::{
+    Footstep, Kind, Play, Simd, Ticks,
+    author::{Axis, BlendShape, BlendSource, Mirror, ModelSource},
+    glam::{Vec2, Vec3Swizzles},
+};
+
+/// Lines and planes of a world's gaits: with a clip that stands and without, with one that may be a pose (0), with one that
+/// has no markers (3), with a clip twice, and with the origin on the outline.
+pub fn blends() -> [BlendSource; BLENDS] {
+    let [walk, jog, run] = [0, 1, 2].map(|gait| CLIPS + gait);
+    let line = |clips: &[(usize, f32)]| {
+        BlendShape::Speed(PARAMS[0].into(), clips.iter().map(|(clip, at)| (clip.to_string(), Some(*at))).collect())
+    };
+    let plane = |clips: &[(usize, [f32; 2])]| {
+        let clips = clips.iter().map(|(clip, at)| (clip.to_string(), Some(*at))).collect();
+        BlendShape::Velocity(PARAMS.map(String::from), clips)
+    };
+    let shapes = [
+        line(&[(4, 0.0), (walk, 0.4), (jog, 0.7), (run, 1.0)]),
+        line(&[(run, 0.75), (0, 0.0), (walk, -0.5), (3, 0.25)]),
+        line(&[(walk, 0.5), (run, 0.9), (walk, 0.7)]),
+        plane(&[(walk, [0.0, 0.5]), (4, [0.0, 0.0]), (jog, [0.5, 0.0]), (run, [0.0, 1.0]), (jog, [-0.4, -0.4])]),
+        plane(&[(walk, [0.25, 0.75]), (run, [0.75, 0.25])]),
+        plane(&[(0, [0.0, 0.0]), (jog, [0.7, 0.0]), (run, [0.0, 0.7]), (3, [-0.5, 0.0])]),
+    ];
+    let mut names = 0..;
+    shapes.map(|shape| BlendSource::new(names.next().unwrap().to_string(), shape))
+}
+
+/// For each seed: random commands, and a crowd that is steered on each blend in turn.
+fn for_each_script(count: u64, check: impl Fn(&str, &World, &Script)) {
+    for seed in seeds(count) {
+        let world = World::walking(seed);
+        check(&format!("seed {seed}, random"), &world, &Script::random(&world, seed));
+        check(&format!("seed {seed}, steered"), &world, &steering::script(&world, seed));
+    }
+}
+
+#[test]
+fn neither_splitting_steps_nor_the_back_end_changes_anything() {
+    for_each_script(BLENDS as u64, |what, world, script| {
+        let runs = on_every_back_end(world, script);
+        for frames in &runs[1..] {
+            assert_same(frames, &runs[0], what);
+        }
+        let without_motion = |frames| edited(frames, |frame| frame.motion.clear());
+        let split = run(world, script, Setup { split: true, motion: false, ..Setup::plain() });
+        assert_same(&without_motion(split), &without_motion(runs[0].clone()), what);
+    });
+}
+
+#[test]
+fn a_restored_crowd_goes_on_as_if_nothing_had_happened() {
+    for_each_script(BLENDS as u64, |what, world, script| {
+        let restored = run(world, script, Setup { snapshots: true, ..Setup::plain() });
+        assert_same(&restored, &run(world, script, Setup::plain()), what);
+    });
+}
+
+#[test]
+fn muting_changes_only_the_queue() {
+    for_each_script(2, |what, world, script| {
+        let with =
+            |hearing| edited(run(world, script, Setup { hearing, ..Setup::plain() }), |frame| frame.lines.clear());
+        assert_same(&with(Hearing::Changing), &with(Setup::plain().hearing), what);
+    });
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads")]
+fn threads_give_the_same_bits() {
+    let pools = pools();
+    for seed in seeds(2) {
+        let world = World::walking(seed);
+        let script = Script::random(&world, seed);
+        let on = |simd| run(&world, &script, Setup { simd, spread: true, ..Setup::plain() });
+        let expected = pools[0].install(|| on(Simd::Portable));
+        for pool in &pools[1..] {
+            assert_same(&pool.install(|| on(Simd::detect())), &expected, &format!("seed {seed}"));
+        }
+    }
+}
+
+/// An idle with a range, and gaits of random cycles that go at the speeds of `places`, in place or not.
+fn walker(rng: &mut Rng, places: &[Vec2]) -> ModelSource {
+    let travels = rng.bool();
+    let mut gait = |(index, place): (usize, &Vec2)| {
+        let spec = gait(rng);
+        let mut clip = clip_source(rng, &index.to_string(), &spec, false);
+        if travels {
+            let keyed = crate::support::moving("", Ticks(spec.length).seconds(), place.extend(0.0).xzy() * 0.01, 0.0);
+            clip.take = keyed.take;
+            clip.root_motion = keyed.root_motion;
+        }
+        clip.speed(place.length() * (0.8 + 0.4 * rng.f32()))
+    };
+    let gaits = Vec::from_iter(places.iter().enumerate().map(&mut gait));
+    let idle = clip("Idle", 0.05, &[]).event(range("breath", 0.01, 0.04));
+    source(gaits).clip(idle).mirror(Mirror::every_clip().axis(Axis::X)).param("x").param("z")
+}
+
+fn on_a_line(rng: &mut Rng) -> Stage {
+    let speeds = [-0.8, 0.5 + rng.f32(), 2.0 + rng.f32()];
+    let clips = speeds.iter().enumerate().map(|(index, &at)| (index.to_string(), Some(at)));
+    let shape = BlendShape::Speed("z".into(), clips.chain([("Idle".into(), None)]).collect());
+    Stage::new(walker(rng, &speeds.map(|speed| Vec2::Y * speed)).blend(BlendSource::new("Move", shape)))
+}
+
+fn on_a_plane(rng: &mut Rng) -> Stage {
+    let mut place =
+        |index: usize| Vec2::from_angle(TAU * (index as f32 + 0.5 * rng.f32()) / 5.0) * (0.5 + 2.0 * rng.f32());
+    let places = Vec::from_iter((0..8).map(&mut place));
+    let clips = places.iter().enumerate().map(|(index, at)| (index.to_string(), Some(at.to_array())));
+    let shape = BlendShape::Velocity(["x".into(), "z".into()], clips.chain([("Idle".into(), None)]).collect());
+    Stage::new(walker(rng, &places).blend(BlendSource::new("Move", shape)))
+}
+
+#[test]
+fn root_motion_is_the_parameter() {
+    for seed in seeds(24) {
+        let rng = &mut Rng::with_seed(seed);
+        let is_plane = seed % 2 == 0;
+        let mut stage = if is_plane { on_a_plane(rng) } else { on_a_line(rng) };
+        let player = stage.spawn(Play::new(stage.model.blend("Move").unwrap()).mirrored(rng.bool()));
+        for _ in 0..8 {
+            let direction =
+                if is_plane { Vec2::from_angle(TAU * rng.f32()) } else { pick(rng, &[Vec2::Y, Vec2::NEG_Y]) };
+            let velocity = direction * pick(rng, &[0.02, 0.3, 1.0, 2.5, 9.0]) * (1.0 + rng.f32());
+            for (name, value) in [("x", velocity.x), ("z", velocity.y)] {
+                stage.crowd.set_param(player, stage.model.param(name).unwrap(), value).unwrap();
+            }
+            // Many short steps take the fast path, and one long step the general one.
+            let (steps, ticks) = pick(rng, &[(1, 1_800_000), (600, 300)]);
+            let travel: Vec2 = (0..steps).map(|_| stage.motion(player, Ticks(ticks)).translation.xz()).sum();
+            let mean = travel / Ticks(steps * ticks).seconds() as f32;
+            assert!(mean.distance(velocity) < 0.015 * velocity.length(), "seed {seed}: {mean} for {velocity}");
+        }
+    }
+}
+
+#[test]
+fn footfalls_alternate_and_ranges_pair_up_through_stops_and_starts() {
+    for seed in seeds(30) {
+        let rng = &mut Rng::with_seed(seed);
+        let mut stage = if seed % 2 == 0 { on_a_plane(rng) } else { on_a_line(rng) };
+        let play = Play::new(stage.model.blend("Move").unwrap());
+        let player = stage.spawn(play.speed(pick(rng, &[1.0, -1.0])).phase(rng.f32()).mirrored(rng.bool()));
+        let mut feet = Vec::new();
+        let mut open = 0;
+        for _ in 0..200 {
+            let velocity = Vec2::from_angle(TAU * rng.f32()) * pick(rng, &[0.0, 0.0, 1e-4, 0.1, 1.0, 2.0, 5.0]);
+            for (name, value) in [("x", velocity.x), ("z", velocity.y)] {
+                stage.crowd.set_param(player, stage.model.param(name).unwrap(), value).unwrap();
+            }
+            // Some steps end on the very tick of a footfall, where it is easiest to fire it twice.
+            let (mut ahead, mut ticks) = (stage.crowd.clone(), Ticks(rng.u32(..800)));
+            ahead.step(ticks, &mut stage.queue).unwrap();
+            if let Some((event, _)) = stage.queue.of::<Footstep>().next().filter(|_| rng.bool()) {
+                ticks = Ticks(event.tick().0.saturating_sub(rng.u32(..2)));
+            }
+            stage.crowd.step(ticks, &mut stage.queue).unwrap();
+            feet.extend(stage.queue.of::<Footstep>().map(|(_, footstep)| footstep.foot));
+            open = open + stage.queue.of_kind(Kind::Begin).count() - stage.queue.of_kind(Kind::End).count();
+            assert_eq!(open, stage.crowd.open_ranges(player).unwrap().count(), "seed {seed}");
+        }
+        assert!(feet.len() > 20, "seed {seed}: only {} footfalls", feet.len());
+        assert_eq!(feet.windows(2).position(|pair| pair[0] == pair[1]), None, "seed {seed}");
+    }
+}
