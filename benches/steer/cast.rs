@@ -4,8 +4,8 @@ use std::f32::consts::TAU;
 use throng::{
     Footstep, Model,
     author::{
-        BlendSource, Channel, ClipSource, Condition, EventSource, JointSource, LayerSource, MachineSource, ModelSource,
-        RootMotionSource, State, Transition,
+        BlendShape, BlendSource, Channel, ClipSource, Condition, EventSource, JointSource, LayerSource, MachineSource,
+        ModelSource, RootMotionSource, State, Transition,
     },
     glam::{Quat, Vec2, Vec4},
 };
@@ -57,13 +57,15 @@ impl Clip {
 
 /// A character with the blends `Line` and `Plane`, the layer `Arms`, and the machine `Soldier`, which goes from `Line` to
 /// an attack of a second on the trigger `attack`, and back, with fades of 0.2 s. The machine `Paced` plays `Line` at
-/// the speed `x`.
+/// the speed `x`. `Speed` and `Velocity` are the line and the plane as locomotion blends.
 pub fn model(name: &str, turning: bool) -> Model {
     let soldier = MachineSource::new("Soldier")
         .state(State::blend("Move", "Line"))
         .state(State::clip("Attack", "Attack").mode(throng::Mode::Once))
         .transition(Transition::new("Move", "Attack").when(Condition::trigger("attack")).fade(0.2))
         .transition(Transition::new("Attack", "Move").when(Condition::Left(0.2)).fade(0.2));
+    let speeds = LINE.map(|clip| (clip.name.into(), Some(clip.velocity.y)));
+    let velocities = PLANE.map(|clip| (clip.name.into(), Some(clip.velocity.to_array())));
     let mut source = ModelSource::new(name)
         .joint(JointSource::new("Root"))
         .clip(ClipSource::still("Attack", 1.0).event(EventSource::at("Hit", 0.4).until(0.55)))
@@ -74,6 +76,8 @@ pub fn model(name: &str, turning: bool) -> Model {
         .blend(BlendSource::line("Line", "z", LINE.map(|clip| (clip.name, clip.velocity.y))))
         .blend(BlendSource::line("Arms", "x", LINE.map(|clip| (clip.name, clip.velocity.y))))
         .blend(BlendSource::plane("Plane", ["x", "z"], PLANE.map(|clip| (clip.name, clip.velocity.to_array()))))
+        .blend(BlendSource::new("Speed", BlendShape::Speed("z".into(), speeds.into())))
+        .blend(BlendSource::new("Velocity", BlendShape::Velocity(["x".into(), "z".into()], velocities.into())))
         .machine(soldier)
         .machine(MachineSource::new("Paced").state(State::blend("Move", "Line").speed_param("x")));
     for clip in LINE.iter().chain(&PLANE[1..4]) {

@@ -8,9 +8,12 @@ mod support;
 
 use cast::{Orders, model, orders, phases};
 use per_object::PerObject;
-use std::hint::black_box;
+use std::{f32::consts::TAU, hint::black_box};
 use support::{Comparison, Runner};
-use throng::{Crowd, EventQueue, Layer, Library, Param, Play, Player, RootMotion, Simd, Ticks, Trigger};
+use throng::{
+    Course, Crowd, EventQueue, Follower, Layer, Library, Param, Play, Player, RootMotion, Simd, Ticks, Trigger,
+    glam::Vec2,
+};
 
 const FRAME: Ticks = Ticks(600);
 /// Under a machine, one player in this many is triggered in each frame.
@@ -40,10 +43,19 @@ struct Case {
     models: usize,
     /// Whether the handles are in random order, and not that of their slots.
     shuffled: bool,
+    /// Whether the line or the plane is a locomotion blend.
+    locomotion: bool,
 }
 
-const LINE: Case =
-    Case { kind: Kind::Line, players: 100_000, motion: false, turning: false, models: 1, shuffled: false };
+const LINE: Case = Case {
+    kind: Kind::Line,
+    players: 100_000,
+    motion: false,
+    turning: false,
+    models: 1,
+    shuffled: false,
+    locomotion: false,
+};
 const MOVING: Case = Case { motion: true, ..LINE };
 
 fn main() {
@@ -66,6 +78,17 @@ fn main() {
     ] {
         runner.compare(name, "player", || compare(case));
     }
+    for (name, case) in [
+        ("line/no-motion", LINE),
+        ("line/root-motion", MOVING),
+        ("plane/no-motion", Case { kind: Kind::Plane, ..LINE }),
+        ("plane/root-motion", Case { kind: Kind::Plane, ..MOVING }),
+    ] {
+        for simd in Simd::available() {
+            runner.compare(&format!("locomotion/{name}/{simd}"), "player", || locomotion(case, simd));
+        }
+    }
+    runner.compare("locomotion/following", "player", following);
     runner.compare("stages", "player", || stages(MOVING));
     for players in [10_000, 100_000, 1_000_000] {
         runner.compare(&format!("threads/{players}-players"), "player", || threads(Case { players, ..MOVING }));
@@ -121,6 +144,8 @@ impl Steered {
         let mut players = Vec::new();
         for ((tag, phase), model) in (0..).zip(phases(case.players)).zip(library.models().iter().cycle()) {
             let play = match case.kind {
+                Kind::Line if case.locomotion => Play::new(model.blend("Speed")?),
+                Kind::Plane if case.locomotion => Play::new(model.blend("Velocity")?),
                 Kind::Line | Kind::UpperLayer => Play::new(model.blend("Line")?),
                 Kind::Plane => Play::new(model.blend("Plane")?),
                 Kind::Machine => Play::new(model.machine("Soldier")?),
@@ -242,6 +267,56 @@ fn compare(case: Case) -> Comparison<'static> {
             comparison.side(name, move || black_box(&mut steered).run_frame());
         }
     }
+    comparison
+}
+
+/// A locomotion blend beside the ordinary one of the same clips, under the same orders.
+fn locomotion(case: Case, simd: Simd) -> Comparison<'static> {
+    let orders = case.orders();
+    let mut comparison = Comparison::new(case.players);
+    for (name, locomotion) in [("an ordinary blend", false), ("a locomotion blend", true)] {
+        let mut steered = Steered::new(Case { locomotion, ..case }, orders, simd, true).unwrap();
+        steered.warm_up();
+        comparison.side(name, move || black_box(&mut steered).run_frame());
+    }
+    comparison
+}
+
+/// [`Follower::follow`] alone, beside the usual way, which keeps each heading as an angle.
+fn following() -> Comparison<'static> {
+    let case = Case { locomotion: true, ..LINE };
+    let orders = orders(case.players, true).leak();
+    let frame = |orders: &Orders| Vec::from_iter(orders.x.iter().zip(&orders.z).map(|(&x, &z)| Vec2::new(x, z)));
+    let frames: &[Vec<Vec2>] = Vec::from_iter(orders.iter().map(frame)).leak();
+    let mut comparison = Comparison::new(case.players);
+
+    let Steered { mut crowd, players, z, .. } = Steered::new(case, orders, Simd::detect(), false).unwrap();
+    let mut agents = vec![(Vec2::ZERO, 0.0f32); case.players];
+    let mut speeds = vec![0.0; case.players];
+    let mut velocities = frames.iter().cycle();
+    comparison.side("angles, then set_params", move || {
+        let seconds = FRAME.seconds() as f32;
+        let share = 1.0 - (-seconds / 0.15).exp();
+        for (((velocity, heading), speed), given) in agents.iter_mut().zip(&mut speeds).zip(velocities.next().unwrap())
+        {
+            *velocity = velocity.lerp(*given, share);
+            *speed = velocity.length();
+            if *speed > 0.05 {
+                let turn = velocity.x.atan2(velocity.y) - *heading;
+                *heading += (turn - TAU * (turn / TAU).round()).clamp(-TAU * seconds, TAU * seconds);
+            }
+        }
+        crowd.set_params(&players, z, &speeds).unwrap();
+    });
+
+    let Steered { mut crowd, players, .. } = Steered::new(case, orders, Simd::detect(), false).unwrap();
+    let model = crowd.model_of(players[0]).unwrap();
+    let mut follower = Follower::new(model, model.blend("Speed").unwrap()).unwrap();
+    let mut courses = vec![Course::default(); case.players];
+    let mut velocities = frames.iter().cycle();
+    comparison.side("Follower::follow", move || {
+        follower.follow(&mut crowd, &players, velocities.next().unwrap(), FRAME, &mut courses).unwrap();
+    });
     comparison
 }
 

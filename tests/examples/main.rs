@@ -20,14 +20,20 @@ use throng::{
 };
 
 #[test]
-fn the_crowds_systems_hear_footsteps_and_replace_the_fallen() {
-    let (audio, game) = crowd::run(200).unwrap();
-    // Each foot lands once a second while its owner walks, which is most of the time.
-    for steps in [audio.left_steps, audio.right_steps] {
-        assert!((1_300..2_100).contains(&steps), "{steps}");
-    }
-    // Only those that fell in the last 1.6 s are still there.
-    assert!(game.punches > 100 && (game.punches * 2 / 3..game.punches).contains(&game.replaced));
+fn people_cross_the_square_without_meeting_and_are_heard_to_walk() {
+    let square = crowd::run(24, 16.0).unwrap();
+    assert!(
+        square.arrivals >= 16 && square.closest > 0.4,
+        "{} arrived, and passed at {} m",
+        square.arrivals,
+        square.closest
+    );
+    let [left, right] = square.audio.steps;
+    assert!(left.abs_diff(right) <= 24, "{left} left, {right} right");
+    // A step is 0.7 m at the walk's speed, and shorter under it.
+    let step = square.walked / (left + right) as f32;
+    assert!((0.5..0.75).contains(&step), "a step is {step} m");
+    assert!(square.dust.raised > 0 && square.dust.raised < left + right && square.gameplay.knocks > 8);
 }
 
 #[test]

@@ -1,3 +1,4 @@
+//! Walking: finding feet, blends that travel at their parameter, and following velocities and trajectories.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,3 +7,4 @@ mod blends;
 mod feet;
 mod following;
 mod support;
+mod trajectories;

@@ -5,6 +5,7 @@ mod check;
 mod codegen;
 mod content;
 mod director;
+mod follow;
 mod inspect;
 mod open;
 mod output;
@@ -36,6 +37,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Simulate(simulate::Args),
+    Follow(follow::Args),
     Inspect(inspect::Args),
     Trace(trace::Args),
     Pose(pose::Args),
@@ -49,6 +51,7 @@ enum Command {
 fn run(command: Command, out: &mut dyn Write) -> Outcome {
     match command {
         Command::Simulate(args) => simulate::run(args, out),
+        Command::Follow(args) => follow::run(args, out),
         Command::Inspect(args) => inspect::run(args, out),
         Command::Trace(args) => trace::run(args, out),
         Command::Pose(args) => pose::run(args, out),

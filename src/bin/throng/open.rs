@@ -39,6 +39,11 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
+    /// The payload types that the model is built with.
+    pub fn registry(&self) -> Outcome<Registry> {
+        self.schema.registry()
+    }
+
     /// The model as a game would load it.
     pub fn open(&self) -> Outcome<Model> {
         self.open_with_source().map(|(model, _)| model)
@@ -65,7 +70,7 @@ impl ModelArgs {
     }
 
     fn open_edited(&self, edit: impl FnOnce(&mut ModelSource)) -> Outcome<(Model, ModelSource)> {
-        let registry = self.schema.registry()?;
+        let registry = self.registry()?;
         let mut source = match &self.path {
             None => builtin::source(),
             Some(path) if import::can_read(path) && !import::is_pack_file(path) => import::read(path)?,

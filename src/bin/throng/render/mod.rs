@@ -2,14 +2,14 @@
 //!
 //! A picture is a row of *shots*. A real crowd is stepped from one to the next, so it shows what a game would get.
 
-mod camera;
-mod canvas;
+pub mod camera;
+pub mod canvas;
 mod caption;
-mod encode;
-mod raster;
+pub mod encode;
+pub mod raster;
 mod schedule;
 mod set;
-mod shape;
+pub mod shape;
 mod stage;
 mod subject;
 
@@ -29,7 +29,7 @@ use subject::Subject;
 use throng::{ClipInfo, Crowd, Mode, Model, Ticks, author::ModelSource};
 
 /// All shots are held in memory, for a GIF's palette.
-const MAX_PIXELS: usize = 200_000_000;
+pub const MAX_PIXELS: usize = 200_000_000;
 const SHEET_WIDTH: usize = 1_400;
 const GIF_RATE: f64 = 25.0;
 
@@ -87,14 +87,14 @@ pub struct Args {
     skeleton: bool,
 }
 
-fn within(least: f32, most: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
+pub fn within(least: f32, most: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
     move |text| {
         let number = text.parse().ok().filter(|number| (least..=most).contains(number));
         number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
     }
 }
 
-fn parse_size(text: &str) -> Result<[usize; 2], &'static str> {
+pub fn parse_size(text: &str) -> Result<[usize; 2], &'static str> {
     let side = |text: &str| text.parse().ok().filter(|pixels| (32..=4096).contains(pixels));
     let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
     size.ok_or("it must be like 640x360, with each side from 32 to 4096")

@@ -4,7 +4,6 @@ use super::{
     camera::{Camera, bounds},
     canvas::{Canvas, Color, EVENT_COLORS, FAINT, PAPER, mix},
     raster::Raster,
-    shape::Paint,
     stage::{LINGER, Stage},
 };
 use crate::report::Outcome;
@@ -13,8 +12,6 @@ use throng::{
     glam::{Mat3, Vec2, Vec3, Vec3Swizzles},
 };
 
-const PLAYER_COLORS: [Color; 3] = [[96, 148, 214], [226, 170, 98], [112, 182, 164]];
-const PROP_COLOR: Color = [196, 198, 206];
 /// The outer radius of an event's ring, as a share of an actor's size.
 const RING: f32 = 0.24;
 
@@ -105,13 +102,7 @@ impl Set {
         for (index, (actor, &place)) in stage.actors.iter().zip(&self.places).enumerate() {
             for mut part in stage.parts(actor)? {
                 part.positions.iter_mut().for_each(|position| *position += place);
-                let color = match part.paint {
-                    Paint::Player => PLAYER_COLORS[index % PLAYER_COLORS.len()],
-                    Paint::Prop => PROP_COLOR,
-                    // Lifted from black, which would hide the shading.
-                    Paint::Own(linear) => linear.map(|part| (40.0 + 215.0 * part.powf(1.0 / 2.2)) as u8),
-                };
-                raster.mesh(&part.positions, &part.triangles, color);
+                raster.mesh(&part.positions, &part.triangles, part.paint.color(index));
             }
         }
         Ok(raster.finish())

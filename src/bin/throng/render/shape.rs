@@ -1,12 +1,15 @@
 //! A posed character as triangles: its meshes, skinned, or else its bones.
 
-use super::camera::bounds;
+use super::{camera::bounds, canvas::Color};
 use std::borrow::Cow;
 use throng::{
     Mat3x4, Skeleton,
     author::{Binding, MeshSource},
     glam::Vec3,
 };
+
+const PLAYER_COLORS: [Color; 3] = [[96, 148, 214], [226, 170, 98], [112, 182, 164]];
+const PROP_COLOR: Color = [196, 198, 206];
 
 /// What the crowd gives for one player.
 pub struct Pose<'a> {
@@ -29,6 +32,18 @@ pub enum Paint {
     Prop,
     /// The material's colour, linear.
     Own([f32; 3]),
+}
+
+impl Paint {
+    /// On the player that is `index`th in a picture.
+    pub fn color(&self, index: usize) -> Color {
+        match self {
+            Paint::Player => PLAYER_COLORS[index % PLAYER_COLORS.len()],
+            Paint::Prop => PROP_COLOR,
+            // Lifted from black, which would hide the shading.
+            Paint::Own(linear) => linear.map(|part| (40.0 + 215.0 * part.powf(1.0 / 2.2)) as u8),
+        }
+    }
 }
 
 /// The character's parts in this pose. The meshes must be those that the skeleton was built from.
