@@ -7,58 +7,87 @@
 use super::{
     locals::{Input, Locals},
     math::matrix::{Matrix, compose_row, rotation_matrix, scale_columns, splat_matrix, splat_quad},
-    mixing::pose::{Pose, scaled},
+    mixing::pose::{Pose, factor, scaled},
+    rigid,
+    target::Target,
 };
 use crate::{
     asset::{
         keys::Kind,
-        skeleton::hierarchy::{GROUP, HierarchyProgram, ORIGIN, Output, Step},
+        skeleton::{
+            hierarchy::{GROUP, HierarchyProgram, ORIGIN, Step},
+            products::Output,
+            rigid::RigidProgram,
+        },
         transform::{Mat3x4, Transform},
     },
-    simd::{BLOCK, Lanes, Line, MAX_LANES, Rows, Tile, Upcoming, Vector},
+    simd::{BLOCK, Bits, Lanes, Line, MAX_LANES, Tile, Vector},
 };
 use glam::{Quat, Vec3};
 
-/// Where a vector's worth of players go.
-pub(super) struct Target<'a, T> {
-    pub rows: Rows<'a, T>,
-    /// The lanes that hold a player.
-    pub players: usize,
-    pub next: Upcoming,
+/// The kernels' working memory.
+#[derive(Default)]
+pub(super) struct Memory {
+    slots: Vec<Line>,
+    rigid: rigid::Memory,
 }
 
-/// Writes the matrices of `program`. `slots` is scratch memory.
+impl Memory {
+    /// Makes room for both programs, so that whether a call allocates doesn't depend on what its players are playing.
+    pub fn prepare(&mut self, general: &HierarchyProgram, rigid: Option<&RigidProgram>) {
+        self.slots.resize(self.slots.len().max(general.slots * 12), Line::default());
+        if let Some(rigid) = rigid {
+            self.rigid.prepare(rigid);
+        }
+    }
+}
+
+/// Writes the matrices of `program`, by its `rigid` form if it has one and no scale has left rest.
 pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     lanes: L,
     input: &Input<'_>,
     program: &HierarchyProgram,
+    rigid: Option<&RigidProgram>,
     locals: &mut Locals,
-    slots: &mut Vec<Line>,
+    memory: &mut Memory,
     target: &mut Target<'_, Mat3x4>,
 ) {
-    if slots.len() < program.slots * 12 {
-        slots.resize(program.slots * 12, Line::default());
-    }
-    let slots: &mut [Matrix<L::V>] = lanes.vectors(slots).as_chunks_mut().0.as_chunks_mut().0;
-    lanes.enter(
-        #[inline(always)]
-        || slots[usize::from(ORIGIN)] = splat_matrix(lanes, &Mat3x4::IDENTITY),
-    );
     let wanted = program.groups.iter().map(|group| (group.index, group.joints));
     let poses = locals.make::<L, EXACT>(lanes, input, wanted, &mut target.next);
-    for group in &program.groups {
-        let pose = &mut poses[group.index];
-        let steps = &program.steps[group.steps.clone()];
-        lanes.enter(
-            #[inline(always)]
-            || take_steps::<L, EXACT>(lanes, steps, pose, slots, target),
-        );
+    match rigid.filter(|_| !EXACT && poses.iter().all(|pose| pose.made[Kind::Scale as usize] == 0)) {
+        Some(rigid) => rigid::matrices(lanes, rigid, poses, &mut memory.rigid, target),
+        None => whole_matrices::<L, EXACT>(lanes, program, poses, &mut memory.slots, target),
     }
     for &Output { at, then } in &program.fixed {
         target.next.prefetch::<EXACT>(L::COUNT * 3 / 4);
         for lane in 0..target.players {
             target.rows.column(at as usize).write(lane, then);
         }
+    }
+}
+
+fn whole_matrices<L: Lanes, const EXACT: bool>(
+    lanes: L,
+    program: &HierarchyProgram,
+    poses: &mut [Pose],
+    slots: &mut [Line],
+    target: &mut Target<'_, Mat3x4>,
+) {
+    let slots: &mut [Matrix<L::V>] = lanes.vectors(slots).as_chunks_mut().0.as_chunks_mut().0;
+    for group in &program.groups {
+        let pose = &mut poses[group.index];
+        let steps = &program.steps[group.steps.clone()];
+        lanes.enter(
+            #[inline(always)]
+            || {
+                slots[usize::from(ORIGIN)] = splat_matrix(lanes, &Mat3x4::IDENTITY);
+                let ([rotations, ..], factors, _) = pose.parts(lanes);
+                for track in Bits(group.joints) {
+                    factors[track] = factor::<_, EXACT>(rotations[track]);
+                }
+                take_steps::<L, EXACT>(lanes, steps, pose, slots, target);
+            },
+        );
     }
 }
 
@@ -91,13 +120,13 @@ fn take_steps<L: Lanes, const EXACT: bool>(
                     for row in 0..3 {
                         [local[0][3], local[1][3], local[2][3], _] = translations[track];
                         slots[slot][row] = compose_row::<_, EXACT>(&slots[parent][row], &local);
-                        lanes.end_row();
+                        lanes.fence();
                     }
                 } else {
                     for row in 0..3 {
                         [local[0][3], local[1][3], local[2][3], _] = splat_quad(lanes, translation);
                         slots[slot][row] = compose_row::<_, EXACT>(&slots[parent][row], &local);
-                        lanes.end_row();
+                        lanes.fence();
                     }
                 }
             }
@@ -110,7 +139,7 @@ fn take_steps<L: Lanes, const EXACT: bool>(
                 if *rotates {
                     for row in 0..3 {
                         matrix[row] = compose_row::<_, EXACT>(&model[row], &splat_matrix(lanes, &output.then));
-                        lanes.end_row();
+                        lanes.fence();
                     }
                 } else {
                     for row in 0..3 {
@@ -132,6 +161,7 @@ fn take_steps<L: Lanes, const EXACT: bool>(
 }
 
 /// Writes every joint's local transform.
+#[expect(clippy::needless_range_loop, reason = "tracks are the inner index")]
 pub(super) fn locals<L: Lanes>(lanes: L, input: &Input<'_>, locals: &mut Locals, target: &mut Target<'_, Transform>) {
     let tiles = &mut [Tile::default(); MAX_LANES];
     let joints = input.skeleton.joints().len();
@@ -143,7 +173,7 @@ pub(super) fn locals<L: Lanes>(lanes: L, input: &Input<'_>, locals: &mut Locals,
         lanes.enter(
             #[inline(always)]
             || {
-                let (local, factors, _) = pose.parts(lanes);
+                let (local, ..) = pose.parts(lanes);
                 for track in 0..GROUP.min(joints - first_joint) {
                     for kind in 0..3 {
                         let value = match (made[kind] >> track & 1, kind) {
@@ -152,7 +182,9 @@ pub(super) fn locals<L: Lanes>(lanes: L, input: &Input<'_>, locals: &mut Locals,
                                 &rest.neutral(Kind::ALL[kind], (first_joint + track) / BLOCK, false).base
                                     [track % BLOCK],
                             ),
-                            (_, 0) => scaled(local[0][track], (factors[track] * lanes.splat(0.5)).sqrt()),
+                            (_, 0) => {
+                                scaled(local[0][track], (factor::<_, false>(local[0][track]) * lanes.splat(0.5)).sqrt())
+                            }
                             _ => local[kind][track],
                         };
                         lanes.scatter(value, tiles, kind);

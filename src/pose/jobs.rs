@@ -4,7 +4,7 @@ use super::{
     adjust::checked::{Checked, Checker},
     batch::{Batch, Players, PoseKind},
     job::Job,
-    mixing::given::Given,
+    mixing::given::{Given, GivenPlayer},
     models::{Met, Models, Size},
     scratch::{Home, with_scratch},
 };
@@ -44,8 +44,7 @@ struct Lists {
     jobs: Vec<Job>,
     models: Models,
     checker: Checker,
-    /// Where each player's given transforms start, and where the last one's end.
-    starts: Vec<usize>,
+    given_players: Vec<GivenPlayer>,
 }
 
 thread_local!(static LISTS: Home<Lists> = const { Cell::new(None) });
@@ -134,7 +133,7 @@ pub(super) fn run<T: Copy + Send>(
     pose: &(dyn Fn(Run<'_, '_, T>) + Sync),
 ) -> Result<usize> {
     let ahead = batch.ticks_ahead()?;
-    with_scratch(&LISTS, |Lists { jobs, models, checker, starts }| {
+    with_scratch(&LISTS, |Lists { jobs, models, checker, given_players }| {
         jobs.clear();
         let totals = list(crowd, &batch, models, size_of, |job| {
             if job.len > 0 {
@@ -153,14 +152,13 @@ pub(super) fn run<T: Copy + Send>(
             list => checker.check(crowd, list, totals.players, jobs, models.rigs())?,
         };
         let given = batch.locals.map(|transforms| {
-            starts.clear();
-            starts.push(0);
+            given_players.clear();
             let mut end = 0;
             list(crowd, &batch, models, size_of, |job| {
+                given_players.push(GivenPlayer::new(job.model, end));
                 end += crowd.model_at(job.model).skeleton().joints().len();
-                starts.push(end);
             })?;
-            Given::check(transforms, starts, crowd.is_serial())
+            Given::check(crowd, transforms, given_players, end)
         });
         let given = given.transpose()?;
 

@@ -8,10 +8,7 @@ use super::{
 use crate::{
     asset::{
         model::Model,
-        skeleton::{
-            Skeleton,
-            hierarchy::{GROUP, SCALE_SLACK},
-        },
+        skeleton::{Skeleton, hierarchy::GROUP},
     },
     simd::{Lanes, Upcoming},
 };
@@ -73,12 +70,11 @@ impl Locals {
         for (group, pose) in poses.iter_mut().enumerate().filter(|(_, pose)| pose.made[0] != 0) {
             match &input.source {
                 Source::Clips(mixer) => mixer.mix::<L, EXACT>(lanes, group, pose.made[0], pose, next),
-                Source::Given(rows) => rows.load::<L, EXACT>(lanes, input.skeleton, group, pose.made[0], pose, next),
+                Source::Given(rows) => rows.load::<L, EXACT>(lanes, group, pose.made[0], pose, next),
             }
         }
         if let Some(jobs) = input.adjusted {
-            let slack = if EXACT { 0.0 } else { SCALE_SLACK };
-            self.adjuster.solve(lanes, input.skeleton, slack, input.adjustments, jobs, poses);
+            self.adjuster.solve(lanes, input.skeleton, EXACT, input.adjustments, jobs, poses);
         }
         poses
     }

@@ -3,7 +3,7 @@
 //! 1. `jobs` checks every player of a call, so that an error writes nothing, and shares them out between threads.
 //! 2. `outputs` takes the players of one rig a vector's width at a time, with one player in each lane.
 //! 3. `locals` has `mixing` make their local transforms, and `adjust` change them.
-//! 4. `hierarchy` composes the joints, and writes them out.
+//! 4. `hierarchy` composes the joints and writes them out, or has `rigid` do so where no joint is stretched.
 
 pub mod adjust;
 mod baked;
@@ -20,7 +20,9 @@ mod morph;
 mod outputs;
 mod pacer;
 mod placement;
+mod rigid;
 mod scratch;
+mod target;
 
 pub use baked::{BakedPose, BakedTable};
 pub(crate) use batch::PlainBatch;
@@ -30,7 +32,7 @@ pub use pacer::Pacer;
 
 use crate::{
     asset::{
-        skeleton::hierarchy::Product,
+        skeleton::products::Product,
         transform::{Mat3x4, Transform},
     },
     crowd::{Crowd, RootMotion},

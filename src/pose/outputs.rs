@@ -2,7 +2,7 @@
 
 use super::{
     batch::{Batch, PoseKind},
-    hierarchy::{self, Target},
+    hierarchy,
     job::Job,
     jobs::{self, Run},
     joint_ref::JointRef,
@@ -14,15 +14,16 @@ use super::{
     },
     models::Size,
     scratch::{Home, with_scratch},
+    target::Target,
 };
 use crate::{
     asset::{
-        skeleton::hierarchy::{HierarchyProgram, Product},
+        skeleton::{Programs, hierarchy::HierarchyProgram, products::Product},
         transform::{Mat3x4, Transform},
     },
     crowd::Crowd,
     error::Result,
-    simd::{Line, MAX_LANES, Out, Token, with_lanes},
+    simd::{MAX_LANES, Out, Token, prefetch, with_lanes},
 };
 use arrayvec::ArrayVec;
 use std::cell::Cell;
@@ -31,7 +32,7 @@ use std::cell::Cell;
 struct Scratch {
     feed: Feed,
     locals: Locals,
-    slots: Vec<Line>,
+    memory: hierarchy::Memory,
     /// One batch's matrices, on their way to mapped memory.
     stage: Vec<Mat3x4>,
     /// The program down to a socket's joint.
@@ -49,11 +50,13 @@ thread_local!(static SCRATCH: Home<Scratch> = const { Cell::new(None) });
 pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: Out<'_, Mat3x4>) -> Result<usize> {
     let kind = if product == Product::Palette { PoseKind::Skin } else { PoseKind::Joints };
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(kind, model)), &|run| {
-        let program = run.model.skeleton().program(product, run.reduced);
-        with_scratch(&SCRATCH, |Scratch { feed, locals, slots, stage, .. }| {
+        let Programs { general, rigid } = run.model.skeleton().programs(product, run.reduced);
+        let rigid = rigid.as_ref();
+        with_scratch(&SCRATCH, |Scratch { feed, locals, memory, stage, .. }| {
+            memory.prepare(general, rigid);
             locals.prepare(run.model, run.model.skeleton().moving_len(run.reduced), run.adjustments);
             each_vector(run, feed, stage, |token, input, target| {
-                with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, input, program, locals, slots, target));
+                with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, input, general, rigid, locals, memory, target));
             });
         });
     })
@@ -64,11 +67,12 @@ pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out:
     jobs::run(crowd, batch, out, &|model| joint.resolve(model).map(|_| Size { len: 1, cost: 10 }), &|run| {
         let index = joint.resolve(run.model).expect("listing the players resolved it");
         let skeleton = run.model.skeleton();
-        with_scratch(&SCRATCH, |Scratch { feed, locals, slots, stage, chain }| {
+        with_scratch(&SCRATCH, |Scratch { feed, locals, memory, stage, chain }| {
             chain.lead_to(skeleton.joints(), index, joint.correction(skeleton, index));
+            memory.prepare(chain, None);
             locals.prepare(run.model, skeleton.joints().len(), run.adjustments);
             each_vector(run, feed, stage, |token, input, target| {
-                with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, input, chain, locals, slots, target));
+                with_lanes!(token, lanes => hierarchy::matrices::<_, true>(lanes, input, chain, None, locals, memory, target));
             });
         });
     })
@@ -125,11 +129,15 @@ fn each_vector<T: Copy + Default>(
                 player.prefetch(&order.samples);
             }
             let mut lane_jobs = ArrayVec::<Job, MAX_LANES>::new();
-            if let Some(is_adjusted) = is_adjusted {
-                for player in later {
+            if is_adjusted.is_some() {
+                // A player's values are found through its job, so that is asked for a vector earlier.
+                for player in entries.iter().skip(lanes).take(lanes) {
+                    prefetch(window, player.job.into());
+                }
+                for player in later.iter().filter(|player| player.is_set_apart) {
                     adjustments.prefetch(job(player));
                 }
-                if now.iter().map(job).any(is_adjusted) {
+                if now.iter().any(|player| player.is_set_apart) {
                     lane_jobs.extend(now.iter().map(job).copied());
                 }
             }

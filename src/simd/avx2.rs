@@ -160,7 +160,7 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn end_row(self) {
+    fn fence(self) {
         compiler_fence(Ordering::SeqCst);
     }
 

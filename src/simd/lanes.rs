@@ -72,10 +72,11 @@ pub(crate) trait Lanes: Copy {
     /// Runs `kernel`, which should be `#[inline(always)]`, with the token's instructions enabled.
     fn enter<R>(self, kernel: impl FnOnce() -> R) -> R;
 
-    /// Goes between the rows of a product. With few registers it has the compiler load a row's constants again, which
-    /// is cheaper than the spills that keeping them would cause.
+    /// Has the compiler forget what it has loaded, where there are few registers. Between the rows of a product, loading
+    /// a row's constants again is cheaper than the spills that keeping them would cause. Between a choice of lanes and its
+    /// store, it prevents a masked store, which takes AMD's CPUs dozens of cycles.
     #[inline(always)]
-    fn end_row(self) {}
+    fn fence(self) {}
 
     fn splat(self, value: f32) -> Self::V;
     /// The first numbers of a line.

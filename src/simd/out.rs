@@ -1,11 +1,11 @@
-//! The caller's output memory, which the kernels write and never read.
+//! The caller's output memory, which the kernels write. Mapped memory is never read.
 //!
 //! Threads get disjoint parts of it by splitting, as with a slice. Within a part, rows are only checked to be in
 //! bounds: one thread writing the same bytes twice through raw pointers is harmless.
 
 use super::{MAX_LANES, cache::hint};
 use bytemuck::Pod;
-use std::{fmt, marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
+use std::{fmt, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr::NonNull};
 
 /// Where a pose call writes. Slices, arrays and vectors of `T` convert into it; a vector is never resized.
 ///
@@ -104,6 +104,7 @@ impl<'a, T: Copy> Out<'a, T> {
     /// kernel can write all of its lanes with no test, as long as it writes lane 0 last.
     #[inline]
     pub(crate) fn rows(&mut self, mut offsets: impl Iterator<Item = usize>, len: usize) -> Rows<'_, T> {
+        assert!(!self.mapped, "rows can be read back");
         let mut starts = [self.run(offsets.next().expect("a batch has a player"), len); MAX_LANES];
         starts[1..].iter_mut().zip(offsets).for_each(|(start, offset)| *start = self.run(offset, len));
         Rows { single: starts[1] == starts[0], starts, len, borrow: PhantomData }
@@ -127,14 +128,28 @@ impl<'a, T: Copy> Out<'a, T> {
 
 /// Where each lane of a batch writes.
 pub(crate) struct Rows<'a, T> {
-    /// Each valid for writes of `len` items, and perhaps unaligned.
+    /// Each is `len` items of a slice.
     starts: [*mut T; MAX_LANES],
     len: usize,
     single: bool,
     borrow: PhantomData<&'a mut [T]>,
 }
 
-impl<T> Rows<'_, T> {
+impl<T: Copy> Rows<'_, T> {
+    /// The items in a row.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Copies one item of a lane's row over a range of others.
+    #[inline(always)]
+    pub fn repeat(&mut self, lane: usize, from: usize, to: Range<usize>) {
+        // SAFETY: the row is part of a slice that `self` has sole use of, and no other reference to it is alive.
+        let row = unsafe { std::slice::from_raw_parts_mut(self.starts[lane], self.len) };
+        let item = row[from];
+        row[to].fill(item);
+    }
+
     /// Item `at` of every row.
     #[inline(always)]
     pub fn column(&mut self, at: usize) -> Column<'_, T> {

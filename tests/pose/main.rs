@@ -18,6 +18,7 @@ mod mixing;
 mod motion_ahead;
 mod plain;
 mod rig;
+mod rigid;
 mod roles;
 mod scene;
 mod sizes;

@@ -353,9 +353,12 @@ impl<'a> Cursor<'a> {
     /// Every track of a block of a clip that has full-size keys.
     #[inline(never)]
     pub fn full_tracks(&self, block: &Block, out: &mut [Quad; BLOCK]) {
-        let keys = self.full(block);
-        for (track, out) in out.iter_mut().enumerate() {
-            *out = self.full_track(block, track, keys);
+        let [from, to] = self.full(block);
+        *out = block.base;
+        // A moving track has a base of 0 and a step of 1.
+        for ((track, from), to) in block.tracks.iter().zip(from).zip(to) {
+            let Some(out) = out.get_mut(usize::from(*track)) else { break };
+            *out = (self.interpolate(from, to) + f32x4::ZERO).to_array();
         }
     }
 
@@ -368,7 +371,12 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn full_track(&self, block: &Block, track: usize, [from, to]: [&[Quad]; 2]) -> Quad {
         let place = usize::from(block.place[track]) % BLOCK;
-        let key = f32x4::from(from[place]) * (1.0 - self.fraction) + f32x4::from(to[place]) * self.fraction;
+        let key = self.interpolate(&from[place], &to[place]);
         (key * block.step[track] + f32x4::from(block.base[track])).to_array()
+    }
+
+    #[inline(always)]
+    fn interpolate(&self, from: &Quad, to: &Quad) -> f32x4 {
+        f32x4::from(*from) * (1.0 - self.fraction) + f32x4::from(*to) * self.fraction
     }
 }

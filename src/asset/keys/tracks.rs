@@ -100,7 +100,8 @@ impl Rest {
 pub(crate) struct Live(pub [u128; 2]);
 
 impl Live {
-    pub(super) fn insert(&mut self, kind: Kind, track: usize) {
+    #[inline]
+    pub fn insert(&mut self, kind: Kind, track: usize) {
         if let Kind::Translation | Kind::Scale = kind {
             self.0[kind as usize - 1] |= 1 << (track % 128);
         }

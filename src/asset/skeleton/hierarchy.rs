@@ -1,10 +1,13 @@
-//! A skeleton compiled into the steps that compute some of its matrices.
+//! A skeleton compiled into the steps that compute some of its matrices, whatever its scales.
 //!
 //! A step composes one joint with its parent. Matrices live in numbered slots, and a slot is used again once its
 //! joint's last child is done, so that a whole batch's working set stays in the first-level cache. A joint outside the
 //! reduced set is multiplied out beforehand, and costs one product for each matrix written.
 
-use super::parts::{Joint, Skin};
+use super::{
+    parts::Joint,
+    products::{Output, Outputs},
+};
 use crate::{
     asset::transform::{Mat3x4, Transform},
     simd::Quad,
@@ -18,15 +21,6 @@ pub(crate) const GROUP: usize = 64;
 pub(crate) const ORIGIN: u16 = 0;
 /// A rest scale this near to 1 is left out of all but sockets. Exporters leave scales a few ulps from 1.
 pub(crate) const SCALE_SLACK: f32 = 2e-6;
-
-/// Which matrices a program writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Product {
-    /// Every skin's skinning matrices.
-    Palette,
-    /// Every joint in model space.
-    Joints,
-}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct HierarchyProgram {
@@ -48,6 +42,21 @@ pub(crate) struct Group {
     pub steps: Range<usize>,
 }
 
+impl Group {
+    /// Notes that the step at `step` computes `joint`. Joints come in order.
+    pub(super) fn add(groups: &mut Vec<Group>, joint: usize, step: usize) {
+        let index = joint / GROUP;
+        let bit = 1 << (joint % GROUP);
+        match groups.last_mut().filter(|group| group.index == index) {
+            Some(group) => {
+                group.joints |= bit;
+                group.steps.end = step + 1;
+            }
+            None => groups.push(Group { index, joints: bit, steps: step..step + 1 }),
+        }
+    }
+}
+
 /// Computing a matrix and writing one are separate steps, because together they need more registers than AVX2 has.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
@@ -58,84 +67,35 @@ pub(crate) enum Step {
     Write { slot: u16, rotates: bool, output: Output },
 }
 
-/// Item `at` of a player's output is the joint's model-space matrix times `then`.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Output {
-    pub at: u32,
-    pub then: Mat3x4,
-}
-
-#[derive(Clone, Default)]
-struct Node {
-    /// The nearest joint at or above it that moves, and the matrix from there down to it.
-    anchor: Option<u16>,
-    offset: Mat3x4,
-    outputs: Vec<Output>,
-    /// Its children that have steps still to come.
-    children: u16,
-    slot: u16,
-}
-
 impl HierarchyProgram {
-    /// The program that writes a product, in which the first `moving` joints move and the others are at rest.
-    pub fn new(joints: &[Joint], skins: &[Skin], product: Product, moving: usize) -> HierarchyProgram {
-        let mut program = HierarchyProgram { slots: 1, ..HierarchyProgram::default() };
-        let mut nodes = vec![Node::default(); joints.len()];
-        for (index, joint) in joints.iter().enumerate() {
-            (nodes[index].anchor, nodes[index].offset) = match joint.parent() {
-                _ if index < moving => (Some(index as u16), Mat3x4::IDENTITY),
-                Some(parent) => (nodes[parent].anchor, nodes[parent].offset * Mat3x4::from(joint.rest)),
-                None => (None, joint.rest.into()),
-            };
-        }
-        let entries = skins.iter().flat_map(|skin| skin.joints.iter().zip(&skin.inverse_binds));
-        let wanted: Vec<(usize, Mat3x4)> = match product {
-            Product::Joints => (0..joints.len()).map(|joint| (joint, Mat3x4::IDENTITY)).collect(),
-            Product::Palette => entries.map(|(joint, bind)| (usize::from(*joint), *bind)).collect(),
-        };
-        for (at, (joint, bind)) in (0..).zip(wanted) {
-            let output = Output { at, then: if joint < moving { bind } else { nodes[joint].offset * bind } };
-            match nodes[joint].anchor {
-                Some(anchor) => nodes[usize::from(anchor)].outputs.push(output),
-                None => program.fixed.push(output),
-            }
-        }
-        program.add_steps(joints, &mut nodes);
-        // The program is kept as long as the model, and a clone has no spare capacity.
-        program.clone()
-    }
-
     /// Gives a step and a slot to each joint that an output depends on.
-    fn add_steps(&mut self, joints: &[Joint], nodes: &mut [Node]) {
+    pub(super) fn new(joints: &[Joint], outputs: &Outputs) -> HierarchyProgram {
+        let mut program = HierarchyProgram { slots: 1, fixed: outputs.fixed.clone(), ..HierarchyProgram::default() };
+        let mut slots = vec![ORIGIN; joints.len()];
+        // Each joint's children that have steps still to come.
+        let mut waiting = Vec::from_iter(outputs.children.iter().map(Vec::len));
         let mut free = Vec::new();
-        let needed = |node: &Node| node.children > 0 || !node.outputs.is_empty();
-        for (index, joint) in joints.iter().enumerate().rev() {
-            if let Some(parent) = joint.parent().filter(|_| needed(&nodes[index])) {
-                nodes[parent].children += 1;
-            }
-        }
         // A joint's matrices are written after the next joint is composed, so that neither waits for the other's result.
         let mut unwritten: Option<usize> = None;
-        for (index, joint) in joints.iter().enumerate() {
-            if !needed(&nodes[index]) {
-                continue;
-            }
-            nodes[index].slot = free.pop().unwrap_or(self.slots as u16);
-            let parent = joint.parent().map_or(ORIGIN, |parent| nodes[parent].slot);
-            self.compose(index, &joint.rest, SCALE_SLACK, parent, nodes[index].slot);
+        for (index, joint) in joints.iter().enumerate().filter(|(index, _)| outputs.needs(*index)) {
+            slots[index] = free.pop().unwrap_or(program.slots as u16);
+            let parent = joint.parent().map_or(ORIGIN, |parent| slots[parent]);
+            program.compose(index, &joint.rest, SCALE_SLACK, parent, slots[index]);
             if let Some(parent) = joint.parent() {
-                nodes[parent].children -= 1;
+                waiting[parent] -= 1;
             }
             let written = unwritten.replace(index);
             if let Some(joint) = written {
-                self.write(nodes[joint].slot, &nodes[joint].outputs);
+                program.write(slots[joint], &outputs.of_joint[joint]);
             }
             let done = [written, joint.parent().filter(|&parent| Some(parent) != written)].into_iter().flatten();
-            free.extend(done.filter(|&joint| nodes[joint].children == 0).map(|joint| nodes[joint].slot));
+            free.extend(done.filter(|&joint| waiting[joint] == 0).map(|joint| slots[joint]));
         }
         if let Some(joint) = unwritten {
-            self.write(nodes[joint].slot, &nodes[joint].outputs);
+            program.write(slots[joint], &outputs.of_joint[joint]);
         }
+        // The program is kept as long as the model, and a clone has no spare capacity.
+        program.clone()
     }
 
     /// Becomes the program down to one joint, which writes that joint's model-space matrix times `then`. It allocates
@@ -155,18 +115,10 @@ impl HierarchyProgram {
 
     /// Adds a joint's `Compose` step. A rest scale within `slack` of 1 is left out.
     fn compose(&mut self, joint: usize, rest: &Transform, slack: f32, parent: u16, slot: u16) {
-        let index = joint / GROUP;
         let track = (joint % GROUP) as u8;
-        let first = self.steps.len();
+        Group::add(&mut self.groups, joint, self.steps.len());
         let scale = (!rest.scale.abs_diff_eq(Vec3::ONE, slack)).then(|| rest.scale.extend(0.0).into());
         self.steps.push(Step::Compose { track, parent, slot, translation: rest.translation.extend(0.0).into(), scale });
-        match self.groups.last_mut().filter(|group| group.index == index) {
-            Some(group) => {
-                group.joints |= 1 << track;
-                group.steps.end = first + 1;
-            }
-            None => self.groups.push(Group { index, joints: 1 << track, steps: first..first + 1 }),
-        }
         self.slots = self.slots.max(usize::from(slot) + 1);
     }
 

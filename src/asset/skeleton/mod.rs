@@ -3,14 +3,18 @@
 pub(crate) mod hierarchy;
 pub(crate) mod humanoid;
 mod parts;
+pub(crate) mod products;
+pub(crate) mod rigid;
 
 pub(crate) use super::keys::{MAX_JOINTS, MAX_MORPHS};
 pub(crate) use parts::Girth;
 pub use parts::{Attachment, Conversion, Joint, Morph, Skin, Stature};
 
 use super::keys::{Keys, Rest, TrackCounts, in_range};
-use hierarchy::{HierarchyProgram, Product};
+use hierarchy::HierarchyProgram;
 use humanoid::Humanoid;
+use products::{Outputs, Product};
+use rigid::RigidProgram;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
 
@@ -38,7 +42,15 @@ pub struct Skeleton {
     rest_keys: OnceLock<Arc<Keys>>,
     /// By [`Product`], and then by whether only the reduced set moves.
     #[serde(skip)]
-    programs: [[OnceLock<HierarchyProgram>; 2]; 2],
+    programs: [[OnceLock<Box<Programs>>; 2]; 2],
+}
+
+/// Two ways to compute the same matrices.
+#[derive(Clone, Debug)]
+pub(crate) struct Programs {
+    pub general: HierarchyProgram,
+    /// The quicker, for poses in which every scale is at rest.
+    pub rigid: Option<RigidProgram>,
 }
 
 impl Skeleton {
@@ -173,9 +185,12 @@ impl Skeleton {
     }
 
     /// How to compute a product's matrices, with all joints moving or only the reduced set.
-    pub(crate) fn program(&self, product: Product, reduced: bool) -> &HierarchyProgram {
-        let compile = || HierarchyProgram::new(&self.joints, &self.skins, product, self.moving_len(reduced));
-        self.programs[product as usize][usize::from(reduced)].get_or_init(compile)
+    pub(crate) fn programs(&self, product: Product, reduced: bool) -> &Programs {
+        self.programs[product as usize][usize::from(reduced)].get_or_init(|| {
+            let outputs = Outputs::new(&self.joints, &self.skins, product, self.moving_len(reduced));
+            let general = HierarchyProgram::new(&self.joints, &outputs);
+            Box::new(Programs { general, rigid: RigidProgram::new(&self.joints, &outputs) })
+        })
     }
 
     /// Checks all that the runtime relies on. The text says what is wrong.

@@ -5,12 +5,18 @@
 //! swinging foot keeps its lift.
 
 use super::{
-    limb::{Goal, solve},
+    limb::{Goal, Shape, Turns, apply},
     nodes::Nodes,
-    plan::{FeetPlan, LimbPlan},
+    plan::FeetPlan,
 };
 use crate::{
-    pose::math::{TINY, matrix::rows, rotation::Quats, vector::Vec3s},
+    pose::math::{
+        TINY,
+        matrix::rows,
+        rotation::Quats,
+        twice::{Twice, both, rotation_half, vector_half},
+        vector::Vec3s,
+    },
     simd::{Lanes, Vector},
 };
 
@@ -20,7 +26,10 @@ const COMFORTABLE: f32 = 0.95;
 /// is straight up, so that a high foot isn't thrown to the side.
 const LEANING: f32 = 0.3;
 
-/// Where one foot goes.
+/// The numbers of one [`Ground`](super::Ground).
+const GROUND: usize = 7;
+
+/// Where a foot goes.
 struct Step<V> {
     ankle: Vec3s<V>,
     tilt: Quats<V>,
@@ -34,21 +43,43 @@ struct Step<V> {
 pub(super) fn plant<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &FeetPlan, numbers: &[L::V]) {
     let lanes = nodes.lanes;
     let weight = numbers[0];
-    let left = step(nodes, plan, &plan.legs[0], &weight, &numbers[1..8]);
-    let right = step(nodes, plan, &plan.legs[1], &weight, &numbers[8..15]);
+    let (steps, rise, turns) = lanes.enter(
+        #[inline(always)]
+        || {
+            let left = Shape::of(nodes, &plan.legs[0]);
+            let right = Shape::of(nodes, &plan.legs[1]);
+            let legs = Shape {
+                hip: both(left.hip, right.hip),
+                knee: both(left.knee, right.knee),
+                ankle: both(left.ankle, right.ankle),
+                inward: both(left.inward, right.inward),
+            };
+            let mut grounds = [Twice([weight; 2]); GROUND];
+            for (place, ground) in grounds.iter_mut().enumerate() {
+                *ground = Twice([numbers[1 + place], numbers[1 + GROUND + place]]);
+            }
+            let mut steps = step(plan, &legs, Twice([weight; 2]), &grounds);
+
+            // The hips go with the ground as far as it goes the same way under both feet.
+            let Twice([left, right]) = steps.height;
+            let shared = lanes.splat(0.0).max(left.min(right)).min(left.max(right));
+            let rise = shared.min(steps.headroom.0[0]).min(steps.headroom.0[1]);
+            // The legs reach for targets that are moved the other way, so that no matrix has to be computed again.
+            steps.ankle.y = steps.ankle.y - Twice([rise; 2]);
+            let turns = Turns::toward(&legs, &Goal { target: steps.ankle, pole: None });
+            (steps, rise, turns)
+        },
+    );
     lanes.enter(
         #[inline(always)]
         || {
             let zero = lanes.splat(0.0);
-            // The hips go with the ground as far as it goes the same way under both feet.
-            let shared = zero.max(left.height.min(right.height)).min(left.height.max(right.height));
-            let rise = shared.min(left.headroom).min(right.headroom);
-            // The legs reach for targets that are moved the other way, so that no matrix has to be computed again.
-            for (leg, step) in plan.legs.iter().zip([&left, &right]) {
-                let goal = Goal { target: Vec3s { y: step.ankle.y - rise, ..step.ankle }, pole: None };
+            for (side, leg) in plan.legs.iter().enumerate() {
+                let goal = Goal { target: vector_half(&steps.ankle, side), pole: None };
+                let turns = Turns { bend: rotation_half(&turns.bend, side), swing: rotation_half(&turns.swing, side) };
                 let shin = *nodes.matrix(nodes.parent(leg.end));
-                let turn = solve(nodes, leg, &goal, &weight);
-                let ankle = (turn.inverse() * step.tilt).within(&shin);
+                let turn = apply(nodes, leg, &goal, &turns, &weight);
+                let ankle = (turn.inverse() * rotation_half(&steps.tilt, side)).within(&shin);
                 nodes.set_rotation(leg.end, ankle * nodes.rotation(leg.end), weight);
             }
 
@@ -62,48 +93,37 @@ pub(super) fn plant<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &FeetPlan, numbers
     );
 }
 
-/// `ground` has the numbers of one [`Ground`](super::Ground).
-#[inline(never)]
-fn step<L: Lanes>(
-    nodes: &mut Nodes<'_, L>,
+#[inline(always)]
+fn step<V: Vector>(
     plan: &FeetPlan,
-    leg: &LimbPlan,
-    weight: &L::V,
-    ground: &[L::V],
-) -> Step<L::V> {
-    let lanes = nodes.lanes;
-    lanes.enter(
-        #[inline(always)]
-        || {
-            let (zero, one, weight) = (lanes.splat(0.0), lanes.splat(1.0), *weight);
-            let ankle = nodes.position(leg.end);
-            let knee = nodes.position(leg.lower);
-            let hip = nodes.position(leg.upper);
-            let length = (knee - hip).length() + (ankle - knee).length();
+    &Shape { hip, knee, ankle, .. }: &Shape<V>,
+    weight: V,
+    ground: &[V; GROUND],
+) -> Step<V> {
+    let zero = weight.constant(0.0);
+    let one = zero.constant(1.0);
+    let length = (knee - hip).length() + (ankle - knee).length();
 
-            let (point, normal, is_plane) = (Vec3s::of(ground), Vec3s::of(&ground[3..]), ground[6]);
-            let level = (normal.x * normal.x + normal.z * normal.z).sqrt();
-            // A wall is all but upright.
-            let upward = normal.y.max(level * lanes.splat(1e-4)).max(lanes.splat(TINY));
-            let fall = (normal.x * (ankle.x - point.x) + normal.z * (ankle.z - point.z)) / upward;
-            let height = zero.if_less(is_plane, point.y - fall, point.y);
-            let height = height.clamp_within(length * lanes.splat(plan.step)) * weight;
+    let (point, normal, is_plane) = (Vec3s::of(ground), Vec3s::of(&ground[3..]), ground[6]);
+    let level = (normal.x * normal.x + normal.z * normal.z).sqrt();
+    // A wall is all but upright.
+    let upward = normal.y.max(level * zero.constant(1e-4)).max(zero.constant(TINY));
+    let fall = (normal.x * (ankle.x - point.x) + normal.z * (ankle.z - point.z)) / upward;
+    let height = zero.if_less(is_plane, point.y - fall, point.y);
+    let height = height.clamp_within(length * zero.constant(plan.step)) * weight;
 
-            // The normal again, with a y of 1, and no steeper than the limit.
-            let steepest = lanes.splat(plan.slope);
-            let flattened = weight * steepest / (upward * steepest).max(level).max(lanes.splat(TINY));
-            let (normal, secant) =
-                Vec3s { x: normal.x * flattened, y: one, z: normal.z * flattened }.direction_and_length();
-            let tilt = Quats { xyz: Vec3s { x: normal.z, y: zero, z: zero - normal.x }, w: one + normal.y };
+    // The normal again, with a y of 1, and no steeper than the limit.
+    let steepest = zero.constant(plan.slope);
+    let flattened = weight * steepest / (upward * steepest).max(level).max(zero.constant(TINY));
+    let (normal, secant) = Vec3s { x: normal.x * flattened, y: one, z: normal.z * flattened }.direction_and_length();
+    let tilt = Quats { xyz: Vec3s { x: normal.z, y: zero, z: zero - normal.x }, w: one + normal.y };
 
-            let leaning = ankle.y.min(length * lanes.splat(LEANING));
-            let target = Vec3s { y: height + (ankle.y - leaning) * secant, ..ankle } + normal * leaning;
+    let leaning = ankle.y.min(length * zero.constant(LEANING));
+    let target = Vec3s { y: height + (ankle.y - leaning) * secant, ..ankle } + normal * leaning;
 
-            let comfortable = length * lanes.splat(COMFORTABLE);
-            let reach_squared = (ankle - hip).dot(ankle - hip).max(comfortable * comfortable);
-            let span = hip - target;
-            let tallest = (reach_squared - span.x * span.x - span.z * span.z).max(zero).sqrt();
-            Step { ankle: target, tilt: tilt.normalized(), height, headroom: tallest - span.y }
-        },
-    )
+    let comfortable = length * zero.constant(COMFORTABLE);
+    let reach_squared = (ankle - hip).dot(ankle - hip).max(comfortable * comfortable);
+    let span = hip - target;
+    let tallest = (reach_squared - span.x * span.x - span.z * span.z).max(zero).sqrt();
+    Step { ankle: target, tilt: tilt.normalized(), height, headroom: tallest - span.y }
 }

@@ -49,7 +49,8 @@ pub(super) fn reach<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, numbers
             let active = distance.if_less(lanes.splat(ON_THE_JOINT), zero, weight);
 
             let before = [(limb.upper, nodes.rotation(limb.upper)), (limb.lower, nodes.rotation(limb.lower))];
-            solve(nodes, limb, &goal, &active);
+            let turns = solve(nodes, limb, &goal);
+            apply(nodes, limb, &goal, &turns, &active);
             let partial = active.if_less(lanes.splat(1.0), active, zero);
             if zero.any_less(partial) {
                 for (node, before) in before {
@@ -60,64 +61,94 @@ pub(super) fn reach<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, numbers
     );
 }
 
-/// Puts the limb's end on the goal, or as near as it goes, in the lanes where `active` is over 0. Gives the model-space turn
-/// that the lower bone has made.
+/// A limb as the pose has it, in model space.
+pub(super) struct Shape<V> {
+    pub hip: Vec3s<V>,
+    pub knee: Vec3s<V>,
+    pub ankle: Vec3s<V>,
+    /// The side to which the rig has the lower bone bend.
+    pub inward: Vec3s<V>,
+}
+
+impl<V: Vector> Shape<V> {
+    #[inline(always)]
+    pub fn of<L: Lanes<V = V>>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan) -> Self {
+        let inward = Vec3s::splat(nodes.lanes, -limb.bend);
+        Shape {
+            ankle: nodes.position(limb.end),
+            knee: nodes.position(limb.lower),
+            hip: nodes.position(limb.upper),
+            inward: transform_vector(nodes.matrix(nodes.parent(limb.lower)), inward),
+        }
+    }
+}
+
+/// The model-space turns that put a limb's end on its goal, or as near as it goes: its lower bone's, and then the whole limb's.
+pub(super) struct Turns<V> {
+    pub bend: Quats<V>,
+    pub swing: Quats<V>,
+}
+
+impl<V: Vector> Turns<V> {
+    #[inline(always)]
+    pub fn toward(shape: &Shape<V>, goal: &Goal<V>) -> Self {
+        let bent = bend(shape, goal.target);
+        // Going by way of where the limb pointed makes the bend a matter of its own plane alone.
+        let back = Quats::between(bent.pointing, bent.pointed, bent.hinge);
+        let mut swing = (Quats::between(bent.pointed, bent.wanted, bent.hinge) * back).normalized();
+        if let Some((pole, has_pole)) = goal.pole {
+            let twist = twist(swing.turn(bent.hinge), (pole - shape.hip).cross(bent.wanted), bent.wanted);
+            swing = Quats::if_less(has_pole.constant(0.0), has_pole, twist * swing, swing);
+        }
+        Turns { bend: bent.turn, swing }
+    }
+}
+
 #[inline(never)]
-pub(super) fn solve<L: Lanes>(
+fn solve<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, goal: &Goal<L::V>) -> Turns<L::V> {
+    nodes.lanes.enter(
+        #[inline(always)]
+        || Turns::toward(&Shape::of(nodes, limb), goal),
+    )
+}
+
+/// Makes the `turns` toward a goal in the lanes where `active` is over 0, and further ones where a scale is uneven. Gives
+/// the model-space turn that the lower bone has made.
+#[inline(never)]
+pub(super) fn apply<L: Lanes>(
     nodes: &mut Nodes<'_, L>,
     limb: &LimbPlan,
     goal: &Goal<L::V>,
+    turns: &Turns<L::V>,
     active: &L::V,
 ) -> Quats<L::V> {
     let lanes = nodes.lanes;
-    let mut turn = round(nodes, limb, goal, active);
     lanes.enter(
         #[inline(always)]
         || {
+            let mut turn = make_turns(nodes, limb, turns, active);
             if let Some(uneven) = nodes.uneven(nodes.parent(limb.end), *active) {
                 for _ in 1..ROUNDS {
-                    turn = Quats::if_less(lanes.splat(0.0), uneven, round(nodes, limb, goal, &uneven) * turn, turn);
+                    let turns = solve(nodes, limb, goal);
+                    let further = make_turns(nodes, limb, &turns, &uneven);
+                    turn = Quats::if_less(lanes.splat(0.0), uneven, further * turn, turn);
                 }
             }
-        },
-    );
-    turn
-}
-
-/// [`solve`], which this is all of unless a scale is uneven.
-#[inline(never)]
-fn round<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, goal: &Goal<L::V>, active: &L::V) -> Quats<L::V> {
-    let lanes = nodes.lanes;
-    let bent = lanes.enter(
-        #[inline(always)]
-        || bend(nodes, limb, goal.target),
-    );
-    let mut swing = lanes.enter(
-        #[inline(always)]
-        || {
-            // Going by way of where the limb pointed makes the bend a matter of its own plane alone.
-            let back = Quats::between(bent.pointing, bent.pointed, bent.hinge);
-            (Quats::between(bent.pointed, bent.wanted, bent.hinge) * back).normalized()
-        },
-    );
-    lanes.enter(
-        #[inline(always)]
-        || {
-            if let Some((pole, has_pole)) = goal.pole {
-                let twist = twist(swing.turn(bent.hinge), (pole - bent.hip).cross(bent.wanted), bent.wanted);
-                swing = Quats::if_less(lanes.splat(0.0), has_pole, twist * swing, swing);
-            }
-            // The knee goes first, while the matrix of its parent is still the one that the bend was worked out in.
-            nodes.turn(limb.lower, &bent.turn, active);
-            nodes.turn(limb.upper, &swing, active);
-            swing * bent.turn
+            turn
         },
     )
 }
 
+#[inline(always)]
+fn make_turns<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, turns: &Turns<L::V>, active: &L::V) -> Quats<L::V> {
+    // The knee goes first, while the matrix of its parent is still the one that the bend was worked out in.
+    nodes.turn(limb.lower, &turns.bend, active);
+    nodes.turn(limb.upper, &turns.swing, active);
+    turns.swing * turns.bend
+}
+
 /// A limb whose knee has bent, and whose hip has yet to swing. All is in model space.
 struct Bent<V> {
-    hip: Vec3s<V>,
     /// The lower bone's turn, and the axis about which that bone bends away from the line of the upper.
     turn: Quats<V>,
     hinge: Vec3s<V>,
@@ -128,12 +159,9 @@ struct Bent<V> {
 }
 
 #[inline(always)]
-fn bend<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, target: Vec3s<L::V>) -> Bent<L::V> {
-    let lanes = nodes.lanes;
-    let (zero, one) = (lanes.splat(0.0), lanes.splat(1.0));
-    let ankle = nodes.position(limb.end);
-    let knee = nodes.position(limb.lower);
-    let hip = nodes.position(limb.upper);
+fn bend<V: Vector>(&Shape { hip, knee, ankle, inward }: &Shape<V>, target: Vec3s<V>) -> Bent<V> {
+    let zero = hip.x.constant(0.0);
+    let one = zero.constant(1.0);
     let (upper, upper_length) = (knee - hip).direction_and_length();
     let (lower, lower_length) = (ankle - knee).direction_and_length();
     let (wanted, distance) = (target - hip).direction_and_length();
@@ -141,24 +169,22 @@ fn bend<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, target: Vec3s<L::V>
     // The law of cosines gives the angle by which the lower bone has to leave the line of the upper.
     let excess = distance * distance - upper_length * upper_length - lower_length * lower_length;
     let product = upper_length * lower_length;
-    let cosine = (excess / (product + product).max(lanes.splat(TINY))).clamp_within(one);
+    let cosine = (excess / (product + product).max(zero.constant(TINY))).clamp_within(one);
     let sine = ((one - cosine) * (one + cosine)).sqrt();
 
     // The side of that line that it goes to is the clip's, with more of the rig's the straighter the clip has the limb
     // and the more it is to bend. So a target on the limb's own end changes nothing.
-    let inward = transform_vector(nodes.matrix(nodes.parent(limb.lower)), Vec3s::splat(lanes, -limb.bend));
     let rigs_side = inward.across(upper).direction();
     let clips_side = lower.across(upper);
     let clips_sine = clips_side.length();
-    let backward = clips_sine.if_less(lanes.splat(OVEREXTENDED), (zero - clips_side.dot(rigs_side)).max(zero), zero);
-    let further = (cosine.if_less(zero, one, sine) - clips_sine).max(lanes.splat(1e-3));
-    let doubt = (one - clips_sine * lanes.splat(1.0 / PLAINLY_BENT)).max(zero);
+    let backward = clips_sine.if_less(zero.constant(OVEREXTENDED), (zero - clips_side.dot(rigs_side)).max(zero), zero);
+    let further = (cosine.if_less(zero, one, sine) - clips_sine).max(zero.constant(1e-3));
+    let doubt = (one - clips_sine * zero.constant(1.0 / PLAINLY_BENT)).max(zero);
     let side = (clips_side + rigs_side * (backward + backward + further * doubt)).direction();
 
     let hinge = upper.cross(side);
     let bent = upper * cosine + side * sine;
     Bent {
-        hip,
         turn: Quats::between(lower, bent, hinge),
         hinge,
         pointed: heading(ankle - hip, upper),

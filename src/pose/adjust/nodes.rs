@@ -7,7 +7,10 @@ use super::plan::{ORIGIN, Plan};
 use crate::{
     asset::{
         keys::Kind,
-        skeleton::{Skeleton, hierarchy::GROUP},
+        skeleton::{
+            Skeleton,
+            hierarchy::{GROUP, SCALE_SLACK},
+        },
         transform::Mat3x4,
     },
     pose::{
@@ -19,7 +22,7 @@ use crate::{
             rotation::Quats,
             vector::Vec3s,
         },
-        mixing::pose::Pose,
+        mixing::pose::{Pose, factor},
     },
     simd::{Lanes, Line, Vector},
 };
@@ -50,6 +53,8 @@ struct State {
     is_current: bool,
     /// Whether any lane's scale may differ from 1.
     is_scaled: bool,
+    /// Whether its own scale or an ancestor's may, as of when its matrix was computed.
+    is_resized: bool,
     /// By [`Kind`], what a solver has changed.
     changed: [bool; 3],
 }
@@ -57,6 +62,8 @@ struct State {
 pub(super) struct Nodes<'a, L: Lanes> {
     pub lanes: L,
     pub plan: &'a Plan,
+    /// Whether the result must have the same bits everywhere.
+    is_exact: bool,
     /// By [`Kind`]. After the translation comes 2 over the rotation's squared length.
     locals: &'a mut [[[L::V; 4]; 3]],
     matrices: &'a mut [Matrix<L::V>],
@@ -65,16 +72,16 @@ pub(super) struct Nodes<'a, L: Lanes> {
 }
 
 impl<'a, L: Lanes> Nodes<'a, L> {
-    /// Copies the nodes out of `poses`, which has one for each group of joints. A rest scale within `slack` of 1 is
-    /// left out.
+    /// Copies the nodes out of `poses`, which has one for each group of joints.
     pub fn load(
         lanes: L,
         plan: &'a Plan,
         skeleton: &Skeleton,
-        slack: f32,
+        is_exact: bool,
         poses: &mut [Pose],
         Memory { lines, states, pending }: &'a mut Memory,
     ) -> Self {
+        let slack = if is_exact { 0.0 } else { SCALE_SLACK };
         let count = plan.nodes.len();
         lines.resize(lines.len().max(count * VECTORS), Line::default());
         states.clear();
@@ -91,7 +98,7 @@ impl<'a, L: Lanes> Nodes<'a, L> {
                     let rest = &skeleton.joints()[node.joint].rest;
                     let pose = &mut poses[node.joint / GROUP];
                     let is_made = pose.made.map(|joints| joints >> track & 1 == 1);
-                    let ([rotations, translations, scales, _], factors, _) = pose.parts(lanes);
+                    let ([rotations, translations, scales, _], ..) = pose.parts(lanes);
                     local[TRANSLATION] = match is_made[TRANSLATION] {
                         true => translations[track],
                         false => splat_quad(lanes, &rest.translation.extend(0.0).into()),
@@ -101,14 +108,14 @@ impl<'a, L: Lanes> Nodes<'a, L> {
                         false => splat_quad(lanes, &rest.scale.extend(0.0).into()),
                     };
                     (local[ROTATION], local[TRANSLATION][3]) = match is_made[ROTATION] {
-                        true => (rotations[track], factors[track]),
+                        true => (rotations[track], factor::<_, true>(rotations[track])),
                         false => (splat_quad(lanes, &rest.rotation.normalize().into()), lanes.splat(2.0)),
                     };
                     state.is_scaled = is_made[SCALE] || !rest.scale.abs_diff_eq(Vec3::ONE, slack);
                 }
             },
         );
-        Nodes { lanes, plan, locals, matrices, states, pending }
+        Nodes { lanes, plan, is_exact, locals, matrices, states, pending }
     }
 
     /// Copies what has changed back into `poses`. A joint that rests outside the reduced set stays at rest.
@@ -123,9 +130,8 @@ impl<'a, L: Lanes> Nodes<'a, L> {
                     for kind in [ROTATION, TRANSLATION, SCALE] {
                         if state.changed[kind] && pose.made[ROTATION] >> track & 1 == 1 {
                             pose.made[kind] |= 1 << track;
-                            let (tracks, factors, _) = pose.parts(lanes);
+                            let (tracks, ..) = pose.parts(lanes);
                             tracks[kind][track] = local[kind];
-                            factors[track] = local[TRANSLATION][3];
                         }
                     }
                 }
@@ -142,7 +148,10 @@ impl<'a, L: Lanes> Nodes<'a, L> {
     #[inline(always)]
     pub fn matrix(&mut self, node: usize) -> &Matrix<L::V> {
         if !self.states[node].is_current {
-            self.update(node);
+            match self.is_exact {
+                true => self.update::<true>(node),
+                false => self.update::<false>(node),
+            }
         }
         &self.matrices[node]
     }
@@ -156,37 +165,46 @@ impl<'a, L: Lanes> Nodes<'a, L> {
     }
 
     #[inline(never)]
-    fn update(&mut self, mut node: usize) {
+    #[expect(clippy::needless_range_loop, reason = "a row is read from one matrix and written to another")]
+    fn update<const EXACT: bool>(&mut self, mut node: usize) {
         while !self.states[node].is_current {
             self.pending.push(node);
             node = self.parent(node);
         }
-        let lanes = self.lanes;
+        let Nodes { lanes, locals, matrices, states, pending, .. } = self;
+        let lanes = *lanes;
+        let (locals, matrices, states, chain) = (&**locals, &mut **matrices, &mut **states, &pending[..]);
         lanes.enter(
             #[inline(always)]
-            || {
-                while let Some(child) = self.pending.pop() {
-                    let [rotation, [x, y, z, factor], scale] = self.locals[child];
-                    let mut local = rotation_matrix::<_, true>(rotation, factor, lanes.splat(1.0));
-                    if self.states[child].is_scaled {
-                        scale_columns(&mut local, scale);
+            move || {
+                let mut parent = node;
+                for &child in chain.iter().rev() {
+                    let [rotation, translation, scale] = &locals[child];
+                    let mut local = rotation_matrix::<_, EXACT>(*rotation, translation[3], lanes.splat(1.0));
+                    if states[child].is_scaled {
+                        scale_columns(&mut local, *scale);
                     }
-                    [local[0][3], local[1][3], local[2][3]] = [x, y, z];
+                    states[child].is_current = true;
+                    states[child].is_resized = states[child].is_scaled || states[parent].is_resized;
+                    assert!(parent.max(child) < matrices.len());
                     for row in 0..3 {
-                        self.matrices[child][row] = compose_row::<_, true>(&self.matrices[node][row], &local);
+                        [local[0][3], local[1][3], local[2][3], _] = *translation;
+                        matrices[child][row] = compose_row::<_, EXACT>(&matrices[parent][row], &local);
+                        lanes.fence();
                     }
-                    self.states[child].is_current = true;
-                    node = child;
+                    parent = child;
                 }
             },
         );
+        pending.clear();
     }
 
     /// Notes that a solver changed a node, which outdates its matrix and its descendants'.
+    #[inline(always)]
     fn change(&mut self, node: usize, kind: usize) {
         self.states[node].changed[kind] = true;
         if std::mem::take(&mut self.states[node].is_current) {
-            for later in node + 1..self.states.len() {
+            for later in node + 1..=self.plan.nodes[node].last_descendant {
                 self.states[later].is_current &= self.states[self.parent(later)].is_current;
             }
         }
@@ -212,8 +230,11 @@ impl<'a, L: Lanes> Nodes<'a, L> {
         let [own, [.., factor], _] = &mut self.locals[node];
         let squared = rotation.dot(rotation);
         let active = squared.if_less(lanes.splat(f32::MAX), lanes.splat(1e-12).if_less(squared, active, zero), zero);
-        *own = Quats::if_less(zero, active, rotation, Quats::of(*own)).to_array();
-        *factor = zero.if_less(active, lanes.splat(2.0) / squared, *factor);
+        let rotation = Quats::if_less(zero, active, rotation, Quats::of(*own)).to_array();
+        let new_factor = zero.if_less(active, lanes.splat(2.0) / squared, *factor);
+        lanes.fence();
+        *own = rotation;
+        *factor = new_factor;
         self.change(node, ROTATION);
     }
 
@@ -223,7 +244,13 @@ impl<'a, L: Lanes> Nodes<'a, L> {
         self.lanes.enter(
             #[inline(always)]
             || {
-                let turn = turn.within(self.matrix(self.parent(node)));
+                let parent = self.parent(node);
+                self.matrix(parent);
+                // Other lanes decide whether a scale counts, so an exact result can't take the short cut.
+                let turn = match self.is_exact || self.states[parent].is_resized {
+                    true => turn.within(&self.matrices[parent]),
+                    false => turn.within_unscaled(&self.matrices[parent]),
+                };
                 self.set_rotation(node, turn * self.rotation(node), *active);
             },
         );
@@ -233,6 +260,7 @@ impl<'a, L: Lanes> Nodes<'a, L> {
     #[inline(always)]
     pub fn set_translation(&mut self, node: usize, translation: Vec3s<L::V>, active: L::V) {
         let Vec3s { x, y, z } = Vec3s::if_less(self.lanes.splat(0.0), active, translation, self.translation(node));
+        self.lanes.fence();
         self.locals[node][TRANSLATION][..3].copy_from_slice(&[x, y, z]);
         self.change(node, TRANSLATION);
     }
@@ -242,7 +270,9 @@ impl<'a, L: Lanes> Nodes<'a, L> {
     pub fn scale(&mut self, node: usize, by: &[L::V], active: L::V) {
         let zero = self.lanes.splat(0.0);
         for (scale, by) in self.locals[node][SCALE].iter_mut().zip(by) {
-            *scale = zero.if_less(active, *scale * *by, *scale);
+            let scaled = zero.if_less(active, *scale * *by, *scale);
+            self.lanes.fence();
+            *scale = scaled;
         }
         self.states[node].is_scaled = true;
         self.change(node, SCALE);

@@ -31,6 +31,14 @@ pub(super) struct Node {
     pub joint: usize,
     /// An earlier node.
     pub parent: usize,
+    /// No later node hangs from it.
+    pub last_descendant: usize,
+}
+
+impl Node {
+    fn of(joint: usize) -> Node {
+        Node { joint, parent: ORIGIN, last_descendant: ORIGIN }
+    }
 }
 
 /// How to solve one adjustment. All its joints are nodes.
@@ -93,6 +101,10 @@ impl Plan {
             let solver = self.solver(model, adjustment).ok();
             self.solvers.push(solver);
         }
+        for node in (1..self.nodes.len()).rev() {
+            let Node { parent, last_descendant, .. } = self.nodes[node];
+            self.nodes[parent].last_descendant = self.nodes[parent].last_descendant.max(last_descendant).max(node);
+        }
     }
 
     /// Checks that the model has the joints of each adjustment that `is_needed`, which is asked only about those it lacks.
@@ -115,7 +127,7 @@ impl Plan {
 
     fn clear(&mut self, skeleton: &Skeleton) {
         self.nodes.clear();
-        self.nodes.push(Node { joint: 0, parent: ORIGIN });
+        self.nodes.push(Node::of(0));
         self.groups.clear();
         self.solvers.clear();
         self.shares.clear();
@@ -127,7 +139,7 @@ impl Plan {
     fn node(&mut self, skeleton: &Skeleton, joint: usize) -> usize {
         let is_new = |joint: &usize| usize::from(self.node_of[*joint]) == ORIGIN;
         let first = self.nodes.len();
-        self.nodes.extend(lineage(skeleton, joint).take_while(is_new).map(|joint| Node { joint, parent: ORIGIN }));
+        self.nodes.extend(lineage(skeleton, joint).take_while(is_new).map(Node::of));
         self.nodes[first..].reverse();
         for (index, node) in self.nodes.iter_mut().enumerate().skip(first) {
             self.node_of[node.joint] = index as u16;

@@ -26,18 +26,18 @@ impl Adjuster {
         self.plan.make(model, adjustments.list);
     }
 
-    /// Adjusts `poses`, which has one for each group of joints, with a lane for each of `jobs`. A rest scale within
-    /// `slack` of 1 is left out.
+    /// Adjusts `poses`, which has one for each group of joints, with a lane for each of `jobs`. `is_exact` asks for the
+    /// same bits on every platform.
     pub fn solve<L: Lanes>(
         &mut self,
         lanes: L,
         skeleton: &Skeleton,
-        slack: f32,
+        is_exact: bool,
         adjustments: Checked<'_>,
         jobs: &[Job],
         poses: &mut [Pose],
     ) {
-        let mut nodes = Nodes::load(lanes, &self.plan, skeleton, slack, poses, &mut self.memory);
+        let mut nodes = Nodes::load(lanes, &self.plan, skeleton, is_exact, poses, &mut self.memory);
         for (index, solver) in self.plan.solvers.iter().enumerate() {
             if let Some(solver) = solver.as_ref().filter(|_| adjustments.gather(index, jobs, &mut self.numbers)) {
                 apply(&mut nodes, solver, &self.numbers);

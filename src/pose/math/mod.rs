@@ -3,6 +3,7 @@
 pub(super) mod angles;
 pub(super) mod matrix;
 pub(super) mod rotation;
+pub(super) mod twice;
 pub(super) mod vector;
 
 /// Keeps a division by a length, or by its square, finite.

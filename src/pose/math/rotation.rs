@@ -83,10 +83,17 @@ impl<V: Vector> Quats<V> {
     #[inline(always)]
     pub fn within(self, frame: &Matrix<V>) -> Self {
         let [x, y, z] = rows(frame);
-        let axis = x * self.xyz.x + y * self.xyz.y + z * self.xyz.z;
+        let axis = self.within_unscaled(frame).xyz;
         let unscale = (self.xyz.dot(self.xyz) / axis.dot(axis).max(self.w.constant(TINY))).sqrt();
         // A reflection reverses the sense of a turn.
         Quats { xyz: axis * unscale.negate_if_negative(x.dot(y.cross(z))), w: self.w }
+    }
+
+    /// [`Quats::within`], for a frame that is only turned and moved.
+    #[inline(always)]
+    pub fn within_unscaled(self, frame: &Matrix<V>) -> Self {
+        let [x, y, z] = rows(frame);
+        Quats { xyz: x * self.xyz.x + y * self.xyz.y + z * self.xyz.z, w: self.w }
     }
 
     /// `then` where `a < b`, and `otherwise` elsewhere.

@@ -1,13 +1,13 @@
 //! The kernel that makes a group of joints' local transforms, with one player in each lane.
 //!
-//! Each pass's tracks are sampled across the lanes, where blending needs no shuffles. Rotations are left unnormalised, with
-//! a factor by which the next stage scales their matrices.
+//! Each pass's tracks are sampled across the lanes, where blending needs no shuffles. Rotations are left unnormalised,
+//! since the next stage can allow for that more cheaply.
 //!
 //! Every formula here leaves a lane's bits alone when its weight is 0, and when all its samples hold the neutral value.
 //! That is why an `EXACT` result doesn't depend on which players share a vector.
 
 use super::{
-    pose::{Pose, dot, factor, scaled},
+    pose::{Pose, dot, scaled},
     sample::Sampler,
     schedule::{BlendPass, LaneSample, Schedule},
 };
@@ -48,17 +48,6 @@ impl Mixer<'_> {
         for pass in &self.schedule.passes {
             self.blend_pass::<L, EXACT, true>(lanes, pass, (Kind::Rotation, group, joints), pose, next);
         }
-        if self.schedule.passes.last().is_some_and(|pass| pass.layer > 0) {
-            lanes.enter(
-                #[inline(always)]
-                || {
-                    let ([rotations, ..], factors, _) = pose.parts(lanes);
-                    for track in Bits(joints) {
-                        factors[track] = factor::<_, EXACT>(rotations[track]);
-                    }
-                },
-            );
-        }
         pose.made = [joints, moved, resized];
     }
 
@@ -96,19 +85,14 @@ impl Mixer<'_> {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let (groups, factors, tiles) = pose.parts(lanes);
+                    let (groups, _, tiles) = pose.parts(lanes);
                     let sums = &mut groups[into];
                     sampler.each::<L, EXACT>(
                         lanes,
                         tiles,
                         next,
                         #[inline(always)]
-                        |track, value| {
-                            sums[track] = value;
-                            if ROTATION {
-                                factors[track] = factor::<_, EXACT>(value);
-                            }
-                        },
+                        |track, value| sums[track] = value,
                     );
                 },
             );
@@ -116,9 +100,9 @@ impl Mixer<'_> {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let (groups, factors, tiles) = pose.parts(lanes);
+                    let (groups, _, tiles) = pose.parts(lanes);
                     let sums = &mut groups[into];
-                    let BlendPass { opens, closes, .. } = *pass;
+                    let opens = pass.opens;
                     let weight = lanes.load(&pass.weight);
                     let share = lanes.load(&pass.share);
                     // The weight over the length of a key of nearly unit length, to first order: (3 - length²) / 2.
@@ -142,9 +126,6 @@ impl Mixer<'_> {
                                 let weight = weight.negate_if_negative(dot::<_, EXACT>(*sum, value));
                                 scaled_add::<_, EXACT>(value, weight, *sum)
                             };
-                            if closes {
-                                factors[track] = factor::<_, EXACT>(*sum);
-                            }
                         },
                     );
                 },

@@ -1,68 +1,117 @@
 //! The game's own local transforms: checking them, and transposing them so that each lane holds one player.
 
-use super::pose::{Pose, factor};
+use super::pose::{Pose, dot, scaled};
 use crate::{
     asset::{
-        keys::MAX_VALUE,
-        skeleton::{Skeleton, hierarchy::GROUP},
+        keys::{Kind, Live, MAX_VALUE},
+        skeleton::{Joint, hierarchy::GROUP},
         transform::Transform,
     },
+    crowd::Crowd,
     error::{Error, Result},
-    pose::{job::Job, math::matrix::splat_quad},
-    simd::{Bits, Lanes, MAX_LANES, Upcoming, Vector, prefetch},
+    pose::job::Job,
+    simd::{Bits, Lanes, MAX_LANES, Quad, Upcoming, Vector, prefetch},
 };
+use glam::Vec3;
 use rayon::prelude::*;
-use wide::f32x4;
 
 /// The least squared length of a rotation that has a direction to normalise.
 const SHORTEST: f32 = 1e-12;
-/// The transforms that one task checks: about a hundred microseconds' worth.
-const CHECKED_AT_ONCE: usize = 1 << 16;
+/// The players that one task checks: for humanoids, about a hundred microseconds' worth.
+const CHECKED_AT_ONCE: usize = 1 << 10;
+
+/// One of the batch's players.
+#[derive(Clone, Copy)]
+pub(in crate::pose) struct GivenPlayer {
+    model: u16,
+    /// Where its transforms start.
+    start: usize,
+    /// Its translations and scales that aren't the rest pose's. Most are, and later stages do less for those.
+    live: Live,
+}
+
+impl GivenPlayer {
+    pub fn new(model: u16, start: usize) -> GivenPlayer {
+        GivenPlayer { model, start, live: Live::default() }
+    }
+
+    /// Fills in `live`, and says whether its transforms are surely sound.
+    fn survey(&mut self, joints: &[Joint], transforms: &[Transform]) -> bool {
+        let mut is_sound = true;
+        let mut live = Live::default();
+        for (index, (given, joint)) in transforms[self.start..].iter().zip(joints).enumerate() {
+            prefetch(transforms, self.start + index + 32);
+            is_sound &= (SHORTEST..=MAX_VALUE).contains(&given.rotation.length_squared());
+            if !is_same(&given.translation, &joint.rest.translation) {
+                is_sound &= in_range(given.translation);
+                live.insert(Kind::Translation, index);
+            }
+            if !is_same(&given.scale, &joint.rest.scale) {
+                is_sound &= in_range(given.scale);
+                live.insert(Kind::Scale, index);
+            }
+        }
+        self.live = live;
+        is_sound
+    }
+}
 
 /// A call's transforms, once they are known to be sound.
 #[derive(Clone, Copy)]
 pub(in crate::pose) struct Given<'a> {
     transforms: &'a [Transform],
-    /// Where each of the batch's players starts among them.
-    starts: &'a [usize],
+    players: &'a [GivenPlayer],
 }
 
 impl<'a> Given<'a> {
-    /// `starts` ends with where the last player does.
-    pub fn check(transforms: &'a [Transform], starts: &'a [usize], is_serial: bool) -> Result<Given<'a>> {
-        let needed = starts.last().copied().unwrap_or(0);
+    /// The `players` have `needed` transforms between them.
+    pub fn check(
+        crowd: &Crowd,
+        transforms: &'a [Transform],
+        players: &'a mut [GivenPlayer],
+        needed: usize,
+    ) -> Result<Given<'a>> {
         let too_few = Error::Length { what: "the list of local transforms", needed, given: transforms.len() };
         let transforms = transforms.get(..needed).ok_or(too_few)?;
-        let is_sound = match is_serial || needed < 2 * CHECKED_AT_ONCE {
-            true => are_sound(transforms),
-            false => transforms.par_chunks(CHECKED_AT_ONCE).all(are_sound),
+        let survey = |players: &mut [GivenPlayer]| {
+            let mut is_sound = true;
+            for player in players {
+                is_sound &= player.survey(crowd.model_at(player.model).skeleton().joints(), transforms);
+            }
+            is_sound
+        };
+        let is_sound = match crowd.is_serial() || players.len() < 2 * CHECKED_AT_ONCE {
+            true => survey(players),
+            false => players.par_chunks_mut(CHECKED_AT_ONCE).map(survey).reduce(|| true, |a, b| a && b),
         };
         if !is_sound {
             transforms.iter().enumerate().try_for_each(|(index, transform)| explain(index, transform))?;
         }
-        Ok(Given { transforms, starts })
+        Ok(Given { transforms, players })
     }
 
     /// The transforms of a vector of players, who have so many `joints`, and those of the `upcoming` vector.
     pub fn rows(&self, jobs: &[Job], upcoming: &[Job], joints: usize) -> GivenRows<'a> {
-        let row = |job: &Job| &self.transforms[self.starts[job.place as usize]..][..joints];
+        let row = |job: &Job| &self.transforms[self.players[job.place as usize].start..][..joints];
         // A lane with no player repeats the first.
         let rows = |some: &[Job]| std::array::from_fn(|lane| row(some.get(lane).unwrap_or(&jobs[0])));
-        GivenRows { rows: rows(jobs), upcoming: rows(upcoming) }
+        let mut live = Live::default();
+        for job in jobs {
+            live.merge(&self.players[job.place as usize].live);
+        }
+        GivenRows { rows: rows(jobs), upcoming: rows(upcoming), live }
     }
 }
 
-fn are_sound(transforms: &[Transform]) -> bool {
-    let most = f32x4::splat(MAX_VALUE);
-    let mut in_range = most.simd_le(most);
-    let mut has_length = true;
-    for Transform { translation, rotation, scale } in transforms {
-        for numbers in [translation.extend(0.0).to_array(), rotation.to_array(), scale.extend(0.0).to_array()] {
-            in_range &= f32x4::from(numbers).abs().simd_le(most);
-        }
-        has_length &= rotation.length_squared() >= SHORTEST;
-    }
-    in_range.all() && has_length
+/// Comparing bits takes fewer instructions than comparing numbers.
+#[inline(always)]
+fn is_same(a: &Vec3, b: &Vec3) -> bool {
+    bytemuck::bytes_of(a) == bytemuck::bytes_of(b)
+}
+
+#[inline(always)]
+fn in_range(numbers: Vec3) -> bool {
+    numbers.abs().cmple(Vec3::splat(MAX_VALUE)).all()
 }
 
 fn explain(index: usize, Transform { translation, rotation, scale }: &Transform) -> Result<()> {
@@ -86,6 +135,7 @@ fn explain(index: usize, Transform { translation, rotation, scale }: &Transform)
 pub(in crate::pose) struct GivenRows<'a> {
     rows: [&'a [Transform]; MAX_LANES],
     upcoming: [&'a [Transform]; MAX_LANES],
+    live: Live,
 }
 
 impl GivenRows<'_> {
@@ -93,46 +143,44 @@ impl GivenRows<'_> {
     pub fn load<L: Lanes, const EXACT: bool>(
         &self,
         lanes: L,
-        skeleton: &Skeleton,
         group: usize,
         joints: u64,
         pose: &mut Pose,
         next: &mut Upcoming,
     ) {
-        pose.made = lanes.enter(
+        let [moved, resized] = self.live.of(group).map(|live| live & joints);
+        pose.made = [joints, moved, resized];
+        let first = group * GROUP;
+        lanes.enter(
             #[inline(always)]
             || {
-                let ([rotations, translations, scales, _], factors, _) = pose.parts(lanes);
-                let (mut moved, mut resized) = (0, 0);
+                let ([rotations, translations, scales, _], ..) = pose.parts(lanes);
                 for track in Bits(joints) {
-                    let joint = group * GROUP + track;
-                    next.prefetch::<EXACT>(L::COUNT / 4);
-                    let [mut turns, mut places, mut sizes] = [[[0.0; 4]; MAX_LANES]; 3];
-                    for lane in 0..L::COUNT {
-                        prefetch(self.upcoming[lane], joint);
-                        let Transform { translation, rotation, scale } = self.rows[lane][joint];
-                        turns[lane] = rotation.to_array();
-                        places[lane] = translation.extend(0.0).to_array();
-                        sizes[lane] = scale.extend(0.0).to_array();
+                    next.prefetch::<EXACT>(L::COUNT / 8);
+                    for row in &self.upcoming[..L::COUNT] {
+                        prefetch(row, first + track);
                     }
-                    let rotation = lanes.across(&turns);
-                    (rotations[track], factors[track]) = (rotation, factor::<_, EXACT>(rotation));
-                    translations[track] = lanes.across(&places);
-                    scales[track] = lanes.across(&sizes);
-
-                    // Most translations and scales are the rest pose's, which later stages do less for.
-                    let rest = &skeleton.joints()[joint].rest;
-                    moved |= u64::from(differs(lanes, translations[track], rest.translation)) << track;
-                    resized |= u64::from(differs(lanes, scales[track], rest.scale)) << track;
+                    let rotation = self.across(lanes, first + track, |given| given.rotation.to_array());
+                    rotations[track] = scaled(rotation, lanes.splat(1.0) / dot::<_, EXACT>(rotation, rotation).sqrt());
                 }
-                [joints, moved, resized]
+                for track in Bits(moved) {
+                    translations[track] =
+                        self.across(lanes, first + track, |given| given.translation.extend(0.0).into());
+                }
+                for track in Bits(resized) {
+                    scales[track] = self.across(lanes, first + track, |given| given.scale.extend(0.0).into());
+                }
             },
         );
     }
-}
 
-#[inline(always)]
-fn differs<L: Lanes>(lanes: L, [x, y, z, _]: [L::V; 4], rest: glam::Vec3) -> bool {
-    let [rest_x, rest_y, rest_z, _] = splat_quad(lanes, &rest.extend(0.0).into());
-    lanes.splat(0.0).any_less((x - rest_x).abs() + (y - rest_y).abs() + (z - rest_z).abs())
+    /// One `part` of a joint's transform, across the lanes.
+    #[inline(always)]
+    fn across<L: Lanes>(&self, lanes: L, joint: usize, part: impl Fn(&Transform) -> Quad) -> [L::V; 4] {
+        let mut quads = [[0.0; 4]; MAX_LANES];
+        for (quad, row) in quads.iter_mut().zip(&self.rows[..L::COUNT]) {
+            *quad = part(&row[joint]);
+        }
+        lanes.across(&quads)
+    }
 }

@@ -29,7 +29,8 @@ const TABLE_BITS: u32 = 11;
 #[derive(Clone, Copy, Default)]
 pub(in crate::pose) struct Entry {
     first: u32,
-    pub count: u16,
+    pub count: u8,
+    pub is_set_apart: bool,
     kind: u16,
     /// The model whose clips its samples name.
     pub model: u16,
@@ -80,6 +81,8 @@ impl Order {
         make_room(entries, most);
         // Equal windows, so that the last is not too small to sort.
         let jobs = &jobs[..jobs.len().div_ceil(jobs.len().div_ceil(WINDOW))];
+        // Jobs come sorted by model. Within one, a clip's index tells as much as its keys do, and is at hand.
+        let is_one_model = jobs[0].model == jobs[jobs.len() - 1].model;
         let room = jobs.len() * MEAN_SAMPLES;
         for (at, job) in jobs.iter().enumerate() {
             // Only players that mix clips have layers to prefetch. There are more samples than players once one has.
@@ -89,21 +92,25 @@ impl Order {
                 crowd.prefetch_layers(soon.slot, later.slot);
             }
             let first = samples.len();
-            let model = crowd.model_at(job.model);
+            let model = (!is_one_model).then(|| crowd.model_at(job.model));
             let mut hash = 0u32;
             crowd.for_each_sample(
                 job.slot,
                 ahead,
                 #[inline(always)]
                 |sample| {
-                    hash = (hash.rotate_left(13) ^ sample.keys.keys(model).hash() as u32).wrapping_mul(0x9E37_79B9);
+                    let keys =
+                        model.map_or(sample.keys.0.wrapping_add(2), |model| sample.keys.keys(model).hash() as u32);
+                    hash = (hash.rotate_left(13) ^ keys).wrapping_mul(0x9E37_79B9);
                     samples.push(sample);
                 },
             );
-            let count = (samples.len() - first) as u16;
+            const { assert!(MAX_SAMPLES <= u8::MAX as usize) };
+            let count = (samples.len() - first) as u8;
             listed.push(Entry {
                 first: first as u32,
                 count,
+                is_set_apart: false,
                 kind: 0,
                 model: job.model,
                 job: at as u16,
@@ -115,8 +122,9 @@ impl Order {
             }
         }
         if let Some(set_apart) = set_apart {
-            for (hash, job) in hashes.iter_mut().zip(jobs) {
-                *hash ^= u32::from(set_apart(job)) << 31;
+            for ((entry, hash), job) in listed.iter_mut().zip(hashes).zip(jobs) {
+                entry.is_set_apart = set_apart(job);
+                *hash ^= u32::from(entry.is_set_apart) << 31;
             }
         }
         if listed.len() < 2 * lanes {

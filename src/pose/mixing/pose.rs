@@ -27,7 +27,7 @@ impl Default for Pose {
 }
 
 impl Pose {
-    /// The rotations, translations, scales and the sums of an upper layer; each rotation's [`factor`]; and the tiles.
+    /// The rotations, translations, scales and the sums of an upper layer; room for each rotation's [`factor`]; and the tiles.
     #[inline(always)]
     pub fn parts<L: Lanes>(&mut self, lanes: L) -> Parts<'_, L::V> {
         let (factors, groups) = lanes.vectors(&mut self.lines).split_first_chunk_mut().expect("a line holds a vector");
@@ -44,7 +44,7 @@ pub(in crate::pose) fn factor<V: Vector, const EXACT: bool>(rotation: [V; 4]) ->
 }
 
 #[inline(always)]
-pub(super) fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
+pub(in crate::pose) fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
     a[1].mul_add::<EXACT>(b[1], a[0] * b[0]) + a[3].mul_add::<EXACT>(b[3], a[2] * b[2])
 }
 

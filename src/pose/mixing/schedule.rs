@@ -88,6 +88,10 @@ impl Schedule {
         samples: &[Sample],
         lane_samples: &mut LaneSamples<'a>,
     ) -> usize {
+        make_room(&mut self.passes, MAX_LANE_SAMPLES);
+        if self.fill_with_one_clip(crowd, players, samples) {
+            return players.len();
+        }
         let mut waiting = ArrayVec::<Waiting, MAX_LANES>::new();
         let mut count = 0;
         for player in players {
@@ -98,7 +102,6 @@ impl Schedule {
             waiting.push(Waiting { model: player.model, samples: player.samples(samples) });
         }
         lane_samples.clear();
-        make_room(&mut self.passes, MAX_LANE_SAMPLES);
         self.live = Live::default();
         let mut layer = 0;
         // Each lane's sum of weights in this layer's passes so far.
@@ -121,6 +124,28 @@ impl Schedule {
             layer = next_layer;
         }
         waiting.len()
+    }
+
+    /// The one pass of `players` who each show a moment of the same clip, as most vectors of a sorted crowd do. Says whether
+    /// these are such.
+    #[inline(always)]
+    fn fill_with_one_clip(&mut self, crowd: &Crowd, players: &[Entry], samples: &[Sample]) -> bool {
+        let [first, _, ..] = players else { return false };
+        let shared = KeysRef { model: first.model, id: first.samples(samples)[0].keys };
+        let keys = shared.keys(crowd);
+        let is_alike = |player: &Entry| matches!(player.samples(samples), [sample] if KeysRef { model: player.model, id: sample.keys } == shared);
+        if !keys.has_frame_pairs() || !players.iter().all(is_alike) {
+            return false;
+        }
+        self.live = *keys.live();
+        let pass = BlendPass { shared: Some(shared), opens: true, closes: true, ..BlendPass::default() };
+        let pass = self.passes.push_mut(pass);
+        for (lane, player) in players.iter().enumerate().take(MAX_LANES) {
+            let sample = &player.samples(samples)[0];
+            pass.weight.0[lane] = sample.weight;
+            keys.set_moment(&mut pass.moments, lane, sample.time);
+        }
+        true
     }
 
     /// Takes each lane's next sample, if that is of `layer`. Gives the lowest layer of those that are left.
