@@ -1,12 +1,13 @@
 //! What keeps the machines of a crowd out of lockstep, and lets a game place them: random starts, speeds, named states and
 //! triggers that lapse.
 
-use crate::support::{Stage, clip, range, source};
+use crate::support::{Stage, clip, range, source, with_feet};
 use std::collections::BTreeSet;
 use throng::{
-    Batch, Crowd, Kind, Library, Mode, Play, Player, Snapshot, StateId, Ticks, Transform,
+    Batch, Crowd, Footstep, Kind, Library, Mode, Play, Player, Snapshot, StateId, Ticks, Transform,
     author::{
-        Channel, ClipSource, Condition, MachineSource, ModelSource, ParamSource, State, Transition, TriggerSource,
+        BlendShape, BlendSource, Channel, ClipSource, Condition, LayerSource, MachineSource, ModelSource, ParamSource,
+        State, Transition, TriggerSource,
     },
     glam::Vec3,
 };
@@ -127,6 +128,22 @@ fn choices_go_on_the_same_after_a_rollback_a_saved_game_and_a_pack() {
 }
 
 #[test]
+fn choices_go_on_the_same_in_a_saved_game_whose_layers_have_moved() {
+    let with_layers = |names: [&str; 2]| {
+        let mut source = fidgeting().layer(LayerSource::new(names[0])).layer(LayerSource::new(names[1]));
+        source.machines[0].layer = Some("Arms".to_owned());
+        Stage::new(source)
+    };
+    let mut saved = with_layers(["Arms", "Face"]);
+    saved.spawn(play(&saved));
+    let mut snapshot = Snapshot::new();
+    saved.crowd.save(&mut snapshot);
+    let mut patched = with_layers(["Face", "Arms"]);
+    patched.crowd.restore_bytes(&snapshot.to_bytes().unwrap()).unwrap();
+    assert_eq!(patched.step(10.0), saved.step(10.0));
+}
+
+#[test]
 fn the_checksum_tells_seeds_apart_before_they_have_shown() {
     let checksum = |seed| {
         let mut stage = Stage::new(fidgeting());
@@ -220,6 +237,18 @@ fn a_death_plays_whatever_speed_the_player_has() {
 }
 
 #[test]
+fn a_locomotion_state_that_ignores_a_stopped_player_fires_what_it_sets_out_from() {
+    let walk = with_feet(clip("Walk", 1.0, &[]), Footstep::LEFT, &[0.0, 0.5]).speed(1.0);
+    let blend = BlendSource::new("Move", BlendShape::Speed("ground speed".into(), vec![("Walk".into(), None)]));
+    let first = State::blend("First", "Move").ignores_player_speed(true);
+    let mut stage = Stage::new(content(first, []).clip(walk).param("ground speed").blend(blend));
+    let player = stage.spawn(play(&stage).speed(0.0));
+    assert_eq!(stage.steps(2, 0.1), "Entered First");
+    stage.crowd.set_param(player, stage.model.param("ground speed").unwrap(), 1.0).unwrap();
+    assert_eq!(stage.step(0.75), "L, R");
+}
+
+#[test]
 fn a_player_starts_in_a_named_state_at_once_or_from_the_queue() {
     let mut stage = Stage::new(content(plain(), []));
     let corpse = stage.spawn(play(&stage).in_state(DEAD).phase(1.0));
@@ -305,6 +334,22 @@ fn a_reload_keeps_the_clip_that_was_picked_while_the_state_may_play_it() {
     assert!(before.iter().any(|(clip, _)| clip == "A"));
     for (old, new) in before.into_iter().zip(playing(&stage)) {
         assert!(if old.0 == "A" { new.0 != "A" && new.1 == old.1 } else { new == old }, "{old:?} became {new:?}");
+    }
+}
+
+#[test]
+fn a_reload_keeps_the_clip_that_was_picked_when_the_state_plays_it_another_way() {
+    let one_of = || State::one_of("First", ["A", "B", "C"]).random_phase(true);
+    for changed in [one_of().mode(Mode::PingPong), one_of().speed(-1.0)] {
+        let mut stage = Stage::new(content(one_of(), []));
+        let players = stage.crowd.spawn_many(vec![play(&stage); 30]).unwrap();
+        let playing = |stage: &Stage| -> Vec<_> {
+            players.iter().map(|&player| (stage.playback(player).clip(), stage.playback(player).time())).collect()
+        };
+        stage.step(0.25);
+        let before = playing(&stage);
+        stage.crowd.replace_model(&content(changed, []).build().unwrap()).unwrap();
+        assert_eq!(playing(&stage), before);
     }
 }
 

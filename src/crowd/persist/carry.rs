@@ -85,12 +85,18 @@ impl Carry<'_> {
         Some((new, state.is_some()))
     }
 
+    /// What `old` plays, in the new model's indices, if the state of the new `machine` may play that in any way.
+    fn still_played(&self, old: &LayerState, machine: MachineState) -> Option<Source> {
+        let source = self.mapping.source_by_name(old.instance.source)?;
+        machine.state(self.model.tables()).sources().find(|&other| other == source)
+    }
+
     /// The source that the instance of `old` carries on with, unless it has to stop or start afresh.
     fn lasting_source(&self, old: &LayerState, layer: u8) -> Option<Source> {
         let head = &old.instance.head;
         let source = self.source(old.instance.source, head.mirrored, layer)?;
         let Some((machine, same_state)) = self.machine_state(old, layer) else { return Some(source) };
-        let may_play = machine.state(self.model.tables()).sources().any(|other| other == source);
+        let may_play = self.still_played(old, machine).is_some();
         let request = machine.request(source, &PlayRequest::NOTHING, self.model.tables());
         let mode = if request.mode == Mode::Laps(1) { Mode::Once } else { request.mode };
         let same_way = mode == head.mode() && request.reversed == head.reversed && request.mirrored == head.mirrored;
@@ -214,7 +220,11 @@ impl Carry<'_> {
                 instance
             });
         } else if let Some((mut machine, same_state)) = machine {
-            new.instance = Instance::new(&machine.enter(&PlayRequest::NOTHING, cx), cx.model, cx.params);
+            let request = match self.still_played(old, machine).filter(|_| same_state) {
+                Some(source) => machine.request(source, &PlayRequest::NOTHING, cx.model),
+                None => machine.enter(&PlayRequest::NOTHING, cx),
+            };
+            new.instance = Instance::new(&request, cx.model, cx.params);
             new.machine = Some(machine);
             if !same_state {
                 machine.report(Kind::Entered, cx);

@@ -113,8 +113,8 @@ fn steer_layer<L: StepLanes>(lanes: L, block: &mut Block, number: usize, touched
                     set_rates(lanes, layer, group, following, speeds);
                 }
                 if poised != 0 {
-                    // Any speed but 0 makes its first move.
-                    let speeds = layer.speeds.group(group);
+                    // Any speed but 0 may make its first move. A state that ignores the game's speed has one even at 0.
+                    let speeds = speeds.unwrap_or(layer.speeds.group(group));
                     dirty.add_lanes(group, poised & lanes.lanes_where(|lane| speeds[lane] > 0));
                 }
             }

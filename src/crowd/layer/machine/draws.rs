@@ -1,9 +1,9 @@
 //! A machine's random choices: which clip a state plays, and from what phase.
 //!
-//! Each draw is a hash of a seed, the layer and a count, so it is the same on every platform and in every replay. The count
+//! Each draw is a hash of a seed, the layer's name and a count, so it is the same on every platform and in every replay. The count
 //! wraps after 256 draws. A machine that keeps drawing thus still comes full circle, and a long step can skip its cycles.
 
-use crate::player::Player;
+use crate::{asset::handles::Layer, player::Player};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -19,9 +19,10 @@ pub(crate) fn short_seed(seed: u64) -> u32 {
 }
 
 impl Draws {
-    pub(super) fn next(&mut self, player: Player, layer: u8) -> Draw {
+    /// It goes by the layer's handle, since a patch may change the layer's position under a saved game.
+    pub(super) fn next(&mut self, player: Player, layer: Layer) -> Draw {
         let seed = self.seed.map_or(player.to_bits(), u64::from);
-        let draw = Draw(xxh3_64_with_seed(&[layer, self.count], seed));
+        let draw = Draw(xxh3_64_with_seed(&[self.count], seed ^ layer.0));
         self.count = self.count.wrapping_add(1);
         draw
     }

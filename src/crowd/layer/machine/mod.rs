@@ -103,7 +103,7 @@ impl MachineState {
         cx.report(kind, self.index, self.state, 0, cx.tick);
     }
 
-    /// The present state's [scale](speed), but for its parameter.
+    /// The present state's [scale](speed) at a multiplier of 1. It is negative if the state ignores the game's speed.
     #[inline]
     pub fn own_scale(self, model: &Tables) -> i32 {
         let state = self.state(model);
@@ -145,7 +145,7 @@ impl MachineState {
         if !state.is_random() {
             return self.request(state.source, like, cx.model);
         }
-        let draw = self.draws.next(cx.player, cx.layer);
+        let draw = self.draws.next(cx.player, cx.model.layers[usize::from(cx.layer)]);
         let alternative = draw.pick(1 + state.alternatives.len()).checked_sub(1);
         let source = alternative.map_or(state.source, |at| Source::Clip(state.alternatives[at]));
         let mut request = self.request(source, like, cx.model);
@@ -164,8 +164,8 @@ impl MachineState {
         PlayRequest { machine: None, source, mode, speed, reversed, mirrored: state.mirrored, ..*like }
     }
 
-    /// The first transition that holds on this tick. A state lasts at least one. The triggers that lapse have then had their
-    /// chance.
+    /// The first transition that holds on this tick. Trying them lowers the triggers that lapse. None is tried on the tick
+    /// that the state was entered, so a state lasts at least one.
     pub fn choose<'a>(&mut self, situation: Situation<'_>, model: &'a Tables) -> Option<&'a TransitionData> {
         if situation.age == 0 {
             return None;
@@ -195,8 +195,8 @@ impl MachineState {
         self.enter(&if self.chain > MAX_CHAIN { cut } else { PlayRequest { fade, easing, synced, ..cut } }, cx)
     }
 
-    /// Whether it holds events that commands fired, or triggers that lapse. Those that came before a state's first tick count
-    /// on that tick, and must be forgotten there.
+    /// Whether it has matched events, or raised triggers that lapse. Both count only the next time that its transitions are
+    /// tried, so that has to be on the next tick, even if none can hold then.
     #[inline]
     fn has_to_forget(self, model: &Tables) -> bool {
         self.matched | (self.triggers & model.lapsing) != 0

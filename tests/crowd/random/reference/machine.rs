@@ -3,7 +3,7 @@
 use super::weights::Params;
 use crate::random::{
     script::Cue,
-    world::{ONE, StateSpec, What, World},
+    world::{LAYERS, ONE, StateSpec, What, World},
 };
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -72,7 +72,8 @@ impl Machine {
         }
         // Recorded games replay only while this hash stays as it is.
         let seed = xxh3_64(&self.seed.to_le_bytes()) % (1 << 32);
-        let draw = xxh3_64_with_seed(&[layer as u8, (self.draws % 256) as u8], seed);
+        let layer_name = if layer == 0 { 0 } else { xxh3_64(LAYERS[layer].as_bytes()) };
+        let draw = xxh3_64_with_seed(&[(self.draws % 256) as u8], seed ^ layer_name);
         self.draws += 1;
         let fraction = |bits: u64, count: u32| (bits % (1 << count)) as f64 / (1u64 << count) as f64;
         let choice = (fraction(draw >> 32, 32) * spec.choices.len() as f64) as usize;
