@@ -99,6 +99,7 @@ fn what_would_have_no_effect_is_refused() {
         ("--machine Body --param pace=1", "did you mean \"Pace\"?"),
         ("--machine Body --trigger Grba@0.1", "did you mean \"Grab\"?"),
         ("--machine Body --param Pace", "like speed=2"),
+        ("--machine Body --param Pace=0...4", "speed=0..4"),
         ("--machine Body --param Pace=NaN", "finite"),
         ("--machine Body --param Pace=1@0..1", "needs a range of values"),
         ("--machine Body --param Pace=0..1@1..0.5", "end after it starts"),

@@ -41,6 +41,8 @@ struct Setting {
 /// Reads `A` or `A..B`.
 fn parse_range<T: std::str::FromStr>(text: &str) -> Option<(T, Option<T>)> {
     match text.split_once("..") {
+        // `0...4` would be read as `0..0.4`.
+        Some(_) if text.contains("...") => None,
         Some((first, last)) => Some((first.trim().parse().ok()?, Some(last.trim().parse().ok()?))),
         None => Some((text.trim().parse().ok()?, None)),
     }
