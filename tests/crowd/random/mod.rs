@@ -4,6 +4,7 @@
 
 mod footfalls;
 mod locomotion;
+mod mixed;
 mod reference;
 mod run;
 mod script;

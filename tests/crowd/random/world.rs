@@ -6,8 +6,8 @@ use fastrand::Rng;
 use throng::{
     Foot, Footstep, Layer, Mode, Model, Pattern, Ticks,
     author::{
-        Axis, BlendSource, BlendWeight, ClipSource, Condition, EventSource, LayerSource, MachineSource, Mirror, State,
-        Transition, TriggerSource,
+        Axis, BlendSource, BlendWeight, ClipSource, Condition, EventSource, LayerSource, MachineSource, Mirror,
+        ModelSource, State, Transition, TriggerSource,
     },
     glam::Vec3,
 };
@@ -140,6 +140,7 @@ pub struct World {
     pub clips: Vec<ClipSpec>,
     pub blends: Vec<BlendSpec>,
     pub machines: Vec<MachineSpec>,
+    source: ModelSource,
     pub model: Model,
 }
 
@@ -393,7 +394,22 @@ impl World {
         }
         source.machines.extend(machines.iter().enumerate().map(|(index, spec)| machine_source(index, spec)));
         let model = source.build().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-        World { style, clips, blends: blend_specs, machines, model }
+        World { style, clips, blends: blend_specs, machines, source, model }
+    }
+
+    /// The same under another name.
+    pub fn named(mut self, name: &str) -> World {
+        self.source.name = name.to_owned();
+        World { model: self.source.build().unwrap(), ..self }
+    }
+
+    /// The same with its parameters, triggers and upper layers in other places.
+    pub fn reordered(mut self) -> World {
+        self.source.params.reverse();
+        self.source.params.insert(0, "unused".into());
+        self.source.triggers.reverse();
+        self.source.layers.reverse();
+        World { model: self.source.build().unwrap(), ..self }
     }
 
     pub fn layer(&self, index: usize) -> Layer {
