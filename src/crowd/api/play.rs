@@ -282,19 +282,20 @@ impl Play {
         request: &mut PlayRequest,
     ) -> Result<(u8, Source)> {
         let machine = &model.data().machines[usize::from(index)];
-        let why = if layer.is_some_and(|layer| layer != machine.layer) {
-            format!("drives layer {:?}, and no other", model.data().layers[usize::from(machine.layer)].name)
+        let refuse =
+            |why: &str| Err(Error::Invalid(format!("state machine {:?} of {} {why}", machine.name, model.label())));
+        if layer.is_some_and(|layer| layer != machine.layer) {
+            let own = &model.data().layers[usize::from(machine.layer)].name;
+            return refuse(&format!("drives layer {own:?}, and no other"));
         } else if self.mode.is_some() || self.mirrored {
-            "takes its modes and mirroring from its states".to_owned()
-        } else {
-            let tables = model.tables();
-            request.state = self.state.map(|id| MachineInfo::new(tables, index).state_index(id)).transpose()?;
-            request.seed = self.seed;
-            let state = &machine.states[usize::from(request.state.unwrap_or(machine.initial))];
-            let shortest = state.sources().min_by_key(|source| start_length(tables, source));
-            return Ok((machine.layer, shortest.unwrap_or(state.source)));
-        };
-        Err(Error::Invalid(format!("state machine {:?} of {} {why}", machine.name, model.label())))
+            return refuse("takes its modes and mirroring from its states");
+        }
+        let tables = model.tables();
+        request.state = self.state.map(|id| MachineInfo::new(tables, index).state_index(id)).transpose()?;
+        request.seed = self.seed;
+        let state = &machine.states[usize::from(request.state.unwrap_or(machine.initial))];
+        let shortest = state.sources().min_by_key(|source| start_length(tables, source));
+        Ok((machine.layer, shortest.unwrap_or(state.source)))
     }
 }
 

@@ -122,7 +122,9 @@ fn step_block<L: StepLanes>(
 
     if !block.dirty.is_empty() {
         let dirty = std::mem::take(&mut block.dirty);
-        dirty.iter().take(1).for_each(|first| block.prefetch_nodes(first));
+        if let Some(first) = dirty.iter().next() {
+            block.prefetch_nodes(first);
+        }
         let mut deferred = std::mem::take(runs.deferred);
         runs.add(|out| {
             let mut columns_ahead = dirty.iter().skip(WAKES_AHEAD);

@@ -82,7 +82,8 @@ pub(super) fn count_down<L: StepLanes>(
     if !layer.blends.contested.is_empty() {
         mark_handovers(frame, layer, arrivals, dirty);
     }
-    // This comes last, because a player that is to be woken has to be found unmoved.
+    // This comes last, so that a layer for which something changes is still unmoved when it is woken. One that is woken
+    // only for a higher layer's sake would have made the same move.
     if layer.index.groups(Flag::Unmoved) != 0 && frame.ticks > 0 {
         set_out(layer, dirty);
     }

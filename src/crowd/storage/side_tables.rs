@@ -55,7 +55,7 @@ impl Stamp {
 
 #[derive(Clone, Copy, Debug)]
 struct MachineNode {
-    /// Its speed is out of date: the layer's column has that.
+    /// Its `speed` and `multiplier` are out of date: the layer's columns have those.
     machine: MachineState,
     stamp: Stamp,
 }
