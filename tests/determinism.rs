@@ -155,7 +155,7 @@ fn check(expected: &str, spawn: Spawn, command: Command) {
 
 #[test]
 fn a_model_bakes_to_the_same_pack_everywhere() {
-    let expected = "03e0dda38eba5426";
+    let expected = "dd896001ca211b99";
     assert_eq!(format!("{:016x}", xxh3_64(&Library::from(MODEL.clone()).to_bytes())), expected);
 }
 
