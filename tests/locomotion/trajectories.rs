@@ -80,7 +80,9 @@ fn every_form_of_a_file_gives_the_same_walk() {
     });
     let by_frame = text("", |[id, frame, x, y]| format!("{frame:e}\t{id}\t{x}\t{y}"));
     let utf16 = Vec::from_iter(format!("\u{feff}{}", plain()).encode_utf16().flat_map(u16::to_le_bytes));
-    let forms: [(Vec<u8>, &[&str]); 9] = [
+    let forms: [(Vec<u8>, &[&str]); 11] = [
+        ((plain() + "Total 1240 127 54\nMean 20 2.05 0.9\n").into(), &[]),
+        (text("id,frame,x,y\n,-,-,-\n", |[id, frame, x, y]| format!("{id},{frame},{x},{y}")).into(), &["--fps", "10"]),
         (in_cm("# framerate: 10 fps\n# id frame x/cm y/cm z/cm\n").into(), &[]),
         (in_cm("#framerate: 10.00\n#X,Y,Z: the agents' coordinates (in cm)\n\n#ID\tFR\tX\tY\tZ\n").into(), &[]),
         (in_cm("").into(), &["--fps", "10", "--unit", "cm"]),
@@ -109,6 +111,8 @@ fn a_short_gap_is_walked_and_a_long_one_is_not() {
 
     let lost = plain().replace("1 5 0.7 ", "1 5 NaN ");
     assert_mentions(&complaint(&studio, &lost, &[], true), &["1 row with no x or y", "line 7"]);
+    let summed = plain() + "93 1240 127 54\n";
+    assert_mentions(&complaint(&studio, &summed, &[], true), &["1 lone row", "line 64", "\"93\""]);
     let swapped = plain().replace("1 5 0.7 ", "1 5 9.7 ");
     assert_mentions(&complaint(&studio, &swapped, &[], true), &["jumps", "line 7"]);
 }

@@ -99,7 +99,9 @@ impl Table {
                 if let Some(repeated) = record.as_header() {
                     columns = given.cloned().unwrap_or(repeated);
                     continue;
-                } else if columns.take_units(&record.fields) {
+                } else if columns.take_units(&record.fields)
+                    || (table.rows.is_empty() && lacks_place(&record, &columns))
+                {
                     continue;
                 }
             }
@@ -135,7 +137,7 @@ impl Table {
             return Err(format!("its frame is {:?}, which is not whole; {advice}", record.fields[columns.clock.index]));
         }
         let [x, y] = columns.axes.each_ref().map(|axis| axis.index);
-        if [field("x", x)?, field("y", y)?].iter().any(|text| MISSING.contains(&&*text.to_lowercase())) {
+        if is_missing(field("x", x)?) || is_missing(field("y", y)?) {
             self.lost.push(record.line);
             return Ok(());
         }
@@ -186,6 +188,14 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
 /// Quotes that come after a space, as in `1, "a"`, are no part of CSV, and so are still there.
 fn unquoted(field: &str) -> &str {
     field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
+}
+
+fn is_missing(field: &str) -> bool {
+    MISSING.contains(&&*field.to_lowercase())
+}
+
+fn lacks_place(record: &Record, columns: &Columns) -> bool {
+    columns.axes.iter().all(|axis| record.fields.get(axis.index).is_some_and(|field| is_missing(field)))
 }
 
 fn is_row_of(record: &Record, columns: &Columns) -> bool {

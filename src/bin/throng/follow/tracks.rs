@@ -62,7 +62,8 @@ impl Recording {
             warnings
                 .push(format!("left out {} with no x or y, from line {first}", words::count(table.lost.len(), "row")));
         }
-        let people = people(table.rows, seconds, unit.metres())?;
+        let mut people = people(table.rows, seconds, unit.metres())?;
+        leave_out_summaries(&mut people, &mut warnings);
         if people.is_empty() {
             return Err("none of its rows has an x and a y".into());
         }
@@ -196,6 +197,26 @@ fn people(rows: Vec<Row>, seconds: f64, metres: f64) -> Result<Vec<Track>, Strin
         }
     }
     Ok(tracks)
+}
+
+/// Leaves out a spreadsheet's row of totals or means: an id's only row, which is at a time when nobody else is there, or is
+/// a word where all who move are numbered.
+fn leave_out_summaries(people: &mut Vec<Track>, warnings: &mut Vec<String>) {
+    let movers = || people.iter().filter(|track| track.points.len() > 1);
+    let is_numbered = |track: &Track| track.id.contains(char::is_numeric);
+    let all_are_numbered = movers().all(is_numbered);
+    let times = || movers().flat_map(|track| &track.points).map(|point| point.time);
+    let Some((start, end)) = times().reduce(f64::min).zip(times().reduce(f64::max)) else { return };
+    let is_summary = |track: &mut Track| match track.points[..] {
+        [only] => !(start..=end).contains(&only.time) || (all_are_numbered && !is_numbered(track)),
+        _ => false,
+    };
+    let summaries = Vec::from_iter(people.extract_if(.., is_summary));
+    if let [Track { id, points }, ..] = &summaries[..] {
+        let rows = words::count(summaries.len(), "lone row");
+        warnings
+            .push(format!("left out {rows} that fit nobody's path, from line {}, whose id is {id:?}", points[0].line));
+    }
 }
 
 fn speed([from, to]: &[Point; 2]) -> f64 {
