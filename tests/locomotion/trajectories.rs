@@ -143,6 +143,12 @@ fn what_cannot_be_read_rightly_is_refused() {
 }
 
 #[test]
+fn inspect_tells_which_blends_can_be_followed() {
+    let blends = &studio().json(["inspect", "walker.pack"])["blends"];
+    assert!(blends[0]["locomotion"].is_null() && blends[1]["locomotion"] == true, "{blends}");
+}
+
+#[test]
 fn an_id_stays_text_in_the_footsteps() {
     let studio = studio();
     let content = text("id,time,x,y\n", |[id, frame, x, y]| format!("\"=A{id},\"\"b\"\"\",{},{x},{y}", frame / 10.0));

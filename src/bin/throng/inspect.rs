@@ -184,8 +184,13 @@ fn model_json(model: &Model) -> Value {
     let skins = skeleton.skins().iter().map(|skin| json!({"name": skin.name(), "joints": skin.joints()}));
     let attachments = skeleton.attachments().iter().map(|it| json!({"name": it.name(), "joint": it.joint()}));
     let morphs = skeleton.morphs().iter().map(|it| json!({"name": it.name(), "joint": it.joint()}));
-    let blends =
-        model.blends().map(|it| json!({"name": it.name(), "locomotion": it.is_locomotion(), "clips": array(it.clips().map(|clip| clip.name()))}));
+    let blends = model.blends().map(|blend| {
+        let mut fields = json!({"name": blend.name(), "clips": array(blend.clips().map(|clip| clip.name()))});
+        if blend.is_locomotion() {
+            fields["locomotion"] = true.into();
+        }
+        fields
+    });
     let layers = model.layers().map(|(name, blend)| json!({"name": name, "blend": words::variant(blend)}));
     let heading = skeleton.stature().and_then(|stature| stature.heading);
     json!({
