@@ -6,8 +6,7 @@
 struct Request {
     offset: u32,
     model: u32,
-    tick: u32,
-    fine_and_source: u32,
+    moment: vec2u,
     members_and_leader: u32,
     shares: u32,
     // Bits 0-2: flags. Bits 3-8: the leader's lap.
@@ -17,8 +16,7 @@ struct Request {
 }
 
 struct Sample {
-    tick: u32,
-    fine_and_clip: u32,
+    moment: vec2u,
     weight: f32,
     layer_and_mirrored: u32,
 }
@@ -168,8 +166,12 @@ struct Pick {
     layer: u32,
 }
 
-fn time_of(tick: u32, fine_in_low_half: u32) -> Time {
-    return Time(tick, f32(fine_in_low_half & 0xFFFFu) / 10000.0);
+// A moment's low 48 bits count ten-thousandths of a tick, and its high 16 are its clip or blend.
+fn time_of(moment: vec2u) -> Time {
+    // Long division, 16 bits at a time.
+    let high = (moment.y << 16u) | (moment.x >> 16u);
+    let low = ((high % 10000u) << 16u) | (moment.x & 0xFFFFu);
+    return Time(((high / 10000u) << 16u) + low / 10000u, f32(low % 10000u) / 10000.0);
 }
 
 fn keys_of(player: Player, clip: u32, mirrored: u32) -> u32 {
@@ -204,13 +206,13 @@ fn pick(player: Player, n: u32) -> Pick {
     let request = player.request;
     if n >= player.own_clips {
         let other = plan.samples[player.first_sample + n - player.own_clips];
-        let keys = keys_of(player, other.fine_and_clip >> 16u, other.layer_and_mirrored >> 16u);
-        return Pick(keys, time_of(other.tick, other.fine_and_clip), other.weight, other.layer_and_mirrored & 0xFFFFu);
+        let keys = keys_of(player, other.moment.y >> 16u, other.layer_and_mirrored >> 16u);
+        return Pick(keys, time_of(other.moment), other.weight, other.layer_and_mirrored & 0xFFFFu);
     }
 
     let mirrored = request.state & MIRRORED;
-    var clip = request.fine_and_source >> 16u;
-    var time = time_of(request.tick, request.fine_and_source);
+    var clip = request.moment.y >> 16u;
+    var time = time_of(request.moment);
     var share = 1.0;
     if (request.state & BLEND) != 0u {
         let members = word(player.blends + 2u * clip + mirrored);

@@ -3,7 +3,6 @@
 use crate::{
     asset::format::data::MAX_ITEMS,
     crowd::api::pose_requests::{self, MAX_SAMPLES},
-    time::FINE,
 };
 use bytemuck::{Pod, Zeroable};
 
@@ -26,13 +25,9 @@ pub struct Request {
     pub(super) offset: u32,
     /// An address.
     pub(super) model: u32,
-    /// Whole ticks, and the rest of the time in fine units.
-    pub(super) tick: u32,
-    pub(super) fine: u16,
-    /// The index of the clip or the blend, or 65,535 for the rest pose.
-    pub(super) source: u16,
-    /// Up to three positions in the blend, with 255 past the last; and then the leader's.
-    pub(super) members_and_leader: [u8; 4],
+    pub(super) moment: Moment,
+    /// From the lowest byte up: up to three positions in the blend, with 255 past the last; and then the leader's.
+    pub(super) members_and_leader: u32,
     /// The weights of the second and third members, out of 32,768. The first has the rest.
     pub(super) shares: [u16; 2],
     /// Bits 0-2: the flags below. Bits 3-8: the leader's lap, modulo its blend's period.
@@ -56,13 +51,24 @@ impl Request {
     }
 }
 
-/// One more moment of one clip that a player mixes. Its first three fields are as a request's.
+/// Bits 0-47: a time in fine units. Bits 48-63: the index of a clip or a blend, or 65,535 for the rest pose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Moment([u8; 8]);
+
+impl Moment {
+    #[inline(always)]
+    pub fn new(source: u16, time: i64) -> Moment {
+        debug_assert!((0..1 << 48).contains(&time));
+        Moment((u64::from(source) << 48 | time as u64).to_le_bytes())
+    }
+}
+
+/// One more moment of one clip that a player mixes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Sample {
-    pub tick: u32,
-    pub fine: u16,
-    pub clip: u16,
+    pub moment: Moment,
     /// Those of an upper layer sum to that layer's weight. Those of the base layer leave the rest to their request.
     pub weight: f32,
     pub layer: u16,
@@ -73,23 +79,14 @@ pub(super) struct Sample {
 impl Sample {
     #[inline(always)]
     pub fn encode(sample: pose_requests::Sample) -> Sample {
-        let (tick, fine) = split_time(sample.time);
         Sample {
-            tick,
-            fine,
             // The rest pose's id has every bit set.
-            clip: (sample.keys.0 / 2) as u16,
+            moment: Moment::new((sample.keys.0 / 2) as u16, sample.time),
             weight: sample.weight * sample.layer_weight,
             layer: sample.layer.into(),
             mirrored: sample.keys.0 as u16 % 2,
         }
     }
-}
-
-/// A time in fine units, as whole ticks and the rest.
-#[inline(always)]
-pub(super) fn split_time(time: i64) -> (u32, u16) {
-    ((time as u64 / FINE as u64) as u32, (time as u64 % FINE as u64) as u16)
 }
 
 const _: () = assert!(size_of::<Request>() == 32 && size_of::<Sample>() == 16);

@@ -5,15 +5,23 @@
 
 use super::{
     parts::{Call, Part},
-    request::{Request, Sample, split_time},
+    request::{Moment, Request, Sample},
 };
 use crate::{
-    crowd::api::pose_lanes::{selection::Run, view::RunView},
+    crowd::api::pose_lanes::{
+        selection::Run,
+        view::{Corners, Head, RunView},
+    },
     simd::{Bits, GROUP, Out},
 };
 
 /// Writing fewer parts than this is over before other threads would have woken.
 const WORTH_THREADS: usize = 3;
+
+/// Fewer than a group's worth of requests are waiting when a run comes, and a run has no more than that.
+const STAGE: usize = 2 * GROUP;
+
+type Stage = [Request; STAGE];
 
 pub(super) fn requests(call: &Call<'_>, parts: &mut [Part], out: Out<'_, Request>) {
     share(call, call.uses_threads(parts, WORTH_THREADS), parts, out);
@@ -42,9 +50,8 @@ fn share(call: &Call<'_>, uses_threads: bool, parts: &mut [Part], out: Out<'_, R
 fn write_part(call: &Call<'_>, part: &mut Part, out: Out<'_, Request>) {
     let mut writer = Writer {
         call,
-        staged: [Request::default(); 2 * GROUP],
+        staged: [Request::default(); STAGE],
         len: 0,
-        places: [0; GROUP],
         // Neighbouring parts share cache lines, so the list whose length changes is kept here meanwhile.
         samples: std::mem::take(&mut part.samples),
         offsets: call.offsets(part),
@@ -63,15 +70,13 @@ fn write_part(call: &Call<'_>, part: &mut Part, out: Out<'_, Request>) {
     part.samples = writer.samples;
 }
 
-/// Makes one part's requests, a few fields at a time in short loops, and copies them out when a group's worth are whole.
-/// Mapped memory is then written once and in order, and no wide load has to wait for the narrow stores just before it.
+/// Stages one part's requests run by run, and copies them out when a group's worth are whole. Mapped memory is then written
+/// once and in order, and no wide load has to wait for the narrow stores just before it.
 struct Writer<'a, 'out> {
     call: &'a Call<'a>,
     /// Until they are flushed they have no offset, and their `model` is the crowd's index of it.
-    staged: [Request; 2 * GROUP],
+    staged: Stage,
     len: usize,
-    /// For each lane of the present run, its place in `staged`.
-    places: [u8; GROUP],
     samples: Vec<Sample>,
     offsets: Option<&'a [u32]>,
     /// If the batch has no offsets, where the next player's items start.
@@ -85,82 +90,57 @@ impl Writer<'_, '_> {
     fn add(&mut self, run: Run) {
         let view = RunView::new(self.call.crowd, run, self.call.batch.ahead);
         view.prefetch_fades();
-        let mut general = view.changing() | self.add_heads(&view, run.lanes);
-        let blends = view.blends() & !general;
-        if blends != 0 {
-            general |= self.add_corners(&view, blends);
-        }
+        // Each lane is staged at this plus its number, as if the run had no gaps.
+        let first = run.lanes.trailing_zeros() as usize;
+        let origin = self.len + STAGE - first;
+        let mut general = view.changing() | view.counted_blends();
+        general |= match self.call.batch.ahead.0 {
+            0 => self.add_columns::<false>(&view, origin, run.lanes),
+            _ => self.add_columns::<true>(&view, origin, run.lanes),
+        };
         for lane in Bits(general | view.layered()) {
-            self.add_samples(run.first_slot + lane as u32, lane, general >> lane & 1 == 1);
+            self.add_samples(run.first_slot + lane as u32, (origin + lane) % STAGE, general >> lane & 1 == 1);
         }
         for lane in Bits(view.reduced()) {
-            self.request(lane).state |= Request::REDUCED;
+            self.staged[(origin + lane) % STAGE].state |= Request::REDUCED;
+        }
+
+        let before_gap = (run.lanes >> first).trailing_ones();
+        self.len += before_gap as usize;
+        for lane in Bits(run.lanes & u64::MAX.unbounded_shl(first as u32 + before_gap)) {
+            self.staged[self.len % STAGE] = self.staged[(origin + lane) % STAGE];
+            self.len += 1;
         }
     }
 
+    /// Stages each lane by the fast path. Gives the lanes that it doesn't serve, whose requests have only their model.
     #[inline(always)]
-    fn request(&mut self, lane: usize) -> &mut Request {
-        &mut self.staged[usize::from(self.places[lane]) % (2 * GROUP)]
-    }
-
-    /// Starts a request for each lane, with its model and its playhead. Gives the lanes that need the general path.
-    #[inline(always)]
-    fn add_heads(&mut self, view: &RunView<'_>, lanes: u64) -> u64 {
+    fn add_columns<const AHEAD: bool>(&mut self, view: &RunView<'_>, origin: usize, lanes: u64) -> u64 {
         let mut general = 0;
-        let mut place = self.len;
-        for lane in Bits(lanes) {
-            self.places[lane] = place as u8;
-            let request = &mut self.staged[place % (2 * GROUP)];
-            place += 1;
-            let model = view.model(lane).into();
-            let Some(head) = view.head(lane) else {
-                std::hint::cold_path();
-                request.model = model;
-                general |= 1 << lane;
-                continue;
+        let clips = lanes & !view.blends();
+        if clips != 0 {
+            general |= stage(&mut self.staged, origin, view, clips, |lane| Some(of_head(view.head::<AHEAD>(lane)?)));
+        }
+        if clips != lanes {
+            let blends = view.blend_view();
+            let bindings = self.call.bindings;
+            let periods = self.call.models.periods();
+            let of_lane = |lane| {
+                let head = view.head::<AHEAD>(lane)?;
+                let first_period = bindings[usize::from(view.model(lane))].first_period;
+                of_blend(head, blends.corners(lane)?, periods[first_period as usize + usize::from(head.source)])
             };
-            let (tick, fine) = split_time(head.time);
-            let state = u32::from(head.mirrored) * Request::MIRRORED;
-            *request = Request { model, tick, fine, source: head.source, state, ..Request::default() };
+            general |= stage(&mut self.staged, origin, view, lanes & !clips, of_lane);
         }
-        self.len = place;
-        general
-    }
-
-    /// Adds their blends to the requests of these lanes. Gives those whose followers the shader can't look up.
-    #[inline(always)]
-    fn add_corners(&mut self, view: &RunView<'_>, lanes: u64) -> u64 {
-        let bindings = self.call.bindings;
-        let periods = self.call.models.periods();
-        let mut general = 0;
-        view.for_each_blend(
-            lanes,
-            #[inline(always)]
-            |lane, corners| {
-                let request = self.request(lane);
-                let first_period = bindings[request.model as usize].first_period;
-                let period = periods[first_period as usize + usize::from(request.source)];
-                let Some(corners) = corners.filter(|_| period > 0) else {
-                    std::hint::cold_path();
-                    general |= 1 << lane;
-                    return;
-                };
-                let lap = if period == 1 { 0 } else { corners.lap.rem_euclid(period.into()) as u32 };
-                let [first, second, third] = corners.members;
-                request.members_and_leader = [first, second, third, corners.leader];
-                request.shares = corners.shares;
-                request.state |= Request::BLEND | lap << Request::LAP_SHIFT;
-            },
-        );
         general
     }
 
     /// Adds the samples of a player's upper layers, and on the general path those of its base layer too. Its request then
     /// holds the first of them.
     #[inline(never)]
-    fn add_samples(&mut self, slot: u32, lane: usize, is_general: bool) {
+    fn add_samples(&mut self, slot: u32, place: usize, is_general: bool) {
         let Call { crowd, batch, .. } = self.call;
-        let request = &mut self.staged[usize::from(self.places[lane])];
+        let request = &mut self.staged[place];
         let samples = &mut self.samples;
         let first_sample = samples.len();
         if is_general {
@@ -172,10 +152,8 @@ impl Writer<'_, '_> {
                 |sample| {
                     let sample = Sample::encode(sample);
                     if std::mem::take(&mut is_first) {
-                        let Sample { tick, fine, clip, mirrored, .. } = sample;
-                        let state = u32::from(mirrored) * Request::MIRRORED;
-                        *request =
-                            Request { model: request.model, tick, fine, source: clip, state, ..Request::default() };
+                        let state = u32::from(sample.mirrored) * Request::MIRRORED;
+                        *request = Request { model: request.model, moment: sample.moment, state, ..Request::default() };
                     } else {
                         samples.push(sample);
                     }
@@ -214,4 +192,52 @@ impl Writer<'_, '_> {
         self.written += self.len;
         self.len = 0;
     }
+}
+
+/// Stages what `of_lane` gives for each of `lanes`, and gives those for which it has nothing. It is a function of its own so
+/// that the loop has all the registers.
+#[inline(never)]
+fn stage(
+    staged: &mut Stage,
+    origin: usize,
+    view: &RunView<'_>,
+    lanes: u64,
+    of_lane: impl Fn(usize) -> Option<Request>,
+) -> u64 {
+    let mut unserved = 0;
+    for lane in Bits(lanes) {
+        let request = &mut staged[(origin + lane) % STAGE];
+        let model = view.model(lane).into();
+        if let Some(whole) = of_lane(lane) {
+            *request = Request { model, ..whole };
+        } else {
+            std::hint::cold_path();
+            request.model = model;
+            unserved |= 1 << lane;
+        }
+    }
+    unserved
+}
+
+#[inline(always)]
+fn of_head(head: Head) -> Request {
+    let state = u32::from(head.mirrored) * Request::MIRRORED;
+    Request { moment: Moment::new(head.source, head.time), state, ..Request::default() }
+}
+
+/// `None` if the blend has no tables of its followers, and so a `period` of 0.
+#[inline(always)]
+fn of_blend(head: Head, corners: Corners, period: u16) -> Option<Request> {
+    let lap = match period {
+        1 => 0,
+        0 => return None,
+        _ => corners.lap.rem_euclid(period.into()) as u32,
+    };
+    let request = of_head(head);
+    Some(Request {
+        members_and_leader: corners.members_and_leader,
+        shares: corners.shares,
+        state: request.state | Request::BLEND | lap << Request::LAP_SHIFT,
+        ..request
+    })
 }

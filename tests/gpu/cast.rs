@@ -103,8 +103,8 @@ fn animate(mut source: ModelSource, mut rng: Rng) -> Model {
     let places = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [-1.0, 0.0], [0.0, -1.0]];
     let names = LOOPS.map(|(name, ..)| name);
     let machine = MachineSource::new("Restless")
-        .state(State::blend("Move", "Line"))
-        .state(State::clip("Act", "Sprint").mode(Mode::Once))
+        .state(State::blend("Move", "Line").speed_param("y").random_phase(true))
+        .state(State::one_of("Act", ["Sprint", "Stroll"]).mode(Mode::Once).ignores_player_speed(true))
         .transition(Transition::new("Move", "Act").when(Condition::trigger("act")).fade(0.2))
         .transition(Transition::new("Act", "Move").when(Condition::Left(0.3)).fade(0.2));
     let mask = [(1, 1.0), (3, 0.5), (9, 0.0)].into_iter().filter(|&(joint, _)| joint < joints);

@@ -8,8 +8,7 @@ use throng::{Batch, Mode, Play, Player, Ticks, gpu};
 pub struct Request {
     pub offset: u32,
     pub model: u32,
-    pub tick: u32,
-    pub fine: u16,
+    pub time: u64,
     pub source: u16,
     pub members: [u8; 3],
     pub leader: u8,
@@ -26,14 +25,13 @@ impl Request {
     pub const BLEND: u32 = 4;
 
     pub fn all(requests: &[gpu::Request]) -> Vec<Request> {
-        let read = |&[offset, model, tick, fine_and_source, members, shares, state, samples]: &[u32; 8]| {
-            let [fine, source] = cast(fine_and_source);
+        let read = |&[offset, model, low, high_and_source, members, shares, state, samples]: &[u32; 8]| {
+            let [high, source]: [u16; 2] = cast(high_and_source);
             let [first, second, third, leader] = members.to_le_bytes();
             Request {
                 offset,
                 model,
-                tick,
-                fine,
+                time: u64::from(high) << 32 | u64::from(low),
                 source,
                 members: [first, second, third],
                 leader,
@@ -51,8 +49,8 @@ impl Request {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Sample {
-    pub tick: u32,
-    pub fine: u16,
+    time_low: u32,
+    time_high: u16,
     pub clip: u16,
     pub weight: f32,
     pub layer: u16,
@@ -61,6 +59,10 @@ pub struct Sample {
 
 impl Sample {
     pub const REST: u16 = 65_535;
+
+    pub fn time(&self) -> u64 {
+        u64::from(self.time_high) << 32 | u64::from(self.time_low)
+    }
 }
 
 /// The four numbers at the start of a dispatch's binding of the plan.
@@ -82,8 +84,8 @@ struct Shown {
     weight: f32,
 }
 
-fn ticks(tick: u32, fine: u16) -> f64 {
-    f64::from(tick) + f64::from(fine) / 10_000.0
+fn ticks(time: u64) -> f64 {
+    time as f64 / 10_000.0
 }
 
 fn float(word: u32) -> f64 {
@@ -95,7 +97,7 @@ fn look_up(words: &[u32], request: &Request) -> Vec<Shown> {
     let word = |address: u32| words[address as usize];
     let record = |list: u32, index: u32| [0, 1, 2, 3].map(|field| word(list + 4 * index + field));
     let members = word(word(request.model + 2) + 2 * u32::from(request.source) + request.flags % 2);
-    let now = ticks(request.tick, request.fine);
+    let now = ticks(request.time);
     let time_of = |position: u8, length: f64| {
         if position == request.leader {
             return now;
@@ -143,10 +145,10 @@ fn a_looping_blends_tables_give_the_times_that_the_cpu_samples() {
         let (twins, plan) = request(&counted);
         for (request, twin) in loops.iter().zip(&twins).filter(|(it, _)| it.flags & Request::BLEND != 0) {
             assert_eq!(twin.flags & Request::BLEND, 0);
-            let shown = |it: &Sample| Shown { clip: it.clip, ticks: ticks(it.tick, it.fine), weight: it.weight };
+            let shown = |it: &Sample| Shown { clip: it.clip, ticks: ticks(it.time()), weight: it.weight };
             let mut expected = Vec::from_iter(samples(&plan, &plan.dispatches()[0], twin).iter().map(shown));
             let weight = 1.0 - expected.iter().map(|it| it.weight).sum::<f32>();
-            expected.push(Shown { clip: twin.source, ticks: ticks(twin.tick, twin.fine), weight });
+            expected.push(Shown { clip: twin.source, ticks: ticks(twin.time), weight });
 
             let found = look_up(cast_slice(models.bytes()), request);
             let is_found = |it: &Shown| {

@@ -30,7 +30,7 @@ fn a_clip_and_a_steered_blend_each_take_one_request_of_32_bytes() {
     assert_eq!((size_of::<gpu::Request>(), plan.bytes().len()), (32, 256));
     let [plain, blended] = requests[..] else { panic!("{requests:?}") };
     // 1,001 ticks at 0.3333 are 333.6333.
-    assert_eq!((plain.source, plain.tick, plain.fine), (run.index() as u16, 333, 6_333));
+    assert_eq!((plain.source, plain.time), (run.index() as u16, 3_336_333));
     assert_eq!((plain.offset, plain.flags, plain.sample_count), (0, Request::MIRRORED | Request::REDUCED, 0));
     assert_eq!((blended.offset, blended.flags, blended.sample_count), (53, Request::BLEND, 0));
     assert_eq!((blended.members, blended.leader), ([1, 2, 255], 1));
@@ -51,10 +51,10 @@ fn a_fade_and_a_layer_each_add_a_sample_with_their_weights() {
     crowd.step(0.25, &mut EventQueue::new()).unwrap();
 
     let (requests, plan) = request(&crowd, Batch::all(), 3);
-    let fields = |it: &Sample| (usize::from(it.clip), it.tick, it.weight, it.layer);
+    let fields = |it: &Sample| (usize::from(it.clip), it.time() / 10_000, it.weight, it.layer);
     let samples_of =
         |place: usize| Vec::from_iter(samples(&plan, &plan.dispatches()[0], &requests[place]).iter().map(fields));
-    assert_eq!((usize::from(requests[0].source), requests[0].tick), (idle.index(), 9_000));
+    assert_eq!((usize::from(requests[0].source), requests[0].time / 10_000), (idle.index(), 9_000));
     assert_eq!(samples_of(0), [(walk.index(), 27_000, 0.25, 0)]);
     assert_eq!(samples_of(1), [(attack.index(), 9_000, 0.2, 1)]);
     assert_eq!((requests[2].source, samples_of(2)), (Sample::REST, Vec::new()));
@@ -125,8 +125,7 @@ fn requests_ahead_give_the_playheads_of_a_crowd_that_has_stepped_so_far() {
             } else {
                 assert_eq!(request.source, playback.clip().map_or(Sample::REST, |clip| clip.index() as u16));
             }
-            let fine = f64::from(request.tick) * 10_000.0 + f64::from(request.fine);
-            assert_eq!(fine, (playback.time() * 360_000_000.0).round(), "{ahead} ahead: {playback:?}");
+            assert_eq!(request.time as f64, (playback.time() * 360_000_000.0).round(), "{ahead} ahead: {playback:?}");
             checked[usize::from(is_blend)] += 1;
         }
     }

@@ -7,7 +7,7 @@ use super::{
     detail::Detail,
     flags::Flag,
     layer_columns::{LayerColumns, PlayerRow, Site},
-    mask::Mask,
+    mask::{Mask, those_of},
     pool::{copy_each, copy_with_room},
     side_tables::Moment,
 };
@@ -25,7 +25,7 @@ use crate::{
         },
     },
     player::Player,
-    simd::{Bits, GROUP, Grouped},
+    simd::{GROUP, Grouped},
 };
 
 /// A player's *index* is its slot's position in its block.
@@ -317,12 +317,6 @@ impl Block {
         let layers: usize = self.layers.iter().map(LayerColumns::bytes).sum();
         always + columns + params + layers + self.alarms.bytes() + 5 * size_of::<Mask>()
     }
-}
-
-/// Those of a group's `lanes` whose indices pass `test`.
-#[inline(always)]
-fn those_of(group: usize, lanes: u64, test: impl Fn(usize) -> bool) -> u64 {
-    Bits(lanes).fold(0, |passed, lane| passed | u64::from(test(group * GROUP + lane)) << lane)
 }
 
 /// The context of the player in `slot`, with no budget.

@@ -65,3 +65,9 @@ impl Mask {
         Bits(self.groups).flat_map(|group| Bits(self.lanes(group)).map(move |lane| group * GROUP + lane))
     }
 }
+
+/// Those of a group's `lanes` whose indices pass `test`.
+#[inline(always)]
+pub(crate) fn those_of(group: usize, lanes: u64, test: impl Fn(usize) -> bool) -> u64 {
+    Bits(lanes).fold(0, |passed, lane| passed | u64::from(test(group * GROUP + lane)) << lane)
+}

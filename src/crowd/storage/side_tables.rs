@@ -1,6 +1,9 @@
 //! What few layers have: a last lap, a machine, and a fade or a queued clip. The step's vector passes read none of it.
 
-use super::pool::{Link, Pool};
+use super::{
+    mask::those_of,
+    pool::{Link, Pool},
+};
 use crate::{
     asset::{step::roots::RootPlan, tables::Tables},
     crowd::layer::{
@@ -10,7 +13,7 @@ use crate::{
         state::LayerState,
         view::FadeView,
     },
-    simd::Grouped,
+    simd::{GROUP, Grouped},
 };
 use std::mem::offset_of;
 
@@ -95,6 +98,16 @@ impl SideTables {
     #[inline(always)]
     pub fn laps(&self, index: usize) -> i32 {
         self.extras(index).laps
+    }
+
+    /// Those of a group's `lanes` that have a last lap.
+    #[inline(always)]
+    pub fn counting_laps(&self, group: usize, lanes: u64) -> u64 {
+        // Few groups have any, which a sweep with no branch finds sooner than a look at each of many lanes.
+        let Some(extras) = self.extras.as_chunks::<GROUP>().0.get(group) else { return 0 };
+        let is_single = lanes & lanes.wrapping_sub(1) == 0;
+        let may_have = is_single || extras.iter().fold(0, |laps, extras| laps | extras.laps) != 0;
+        if may_have { those_of(group, lanes, |index| self.laps(index) != 0) } else { 0 }
     }
 
     /// The incoming instance's rate in a synced fade.

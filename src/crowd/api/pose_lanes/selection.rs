@@ -50,8 +50,9 @@ impl Run {
         }
         let mut lanes = 0;
         let mut least = first;
+        // One comparison for both ends: in a shuffled list, which end a slot is past can't be predicted.
         while let [player, later @ ..] = players
-            && (least..first_slot + GROUP as u32).contains(&player.slot)
+            && player.slot.wrapping_sub(least) < first_slot + GROUP as u32 - least
         {
             lanes |= 1 << (player.slot % GROUP as u32);
             least = player.slot + 1;
@@ -171,6 +172,7 @@ impl Crowd {
         let (block, index) = split(slot);
         let base = &self.state.blocks[block].layers[0];
         base.clocks.prefetch(index);
+        base.index.prefetch(index / GROUP);
         base.left.prefetch(index);
         base.rates.prefetch(index);
         base.blends.corners.prefetch(index);

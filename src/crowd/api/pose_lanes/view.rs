@@ -21,12 +21,11 @@ pub(crate) struct Head {
     pub mirrored: bool,
 }
 
-/// A blend that loops, with the members that may have a share.
+/// The members of a blend that may have a share.
 #[derive(Clone, Copy)]
 pub(crate) struct Corners {
-    /// [`NO_MEMBER`] past the last.
-    pub members: [u8; 3],
-    pub leader: u8,
+    /// From the lowest byte up: three members, with [`NO_MEMBER`] past the last, and then the leader.
+    pub members_and_leader: u32,
     /// Those of the second and third members. The first has the rest.
     pub shares: [u16; 2],
     /// The leader's.
@@ -91,6 +90,12 @@ impl<'a> RunView<'a> {
         self.base.index.lanes(Flag::Blend, self.group) & self.lanes
     }
 
+    /// Those of [`RunView::blends`] that play a number of laps, and don't loop.
+    #[inline(always)]
+    pub fn counted_blends(&self) -> u64 {
+        self.base.side.counting_laps(self.group, self.blends())
+    }
+
     /// Asks for the fades that the lanes' samples will be read from.
     #[inline(always)]
     pub fn prefetch_fades(&self) {
@@ -105,9 +110,9 @@ impl<'a> RunView<'a> {
         self.clocks[lane].model
     }
 
-    /// `None` unless the lane plays one thing, forward, and stays in its lap.
+    /// `None` unless the lane plays one thing, forward, and stays in its lap. `AHEAD` may be false if `ahead` is 0.
     #[inline(always)]
-    pub fn head(&self, lane: usize) -> Option<Head> {
+    pub fn head<const AHEAD: bool>(&self, lane: usize) -> Option<Head> {
         let clock = &self.clocks[lane];
         let flags = clock.flags;
         // A layer that plays nothing is at its end.
@@ -115,29 +120,44 @@ impl<'a> RunView<'a> {
             return None;
         }
         let marker = self.models[usize::from(clock.model)].markers.at_cursor(clock.cursor);
-        let time = marker.along(self.left[lane]) + i64::from(self.rates[lane]) * i64::from(self.ahead);
-        // Neither of these is past the lap's end.
-        let in_lap = time < marker.at().max(marker.short_lap.into());
-        in_lap.then_some(Head { source: clock.source, time, mirrored: clock.is_mirrored() })
+        let mut time = marker.along(self.left[lane]);
+        if AHEAD {
+            time += i64::from(self.rates[lane]) * i64::from(self.ahead);
+            // Neither of these is past the lap's end.
+            if time >= marker.at().max(marker.short_lap.into()) {
+                return None;
+            }
+        }
+        Some(Head { source: clock.source, time, mirrored: clock.is_mirrored() })
     }
 
-    /// Calls `visit`, which should be `#[inline(always)]`, with each of `lanes` and its corners, if it loops no more than
-    /// three. They must all be among [`RunView::blends`], and there must be at least one.
     #[inline(always)]
-    pub fn for_each_blend(&self, lanes: u64, mut visit: impl FnMut(usize, Option<Corners>)) {
+    pub fn blend_view(&self) -> BlendView<'a> {
         let blends = &self.base.blends;
-        let corners: &[[u8; MAX_ACTIVE]; GROUP] = blends.corners.group(self.group);
-        let shares = [blends.later_shares(1, self.group), blends.later_shares(2, self.group)];
-        for lane in Bits(lanes) {
-            let [first, second, third, fourth, ..] = corners[lane];
-            let is_short_loop = fourth == NO_MEMBER && self.base.side.laps(self.group * GROUP + lane) == 0;
-            let corners = Corners {
-                members: [first, second, third],
-                leader: self.clocks[lane].flags.leader(),
-                shares: [shares[0][lane] as u16, shares[1][lane] as u16],
-                lap: self.clocks[lane].laps,
-            };
-            visit(lane, is_short_loop.then_some(corners));
+        BlendView {
+            clocks: self.clocks,
+            corners: blends.corners.group_or(self.group, &[[NO_MEMBER; MAX_ACTIVE]; GROUP]),
+            shares: [blends.later_shares(1, self.group), blends.later_shares(2, self.group)],
         }
+    }
+}
+
+/// The columns that only blends have.
+pub(crate) struct BlendView<'a> {
+    clocks: &'a [Clock; GROUP],
+    corners: &'a [[u8; MAX_ACTIVE]; GROUP],
+    shares: [&'a [i32; GROUP]; 2],
+}
+
+impl BlendView<'_> {
+    /// Those of a lane that plays a blend, unless it has more than three.
+    #[inline(always)]
+    pub fn corners(&self, lane: usize) -> Option<Corners> {
+        let four = u64::from_le_bytes(self.corners[lane]) as u32;
+        (four >> 24 == u32::from(NO_MEMBER)).then(|| Corners {
+            members_and_leader: four & 0xFF_FFFF | u32::from(self.clocks[lane].flags.leader()) << 24,
+            shares: [self.shares[0][lane] as u16, self.shares[1][lane] as u16],
+            lap: self.clocks[lane].laps,
+        })
     }
 }
