@@ -151,8 +151,10 @@ impl<'a> SyncGroup<'a> {
     /// The blend with its leader at `head`.
     #[inline(always)]
     pub fn at(self, head: &'a Playhead) -> SyncPosition<'a> {
-        let cycles = self.cycles.filter(|_| head.length > 0);
-        let phase = cycles.map(|cycles| (cycles, cycles[self.leader].phase(head.lap, head.time())));
+        let phase = match self.cycles {
+            Some(cycles) if head.length > 0 => Some((cycles, cycles[self.leader].phase(head.lap, head.time()))),
+            _ => None,
+        };
         SyncPosition { group: self, head, phase }
     }
 }

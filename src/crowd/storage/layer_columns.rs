@@ -156,8 +156,9 @@ impl LayerColumns {
             instance.rate = self.side.synced_rate(index);
         } else if flags.has(Flag::Blend) {
             let is_current = flags.has(Flag::Running) && !self.new_speeds.has(index);
-            instance.rate =
-                if is_current { self.rates[index] as u32 } else { whole_rate(instance.natural_rate(model)) };
+            // Only a copy is lent, so that the instance can be built in its caller's place and need not be moved there.
+            let natural_rate = || Instance { rate: 0, ..instance }.natural_rate(model);
+            instance.rate = if is_current { self.rates[index] as u32 } else { whole_rate(natural_rate()) };
         }
         instance
     }
