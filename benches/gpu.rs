@@ -27,6 +27,8 @@ enum Plays {
     Line,
     /// The blend `Plane`, of which three do.
     Plane,
+    /// The locomotion blend `Move`.
+    Locomotion,
     /// The line for a number of laps, so that the CPU has to place its followers.
     CountedLine,
     /// The line, of which one player in ten is fading from another instance of it.
@@ -68,6 +70,11 @@ const PLAIN: Case = Case {
     ahead: Ticks(0),
 };
 const LINE: Case = Case { plays: Plays::Line, ..PLAIN };
+const LOCOMOTION: Case = Case { source: walker, plays: Plays::Locomotion, ..PLAIN };
+
+fn walker() -> ModelSource {
+    builtin::source().param("x").blend(BlendSource::locomotion("Move", "x", ["Idle", "Walk", "Run"]))
+}
 
 fn humanoid() -> ModelSource {
     let plane = [("Idle", [0.0, 0.0]), ("Walk", [3.6, -1.0]), ("Run", [3.6, 1.0])];
@@ -101,6 +108,7 @@ fn main() {
         ("shuffled-handles", Case { listed: Listed::Shuffled, ..LINE }),
         ("shuffled-offsets", Case { listed: Listed::AtOffsets, ..LINE }),
         ("16-models", Case { models: 16, ..LINE }),
+        ("locomotion", LOCOMOTION),
         ("as-samples", Case { plays: Plays::CountedLine, ..PLAIN }),
         ("fading", Case { plays: Plays::FadingLine, ..PLAIN }),
         ("upper-layer", Case { plays: Plays::LayeredLine, ..PLAIN }),
@@ -115,7 +123,9 @@ fn main() {
             runner.compare(&format!("mannequin/{name}"), "player", || requests(Case { source: mannequin, ..case }));
         }
     }
-    runner.compare("frame", "player", || frame(LINE));
+    for (name, case) in [("line", LINE), ("locomotion", LOCOMOTION)] {
+        runner.compare(&format!("frame/{name}"), "player", || frame(case));
+    }
     for players in [50_000, 100_000, 1_000_000] {
         runner.compare(&format!("threads/{players}-players"), "player", || threads(Case { players, ..LINE }));
     }
@@ -229,6 +239,7 @@ fn spawn(crowd: &mut Crowd, model: &Model, plays: Plays, rng: &mut fastrand::Rng
     let play = match plays {
         Plays::Clip => Play::looping(model.clip_at(rng.usize(..model.clips().len()))?),
         Plays::Plane => Play::looping(model.blend("Plane")?),
+        Plays::Locomotion => Play::looping(model.blend("Move")?),
         Plays::CountedLine => Play::new(model.blend("Line")?).mode(Mode::Laps(1_000_000)),
         _ => Play::looping(model.blend("Line")?),
     };

@@ -27,7 +27,7 @@ const LOOPS: [(&str, f64, &[Step]); 5] = [
 ];
 /// What the base layer and the layer `Over` can play, besides those.
 const OTHER_CLIPS: [&str; 4] = ["Statue", "Jerky", "Slow", "Far"];
-const BLENDS: [&str; 7] = ["Line", "Plane", "Cycles", "Unmarked", "Five", "WithSteps", "WithSlow"];
+const BLENDS: [&str; 8] = ["Line", "Plane", "Cycles", "Gait", "Unmarked", "Five", "WithSteps", "WithSlow"];
 
 fn spread(rng: &mut Rng, size: f32) -> Vec3 {
     (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5) * 2.0 * size
@@ -102,6 +102,7 @@ fn animate(mut source: ModelSource, mut rng: Rng) -> Model {
 
     let places = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [-1.0, 0.0], [0.0, -1.0]];
     let names = LOOPS.map(|(name, ..)| name);
+    let gaits = [("Stand", 0.0), ("Stroll", 0.6), ("Sprint", 1.0)].map(|(clip, at)| (clip.into(), Some(at)));
     let machine = MachineSource::new("Restless")
         .state(State::blend("Move", "Line").speed_param("y").random_phase(true))
         .state(State::one_of("Act", ["Sprint", "Stroll"]).mode(Mode::Once).ignores_player_speed(true))
@@ -120,6 +121,7 @@ fn animate(mut source: ModelSource, mut rng: Rng) -> Model {
         .blend(BlendSource::line("Line", "x", [("Sprint", 1.0), ("Stand", -0.5), ("Stroll", 0.2), ("Statue", -1.0)]))
         .blend(BlendSource::plane("Plane", ["x", "y"], names.into_iter().zip(places)))
         .blend(BlendSource::line("Cycles", "y", [("Twice", -1.0), ("Thrice", 0.0), ("Sprint", 1.0)]))
+        .blend(BlendSource::new("Gait", BlendShape::Speed("x".into(), gaits.into())))
         .blend(BlendSource::weights("Unmarked", [("Stand", 0.5), ("Far", 0.2), ("Stroll", 0.3)]))
         .blend(BlendSource::weights("Five", names.map(|name| (name, 0.2))))
         .blend(BlendSource::line("WithSteps", "x", [("Jerky", -1.0), ("Stroll", 1.0)]))
@@ -194,7 +196,7 @@ impl Game {
             (false, 1) if layer == 0 => return Play::new(model.machine("Restless").unwrap()),
             (false, ..4) => model.clip(LOOPS[rng.usize(..LOOPS.len())].0).unwrap().into(),
             (false, ..6) => model.clip(OTHER_CLIPS[rng.usize(..OTHER_CLIPS.len())]).unwrap().into(),
-            (false, ..11) => model.blend(BLENDS[rng.usize(..3)]).unwrap().into(),
+            (false, ..11) => model.blend(BLENDS[rng.usize(..4)]).unwrap().into(),
             (false, _) => model.blend(BLENDS[rng.usize(..BLENDS.len())]).unwrap().into(),
         };
         let modes = [Mode::Once, Mode::PingPong, Mode::Laps(2)];

@@ -190,6 +190,32 @@ fn followers_keep_in_step_lap_after_lap_whoever_leads() {
     }
 }
 
+#[test]
+fn locomotion_blends_match_from_standing_to_past_their_fastest_clips() {
+    let mut models = vec![builtin::walker()];
+    if let Some(corpus) = common::corpus() {
+        // Its clips stay in place, so the blend evens their feet's speeds.
+        let clips = ["Idle_Loop", "Walk_Loop", "Jog_Fwd_Loop"];
+        let file = corpus.join("quaternius-mannequin/AnimationLibrary_Godot_Standard.gltf");
+        let mut source = throng::import::read(file).unwrap();
+        source.takes.retain(|take| clips.contains(&&*take.name));
+        models.push(source.param("speed").blend(BlendSource::locomotion("Move", "speed", clips)).build().unwrap());
+    }
+    for model in &models {
+        let mut poser = poser([model], PoseKind::Skin);
+        let mut crowd = Crowd::from(model);
+        let play = |number: u8| Play::looping(model.blend("Move").unwrap()).phase(f32::from(number) / 40.0);
+        let players = crowd.spawn_many((0..40).map(play)).unwrap();
+        for frame in 0..8u32 {
+            // Each player stops and sets off again, and half of the speeds are under the walk's.
+            let speeds = Vec::from_iter((0..40).map(|number| ((number + 5 * frame) % 20).pow(2) as f32 / 60.0));
+            crowd.set_params(&players, model.param("speed").unwrap(), &speeds).unwrap();
+            crowd.step(0.23, &mut EventQueue::new()).unwrap();
+            compare(&mut poser, &crowd, &players, frame % 2 * 500);
+        }
+    }
+}
+
 /// The file's first takes, and a blend of them.
 fn corpus_model(path: &Path) -> Model {
     let mut source: ModelSource = throng::import::read(path).unwrap();
