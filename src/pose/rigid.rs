@@ -91,8 +91,10 @@ pub(super) fn matrices<L: Lanes>(
             }
         },
     );
-    // A matrix is 3/4 of a cache line. Sampling has prefetched about 1/8 of a line for each, and the steps do the rest.
-    let lines = target.rows.len() * L::COUNT * 5 / 8;
+    // A matrix is 3/4 of a cache line. For each that the steps write, sampling has prefetched about 1/8 of a line, and they
+    // do the rest. Repeats prefetch their own share, so that memory is never idle.
+    let repeated: usize = program.repeats.iter().map(|repeat| repeat.to.len()).sum();
+    let lines = (target.rows.len() - repeated) * L::COUNT * 5 / 8;
     let triples = lines.div_ceil(3 * program.arms.len().max(1));
     for group in &program.groups {
         let pose = &mut poses[group.index];
@@ -107,6 +109,9 @@ pub(super) fn matrices<L: Lanes>(
         || {
             for Repeat { from, to } in &program.repeats {
                 for lane in 0..target.players {
+                    for _ in 0..to.len().div_ceil(4) {
+                        target.next.prefetch::<false>(3);
+                    }
                     target.rows.repeat(lane, *from as usize, to.start as usize..to.end as usize);
                 }
             }
