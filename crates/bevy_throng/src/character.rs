@@ -1,0 +1,146 @@
+//! Characters, and the players that they get once their models have loaded.
+
+use crate::{
+    animation::{self, Animation, Loaded},
+    model::CharacterModel,
+    report::Reported,
+};
+use bevy::prelude::*;
+use std::borrow::Cow;
+use throng::{Crowd, Follower, Model, Play, Playable, Player};
+
+/// Makes an entity a member of the crowd. It gets an [`Animated`] once its model has loaded.
+///
+/// This says how it starts; inserting another starts it afresh. To fade to something else, command its player.
+#[derive(Component, Clone, Debug)]
+#[component(immutable)]
+#[require(Transform, Visibility)]
+pub struct Character {
+    model: Handle<CharacterModel>,
+    playing: Option<Cow<'static, str>>,
+    phase: Option<f32>,
+    speed: f32,
+    mirrored: bool,
+}
+
+impl Character {
+    /// A character that plays its model's first state machine, or else its first locomotion blend, or else its first clip.
+    pub fn new(model: Handle<CharacterModel>) -> Character {
+        Character { model, playing: None, phase: None, speed: 1.0, mirrored: false }
+    }
+
+    /// Plays the state machine, blend or clip of this name instead.
+    #[must_use]
+    pub fn playing(self, name: impl Into<Cow<'static, str>>) -> Character {
+        Character { playing: Some(name.into()), ..self }
+    }
+
+    /// Starts this far through, from 0 to 1, so that a crowd doesn't march in step.
+    #[must_use]
+    pub fn phase(self, phase: f32) -> Character {
+        Character { phase: Some(phase), ..self }
+    }
+
+    /// Plays at this speed, where 1 is as authored.
+    #[must_use]
+    pub fn speed(self, speed: f32) -> Character {
+        Character { speed, ..self }
+    }
+
+    /// Plays the clips' mirrored twins.
+    #[must_use]
+    pub fn mirrored(self, mirrored: bool) -> Character {
+        Character { mirrored, ..self }
+    }
+
+    /// Its model.
+    pub fn model(&self) -> &Handle<CharacterModel> {
+        &self.model
+    }
+
+    fn spawn(&self, model: &Model, entity: Entity, crowd: &mut Crowd) -> throng::Result<Player> {
+        let what = self.playing.as_ref().map(|name| animation::find(model, name)).transpose()?;
+        let Some(what) = what.or_else(|| first_playable(model)) else { return crowd.spawn(at_rest(model, entity)) };
+        let play = Play::new(what).speed(self.speed).mirrored(self.mirrored).tag(entity.to_bits());
+        crowd.spawn(self.phase.map_or(play, |phase| play.phase(phase)))
+    }
+}
+
+fn first_playable(model: &Model) -> Option<Playable> {
+    let machine = model.machines().next().map(|machine| machine.handle().into());
+    let mut blends = model.blends().map(|blend| blend.handle());
+    let locomotion = || blends.find(|&blend| Follower::new(model, blend).is_ok()).map(Playable::from);
+    machine.or_else(locomotion).or_else(|| model.clip_at(0).ok().map(Playable::from))
+}
+
+fn at_rest(model: &Model, entity: Entity) -> Play {
+    Play::nothing().model(model.id()).tag(entity.to_bits())
+}
+
+/// A [`Character`]'s player, which lives as long as this component does.
+#[derive(Component, Debug)]
+#[component(immutable)]
+pub struct Animated {
+    player: Player,
+    /// Its model's index in `Animation::models`.
+    pub(crate) model: usize,
+}
+
+impl Animated {
+    /// The handle for commands to [`Animation::crowd`].
+    pub fn player(&self) -> Player {
+        self.player
+    }
+}
+
+/// On a character that stands at rest because this revision of its model couldn't play what it asked for.
+#[derive(Component)]
+pub(crate) struct Refused {
+    revision: u64,
+}
+
+/// Gives a player to each character whose model has loaded.
+pub(crate) fn start(
+    mut commands: Commands,
+    mut animation: ResMut<Animation>,
+    waiting: Query<(Entity, &Character), Without<Animated>>,
+    mut reported: Local<Reported>,
+) {
+    for (entity, character) in &waiting {
+        let found = animation.of_asset(character.model.id());
+        let Some((index, Loaded { model, revision, .. })) = found else { continue };
+        let (model, revision) = (model.clone(), *revision);
+        let player = character.spawn(&model, entity, &mut animation.crowd).or_else(|error| {
+            reported.error(format!("a character stands at rest: {error}"));
+            commands.entity(entity).try_insert(Refused { revision });
+            animation.crowd.spawn(at_rest(&model, entity))
+        });
+        if let Some(player) = reported.check(player) {
+            commands.entity(entity).try_insert(Animated { player, model: index });
+        }
+    }
+}
+
+/// Starts refused characters again once their model has been reloaded.
+pub(crate) fn retry(mut commands: Commands, animation: Res<Animation>, refused: Query<(Entity, &Animated, &Refused)>) {
+    for (entity, animated, refused) in &refused {
+        if animation.models[animated.model].as_ref().is_some_and(|loaded| loaded.revision != refused.revision) {
+            commands.entity(entity).try_remove::<(Animated, Refused)>();
+        }
+    }
+}
+
+pub(crate) fn stop(gone: On<Discard<Character>>, mut commands: Commands) {
+    commands.entity(gone.entity).try_remove::<(Animated, Refused)>();
+}
+
+pub(crate) fn despawn_player(
+    gone: On<Discard<Animated>>,
+    animated: Query<&Animated>,
+    mut animation: ResMut<Animation>,
+) {
+    if let Ok(animated) = animated.get(gone.entity) {
+        // The only error is that the game has despawned the player already.
+        let _ = animation.crowd.despawn(animated.player);
+    }
+}

@@ -1,0 +1,134 @@
+//! The plugin: its settings, and the order of its systems.
+
+use crate::{
+    animation::{self, Animation},
+    character, detail, draw, joints,
+    load::{self, Payloads},
+    look::{self, Looks},
+    messages::{self, AnimationEvent, Fired},
+    steer::{self, StepTime},
+    step::{self, Extrapolated, LongestStep},
+};
+use bevy::{
+    asset::AssetEventSystems,
+    ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    prelude::*,
+};
+use std::time::Duration;
+use throng::{Footstep, Payload};
+
+/// Loads, steps and draws [`Character`](crate::Character)s. Add it after `DefaultPlugins`.
+///
+/// A server needs only `MinimalPlugins`, `AssetPlugin` and `TransformPlugin`.
+#[derive(Clone, Debug)]
+pub struct CrowdPlugin {
+    /// When the crowd steps.
+    pub stepping: Stepping,
+    /// The longest step, which is 0.25 s by default. Time past it is dropped, so a hitch sends no flood of events.
+    pub longest_step: Duration,
+}
+
+impl Default for CrowdPlugin {
+    fn default() -> CrowdPlugin {
+        CrowdPlugin { stepping: Stepping::Update, longest_step: Duration::from_millis(250) }
+    }
+}
+
+/// Which of the game's schedules the crowd keeps time with.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stepping {
+    /// It steps once in each frame, in `PostUpdate`.
+    Update,
+    /// It steps in `FixedPostUpdate`. Each frame draws poses and places as they are by then, past the last step.
+    FixedUpdate,
+}
+
+impl Stepping {
+    fn schedule(self) -> InternedScheduleLabel {
+        match self {
+            Stepping::Update => PostUpdate.intern(),
+            Stepping::FixedUpdate => FixedPostUpdate.intern(),
+        }
+    }
+}
+
+/// The plugin's systems, in their order. The first three run in the schedule that [`Stepping`] picks.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CrowdSystems {
+    /// Models join the crowd, and new characters get their players.
+    Start,
+    /// Velocities and parameters are set, the crowd steps, and characters move.
+    Step,
+    /// The step's messages are written. A system after this reads them in the same frame.
+    Send,
+    /// Sockets and joints are placed, in `PostUpdate` before transforms propagate.
+    Place,
+    /// The visible characters' poses are got ready for the renderer, in `Last`.
+    Pose,
+}
+
+impl Plugin for CrowdPlugin {
+    fn build(&self, app: &mut App) {
+        use CrowdSystems::{Place, Pose, Send, Start, Step};
+        load::build(app);
+        let stepping = self.stepping.schedule();
+        app.insert_resource(Animation::new())
+            .insert_resource(self.stepping)
+            .insert_resource(LongestStep(self.longest_step))
+            .init_resource::<StepTime>()
+            .init_resource::<Looks>()
+            .add_message::<AnimationEvent>()
+            .add_observer(character::stop)
+            .add_observer(character::despawn_player)
+            .add_observer(detail::reset)
+            .configure_sets(stepping, (Start, Step, Send).chain())
+            .configure_sets(PostUpdate, Place.after(Step).before(TransformSystems::Propagate))
+            .add_systems(stepping, (animation::adopt_models, character::retry, character::start).chain().in_set(Start))
+            .add_systems(stepping, (step::measure, steer::set_params, steer::follow, step::step).chain().in_set(Step))
+            .add_systems(stepping, messages::send_records.in_set(Send))
+            .add_systems(PostUpdate, (look::gather, joints::place_sockets, joints::place_joints).chain().in_set(Place))
+            .add_systems(Last, (detail::choose, draw::pose).chain().in_set(Pose))
+            .add_payload::<Footstep>();
+        if self.stepping == Stepping::FixedUpdate {
+            app.init_resource::<Extrapolated>()
+                .add_systems(First, step::restore)
+                .add_systems(PostUpdate, step::extrapolate.before(look::gather).in_set(Place));
+        }
+
+        // New meshes, materials and buffers reach the renderer in the frame that they are made in.
+        let dress = draw::Dress.after(Start).before(AssetEventSystems).before(TransformSystems::Propagate);
+        app.configure_sets(PostUpdate, dress);
+        draw::build(app);
+        #[cfg(feature = "render")]
+        crate::render::build(app);
+    }
+
+    fn finish(&self, app: &mut App) {
+        load::finish(app);
+    }
+}
+
+/// Adds to `App`.
+pub trait CrowdApp {
+    /// Reads content's payloads of type `T` as that type, and sends them as [`Fired<T>`] messages.
+    ///
+    /// # Panics
+    ///
+    /// If [`CrowdPlugin`] hasn't been added, or another type has the same name.
+    fn add_payload<T: Payload + Clone>(&mut self) -> &mut Self;
+}
+
+impl CrowdApp for App {
+    fn add_payload<T: Payload + Clone>(&mut self) -> &mut App {
+        let stepping = *self.world().get_resource::<Stepping>().expect("add CrowdPlugin before any payload type");
+        // A second system would send every message twice.
+        if self.world().contains_resource::<Messages<Fired<T>>>() {
+            return self;
+        }
+        if let Err(error) = self.world_mut().resource_mut::<Payloads>().0.register::<T>() {
+            panic!("{error}");
+        }
+        let send = messages::send_payloads::<T>.in_set(CrowdSystems::Send);
+        self.add_message::<Fired<T>>().add_systems(stepping.schedule(), send)
+    }
+}
