@@ -9,7 +9,7 @@ use support::{Comparison, Runner};
 use throng::{
     Batch, Crowd, EventQueue, Footstep, Library, Mat3x4, Mode, Model, Out, Param, Play, Player, PoseKind, RootMotion,
     Ticks,
-    author::{BlendSource, ModelSource, builtin},
+    author::{BlendShape, BlendSource, ModelSource, builtin},
     gpu,
 };
 
@@ -18,6 +18,8 @@ const FRAME: Ticks = Ticks(600);
 const WARM_UP: usize = 64;
 /// After so many frames, each player's values have swayed once about its usual ones.
 const SWAY: usize = 16;
+/// The places of a plane's clips. All three play wherever the players are steered.
+const PLANE: [(&str, [f32; 2]); 3] = [("Idle", [0.0, 0.0]), ("Walk", [3.6, -1.0]), ("Run", [3.6, 1.0])];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Plays {
@@ -27,7 +29,7 @@ enum Plays {
     Line,
     /// The blend `Plane`, of which three do.
     Plane,
-    /// The locomotion blend `Move`.
+    /// The locomotion blend `Move`, which is a line or a plane.
     Locomotion,
     /// The line for a number of laps, so that the CPU has to place its followers.
     CountedLine,
@@ -71,17 +73,23 @@ const PLAIN: Case = Case {
 };
 const LINE: Case = Case { plays: Plays::Line, ..PLAIN };
 const LOCOMOTION: Case = Case { source: walker, plays: Plays::Locomotion, ..PLAIN };
+const LOCOMOTION_PLANE: Case = Case { source: strafer, ..LOCOMOTION };
 
 fn walker() -> ModelSource {
     builtin::source().param("x").blend(BlendSource::locomotion("Move", "x", ["Idle", "Walk", "Run"]))
 }
 
+fn strafer() -> ModelSource {
+    let clips = PLANE.map(|(clip, at)| (clip.into(), Some(at)));
+    let shape = BlendShape::Velocity(["x", "y"].map(String::from), clips.into());
+    builtin::source().param("x").param("y").blend(BlendSource::new("Move", shape))
+}
+
 fn humanoid() -> ModelSource {
-    let plane = [("Idle", [0.0, 0.0]), ("Walk", [3.6, -1.0]), ("Run", [3.6, 1.0])];
     with_line(builtin::source(), ["Idle", "Walk", "Run"]).param("y").blend(BlendSource::plane(
         "Plane",
         ["x", "y"],
-        plane,
+        PLANE,
     ))
 }
 
@@ -108,7 +116,8 @@ fn main() {
         ("shuffled-handles", Case { listed: Listed::Shuffled, ..LINE }),
         ("shuffled-offsets", Case { listed: Listed::AtOffsets, ..LINE }),
         ("16-models", Case { models: 16, ..LINE }),
-        ("locomotion", LOCOMOTION),
+        ("locomotion-line", LOCOMOTION),
+        ("locomotion-plane", LOCOMOTION_PLANE),
         ("as-samples", Case { plays: Plays::CountedLine, ..PLAIN }),
         ("fading", Case { plays: Plays::FadingLine, ..PLAIN }),
         ("upper-layer", Case { plays: Plays::LayeredLine, ..PLAIN }),
@@ -123,7 +132,7 @@ fn main() {
             runner.compare(&format!("mannequin/{name}"), "player", || requests(Case { source: mannequin, ..case }));
         }
     }
-    for (name, case) in [("line", LINE), ("locomotion", LOCOMOTION)] {
+    for (name, case) in [("line", LINE), ("locomotion-line", LOCOMOTION), ("locomotion-plane", LOCOMOTION_PLANE)] {
         runner.compare(&format!("frame/{name}"), "player", || frame(case));
     }
     for players in [50_000, 100_000, 1_000_000] {

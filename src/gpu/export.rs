@@ -9,7 +9,8 @@
 //!        │       └─ keys of the rest pose
 //!        ├─ clips ── keys ─┬─ times, frames                                      shared by all that have the clip
 //!        │                 └─ a row of tracks for each kind
-//!        └─ blends ── members ── spans ── followers' times                       shared by equal blends
+//!        └─ blends ── members ─┬─ spans ── followers' times                      shared by equal blends
+//!                              └─ shifts of a locomotion blend's times
 //! ```
 
 use super::{
@@ -18,7 +19,7 @@ use super::{
 };
 use crate::{
     asset::{
-        blend::members::Member,
+        blend::members::BlendTables,
         format::data::{LayerBlend, MAX_LAYERS},
         keys::{Keys, Kind},
         model::Model,
@@ -117,7 +118,7 @@ impl Exporter {
         let mut blends = Vec::new();
         for (blend, followers) in model.tables().blends.iter().zip(followers) {
             blends.push(match followers {
-                Some(followers) => followers.sides.each_ref().map(|spans| self.members(&blend.members, spans)),
+                Some(followers) => followers.sides.each_ref().map(|spans| self.members(model, blend, spans)),
                 None => [0; 2],
             });
         }
@@ -198,7 +199,8 @@ impl Exporter {
     }
 
     /// Adds a record for each of a blend's members, with the `spans` of its lap.
-    fn members(&mut self, members: &[Member], spans: &[Vec<Span>]) -> u32 {
+    fn members(&mut self, model: &Model, blend: &BlendTables, spans: &[Vec<Span>]) -> u32 {
+        let members = &blend.members;
         let mut records = Vec::new();
         for (member, spans) in members.iter().zip(spans) {
             let mut span_records = Vec::new();
@@ -207,7 +209,19 @@ impl Exporter {
                 span_records.push([span.start.to_bits(), span.end.to_bits(), followers, members.len() as u32]);
             }
             records.push([member.clip.into(), member.length, self.shared_list(&span_records), spans.len() as u32]);
+
+            let is_evened = blend.is_locomotion() && !member.stands;
+            let gait = model.data().clips[usize::from(member.clip)].gait.as_ref().filter(|_| is_evened);
+            let shifts = gait.map_or(&[][..], |gait| &gait.shifts);
+            let half_stride = member.half_stride.unwrap_or(u16::MAX);
+            records.push([member.stands.into(), half_stride.into(), self.shifts(shifts), shifts.len() as u32]);
         }
         self.shared_list(&records)
+    }
+
+    /// Adds a gait's shifts, and then the first again for the loop's end. With none, the address is 0.
+    fn shifts(&mut self, shifts: &[i32]) -> u32 {
+        let Some(first) = shifts.first() else { return 0 };
+        self.shared_list(&Vec::from_iter(shifts.iter().chain([first]).map(|&shift| shift as f32)))
     }
 }

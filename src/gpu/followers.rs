@@ -3,11 +3,17 @@
 //! The tables hold the answers of the rule that the CPU's poses ask. The leader's sync markers cut its lap into *spans*, and
 //! through a span each follower goes at a steady rate, so two answers describe it. A third checks that. A blend that can't
 //! be described so gets no tables, and its players are sent as samples.
+//!
+//! The clip that a locomotion blend stands in is in step with no other, so it neither leads nor follows here. While it is
+//! parked, its time is in the request.
 
 use super::request::Request;
 use crate::{
     asset::{
-        blend::{members::BlendTables, space::Space},
+        blend::{
+            members::{BlendTables, Member},
+            space::Space,
+        },
         keys::Keys,
         machine::Source,
         mode::Mode,
@@ -35,7 +41,8 @@ const ROUNDING: f64 = 4.0;
 pub(super) struct Followers {
     /// After so many of its leader's laps all of its clips are where they were, whichever leads.
     pub period: u16,
-    /// For its clips and then for their twins: for each member, the spans of its lap when it leads. A pose has none.
+    /// For its clips and then for their twins: for each member, the spans of its lap when it leads. A pose has none,
+    /// nor has a clip that stands.
     pub sides: [Vec<Vec<Span>>; 2],
 }
 
@@ -44,20 +51,19 @@ pub(super) struct Span {
     pub start: f32,
     pub end: f32,
     /// For each lap of the period, for each member: its times at the span's start and end. If it passes its seam on the way,
-    /// the second is past its length.
+    /// the second is past its length. Both are 0 for a clip that stands.
     pub followers: Vec<[f32; 2]>,
 }
 
 impl Followers {
     pub fn of(model: &Tables, blend: u16) -> Option<Followers> {
         let tables = &model.blends[usize::from(blend)];
-        // Every kind is named, so that a new one can't go unnoticed here. The tables serve only a blend in which the time
-        // that each clip shows is the place that its `SyncGroup` gives. Any other must get `None`.
+        // Every kind is named, so that a new one can't go unnoticed here. The shader shows each clip at the place that its
+        // `SyncGroup` gives, and knows what a locomotion blend changes about that. Any other kind must get `None`.
         match tables.space {
-            Space::Weights(_) | Space::Line(_) | Space::Plane(_) => {}
-            Space::Locomotion(_) => return None,
+            Space::Weights(_) | Space::Line(_) | Space::Plane(_) | Space::Locomotion(_) => {}
         }
-        if !bears_rounding(model, tables) {
+        if !times_fit(model, tables) {
             return None;
         }
         let members = tables.members.len();
@@ -74,15 +80,21 @@ impl Followers {
     }
 }
 
-/// Whether all of a blend's clips look the same at a time that has been rounded to an `f32`. On a step, the least error
-/// would show the frame on its other side.
-fn bears_rounding(model: &Tables, blend: &BlendTables) -> bool {
-    let has_steps = |keys: &Keys| keys.times().array_windows().any(|[a, b]| a == b);
-    blend.members.iter().all(|member| {
-        let clip = model.clip(member.clip).0;
-        let mut motions = [Some(&clip.motion), clip.mirrored.as_ref()].into_iter().flatten();
-        member.length <= LONGEST_CLIP && !motions.any(|motion| has_steps(&motion.keys))
+/// Whether the shader can have the time of each clip that a blend shows. Only that of a clip that stands is exact there.
+fn times_fit(model: &Tables, blend: &BlendTables) -> bool {
+    blend.members.iter().all(|&Member { clip, length, stands, half_stride, .. }| match stands {
+        true => length <= Request::LATEST_PARKED,
+        false => bears_rounding(model, clip) && half_stride.is_none_or(|half| bears_rounding(model, half)),
     })
+}
+
+/// Whether a clip looks the same at a time that has been rounded to an `f32`. On a step, the least error would show the
+/// frame on its other side.
+fn bears_rounding(model: &Tables, clip: u16) -> bool {
+    let has_steps = |keys: &Keys| keys.times().array_windows().any(|[a, b]| a == b);
+    let clip = model.clip(clip).0;
+    let mut motions = [Some(&clip.motion), clip.mirrored.as_ref()].into_iter().flatten();
+    clip.length.0 <= LONGEST_CLIP && !motions.any(|motion| has_steps(&motion.keys))
 }
 
 /// A blend that loops forward under one leader.
@@ -104,17 +116,26 @@ impl<'a> Lead<'a> {
         0..self.group.tables.members.len()
     }
 
+    /// Whether a member's time follows from the leader's by these tables.
+    fn leads(&self, member: usize) -> bool {
+        !self.group.member(self.leader).stands && self.group.follows_leader(member)
+    }
+
     /// Where a member is while the leader is at `time` of `lap`.
     fn place(&self, member: usize, lap: u16, time: i64) -> Place {
         self.group.at(&Playhead { lap: lap.into(), along: time, ..self.head }).place(member)
     }
 
     fn repeats_after(&self, laps: u16) -> bool {
-        self.members().all(|member| self.place(member, laps, 0).time == self.place(member, 0, 0).time)
+        let mut followers = self.members().filter(|&member| self.leads(member));
+        followers.all(|member| self.place(member, laps, 0).time == self.place(member, 0, 0).time)
     }
 
     /// In fine units.
     fn spans(&self) -> Vec<Range<i64>> {
+        if self.group.member(self.leader).stands {
+            return Vec::new();
+        }
         let mut edges = vec![0];
         edges.extend(self.group.cycles.iter().flat_map(|cycles| cycles[self.leader].marker_times()));
         edges.push(self.head.end());
@@ -127,7 +148,7 @@ impl<'a> Lead<'a> {
             let mut followers = Vec::new();
             for lap in 0..period {
                 for member in self.members() {
-                    followers.push(self.follow(member, lap, &span)?);
+                    followers.push(if self.leads(member) { self.follow(member, lap, &span)? } else { [0.0; 2] });
                 }
             }
             Some(Span { start: in_ticks(span.start as f64), end: in_ticks(span.end as f64), followers })

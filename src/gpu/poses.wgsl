@@ -9,7 +9,7 @@ struct Request {
     moment: vec2u,
     members_and_leader: u32,
     shares: u32,
-    // Bits 0-2: flags. Bits 3-8: the leader's lap.
+    // Bits 0-2: flags. Bits 3-8: the leader's lap. Bits 9-31: the tick at which a clip that stands is parked.
     state: u32,
     // Bits 0-7: how many. Bits 8-31: the first.
     samples: u32,
@@ -77,6 +77,77 @@ fn byte(bytes: u32, index: u32) -> u32 {
     return (bytes >> (8u * index)) & 255u;
 }
 
+// ---- What a blend shows.
+
+// One of a blend's clips.
+struct Member {
+    clip: u32,
+    ticks: f32,
+    spans: u32,
+    span_count: u32,
+    // The rest is for locomotion blends. In any other, no member stands, or has a half stride or shifts.
+    stands: bool,
+    half_stride: u32,
+    shifts: u32,
+    shift_count: u32,
+}
+
+fn load_member(members: u32, position: u32) -> Member {
+    let sync = quad(members + 8u * position);
+    let gait = quad(members + 8u * position + 4u);
+    return Member(sync.x, f32(sync.y), sync.z, sync.w, gait.x != 0u, gait.y, gait.z, gait.w);
+}
+
+// A blend's weights, by its request's three corners. They sum to 1.
+struct Mix {
+    // A bit for each *part* that has weight, in the order that the CPU mixes them. Part `2 * corner` is a corner's half
+    // stride, the next is its clip, and the last is `STANDING`.
+    parts: u32,
+    half_strides: vec3f,
+    clips: vec3f,
+    standing: f32,
+    standing_clip: u32,
+}
+
+const STANDING = 6u;
+
+// The mix of a blend whose leader doesn't stand. In an ordinary blend, that is each corner's clip at its share.
+// This is a port of `for_each_shown` in `crowd/layer/locomotion/shown.rs`, and the viewer's tests hold the two together.
+fn blend_mix(request: Request, members: u32) -> Mix {
+    let later = vec2f(vec2u(request.shares & 0xFFFFu, request.shares >> 16u)) / 32768.0;
+    let shares = vec3f(1.0 - later.x - later.y, later);
+    var shown: Mix;
+    // 1 at each corner that has a half stride.
+    var trades = vec3f();
+    for (var corner = 0u; corner < 3u; corner++) {
+        if shares[corner] > 0.0 {
+            let member = load_member(members, byte(request.members_and_leader, corner));
+            if member.stands {
+                shown.standing = shares[corner];
+                shown.standing_clip = member.clip;
+            } else {
+                let here = vec3f(vec3u(0u, 1u, 2u) == vec3u(corner));
+                shown.clips += here * shares;
+                trades += here * f32(member.half_stride != REST);
+            }
+        }
+    }
+
+    // What each moving clip's weight gives to its half stride, and takes from the standing clip's to go with it.
+    let traded = trades * shown.clips * min(shown.standing / max(1.0 - shown.standing, TINY), 1.0);
+    shown.half_strides = 2.0 * traded;
+    shown.clips -= traded;
+    shown.standing -= traded.x + traded.y + traded.z;
+
+    let bits = vec3u(shown.half_strides > vec3f()) | (vec3u(shown.clips > vec3f()) << vec3u(1u));
+    // Less than this is rounding.
+    let stands = shown.standing > 1e-6;
+    shown.parts = bits.x | (bits.y << 2u) | (bits.z << 4u) | (u32(stands) << STANDING);
+    return shown;
+}
+
+// ---- Players.
+
 // A request, with what it needs of its model and its rig.
 struct Player {
     request: Request,
@@ -85,7 +156,11 @@ struct Player {
     // Where its items start in the bound page.
     offset: u32,
     clips: u32,
-    blends: u32,
+    // The clip that its request's time is in.
+    clip: u32,
+    // Those of its blend, or 0 if its request shows one clip.
+    members: u32,
+    blend: Mix,
     joints: u32,
     // The joints from this one on stay at rest.
     moving: u32,
@@ -123,18 +198,25 @@ fn load_player(workgroup: u32) -> Player {
             own_weight -= other.weight;
         }
     }
-    var own_clips = 1u;
-    if (request.state & BLEND) != 0u {
-        own_clips += u32(byte(request.members_and_leader, 1u) != NONE);
-        own_clips += u32(byte(request.members_and_leader, 2u) != NONE);
-    }
 
     var player: Player;
     player.request = request;
+    player.clip = request.moment.y >> 16u;
+    var own_clips = 1u;
+    if (request.state & BLEND) != 0u {
+        let members = word(model.z + 2u * (request.moment.y >> 16u) + (request.state & MIRRORED));
+        let leader = load_member(members, byte(request.members_and_leader, 3u));
+        player.clip = leader.clip;
+        // A leader that stands is shown alone.
+        if !leader.stands {
+            player.members = members;
+            player.blend = blend_mix(request, members);
+            own_clips = countOneBits(player.blend.parts);
+        }
+    }
     player.first_sample = first_sample;
     player.offset = request.offset - plan.page_start;
     player.clips = model.y;
-    player.blends = model.z;
     player.joints = counts.x;
     player.moving = select(counts.x, counts.y, (request.state & REDUCED) != 0u);
     player.morphs = counts.z;
@@ -182,14 +264,13 @@ fn keys_of(player: Player, clip: u32, mirrored: u32) -> u32 {
 }
 
 // The time of the blend's member at `position`, which lasts `ticks`, while its `leader` is at `time` of `lap`.
-// A member is its clip, its length, its spans and their count. A span is its start, its end, its followers' times, and how
-// many of those a lap has.
-fn follow(leader: vec4u, lap: u32, time: Time, position: u32, ticks: f32) -> Time {
+// A span is its start, its end, its followers' times, and how many of those a lap has.
+fn follow(leader: Member, lap: u32, time: Time, position: u32, ticks: f32) -> Time {
     // Whole ticks are subtracted first, which rounds nothing.
     let tick = f32(time.tick);
-    var span = quad(leader.z);
-    for (var n = 1u; n < leader.w && time.part >= bitcast<f32>(span.y) - tick; n++) {
-        span = quad(leader.z + 4u * n);
+    var span = quad(leader.spans);
+    for (var n = 1u; n < leader.span_count && time.part >= bitcast<f32>(span.y) - tick; n++) {
+        span = quad(leader.spans + 4u * n);
     }
     let edges = bitcast<vec2f>(span.xy);
     let fraction = ((tick - edges.x) + time.part) / max(edges.y - edges.x, TINY);
@@ -201,6 +282,50 @@ fn follow(leader: vec4u, lap: u32, time: Time, position: u32, ticks: f32) -> Tim
     return Time(u32(now), fract(now));
 }
 
+// The time that a member shows at `time`, so that a planted foot keeps one speed.
+// This is a port of `GaitData::evened` in `asset/format/data.rs`, and the viewer's tests hold the two together.
+fn evened(member: Member, time: Time) -> Time {
+    if member.shift_count == 0u {
+        return time;
+    }
+    var now = f32(time.tick) + time.part;
+    let position = now * f32(member.shift_count) / member.ticks;
+    let knot = min(u32(position), member.shift_count - 1u);
+    let shifts = bitcast<vec2f>(vec2u(word(member.shifts + knot), word(member.shifts + knot + 1u)));
+    now += mix(shifts.x, shifts.y, position - f32(knot));
+    now += member.ticks * (f32(now < 0.0) - f32(now > member.ticks));
+    return Time(u32(now), fract(now));
+}
+
+// The `n`-th part of a player's blend that has any weight.
+fn pick_of_blend(player: Player, n: u32) -> Pick {
+    let request = player.request;
+    let mirrored = request.state & MIRRORED;
+    var parts = player.blend.parts;
+    for (var earlier = 0u; earlier < n; earlier++) {
+        parts &= parts - 1u;
+    }
+    let part = firstTrailingBit(parts);
+    if part == STANDING {
+        let keys = keys_of(player, player.blend.standing_clip, mirrored);
+        return Pick(keys, Time(request.state >> 9u, 0.0), player.blend.standing * player.own_weight, 0u);
+    }
+
+    let corner = part / 2u;
+    let position = byte(request.members_and_leader, corner);
+    let leader = byte(request.members_and_leader, 3u);
+    let member = load_member(player.members, position);
+    var time = time_of(request.moment);
+    if position != leader {
+        let lap = (request.state >> 3u) & 63u;
+        time = follow(load_member(player.members, leader), lap, time, position, member.ticks);
+    }
+    let is_half_stride = part % 2u == 0u;
+    let keys = keys_of(player, select(member.clip, member.half_stride, is_half_stride), mirrored);
+    let share = select(player.blend.clips, player.blend.half_strides, is_half_stride)[corner];
+    return Pick(keys, evened(member, time), share * player.own_weight, 0u);
+}
+
 // The `n`-th clip that a player mixes: first the request's own, and then its samples.
 fn pick(player: Player, n: u32) -> Pick {
     let request = player.request;
@@ -209,25 +334,10 @@ fn pick(player: Player, n: u32) -> Pick {
         let keys = keys_of(player, other.moment.y >> 16u, other.layer_and_mirrored >> 16u);
         return Pick(keys, time_of(other.moment), other.weight, other.layer_and_mirrored & 0xFFFFu);
     }
-
-    let mirrored = request.state & MIRRORED;
-    var clip = request.moment.y >> 16u;
-    var time = time_of(request.moment);
-    var share = 1.0;
-    if (request.state & BLEND) != 0u {
-        let members = word(player.blends + 2u * clip + mirrored);
-        let position = byte(request.members_and_leader, n);
-        let leader = byte(request.members_and_leader, 3u);
-        let member = quad(members + 4u * position);
-        clip = member.x;
-        if position != leader {
-            let lap = (request.state >> 3u) & 63u;
-            time = follow(quad(members + 4u * leader), lap, time, position, f32(member.y));
-        }
-        let later = vec2f(vec2u(request.shares & 0xFFFFu, request.shares >> 16u)) / 32768.0;
-        share = vec3f(1.0 - later.x - later.y, later)[n];
+    if player.members != 0u {
+        return pick_of_blend(player, n);
     }
-    return Pick(keys_of(player, clip, mirrored), time, share * player.own_weight, 0u);
+    return Pick(keys_of(player, player.clip, request.state & MIRRORED), time_of(request.moment), player.own_weight, 0u);
 }
 
 // ---- Sampling keys.

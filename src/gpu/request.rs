@@ -15,7 +15,7 @@ use bytemuck::{Pod, Zeroable};
 /// | 1 | where its model is in [`Models::bytes`](super::Models::bytes) |
 /// | 2, 3 | the time in its clip or its blend's leader, and which clip or blend that is |
 /// | 4, 5 | a blend's members, its leader, and their weights |
-/// | 6 | flags, and a blend's lap |
+/// | 6 | flags, a blend's lap, and the time in the clip that a locomotion blend stands in |
 /// | 7 | its other clips |
 ///
 /// The manual's page `gpu.md` has every bit. They belong to this release's [`SHADER`](super::SHADER).
@@ -30,7 +30,8 @@ pub struct Request {
     pub(super) members_and_leader: u32,
     /// The weights of the second and third members, out of 32,768. The first has the rest.
     pub(super) shares: [u16; 2],
-    /// Bits 0-2: the flags below. Bits 3-8: the leader's lap, modulo its blend's period.
+    /// Bits 0-2: the flags below. Bits 3-8: the leader's lap, modulo its blend's period. Bits 9-31: the tick at which a
+    /// locomotion blend's other playhead is parked.
     pub(super) state: u32,
     /// Bits 0-7: how many [`Sample`]s it has. Bits 8-31: the first of them, among those of its part.
     pub(super) samples: u32,
@@ -43,6 +44,9 @@ impl Request {
     pub(super) const LAP_SHIFT: u32 = 3;
     /// One more than the greatest lap that it can hold.
     pub(super) const LAPS: u16 = 1 << 6;
+    pub(super) const PARKED_SHIFT: u32 = 9;
+    /// The latest parked tick that it can hold, which is at 233 s.
+    pub(super) const LATEST_PARKED: u32 = u32::MAX >> Request::PARKED_SHIFT;
     pub(super) const FIRST_SAMPLE_SHIFT: u32 = 8;
 
     /// Where the player's items start in the whole output, counted in items.

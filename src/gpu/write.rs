@@ -1,7 +1,7 @@
 //! Writes the requests of a call that has been checked.
 //!
-//! Most players take the **fast path**: their columns go into a request as they are, and the shader looks a blend's
-//! followers up. The **general path** sends the very samples that the CPU would mix, so it serves whatever a player plays.
+//! Most players take the **fast path**: their columns go into a request as they are, and the shader works out what a
+//! blend shows. The **general path** sends the very samples that the CPU would mix, so it serves whatever a player plays.
 
 use super::{
     parts::{Call, Part},
@@ -237,7 +237,7 @@ fn of_blend(head: Head, corners: Corners, period: u16) -> Option<Request> {
     Some(Request {
         members_and_leader: corners.members_and_leader,
         shares: corners.shares,
-        state: request.state | Request::BLEND | lap << Request::LAP_SHIFT,
+        state: request.state | Request::BLEND | lap << Request::LAP_SHIFT | corners.parked.0 << Request::PARKED_SHIFT,
         ..request
     })
 }

@@ -27,7 +27,7 @@ const LOOPS: [(&str, f64, &[Step]); 5] = [
 ];
 /// What the base layer and the layer `Over` can play, besides those.
 const OTHER_CLIPS: [&str; 4] = ["Statue", "Jerky", "Slow", "Far"];
-const BLENDS: [&str; 8] = ["Line", "Plane", "Cycles", "Gait", "Unmarked", "Five", "WithSteps", "WithSlow"];
+const BLENDS: [&str; 9] = ["Line", "Plane", "Cycles", "Gait", "Strafe", "Unmarked", "Five", "WithSteps", "WithSlow"];
 
 fn spread(rng: &mut Rng, size: f32) -> Vec3 {
     (Vec3::new(rng.f32(), rng.f32(), rng.f32()) - 0.5) * 2.0 * size
@@ -72,6 +72,41 @@ pub fn humanoid() -> Model {
     source.joints = joints;
     source.skins = skins;
     animate(source, Rng::with_seed(2))
+}
+
+/// The blends of [`limper`]: a locomotion line, a plane, a plane with nothing to stand in, and an ordinary line of the
+/// same clips, whose times are not to be evened.
+pub const LIMPS: [&str; 4] = ["Line", "Plane", "Restless", "Ordinary"];
+
+/// The built-in character, with clips that stay in place and hurry twice in each cycle. Its locomotion blends even their
+/// times, and have half strides.
+pub fn limper() -> Model {
+    let mut source = builtin::source().param("x").param("y");
+    for clip in &mut source.clips {
+        clip.root_motion = None;
+        let TakeRef::Own(take) = &mut clip.take else { panic!("a built-in clip has its own take") };
+        take.channels.retain(|channel| channel.target != Ref::from("Root"));
+        for channel in &mut take.channels {
+            let [_, between @ .., length] = &mut channel.times[..] else { continue };
+            for time in between {
+                *time += 0.02 * *length * (2.0 * std::f64::consts::TAU * *time / *length).sin();
+            }
+        }
+    }
+    let line = [("Run", 1.0), ("Idle", 0.0), ("Walk", 0.6)].map(|(clip, at)| (clip.into(), Some(at)));
+    let plane = [("Walk", [0.7, -0.6]), ("Idle", [0.0, 0.0]), ("Run", [0.6, 0.9])];
+    source
+        .blend(BlendSource::new("Line", BlendShape::Speed("x".into(), line.into())))
+        .blend(locomotion_plane("Plane", plane))
+        .blend(locomotion_plane("Restless", [plane[0], plane[2]]))
+        .blend(BlendSource::line("Ordinary", "x", [("Walk", -1.0), ("Run", 1.0)]))
+        .build()
+        .unwrap()
+}
+
+fn locomotion_plane<'a>(name: &str, clips: impl IntoIterator<Item = (&'a str, [f32; 2])>) -> BlendSource {
+    let clips = clips.into_iter().map(|(clip, at)| (clip.into(), Some(at)));
+    BlendSource::new(name, BlendShape::Velocity(["x", "y"].map(String::from), clips.collect()))
 }
 
 /// Adds morph targets, clips, blends, three upper layers and a machine, and builds the model.
@@ -122,6 +157,7 @@ fn animate(mut source: ModelSource, mut rng: Rng) -> Model {
         .blend(BlendSource::plane("Plane", ["x", "y"], names.into_iter().zip(places)))
         .blend(BlendSource::line("Cycles", "y", [("Twice", -1.0), ("Thrice", 0.0), ("Sprint", 1.0)]))
         .blend(BlendSource::new("Gait", BlendShape::Speed("x".into(), gaits.into())))
+        .blend(locomotion_plane("Strafe", names.into_iter().zip(places)))
         .blend(BlendSource::weights("Unmarked", [("Stand", 0.5), ("Far", 0.2), ("Stroll", 0.3)]))
         .blend(BlendSource::weights("Five", names.map(|name| (name, 0.2))))
         .blend(BlendSource::line("WithSteps", "x", [("Jerky", -1.0), ("Stroll", 1.0)]))
@@ -196,7 +232,7 @@ impl Game {
             (false, 1) if layer == 0 => return Play::new(model.machine("Restless").unwrap()),
             (false, ..4) => model.clip(LOOPS[rng.usize(..LOOPS.len())].0).unwrap().into(),
             (false, ..6) => model.clip(OTHER_CLIPS[rng.usize(..OTHER_CLIPS.len())]).unwrap().into(),
-            (false, ..11) => model.blend(BLENDS[rng.usize(..4)]).unwrap().into(),
+            (false, ..11) => model.blend(BLENDS[rng.usize(..5)]).unwrap().into(),
             (false, _) => model.blend(BLENDS[rng.usize(..BLENDS.len())]).unwrap().into(),
         };
         let modes = [Mode::Once, Mode::PingPong, Mode::Laps(2)];

@@ -1,8 +1,11 @@
 //! Reads requests, plans and models' bytes by the manual's tables alone, as a port of the shader would.
 
-use crate::{HUMANOID, cast::Game};
+use crate::{
+    HUMANOID,
+    cast::{Game, LIMPS, limper},
+};
 use bytemuck::{Pod, Zeroable, cast, cast_slice};
-use throng::{Batch, Mode, Play, Player, Ticks, gpu};
+use throng::{Batch, Mode, Model, Play, Player, Ticks, gpu};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
@@ -15,6 +18,7 @@ pub struct Request {
     pub shares: [u16; 2],
     pub flags: u32,
     pub lap: u32,
+    pub parked: u32,
     pub sample_count: u8,
     pub first_sample: u32,
 }
@@ -38,6 +42,7 @@ impl Request {
                 shares: cast(shares),
                 flags: state % 8,
                 lap: state / 8 % 64,
+                parked: state >> 9,
                 sample_count: samples as u8,
                 first_sample: samples >> 8,
             }
@@ -84,6 +89,16 @@ struct Shown {
     weight: f32,
 }
 
+/// How many of the clips that were looked up were of each sort.
+#[derive(Debug, Default)]
+struct Tally {
+    moving: usize,
+    evened: usize,
+    half_strides: usize,
+    parked: usize,
+    standing_alone: usize,
+}
+
 fn ticks(time: u64) -> f64 {
     time as f64 / 10_000.0
 }
@@ -93,46 +108,90 @@ fn float(word: u32) -> f64 {
 }
 
 /// The clips of a request that names a blend.
-fn look_up(words: &[u32], request: &Request) -> Vec<Shown> {
+fn look_up(words: &[u32], request: &Request, tally: &mut Tally) -> Vec<Shown> {
     let word = |address: u32| words[address as usize];
     let record = |list: u32, index: u32| [0, 1, 2, 3].map(|field| word(list + 4 * index + field));
     let members = word(word(request.model + 2) + 2 * u32::from(request.source) + request.flags % 2);
+    let member = |position: u8| [0, 1].map(|half| record(members, 2 * u32::from(position) + half));
     let now = ticks(request.time);
+    let [[leader, _, spans, span_count], [leader_stands, ..]] = member(request.leader);
+    if leader_stands == 1 {
+        tally.standing_alone += 1;
+        return vec![Shown { clip: leader as u16, ticks: now, weight: 1.0 }];
+    }
     let time_of = |position: u8, length: f64| {
         if position == request.leader {
             return now;
         }
-        let [_, _, spans, count] = record(members, request.leader.into());
-        let mut spans = (0..count).map(|span| record(spans, span));
+        let mut spans = (0..span_count).map(|span| record(spans, span));
         let [start, end, followers, stride] = spans.rfind(|span| float(span[0]) <= now).unwrap();
         let pair = followers + 2 * (request.lap * stride + u32::from(position));
         let [from, to] = [pair, pair + 1].map(|address| float(word(address)));
         let time = from + (to - from) * (now - float(start)) / (float(end) - float(start));
         if to > length && time >= length { time - length } else { time }
     };
+
     let [second, third] = request.shares;
-    let shares = [32_768 - second - third, second, third];
-    let shown = |(position, share): (u8, u16)| {
-        let [clip, length, ..] = record(members, position.into());
-        Shown { clip: clip as u16, ticks: time_of(position, length.into()), weight: f32::from(share) / 32_768.0 }
-    };
-    request.members.into_iter().zip(shares).filter(|&(_, share)| share > 0).map(shown).collect()
+    let corners = request.members.into_iter().zip([32_768 - second - third, second, third]);
+    let corners = corners.filter(|&(_, share)| share > 0).map(|(at, share)| (at, f32::from(share) / 32_768.0));
+    let (standing, moving): (Vec<_>, Vec<_>) = corners.partition(|&(position, _)| member(position)[1][0] == 1);
+    let mut standing_weight = standing.first().map_or(0.0, |&(_, share)| share);
+    let traded = (standing_weight / (1.0 - standing_weight)).min(1.0);
+    let mut shown = Vec::new();
+    for (position, mut weight) in moving {
+        let [[clip, length, ..], [_, half_stride, shifts, shift_count]] = member(position);
+        let length = f64::from(length);
+        let mut ticks = time_of(position, length);
+        if shift_count > 0 {
+            let knot = ticks / length * f64::from(shift_count);
+            let [from, to] = [0, 1].map(|next| float(word(shifts + knot as u32 + next)));
+            ticks = (ticks + from + (to - from) * knot.fract()).rem_euclid(length);
+            tally.evened += 1;
+        }
+        if half_stride != 65_535 && traded > 0.0 {
+            shown.push(Shown { clip: half_stride as u16, ticks, weight: 2.0 * traded * weight });
+            standing_weight -= traded * weight;
+            weight -= traded * weight;
+            tally.half_strides += 1;
+        }
+        if weight > 0.0 {
+            shown.push(Shown { clip: clip as u16, ticks, weight });
+            tally.moving += 1;
+        }
+    }
+    if standing_weight > 1e-6 {
+        let [[clip, ..], _] = member(standing[0].0);
+        shown.push(Shown { clip: clip as u16, ticks: request.parked.into(), weight: standing_weight });
+        tally.parked += 1;
+    }
+    shown
+}
+
+#[test]
+fn a_looping_blends_tables_give_the_times_that_the_cpu_samples() {
+    let tally = check_tables(&HUMANOID, &["Line", "Plane", "Cycles", "Unmarked"]);
+    assert!(tally.moving > 2_000 && tally.evened + tally.half_strides + tally.parked == 0, "{tally:?}");
+}
+
+#[test]
+fn a_locomotion_blends_tables_give_the_clips_times_and_weights_that_the_cpu_samples() {
+    let tally = check_tables(&limper(), &LIMPS);
+    let Tally { moving, evened, half_strides, parked, standing_alone } = tally;
+    assert!([moving, evened, half_strides, parked, standing_alone].iter().all(|&count| count > 20), "{tally:?}");
 }
 
 /// A blend that plays a number of laps is sent as the samples that `skin` mixes, and one that loops is looked up. So this
 /// holds the tables to the CPU's rules, with no GPU.
-#[test]
-fn a_looping_blends_tables_give_the_times_that_the_cpu_samples() {
-    let model = &*HUMANOID;
+fn check_tables(model: &Model, blends: &[&str]) -> Tally {
     let models = gpu::Models::of([model]).unwrap();
     let mut game = Game::new(&[model], 0, 1);
     let mut counted: Vec<Player> = Vec::new();
-    for (number, name) in ["Line", "Plane", "Cycles", "Unmarked"].into_iter().cycle().take(48).enumerate() {
-        let play = Play::looping(model.blend(name).unwrap()).phase(number as f32 / 49.0).mirrored(number % 3 == 0);
+    for (number, name) in blends.iter().cycle().take(48).enumerate() {
+        let play = Play::looping(model.blend(name).unwrap()).phase(number as f32 / 49.0).mirrored(number % 5 < 2);
         game.players.push(game.crowd.spawn(play).unwrap());
         counted.push(game.crowd.spawn(play.mode(Mode::Laps(1_000))).unwrap());
     }
-    let mut looked_up = 0;
+    let mut tally = Tally::default();
     for frame in 0..30 {
         game.steer();
         for param in ["x", "y"].map(|name| model.param(name).unwrap()) {
@@ -150,14 +209,14 @@ fn a_looping_blends_tables_give_the_times_that_the_cpu_samples() {
             let weight = 1.0 - expected.iter().map(|it| it.weight).sum::<f32>();
             expected.push(Shown { clip: twin.source, ticks: ticks(twin.time), weight });
 
-            let found = look_up(cast_slice(models.bytes()), request);
+            let found = look_up(cast_slice(models.bytes()), request, &mut tally);
             let is_found = |it: &Shown| {
-                let agrees = |other: &Shown| other.weight == it.weight && (other.ticks - it.ticks).abs() < 0.05;
+                let agrees =
+                    |other: &Shown| (other.weight - it.weight).abs() < 1e-6 && (other.ticks - it.ticks).abs() < 0.05;
                 found.iter().any(|other| other.clip == it.clip && agrees(other))
             };
             assert!(found.len() == expected.len() && expected.iter().all(is_found), "{found:?} for {expected:?}");
-            looked_up += 1;
         }
     }
-    assert!(looked_up > 1_000, "{looked_up} were looked up");
+    tally
 }

@@ -9,7 +9,7 @@ use crate::{
 };
 use throng::{
     Batch, Crowd, Detail, EventQueue, Footstep, Mode, Out, Play, PoseKind, Ticks,
-    author::{BlendSource, ClipSource, EventSource, JointSource, ModelSource, builtin},
+    author::{BlendShape, BlendSource, ClipSource, EventSource, JointSource, ModelSource, builtin},
     gpu,
 };
 
@@ -35,6 +35,41 @@ fn a_clip_and_a_steered_blend_each_take_one_request_of_32_bytes() {
     assert_eq!((blended.offset, blended.flags, blended.sample_count), (53, Request::BLEND, 0));
     assert_eq!((blended.members, blended.leader), ([1, 2, 255], 1));
     assert!(blended.shares[0].abs_diff(8_192) <= 1 && blended.shares[1] == 0, "{blended:?}");
+}
+
+#[test]
+fn a_locomotion_blend_takes_one_request_which_says_where_its_idle_is_parked() {
+    let model = builtin::walker();
+    let mut crowd = Crowd::from(&model);
+    let player = crowd.spawn(model.blend("Move").unwrap()).unwrap();
+    crowd.step(Ticks(12_345), &mut EventQueue::new()).unwrap();
+    // At a quarter of its speed, the walk has half of the weight.
+    crowd.set_param(player, model.param("speed").unwrap(), builtin::WALK_SPEED / 4.0).unwrap();
+    crowd.step(Ticks(9_000), &mut EventQueue::new()).unwrap();
+
+    let (requests, _) = request(&crowd, player, 1);
+    let Request { flags, sample_count, members, leader, shares, parked, .. } = requests[0];
+    assert_eq!((flags, sample_count, parked), (Request::BLEND, 0, 12_345));
+    assert_eq!((members, leader, shares), ([0, 1, 255], 1, [16_384, 0]));
+}
+
+#[test]
+fn a_locomotion_blend_whose_idle_lasts_over_233_seconds_goes_as_samples() {
+    for (seconds, is_tabulated) in [(233, true), (234, false)] {
+        let clips = vec![("Idle".into(), Some(0.0)), ("Glide".into(), Some(1.0))];
+        let source = ModelSource::new("glider").joint(JointSource::new("Root")).param("x");
+        let source = source.clip(ClipSource::still("Idle", f64::from(seconds))).clip(ClipSource::still("Glide", 1.0));
+        let model = source.blend(BlendSource::new("Move", BlendShape::Speed("x".into(), clips))).build().unwrap();
+        let mut crowd = Crowd::from(&model);
+        let player = crowd.spawn(model.blend("Move").unwrap()).unwrap();
+        let last_tick = seconds * Ticks::PER_SECOND - 1;
+        crowd.step(Ticks(last_tick), &mut EventQueue::new()).unwrap();
+        crowd.set_param(player, model.param("x").unwrap(), 0.5).unwrap();
+        crowd.step(0.1, &mut EventQueue::new()).unwrap();
+        let (requests, _) = request(&crowd, player, 1);
+        let expected = if is_tabulated { (Request::BLEND, last_tick, 0) } else { (0, 0, 1) };
+        assert_eq!((requests[0].flags, requests[0].parked, requests[0].sample_count), expected);
+    }
 }
 
 #[test]

@@ -5,13 +5,12 @@ use crate::{
     support::*,
 };
 use throng::{
-    BakedPose, BakedTable, Crowd, EventQueue, Foot, Footstep, Library, Model, Play, Player, PoseKind, Registry, Ticks,
+    BakedPose, BakedTable, Crowd, EventQueue, Foot, Footstep, Library, Model, Play, Player, Registry, Ticks,
     author::{
         BlendShape, BlendSource, Channel, ClassSource, ClipSource, JointSource, ModelSource,
         builtin::{self, RUN_SPEED, WALK_SPEED},
     },
     glam::{Vec2, Vec3, Vec3Swizzles},
-    gpu,
 };
 
 const FRAME: Ticks = Ticks(600);
@@ -217,22 +216,6 @@ fn a_baked_player_is_seen_to_walk() {
     let mut poses = [BakedPose::default(); 2];
     walker.crowd.baked(&[walker.player, plain], &table, &mut poses[..]).unwrap();
     assert_eq!(poses[0].frames, poses[1].frames);
-}
-
-#[test]
-fn the_gpu_is_sent_the_clips_that_are_shown() {
-    let model = builtin::walker();
-    let mut walker = Walker::new(&model);
-    walker.set("speed", WALK_SPEED / 4.0).step(Ticks(9_000));
-    let half_stride = Play::new(model.clip("Half stride from Idle to Walk").unwrap()).starting_at(Ticks(4_500));
-    let plain = walker.crowd.spawn(half_stride).unwrap();
-    let models = gpu::Models::of([&model]).unwrap();
-    let [own, expected] = [walker.player, plain].map(|player| {
-        let mut request = [gpu::Request::default()];
-        walker.crowd.pose_requests(player, &models, &mut request[..], &mut gpu::Plan::new(PoseKind::Skin)).unwrap();
-        request
-    });
-    assert_eq!(own, expected);
 }
 
 #[test]

@@ -98,6 +98,8 @@ pub(crate) struct GaitData {
 
 impl GaitData {
     /// The time that a locomotion blend shows at `time`, in a clip of `length`. All are in fine units.
+    ///
+    /// `evened` in `gpu/poses.wgsl` is a port of this, and the viewer's tests hold the two together.
     #[inline]
     pub fn evened(&self, time: i64, length: i64) -> i64 {
         let count = self.shifts.len();

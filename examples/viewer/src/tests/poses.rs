@@ -173,21 +173,34 @@ fn random_crowds_of_840_joints_match() {
     play(&[&cast::tree(840)], 20, 5, &[PoseKind::Skin]);
 }
 
-#[test]
-fn followers_keep_in_step_lap_after_lap_whoever_leads() {
-    let model = &*HUMANOID;
+/// Steers players that loop these blends, and compares their palettes in each frame.
+fn steer(model: &Model, blends: &[&str]) {
     let mut poser = poser([model], PoseKind::Skin);
     let mut game = Game::new(&[model], 0, 1);
-    for (number, name) in ["Line", "Plane", "Cycles", "Unmarked"].into_iter().cycle().take(48).enumerate() {
+    for (number, name) in blends.iter().cycle().take(12 * blends.len()).enumerate() {
+        let round = number / blends.len();
         // Some start a tick short of the end, where a follower must not yet have wrapped.
-        let phase = [0.0, 0.3, 0.999_999][number % 3];
-        let play = Play::looping(model.blend(name).unwrap()).phase(phase).mirrored(number % 8 < 4);
+        let phase = [0.0, 0.3, 0.999_999][round % 3];
+        let play = Play::looping(model.blend(name).unwrap()).phase(phase).mirrored(round % 2 == 1);
         game.players.push(game.crowd.spawn(play).unwrap());
     }
-    for frame in 0..14 {
-        game.steer_and_step(frame * 3_000);
-        compare(&mut poser, &game.crowd, &game.players, frame % 2 * 5_000);
+    let mut worst = 0.0;
+    for frame in 0..14 * effort() as u32 {
+        game.steer_and_step(frame % 14 * 3_000);
+        worst = worse(worst, compare(&mut poser, &game.crowd, &game.players, frame % 2 * 5_000));
     }
+    println!("{blends:?}: within {worst:.1e}");
+}
+
+#[test]
+fn followers_keep_in_step_lap_after_lap_whoever_leads() {
+    steer(&HUMANOID, &["Line", "Plane", "Cycles", "Unmarked", "Gait", "Strafe"]);
+}
+
+/// This holds the shader's `blend_mix` and `evened` to the rules that they are ports of.
+#[test]
+fn half_strides_evened_times_and_parked_clips_match() {
+    steer(&cast::limper(), &cast::LIMPS);
 }
 
 #[test]

@@ -176,6 +176,7 @@ impl Crowd {
         base.left.prefetch(index);
         base.rates.prefetch(index);
         base.blends.corners.prefetch(index);
+        base.blends.parked.prefetch(index);
         for shares in base.blends.shares.iter().take(2) {
             shares.prefetch(index);
         }

@@ -5,6 +5,7 @@ use crate::{
     asset::{blend::weights::NO_MEMBER, format::blend::MAX_ACTIVE, step::StepTables},
     crowd::{
         Crowd,
+        layer::locomotion::parked::Parked,
         storage::{block::Block, clock::Clock, flags::Flag, layer_columns::LayerColumns},
     },
     simd::{Bits, GROUP},
@@ -30,6 +31,8 @@ pub(crate) struct Corners {
     pub shares: [u16; 2],
     /// The leader's.
     pub lap: i64,
+    /// The time of a locomotion blend's [`Parked`] playhead, and 0 for any other blend.
+    pub parked: Ticks,
 }
 
 /// A run's players as they would be after a step of `ahead`. All of its masks are of the run's own lanes.
@@ -138,6 +141,7 @@ impl<'a> RunView<'a> {
             clocks: self.clocks,
             corners: blends.corners.group_or(self.group, &[[NO_MEMBER; MAX_ACTIVE]; GROUP]),
             shares: [blends.later_shares(1, self.group), blends.later_shares(2, self.group)],
+            parked: blends.parked.group_or(self.group, &[Parked::NONE; GROUP]),
         }
     }
 }
@@ -147,6 +151,7 @@ pub(crate) struct BlendView<'a> {
     clocks: &'a [Clock; GROUP],
     corners: &'a [[u8; MAX_ACTIVE]; GROUP],
     shares: [&'a [i32; GROUP]; 2],
+    parked: &'a [Parked; GROUP],
 }
 
 impl BlendView<'_> {
@@ -158,6 +163,7 @@ impl BlendView<'_> {
             members_and_leader: four & 0xFF_FFFF | u32::from(self.clocks[lane].flags.leader()) << 24,
             shares: [self.shares[0][lane] as u16, self.shares[1][lane] as u16],
             lap: self.clocks[lane].laps,
+            parked: self.parked[lane].ticks(),
         })
     }
 }

@@ -20,6 +20,8 @@ pub(crate) enum Showing {
 }
 
 /// Calls `show` with each clip of `instance`, whose playhead is at `head`, its time and its weight. The weights sum to 1.
+///
+/// `blend_mix` in `gpu/poses.wgsl` is a port of this, and the viewer's tests hold the two together.
 #[inline(never)]
 pub(crate) fn for_each_shown(
     instance: &Instance,
