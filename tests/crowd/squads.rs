@@ -286,6 +286,7 @@ fn a_state_that_is_not_there_is_refused_and_nothing_changes() {
         (stage.crowd.go_to_state(loner, DEAD, 0.0), "no state machine drives layer \"Base\""),
         (stage.crowd.go_to_state(player, DEAD, f64::NAN), "fade"),
         (stage.crowd.play(player, Play::new(stage.clip("A")).in_state(DEAD)), "only a state machine"),
+        (stage.crowd.play(player, Play::new(stage.clip("A")).seed(7)), "only a state machine takes a seed"),
         (stage.model.machines().next().unwrap().state("Ded").map(drop), "did you mean \"Dead\"?"),
     ];
     for (outcome, cause) in refusals {

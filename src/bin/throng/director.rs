@@ -100,16 +100,17 @@ impl LogicArgs {
         Ok(model.blends().find(|blend| Some(blend.handle()) == handle))
     }
 
-    /// The blend or the machine, ready to be played.
-    pub fn play(&self, model: &Model) -> Outcome<Play> {
+    /// The blend or the machine, ready to be played. A machine's random choices follow from `seed`.
+    pub fn play(&self, model: &Model, seed: u64) -> Outcome<Play> {
         if let Some(blend) = self.blend(model)? {
             return Ok(Play::new(blend.handle()));
         }
         let handle = model.machine(self.machine.as_deref().unwrap_or_default())?;
         let machine = model.machines().find(|machine| machine.handle() == handle);
+        let play = Play::new(handle).seed(seed);
         match machine.zip(self.state.as_ref()) {
-            Some((machine, state)) => Ok(Play::new(handle).in_state(machine.state(state)?)),
-            None => Ok(Play::new(handle)),
+            Some((machine, state)) => Ok(play.in_state(machine.state(state)?)),
+            None => Ok(play),
         }
     }
 

@@ -93,7 +93,7 @@ fn start(args: &Args) -> Outcome<(Crowd, Director)> {
     };
     if args.logic.is_given()? {
         let (model, _) = args.clip.model.open_to_show(args.clip.mirror)?;
-        let play = with_options(args.logic.play(&model)?).seed(args.seed).mirrored(args.clip.mirror);
+        let play = with_options(args.logic.play(&model, args.seed)?).mirrored(args.clip.mirror);
         let director = args.logic.director(&model, args.steps.iter().sum())?;
         let mut crowd = Crowd::from(&model);
         director.spawn(&mut crowd, &model, play)?;

@@ -207,7 +207,8 @@ impl Play {
         Play { state: Some(state), ..self }
     }
 
-    /// For a state machine: what its random choices follow from. By default that is the [`Player`] handle.
+    /// For a state machine: what its random choices follow from. By default that is the [`Player`] handle. Anything
+    /// else makes no choices, and refuses a seed.
     pub fn seed(self, seed: u64) -> Play {
         Play { seed: Some(short_seed(seed)), ..self }
     }
@@ -250,6 +251,10 @@ impl Play {
             Some(index) => self.machine_start(model, index, layer, &mut request)?,
             None if self.state.is_some() => {
                 return Err(Error::Invalid("only a state machine can be started in a state".to_owned()));
+            }
+            None if self.seed.is_some() => {
+                let why = "only a state machine takes a seed; to start a clip or a blend at random, give it a phase";
+                return Err(Error::Invalid(why.to_owned()));
             }
             None => {
                 let layer = layer.unwrap_or(0);

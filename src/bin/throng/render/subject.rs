@@ -49,7 +49,7 @@ impl Subject<'_> {
             let player = if let Some(logic) = self.logic {
                 // Each machine goes by its own states, so that lockstep shows if they have it.
                 let seed = self.seed.wrapping_add(u64::from(number) << 32);
-                let mut play = logic.play(stage.model)?.seed(seed).mirrored(self.mirror);
+                let mut play = logic.play(stage.model, seed)?.mirrored(self.mirror);
                 if is_crowd && logic.blend(stage.model)?.is_some_and(|blend| blend.mode() == Mode::Loop) {
                     play = play.phase(random.f32());
                 }
@@ -77,7 +77,7 @@ fn lap_of_blend(logic: &LogicArgs, model: &Model) -> Outcome<Option<Period>> {
     let Some(blend) = logic.blend(model)? else { return Ok(None) };
     let director = logic.director(model, 0.0)?;
     let mut crowd = Crowd::from(model);
-    let player = director.spawn(&mut crowd, model, logic.play(model)?)?;
+    let player = director.spawn(&mut crowd, model, logic.play(model, 0)?)?;
     let travel = |crowd: &Crowd| crowd.playback(director.target(player)).map(|it| it.laps() as f64 + it.phase());
     let before = travel(&crowd)?;
     crowd.step(Ticks(1), &mut EventQueue::new())?;
