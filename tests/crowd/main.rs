@@ -17,4 +17,5 @@ mod reload;
 mod snapshots;
 mod squads;
 mod steering;
+mod strides;
 mod support;

@@ -111,6 +111,13 @@ impl Transitions {
         }
     }
 
+    /// Lets the instances that were kept in step play on at the rates that they have.
+    pub fn end_sync(&mut self) {
+        for fading in &mut self.fading {
+            fading.synced = false;
+        }
+    }
+
     pub fn end_fade(&mut self, reason: EndReason, cx: &mut Context<'_>) {
         for fading in &self.fading {
             cx.change_ranges(fading.instance.cursor(EventMask::Survivors), EventCursor::NONE, reason);

@@ -7,7 +7,7 @@ use super::{
     context::{Context, flags},
     crossing::{cross, fire_sync_markers},
     cursor::{EventCursor, EventMask},
-    locomotion::parked::Parked,
+    locomotion::parked::{Parked, has_parked},
     params::Params,
     playhead::{Playhead, Stage},
     request::{PlayRequest, Start},
@@ -144,6 +144,12 @@ impl Instance {
     /// Where the blend's clip at `member` is now.
     fn member_head(&self, model: &Tables, member: usize) -> Playhead {
         self.sync_group(model).map_or(self.head, |group| group.at(&self.head).head(member))
+    }
+
+    /// The playhead that a locomotion blend has parked, as it would take over now.
+    pub fn parked_head(&self, model: &Tables) -> Option<Playhead> {
+        let group = self.sync_group(model).filter(|&group| has_parked(group))?;
+        Some(self.parked.resume(&self.head, group))
     }
 
     /// Its rate outside a synced fade, before rounding.

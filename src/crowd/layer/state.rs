@@ -3,8 +3,9 @@
 use super::{
     context::Context,
     cursor::{EventCursor, EventMask},
-    fade::{Transitions, fall_in_step},
+    fade::Transitions,
     instance::Instance,
+    locomotion::synced::start_in_step,
     machine::{MachineState, Situation},
     params::Params,
     playhead::Stage,
@@ -118,7 +119,7 @@ impl LayerState {
     /// Replaces the instance, fading from it if `request` says so, and the machine's state. Nothing stays queued.
     pub fn switch(&mut self, machine: Option<MachineState>, request: &PlayRequest, cx: &mut Context<'_>) {
         let mut instance = Instance::new(request, cx.model, cx.params);
-        let synced = request.synced && fall_in_step(&mut instance.head, &self.instance.head, cx.model);
+        let synced = request.synced && start_in_step(&mut instance, &self.instance, cx.model);
         self.transitions.queued = None;
         self.transitions.start_fade(&self.instance, self.age, request, synced, cx);
         self.instance.interrupt(cx);
@@ -182,7 +183,12 @@ impl LayerState {
     #[inline]
     pub fn reweigh(&mut self, cx: &mut Context<'_>) {
         let before = self.instance.cursor(EventMask::All);
+        let was_parked = self.instance.parked.member();
         if self.instance.reweigh(cx.model, cx.params) {
+            // A locomotion blend that stops or sets off has parked the playhead that the others were in step with.
+            if self.instance.parked.member() != was_parked {
+                self.transitions.end_sync();
+            }
             let after = self.instance.cursor(EventMask::All);
             if after.mask != before.mask || after.head != before.head {
                 cx.change_ranges(before, after, EndReason::Switch);

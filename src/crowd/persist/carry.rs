@@ -4,7 +4,7 @@
 
 use super::mapping::Mapping;
 use crate::{
-    asset::{machine::Source, mode::Mode, model::Model},
+    asset::{blend::locomotion::MAX_CADENCE, machine::Source, mode::Mode, model::Model, tables::Tables},
     crowd::{
         events::record::{EndReason, Kind, Record, RecordBody},
         layer::{
@@ -12,19 +12,23 @@ use crate::{
             cursor::EventCursor,
             fade::FadingInstance,
             instance::Instance,
-            locomotion::parked::Parked,
+            locomotion::parked::{Parked, has_parked},
             machine::{MachineState, speed::Multiplier},
             playhead::{Playhead, Stage},
             request::{PlayRequest, check_source},
             state::LayerState,
+            sync_group::SyncGroup,
         },
     },
+    time::Ticks,
 };
 
 pub(super) struct Carry<'a> {
     pub mapping: &'a Mapping<'a>,
     /// The new model.
     pub model: &'a Model,
+    /// The old one, which a restore from bytes lacks.
+    pub old_model: Option<&'a Tables>,
     /// For each old blend, whether the new one is known to have the same clips by name, in the same order.
     pub same_blends: &'a [bool],
     /// Whether a playhead whose clip or blend is unchanged stays exactly as it is, with its ranges open.
@@ -173,29 +177,58 @@ impl Carry<'_> {
         Some(Instance { head, source, ..*old }).filter(|kept| kept.fits(self.model.tables()))
     }
 
+    /// The position among the clips of the new `source` of the one that takes over the playhead of `old`.
+    fn leader(&self, old: &Instance, source: Source, same_members: bool) -> usize {
+        let model = self.model.tables();
+        let clips = model.clips_of(&source);
+        let stands =
+            |at: usize| matches!(source, Source::Blend(blend) if model.blends[usize::from(blend)].members[at].stands);
+        let stood = old.weights.cadence == MAX_CADENCE;
+        // A pose can't keep the time for other clips, but a clip that stands never has to.
+        let candidates =
+            || (0..clips.len()).filter(|&at| model.clip(clips[at]).0.length.0 > 0 || (stood && stands(at)));
+        let namesakes = || candidates().filter(|&at| Some(clips[at]) == self.mapping.clips.by_name(old.head.clip));
+        // A blend may have one clip twice.
+        let in_place = namesakes().find(|&at| same_members && at == usize::from(old.leader));
+        let of_its_kind = || candidates().find(|&at| stands(at) == stood);
+        in_place.or_else(|| namesakes().next()).or_else(of_its_kind).or_else(|| candidates().next()).unwrap_or(0)
+    }
+
+    /// What `old` has parked, at the same phase in the new blend `group`, if it has a place there.
+    fn parked(&self, old: &Instance, group: SyncGroup<'_>) -> Option<Parked> {
+        let Some(old_model) = self.old_model else {
+            // Bytes tell neither its clip nor that clip's length, so it stays where it was if it can.
+            return Some(old.parked).filter(|parked| old.weights.cadence > 0.0 && parked.fits(group));
+        };
+        let old_group = old.sync_group(old_model).filter(|&group| has_parked(group))?;
+        let old_position = usize::from(old.parked.member());
+        let was = old_group.member(old_position);
+        let namesake = self.mapping.clips.by_name(was.clip);
+        let (position, member) = (group.tables.members.iter().enumerate())
+            .filter(|&(at, member)| member.stands == was.stands && !group.follows_leader(at))
+            .min_by_key(|&(at, member)| (Some(member.clip) != namesake, at != old_position))?;
+        let time = u64::from(old.parked.ticks().0) * u64::from(member.length) / u64::from(was.length.max(1));
+        Parked::checked(position as u8, Ticks(time as u32))
+    }
+
     /// `old` on the new `source`, at the same phase, with its ranges closed.
     fn instance(&self, old: &Instance, source: Source, cx: &Context<'_>) -> Instance {
         let model = cx.model;
         let clips = model.clips_of(&source);
-        let timed = |clip: &u16| model.clip(*clip).0.length.0 > 0;
-        let same = self.mapping.clips.by_name(old.head.clip).filter(timed);
         let same_members = matches!(old.source, Source::Blend(blend) if self.same_blends[usize::from(blend)]);
-        // A blend may have one clip twice.
-        let in_place = Some(usize::from(old.leader)).filter(|&at| same_members && clips.get(at) == same.as_ref());
-        let leader = in_place.or_else(|| clips.iter().position(|&clip| Some(clip) == same));
-        let leader = leader.or_else(|| clips.iter().position(timed)).unwrap_or(0);
+        let leader = self.leader(old, source, same_members);
         let Some(&clip) = clips.get(leader) else { return Instance::NONE };
         let mut head = old.head.scaled_to(clip, model.clip(clip).0.length.0);
         if head.stage == Stage::Moving {
             head.stage = Stage::Placed;
         }
         let mut instance = Instance::led_by(leader, head, source, old.speed, model);
-        let group = instance.sync_group(model).filter(|_| same_members);
-        if group.is_some_and(|group| old.parked != Parked::NONE && old.parked.fits(group)) {
-            instance.parked = old.parked;
+        let group = instance.sync_group(model);
+        if let Some(parked) = group.and_then(|group| self.parked(old, group)) {
+            instance.parked = parked;
         }
         // A blend that is fading out keeps the weights that it had, whatever its parameters have become.
-        if group.is_some_and(|group| old.weights.fit(clips.len()) && group.can_have(&old.weights)) {
+        if same_members && group.is_some_and(|group| old.weights.fit(clips.len()) && group.can_have(&old.weights)) {
             instance.set_weights(old.weights, model);
             instance.settle(model);
         } else {

@@ -84,7 +84,7 @@ impl<'a> Fitting<'a> {
 
     fn carry(&self) -> Carry<'_> {
         let same_blends = &self.excused.same_blends;
-        Carry { mapping: &self.mapping, model: self.model, same_blends, keeps_unchanged: true }
+        Carry { mapping: &self.mapping, model: self.model, old_model: None, same_blends, keeps_unchanged: true }
     }
 
     fn fit<T>(&self, found: Result<T, impl std::fmt::Display>) -> Result<T> {

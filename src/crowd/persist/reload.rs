@@ -27,7 +27,13 @@ pub(crate) fn replace(state: &mut State, catalog: &mut Arc<Catalog>, index: u16,
     let manifest = manifest(old.tables());
     let mapping = Mapping::new(&manifest, model.tables());
     let same_blends = same_blends(old.tables(), &mapping);
-    let carry = Carry { mapping: &mapping, model, same_blends: &same_blends, keeps_unchanged: false };
+    let carry = Carry {
+        mapping: &mapping,
+        model,
+        old_model: Some(old.tables()),
+        same_blends: &same_blends,
+        keeps_unchanged: false,
+    };
     let slots: Vec<u32> = state.players().filter(|&(_, of)| of == index).map(|(player, _)| player.slot).collect();
     // What ends is reported under the old model, and what starts under the new, so the swap comes between two passes.
     for &slot in &slots {

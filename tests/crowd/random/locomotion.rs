@@ -1,11 +1,11 @@
 //! Locomotion blends keep the rules of the step, and travel at their parameters whatever their clips' cycles are.
 
 use super::{
-    assert_same, edited, on_every_back_end, pools,
+    assert_same, check_against_reference, check_rapid_fades, edited, on_every_back_end, pools,
     run::{Hearing, Setup, run},
     script::Script,
     seeds, steering,
-    world::{BLENDS, CLIPS, PARAMS, World, clip_source, gait, pick},
+    world::{BLENDS, BlendSpec, CLIPS, Shape, World, clip_source, gait, pick},
 };
 use crate::support::{Stage, clip, range, source};
 use fastrand::Rng;
@@ -18,39 +18,53 @@ use throng::{
 
 /// Lines and planes of a world's gaits: with a clip that stands and without, with one that may be a pose (0), with one that
 /// has no markers (3), with a clip twice, and with the origin on the outline.
-pub fn blends() -> [BlendSource; BLENDS] {
+pub fn blends() -> [BlendSpec; BLENDS] {
     let [walk, jog, run] = [0, 1, 2].map(|gait| CLIPS + gait);
-    let line = |clips: &[(usize, f32)]| {
-        BlendShape::Speed(PARAMS[0].into(), clips.iter().map(|(clip, at)| (clip.to_string(), Some(*at))).collect())
+    let line = |places: &[(usize, f32)]| {
+        let (clips, points) = places.iter().copied().unzip();
+        BlendSpec { clips, shape: Shape::Speed(points) }
     };
-    let plane = |clips: &[(usize, [f32; 2])]| {
-        let clips = clips.iter().map(|(clip, at)| (clip.to_string(), Some(*at))).collect();
-        BlendShape::Velocity(PARAMS.map(String::from), clips)
+    let plane = |places: &[(usize, [f32; 2])]| {
+        let (clips, points) = places.iter().copied().unzip();
+        BlendSpec { clips, shape: Shape::Velocity(points) }
     };
-    let shapes = [
+    [
         line(&[(4, 0.0), (walk, 0.4), (jog, 0.7), (run, 1.0)]),
         line(&[(run, 0.75), (0, 0.0), (walk, -0.5), (3, 0.25)]),
         line(&[(walk, 0.5), (run, 0.9), (walk, 0.7)]),
         plane(&[(walk, [0.0, 0.5]), (4, [0.0, 0.0]), (jog, [0.5, 0.0]), (run, [0.0, 1.0]), (jog, [-0.4, -0.4])]),
         plane(&[(walk, [0.25, 0.75]), (run, [0.75, 0.25])]),
         plane(&[(0, [0.0, 0.0]), (jog, [0.7, 0.0]), (run, [0.0, 0.7]), (3, [-0.5, 0.0])]),
-    ];
-    let mut names = 0..;
-    shapes.map(|shape| BlendSource::new(names.next().unwrap().to_string(), shape))
+    ]
+}
+
+/// The ground speed of a clip that moves in those blends. It is near their parameters, so that the clips go round about as
+/// often as they do by themselves.
+pub fn speed_of(clip: usize) -> Option<f32> {
+    [None, None, None, Some(0.25), None, Some(0.5), Some(0.6), Some(1.1)][clip]
 }
 
 /// For each seed: random commands, and a crowd that is steered on each blend in turn.
-fn for_each_script(count: u64, check: impl Fn(&str, &World, &Script)) {
+fn for_each_script(count: u64, check: impl Fn(u64, &str, &World, &Script)) {
     for seed in seeds(count) {
         let world = World::walking(seed);
-        check(&format!("seed {seed}, random"), &world, &Script::random(&world, seed));
-        check(&format!("seed {seed}, steered"), &world, &steering::script(&world, seed));
+        check(seed, &format!("seed {seed}, random"), &world, &Script::random(&world, seed));
+        check(seed, &format!("seed {seed}, steered"), &world, &steering::script(&world, seed));
     }
 }
 
 #[test]
-fn neither_splitting_steps_nor_the_back_end_changes_anything() {
-    for_each_script(BLENDS as u64, |what, world, script| {
+fn random_commands_do_what_the_reference_does() {
+    for seed in seeds(30) {
+        let world = World::walking(seed);
+        let script = Script::random(&world, seed);
+        check_against_reference(seed, &world, &script, [run(&world, &script, Setup::plain())]);
+    }
+}
+
+#[test]
+fn every_back_end_does_what_the_reference_does_in_whole_steps_and_split_ones() {
+    for_each_script(BLENDS as u64, |seed, what, world, script| {
         let runs = on_every_back_end(world, script);
         for frames in &runs[1..] {
             assert_same(frames, &runs[0], what);
@@ -58,12 +72,20 @@ fn neither_splitting_steps_nor_the_back_end_changes_anything() {
         let without_motion = |frames| edited(frames, |frame| frame.motion.clear());
         let split = run(world, script, Setup { split: true, motion: false, ..Setup::plain() });
         assert_same(&without_motion(split), &without_motion(runs[0].clone()), what);
+        check_against_reference(seed, world, script, runs);
     });
 }
 
 #[test]
+fn rapid_fades_and_hitches_do_what_the_reference_does_and_keep_to_any_limit() {
+    for seed in seeds(4) {
+        check_rapid_fades(seed, &World::walking(seed));
+    }
+}
+
+#[test]
 fn a_restored_crowd_goes_on_as_if_nothing_had_happened() {
-    for_each_script(BLENDS as u64, |what, world, script| {
+    for_each_script(BLENDS as u64, |_, what, world, script| {
         let restored = run(world, script, Setup { snapshots: true, ..Setup::plain() });
         assert_same(&restored, &run(world, script, Setup::plain()), what);
     });
@@ -71,7 +93,7 @@ fn a_restored_crowd_goes_on_as_if_nothing_had_happened() {
 
 #[test]
 fn muting_changes_only_the_queue() {
-    for_each_script(2, |what, world, script| {
+    for_each_script(2, |_, what, world, script| {
         let with =
             |hearing| edited(run(world, script, Setup { hearing, ..Setup::plain() }), |frame| frame.lines.clear());
         assert_same(&with(Hearing::Changing), &with(Setup::plain().hearing), what);
@@ -151,15 +173,23 @@ fn root_motion_is_the_parameter() {
 }
 
 #[test]
-fn footfalls_alternate_and_ranges_pair_up_through_stops_and_starts() {
+fn footfalls_alternate_and_ranges_pair_up_through_stops_starts_synced_fades_and_reloads() {
     for seed in seeds(30) {
         let rng = &mut Rng::with_seed(seed);
         let mut stage = if seed % 2 == 0 { on_a_plane(rng) } else { on_a_line(rng) };
         let play = Play::new(stage.model.blend("Move").unwrap());
-        let player = stage.spawn(play.speed(pick(rng, &[1.0, -1.0])).phase(rng.f32()).mirrored(rng.bool()));
+        let plays = [play, play, play, Play::new(stage.clip("1"))];
+        let direction = pick(rng, &[1.0, -1.0]);
+        let player = stage.spawn(play.speed(direction).phase(rng.f32()).mirrored(rng.bool()));
         let mut feet = Vec::new();
         let mut open = 0;
         for _ in 0..200 {
+            let next = pick(rng, &plays).speed(direction).mirrored(rng.bool());
+            match rng.u8(..8) {
+                0 => stage.crowd.play(player, next.synced(true).fade(Ticks(pick(rng, &[0, 2_000])))).unwrap(),
+                1 => stage.crowd.replace_model(&stage.model).unwrap(),
+                _ => {}
+            }
             let velocity = Vec2::from_angle(TAU * rng.f32()) * pick(rng, &[0.0, 0.0, 1e-4, 0.1, 1.0, 2.0, 5.0]);
             for (name, value) in [("x", velocity.x), ("z", velocity.y)] {
                 stage.crowd.set_param(player, stage.model.param(name).unwrap(), value).unwrap();

@@ -208,19 +208,22 @@ fn a_step_whose_records_just_fit_the_limit_loses_none() {
     });
 }
 
+fn check_rapid_fades(seed: u64, world: &World) {
+    let script = Script::rapid_fades(world, seed);
+    let with = |limit| run(world, &script, Setup { limit, ..Setup::plain() });
+    let whole = with(Limit::JustEnough);
+    check_against_reference(seed, world, &script, [whole.clone()]);
+    let without_lines = |frames| edited(frames, |frame| frame.lines.clear());
+    let whole = without_lines(whole);
+    for limit in [0, 40, 400] {
+        assert_same(&without_lines(with(Limit::Records(limit))), &whole, &format!("seed {seed}, limit {limit}"));
+    }
+}
+
 #[test]
 fn rapid_fades_do_what_the_reference_does_and_keep_to_any_limit() {
     for seed in seeds(10) {
-        let world = if seed % 3 == 2 { World::simple(seed) } else { World::rich(seed) };
-        let script = Script::rapid_fades(&world, seed);
-        let with = |limit| run(&world, &script, Setup { limit, ..Setup::plain() });
-        let whole = with(Limit::JustEnough);
-        check_against_reference(seed, &world, &script, [whole.clone()]);
-        let without_lines = |frames| edited(frames, |frame| frame.lines.clear());
-        let whole = without_lines(whole);
-        for limit in [0, 40, 400] {
-            assert_same(&without_lines(with(Limit::Records(limit))), &whole, &format!("seed {seed}, limit {limit}"));
-        }
+        check_rapid_fades(seed, &if seed % 3 == 2 { World::simple(seed) } else { World::rich(seed) });
     }
 }
 

@@ -6,8 +6,8 @@ use fastrand::Rng;
 use throng::{
     Foot, Footstep, Layer, Mode, Model, Pattern, Ticks,
     author::{
-        Axis, BlendSource, BlendWeight, ClipSource, Condition, EventSource, LayerSource, MachineSource, Mirror,
-        ModelSource, State, Transition, TriggerSource,
+        Axis, BlendShape, BlendSource, BlendWeight, ClipSource, Condition, EventSource, LayerSource, MachineSource,
+        Mirror, ModelSource, State, Transition, TriggerSource,
     },
     glam::Vec3,
 };
@@ -67,6 +67,25 @@ pub enum Shape {
     Line(Vec<f32>),
     Plane(Vec<[f32; 2]>),
     Weights(Vec<Weight>),
+    /// A locomotion blend on a line.
+    Speed(Vec<f32>),
+    /// A locomotion blend on a plane.
+    Velocity(Vec<[f32; 2]>),
+}
+
+impl Shape {
+    pub fn is_locomotion(&self) -> bool {
+        matches!(self, Shape::Speed(_) | Shape::Velocity(_))
+    }
+
+    /// The position of a locomotion blend's clip that stands, if one does.
+    pub fn standing(&self) -> Option<usize> {
+        match self {
+            Shape::Speed(points) => points.iter().position(|&point| point == 0.0),
+            Shape::Velocity(points) => points.iter().position(|&point| point == [0.0; 2]),
+            _ => None,
+        }
+    }
 }
 
 pub struct BlendSpec {
@@ -126,7 +145,7 @@ pub struct MachineSpec {
 pub struct Style {
     /// With blends, sync, mirroring and root motion.
     pub rich: bool,
-    /// Its blends are locomotion blends, which the reference doesn't know.
+    /// Its blends are locomotion blends.
     walks: bool,
     /// Clip times are multiples of this many ticks.
     pub grain: u32,
@@ -348,6 +367,14 @@ fn blend_source(index: usize, spec: &BlendSpec) -> BlendSource {
         Shape::Line(points) => BlendSource::line(name, PARAMS[0], clips.zip(points.iter().copied())),
         Shape::Plane(points) => BlendSource::plane(name, PARAMS, clips.zip(points.iter().copied())),
         Shape::Weights(weights) => BlendSource::weights(name, clips.zip(weights.iter().map(weight))),
+        Shape::Speed(points) => {
+            let places = clips.map(String::from).zip(points.iter().copied().map(Some));
+            BlendSource::new(name, BlendShape::Speed(PARAMS[0].into(), places.collect()))
+        }
+        Shape::Velocity(points) => {
+            let places = clips.map(String::from).zip(points.iter().copied().map(Some));
+            BlendSource::new(name, BlendShape::Velocity(PARAMS.map(String::from), places.collect()))
+        }
     }
 }
 
@@ -380,18 +407,16 @@ impl World {
         let mut blend_specs = Vec::new();
         if style.rich {
             clips.extend((0..GAITS).map(|_| gait(rng)));
-            blend_specs.extend(blends(rng));
+            blend_specs.extend(if style.walks { locomotion::blends() } else { blends(rng) });
             source = source.mirror(Mirror::every_clip().axis(Axis::X));
         }
         for (index, spec) in clips.iter().enumerate() {
-            source = source.clip(clip_source(rng, &index.to_string(), spec, style.rich));
+            let mut clip = clip_source(rng, &index.to_string(), spec, style.rich);
+            clip.speed = locomotion::speed_of(index).filter(|_| style.walks);
+            source = source.clip(clip);
         }
         source.layers.extend(LAYERS[1..].iter().map(|&name| LayerSource::new(name)));
         source.blends.extend(blend_specs.iter().enumerate().map(|(index, spec)| blend_source(index, spec)));
-        if style.walks {
-            blend_specs.clear();
-            source.blends = locomotion::blends().into();
-        }
         source.machines.extend(machines.iter().enumerate().map(|(index, spec)| machine_source(index, spec)));
         let model = source.build().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         World { style, clips, blends: blend_specs, machines, source, model }

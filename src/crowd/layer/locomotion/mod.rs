@@ -2,3 +2,4 @@
 
 pub(crate) mod parked;
 pub(crate) mod shown;
+pub(crate) mod synced;

@@ -22,7 +22,8 @@ const _: () = assert!(MAX_LOCOMOTION_CLIP.0 < 1 << TIME_BITS && MAX_MEMBERS <= 1
 pub(crate) struct Parked(u32);
 
 impl Parked {
-    /// That of anything but a locomotion blend with both kinds of clip.
+    /// That of anything but a locomotion blend with both kinds of clip. It is also the start of such a blend's first clip, so
+    /// only [`has_parked`] tells whether anything is parked.
     pub const NONE: Parked = Parked(0);
 
     fn new(member: u8, time: u32) -> Parked {
@@ -80,13 +81,19 @@ impl Parked {
     pub fn fits(self, group: SyncGroup<'_>) -> bool {
         let member = usize::from(self.member());
         match group.tables.members.get(member) {
-            _ if first_apart(group).is_none() => self == Parked::NONE,
+            _ if !has_parked(group) => self == Parked::NONE,
             Some(parked) => !group.follows_leader(member) && self.ticks().0 <= parked.length,
             None => false,
         }
     }
 }
 
+/// Whether a blend has both a clip that stands and one that moves.
+pub(crate) fn has_parked(group: SyncGroup<'_>) -> bool {
+    first_apart(group).is_some()
+}
+
+/// The first of a blend's clips that doesn't follow its leader.
 #[inline]
 fn first_apart(group: SyncGroup<'_>) -> Option<usize> {
     let count = if group.tables.is_locomotion() { group.tables.members.len() } else { 0 };

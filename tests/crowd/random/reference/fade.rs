@@ -47,6 +47,12 @@ impl<'a> Fade<'a> {
         synced.filter_map(|outgoing| Some((outgoing.playing.as_mut()?, outgoing.weight)))
     }
 
+    pub fn end_sync(&mut self) {
+        for outgoing in &mut self.outgoing {
+            outgoing.synced = false;
+        }
+    }
+
     /// The incoming clip's weight at `age`.
     fn progress(&self, age: u32) -> f64 {
         let t = if self.is_running() { (f64::from(age) / f64::from(self.ticks)).min(1.0) } else { 1.0 };

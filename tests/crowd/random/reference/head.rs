@@ -49,6 +49,8 @@ pub struct Head<'a> {
     /// How many laps it plays, if it finishes.
     lap_count: Option<i64>,
     started_backward: bool,
+    /// The lap that it is in if its clip has no length: that of the playhead that it took over from.
+    lap_as_pose: i64,
     /// It has yet to fire the points that it starts on.
     pub fresh: bool,
     /// It has moved since it was played or last finished, so its ranges follow its position.
@@ -86,6 +88,7 @@ impl<'a> Head<'a> {
                 _ => None,
             },
             started_backward: backward,
+            lap_as_pose: 0,
             fresh: true,
             under_way: false,
             reported: false,
@@ -114,6 +117,31 @@ impl<'a> Head<'a> {
     /// A playhead like this one, with no range open, at `position` of another clip.
     pub fn beside(&self, clip: usize, spec: &'a ClipSpec, position: i64) -> Head<'a> {
         Head { clip, spec, position, open: Vec::new(), clear: 0, ..self.clone() }
+    }
+
+    /// Its time, taken back to the last whole tick that it came to.
+    pub fn last_tick(&self) -> i64 {
+        let time = self.time();
+        if self.is_backward() { time + (-time).rem_euclid(ONE) } else { time - time % ONE }
+    }
+
+    /// A playhead at `time` of another clip, which goes on with this one's lap, direction and finish.
+    pub fn resumed_in(&self, clip: usize, spec: &'a ClipSpec, time: i64) -> Head<'a> {
+        let lap = self.lap();
+        let mut head = self.beside(clip, spec, 0);
+        head.lap_as_pose = if self.lap_count.is_none() { lap } else { 0 };
+        head.reported = self.is_finished();
+        if self.is_finished() {
+            head.position = head.to_end().unwrap() * self.direction;
+            return head;
+        }
+        let on_return_leg = self.is_backward() != (self.direction < 0);
+        head.position = lap * head.period() + if on_return_leg { head.period() - time } else { time };
+        // Where there is no last lap, a playhead that waited on the seam adds none.
+        if self.lap_count.is_none() {
+            head.position -= (head.lap() - lap) * head.period();
+        }
+        head
     }
 
     /// The position in another clip that has the same lap and phase, rounded against the direction of travel.
@@ -161,7 +189,11 @@ impl<'a> Head<'a> {
     /// The lap that it is in. On a seam that is the lap ahead, unless there is none.
     pub fn lap(&self) -> i64 {
         let side = if self.to_end() == Some(0) { -self.direction } else { self.direction };
-        if self.length() == 0 { 0 } else { (self.position - i64::from(side < 0)).div_euclid(self.period()) }
+        if self.length() == 0 {
+            self.lap_as_pose
+        } else {
+            (self.position - i64::from(side < 0)).div_euclid(self.period())
+        }
     }
 
     pub fn laps(&self) -> i64 {

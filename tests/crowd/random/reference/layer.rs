@@ -91,7 +91,8 @@ impl<'a> Layer<'a> {
             (cue.rate, backward) = machine.pace(world);
         }
         let mut new = Playing::new(world, &cue, backward, phase, params, out);
-        cue.synced = cue.synced && new.as_mut().zip(self.head()).is_some_and(|(new, old)| new.fall_in_with(old));
+        cue.synced =
+            cue.synced && new.as_mut().zip(self.playing.as_ref()).is_some_and(|(new, old)| new.fall_in_with(old));
         let interrupted = self.head().filter(|head| !head.is_finished()).cloned();
         let why = if cue.what == What::Nothing { EndReason::Stop } else { EndReason::Switch };
         self.fade.start(self.playing.take(), self.age, &cue, why, out);
@@ -144,7 +145,12 @@ impl<'a> Layer<'a> {
             let (speed, backward) = machine.pace(world);
             self.set_pace(speed, Some(backward), out);
         }
-        if self.playing.as_mut().is_some_and(|playing| playing.reweigh(params, out)) {
+        let Some(playing) = &mut self.playing else { return };
+        let stood = playing.stands();
+        if playing.reweigh(params, out) {
+            if playing.stands() != stood {
+                self.fade.end_sync();
+            }
             self.set_rates();
         }
     }

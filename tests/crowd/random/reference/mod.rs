@@ -1,4 +1,5 @@
-//! The rules of docs/events.md and docs/blending.md, done the slow way: an object per player, moved one tick at a time.
+//! The rules of docs/events.md, blending.md and locomotion.md, done the slow way: an object per player, moved one tick at a
+//! time.
 //!
 //! It has no poses and no root motion. Times are compared exactly, so it rounds weights and rates where the product does.
 
@@ -8,6 +9,7 @@ mod head;
 mod layer;
 mod machine;
 mod playing;
+mod strides;
 mod weights;
 
 use super::{

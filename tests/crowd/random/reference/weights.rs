@@ -9,7 +9,7 @@ pub const WHOLE: u32 = 32_768;
 /// The parameters "x" and "y".
 pub type Params = [f32; 2];
 
-/// The weight of each of a blend's clips.
+/// The weight of each of an ordinary blend's clips.
 pub fn weights(shape: &Shape, params: Params) -> Vec<u32> {
     match shape {
         Shape::Line(points) => on_line(points, params[0]),
@@ -25,6 +25,7 @@ pub fn weights(shape: &Shape, params: Params) -> Vec<u32> {
             };
             scaled(&Vec::from_iter(weights.iter().map(|weight| f64::from(value(weight)).max(0.0))))
         }
+        Shape::Speed(_) | Shape::Velocity(_) => unreachable!("a locomotion blend is weighed by its strides"),
     }
 }
 
@@ -35,7 +36,7 @@ pub fn heaviest(weights: &[u32], allowed: impl Fn(usize) -> bool) -> Option<usiz
 }
 
 /// Each is rounded down, and the heaviest takes what is left over.
-fn scaled(raw: &[f64]) -> Vec<u32> {
+pub fn scaled(raw: &[f64]) -> Vec<u32> {
     let total: f64 = raw.iter().sum();
     let part = |weight: &f64| if total > 0.0 { (weight / total * f64::from(WHOLE)) as u32 } else { 0 };
     let mut weights: Vec<u32> = raw.iter().map(part).collect();
@@ -59,7 +60,7 @@ fn on_line(points: &[f32], x: f32) -> Vec<u32> {
 }
 
 /// Whether no point is inside the circle through a triangle's corners.
-fn is_delaunay(points: &[DVec2], corners: [usize; 3]) -> bool {
+pub fn is_delaunay(points: &[DVec2], corners: [usize; 3]) -> bool {
     let [a, b, c] = corners.map(|corner| points[corner]);
     let winding = (b - a).perp_dot(c - a);
     points.iter().all(|&point| {
