@@ -113,6 +113,8 @@ pub struct Follower {
     params: Vec<Param>,
     /// The way in model space that is turned to face along the velocity.
     forward: Vec2,
+    /// Whether the blend is a line that has a clip for negative speeds.
+    goes_backward: bool,
     smoothing: f32,
     turn_rate: f32,
     standing_speed: f32,
@@ -137,6 +139,7 @@ impl Follower {
         Ok(Follower {
             params: params.iter().map(|&param| model.tables().params[usize::from(param)]).collect(),
             forward,
+            goes_backward: matches!(&data.shape, Shape::Line { points, .. } if points.iter().any(|&speed| speed < 0.0)),
             smoothing: 0.15,
             turn_rate: 2.0 * PI,
             standing_speed: 0.05,
@@ -151,7 +154,8 @@ impl Follower {
         Self { smoothing: seconds, ..self }
     }
 
-    /// Sets how fast an agent may turn, in radians a second: one turn by default. At 0, headings are the caller's to set.
+    /// Sets how fast an agent may turn, in radians a second: one turn by default. At 0, headings are the caller's to set:
+    /// a plane then strafes, and a line that has a backward clip backs away.
     #[must_use]
     pub fn turn_rate(self, radians_a_second: f32) -> Self {
         Self { turn_rate: radians_a_second, ..self }
@@ -188,7 +192,8 @@ impl Follower {
                 return Err(Error::Length { what, needed: players.len(), given });
             }
         }
-        check_velocities(velocities)?;
+        check_numbers("velocity", bytemuck::cast_slice(velocities))?;
+        check_numbers("course's velocity or heading", bytemuck::cast_slice(courses))?;
 
         self.courses.clear();
         self.courses.extend(courses.iter().zip(velocities).map(|(&course, &velocity)| rule.advance(course, velocity)));
@@ -200,6 +205,10 @@ impl Follower {
                 first.extend(self.courses.iter().map(|course| rule.own_velocity(course).x));
                 second.extend(self.courses.iter().map(|course| rule.own_velocity(course).y));
                 crowd.set_param_pair(players, [x, z], [first, second])?;
+            }
+            [speed] if self.goes_backward && self.turn_rate == 0.0 => {
+                first.extend(self.courses.iter().map(|course| rule.own_velocity(course).dot(rule.forward)));
+                crowd.set_params(players, speed, first)?;
             }
             _ => {
                 first.extend(self.courses.iter().map(|course| rule.speed(course)));
@@ -225,15 +234,14 @@ impl Follower {
     }
 }
 
-fn check_velocities(velocities: &[Vec2]) -> Result<()> {
-    let numbers: &[f32] = bytemuck::cast_slice(velocities);
+fn check_numbers(what: &'static str, numbers: &[f32]) -> Result<()> {
     let is_valid = |number: f32| number.abs() <= MAX_VELOCITY;
     // With no early exit, the usual case is checked in vectors.
     if numbers.iter().fold(true, |all, &number| all & is_valid(number)) {
         return Ok(());
     }
     let value = numbers.iter().copied().find(|&number| !is_valid(number)).unwrap_or(f32::NAN).into();
-    Err(Error::OutOfRange { what: "velocity", value, min: (-MAX_VELOCITY).into(), max: MAX_VELOCITY.into() })
+    Err(Error::OutOfRange { what, value, min: (-MAX_VELOCITY).into(), max: MAX_VELOCITY.into() })
 }
 
 /// A follower's settings, for one length of time. Its methods have no branch, so loops over them are vectorised.

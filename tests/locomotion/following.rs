@@ -118,6 +118,34 @@ fn on_a_plane_an_agent_can_face_one_way_and_go_another() {
 }
 
 #[test]
+fn on_a_line_that_goes_both_ways_an_agent_that_is_not_turned_backs_away() {
+    let places = [("Idle", 0.0), ("Walk", 1.4), ("Walk", -1.0)].map(|(clip, at)| (clip.into(), Some(at)));
+    let shape = BlendShape::Speed("speed".into(), places.into());
+    let model = builtin::source().blend(BlendSource::new("Move", shape)).build().unwrap();
+    let mut agent = Agent::new(&model, |follower| follower.smoothing(0.0).turn_rate(0.0));
+    agent.course[0].set_heading(FRAC_PI_2);
+    for (velocity, along) in [(Vec2::X * 0.8, 0.8), (Vec2::X * -0.8, -0.8), (Vec2::new(-0.6, 0.8), -0.6)] {
+        let travel = agent.follow(velocity, 2);
+        assert!(travel.distance(Vec2::X * along) < 0.003, "{travel} for {velocity}");
+    }
+}
+
+#[test]
+fn a_course_that_is_no_number_is_refused() {
+    for model in [builtin::walker(), strafer()] {
+        let mut agent = Agent::new(&model, |follower| follower);
+        let checksum = agent.crowd.checksum();
+        let mut too_fast = agent.follower.start(Vec2::splat(f32::MAX));
+        too_fast.set_heading(0.7);
+        for course in [Course::new(f32::NAN), agent.follower.start(Vec2::NAN), too_fast] {
+            let outcome = agent.follower.follow(&mut agent.crowd, &[agent.player], &[Vec2::X], 0.0, &mut [course]);
+            assert_mentions(&outcome.unwrap_err().to_string(), &["course"]);
+            assert_eq!(agent.crowd.checksum(), checksum);
+        }
+    }
+}
+
+#[test]
 fn a_refused_call_changes_nothing() {
     let model = strafer();
     let other = builtin::walker_source().param("x").build().unwrap();
