@@ -21,6 +21,7 @@
 mod arguments;
 mod commands;
 mod events;
+mod follow;
 mod lent;
 mod names;
 
@@ -35,6 +36,7 @@ pub fn module(lua: &Lua) -> mlua::Result<Table> {
     let module = lua.create_table()?;
     commands::add_to(&module, lua)?;
     events::add_to(&module, lua)?;
+    follow::add_to(&module, lua)?;
     names::add_to(lua);
     Ok(module)
 }

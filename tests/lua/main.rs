@@ -6,6 +6,7 @@ mod events;
 #[allow(dead_code, reason = "its `main` is not called")]
 #[path = "../../examples/lua.rs"]
 mod example;
+mod following;
 
 use throng::{
     Crowd, EventQueue, Footstep, Library, Mode, Model, Player, RawPayload,
@@ -52,7 +53,12 @@ fn bot() -> Model {
 
 impl Host {
     fn new() -> Host {
-        let (lua, model) = (Lua::new(), bot());
+        Host::of(bot())
+    }
+
+    /// The same with another model, which has an `Idle`.
+    fn of(model: Model) -> Host {
+        let lua = Lua::new();
         let mut crowd = Crowd::new(&Library::from(model.clone()));
         let player = crowd.spawn(throng::Play::new(model.clip("Idle").unwrap()).tag(7)).unwrap();
         lua.globals().set("throng", throng::lua::module(&lua).unwrap()).unwrap();
