@@ -143,6 +143,28 @@ fn what_cannot_be_read_rightly_is_refused() {
 }
 
 #[test]
+fn a_file_whose_y_is_up_gets_a_warning() {
+    let studio = studio();
+    let y_up = text("id,time,x,y,z\n", |[id, frame, x, y]| format!("{id},{},{x},{},{y}", frame / 10.0, 0.01 * id));
+    assert_mentions(&complaint(&studio, &y_up, &[], true), &["if y is up", "--columns id,time,x,-,y"]);
+    assert_eq!(complaint(&studio, &y_up, &["--columns", "id,time,x,-,y"], true), "");
+
+    // These two keep to one line, and differ in height.
+    let in_file =
+        text("id,time,x,y,z\n", |[id, frame, ..]| format!("{id},{},{},0,{}", frame / 10.0, frame / 8.0, 0.9 * id));
+    assert_eq!(complaint(&studio, &in_file, &[], true), "");
+}
+
+#[test]
+fn a_model_that_is_not_in_metres_gets_a_warning_even_if_it_has_a_blend() {
+    let studio = Studio::new();
+    let mut giant = throng::author::builtin::walker_source();
+    giant.height = Some(175.0);
+    studio.write("walker.pack", throng::Library::from(giant.build().unwrap()).to_bytes());
+    assert_mentions(&complaint(&studio, &plain(), &[], true), &["175.00 m tall", "`height`"]);
+}
+
+#[test]
 fn inspect_tells_which_blends_can_be_followed() {
     let blends = &studio().json(["inspect", "walker.pack"])["blends"];
     assert!(blends[0]["locomotion"].is_null() && blends[1]["locomotion"] == true, "{blends}");

@@ -74,6 +74,8 @@ pub struct Columns {
     pub clock: Column,
     pub counts_frames: bool,
     pub axes: [Column; 2],
+    /// The index of z, which is taken to be up.
+    pub z: Option<usize>,
 }
 
 impl Columns {
@@ -95,6 +97,7 @@ impl Columns {
             counts_frames: time.is_none() || time.as_ref().is_some_and(|time| time.unit.as_deref() == Some("frames")),
             clock: time.or_else(|| find(FRAMES, ""))?,
             axes: [find(PLACES, "x")?, find(PLACES, "y")?],
+            z: find(PLACES, "z").map(|column| column.index),
         })
     }
 
@@ -102,6 +105,20 @@ impl Columns {
     pub fn parse(text: &str) -> Result<Columns, &'static str> {
         Columns::named(&Vec::from_iter(text.split(',')))
             .ok_or("it must name the columns in order, with id, frame or time, x and y among them, as in frame,id,x,y")
+    }
+
+    /// The value of `--columns` that reads z in place of y, if there is a z.
+    pub fn with_y_up(&self) -> Option<String> {
+        let clock = if self.counts_frames { "frame" } else { "time" };
+        let wanted = [(self.id, "id", None), (self.clock.index, clock, self.clock.unit.as_ref())];
+        let [x, y] = &self.axes;
+        let wanted = wanted.into_iter().chain([(x.index, "x", x.unit.as_ref()), (self.z?, "y", y.unit.as_ref())]);
+        let mut titles = Vec::new();
+        for (index, name, unit) in wanted {
+            titles.resize(titles.len().max(index + 1), "-".to_owned());
+            titles[index] = unit.map_or(name.to_owned(), |unit| format!("{name}/{unit}"));
+        }
+        Some(titles.join(","))
     }
 
     /// Takes units from a row under the header, and says whether it was a row of units.

@@ -24,6 +24,7 @@ pub struct Row {
     /// A frame or a time, in the file's unit, as is the place.
     pub clock: f64,
     pub place: DVec2,
+    pub z: Option<f64>,
 }
 
 pub struct Table {
@@ -145,8 +146,9 @@ impl Table {
         if field("id", columns.id)?.is_empty() {
             return Err("it has no id".into());
         }
+        let z = columns.z.and_then(|index| number(record.fields.get(index)?));
         let id = plain_id(std::mem::take(&mut record.fields[columns.id]));
-        self.rows.push(Row { line: record.line, id, clock, place });
+        self.rows.push(Row { line: record.line, id, clock, place, z });
         Ok(())
     }
 }

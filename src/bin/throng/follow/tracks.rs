@@ -18,6 +18,8 @@ const FASTEST_PERSON: f64 = 13.0;
 const SLOWEST_CROWD: f64 = 0.06;
 /// A tracker's noise is less than this many metres, so a shorter move is no jump however quick.
 const LEAST_JUMP: f64 = 1.0;
+/// A tracked head goes up and down by less than this many metres.
+const BOBBING: f64 = 0.5;
 
 /// What the flags say.
 #[derive(Clone, Copy)]
@@ -31,6 +33,7 @@ pub struct Point {
     pub time: f64,
     /// As the file's x and y.
     pub place: DVec2,
+    z: Option<f64>,
     line: usize,
 }
 
@@ -68,6 +71,12 @@ impl Recording {
             return Err("none of its rows has an x and a y".into());
         }
         let mut recording = Recording { agents: people.len(), tracks: people, fps, unit, warnings };
+        if let Some(columns) = table.columns.with_y_up().filter(|_| recording.goes_along_z()) {
+            let advice = format!("if y is up, read it with --columns {columns}");
+            recording
+                .warnings
+                .push(format!("its people go further along z than along y, but z is taken to be up; {advice}"));
+        }
         recording.check_speeds(given_unit.is_some())?;
         recording.break_at_gaps();
         let order = |track: &Track| (track.points[0].time, track.id.len());
@@ -85,6 +94,17 @@ impl Recording {
 
     fn moves(&self) -> impl Iterator<Item = &[Point; 2]> {
         self.tracks.iter().flat_map(|track| track.points.array_windows())
+    }
+
+    /// Whether y looks more like a height than z does, as it is in a game engine's files.
+    fn goes_along_z(&self) -> bool {
+        let mut along_y = 0.0;
+        let mut along_z = 0.0;
+        for Track { points, .. } in &self.tracks {
+            along_y += extent(points.iter().map(|point| point.place.y));
+            along_z += extent(points.iter().filter_map(|point| point.z));
+        }
+        along_z > along_y.max(BOBBING * self.tracks.len() as f64)
     }
 
     /// Speeds are all that shows a wrong rate or unit.
@@ -174,8 +194,8 @@ fn length_unit(table: &Table, flag: Option<Unit>, warnings: &mut Vec<String>) ->
 fn people(rows: Vec<Row>, seconds: f64, metres: f64) -> Result<Vec<Track>, String> {
     let mut indices = HashMap::new();
     let mut tracks: Vec<Track> = Vec::new();
-    for Row { line, id, clock, place } in rows {
-        let point = Point { time: clock * seconds, place: place * metres, line };
+    for Row { line, id, clock, place, z } in rows {
+        let point = Point { time: clock * seconds, place: place * metres, z: z.map(|z| z * metres), line };
         if point.time.abs() > 1e12 || point.place.abs().max_element() > 1e9 {
             return Err(format!("line {line}: its numbers are too large to be a time and a place"));
         }
@@ -221,6 +241,11 @@ fn leave_out_summaries(people: &mut Vec<Track>, warnings: &mut Vec<String>) {
 
 fn speed([from, to]: &[Point; 2]) -> f64 {
     from.place.distance(to.place) / (to.time - from.time)
+}
+
+/// From the least of some values to the greatest. It is 0 if there are none.
+fn extent(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    values.clone().reduce(f64::max).zip(values.reduce(f64::min)).map_or(0.0, |(most, least)| most - least)
 }
 
 pub fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {

@@ -34,7 +34,15 @@ impl Walker {
             Some(name) => Some(model.blend(name)?),
             None => model.blends().find(|blend| blend.is_locomotion()).map(|blend| blend.handle()),
         };
+        let height = model.skeleton().stature().map_or(USUAL_HEIGHT, |stature| stature.height);
+        let is_misscaled = !HEIGHTS.contains(&height) && source.scale.is_none() && source.height.is_none();
+        let warn =
+            |outcome: &str| say(format_args!("warning: model {:?} is {height:.2} m tall, {outcome}", model.name()));
         if let Some(blend) = own {
+            // Its sidecar may give speeds, which would not go with another size.
+            if is_misscaled {
+                warn("so its strides won't suit people's paths; give its sidecar a `height`");
+            }
             return Ok(Walker { model, blend, meshes: source.meshes });
         }
         let is_pack = source.joints.is_empty();
@@ -44,12 +52,8 @@ impl Walker {
             return Err(Failure::Message(format!("model {name:?} {why}, and has no locomotion blend; {advice}")));
         }
 
-        let height = model.skeleton().stature().map_or(USUAL_HEIGHT, |stature| stature.height);
-        if !HEIGHTS.contains(&height) && source.scale.is_none() && source.height.is_none() {
-            say(format_args!(
-                "warning: model {:?} is {height:.2} m tall, so it is made {USUAL_HEIGHT} m",
-                model.name()
-            ));
+        if is_misscaled {
+            warn(&format!("so it is made {USUAL_HEIGHT} m"));
             source.height = Some(USUAL_HEIGHT);
         }
         source.feet.get_or_insert_with(Feet::humanoid);
