@@ -1,34 +1,40 @@
-//! Blends a walk into a run by speed. Footsteps are sync markers, so the two clips' feet plant together, although they
-//! differ in length and start on different feet.
+//! Speeds a walk up into a run with a locomotion blend, which travels at its parameter. Footsteps are sync markers, so the two
+//! clips' feet plant together, although they differ in length and start on different feet.
 //!
 //! `cargo run --release --example locomotion -- [MODEL [WALK RUN]] [--no-sync]`
 //!
-//! A model of your own is synced by the `Footstep` events in its sidecar, or by phase if it has none.
+//! A model of your own is synced by the `Footstep` events in its sidecar, or else by those that the build finds from its feet.
+//! One with no known feet is synced by phase.
 
 use std::error::Error;
 use throng::{
     Crowd, EventQueue, Footstep, Model,
     author::{
-        BlendSource, ModelSource, RootMotionSource,
+        BlendShape, BlendSource, ModelSource, RootMotionSource,
         builtin::{self, RUN_SPEED, WALK_SPEED},
     },
 };
 
-/// Builds the model with a blend space called `Gait`, from `walk` to `run` by the parameter `pace`.
+/// Builds the model with a locomotion blend called `Gait`, whose parameter `pace` is in metres a second.
 pub(crate) fn with_gait(mut source: ModelSource, [walk, run]: [&str; 2], sync: bool) -> throng::Result<Model> {
     if !sync {
         // A track with no events leaves a clip with no markers.
         source.clips.iter_mut().for_each(|clip| clip.sync_track = Some("Nothing".into()));
     }
-    let gait = BlendSource::line("Gait", "pace", [(walk, WALK_SPEED), (run, RUN_SPEED)]);
+    // `BlendSource::locomotion` would place each clip at its measured speed. Given places also suit clips that can't be measured.
+    let places = vec![(walk.into(), Some(WALK_SPEED)), (run.into(), Some(RUN_SPEED))];
+    let gait = BlendSource::new("Gait", BlendShape::Speed("pace".into(), places));
     source.param("pace").blend(gait).build()
 }
 
 /// Speeds one player up from a walk to a run in six seconds. Gives a line for each half second.
 pub(crate) fn run(model: &Model) -> throng::Result<Vec<String>> {
     let mut crowd = Crowd::from(model);
-    let (player, pace) = (crowd.spawn(model.blend("Gait")?)?, model.param("pace")?);
-    let (mut events, mut motion, mut lines) = (EventQueue::accumulating(), Vec::new(), Vec::new());
+    let player = crowd.spawn(model.blend("Gait")?)?;
+    let pace = model.param("pace")?;
+    let mut events = EventQueue::accumulating();
+    let mut motion = Vec::new();
+    let mut lines = Vec::new();
     let mut travelled = 0.0;
     for frame in 1..=360 {
         let speed = WALK_SPEED + (RUN_SPEED - WALK_SPEED) * frame as f32 / 360.0;

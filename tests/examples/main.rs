@@ -70,7 +70,7 @@ fn heels_at_footsteps(sync: bool) -> Vec<(f32, f32)> {
             heels.push((landing.y, landing.z - other.z));
         }
     }
-    // A cycle takes the mean of 30 and 22 frames, and the first footstep is at 0.
+    // The mean stride of 2.02 m takes 0.81 s, and the first footstep is at 0.
     assert_eq!(heels.len(), 10);
     heels
 }
@@ -94,7 +94,7 @@ fn locomotion_hands_over_from_the_walk_to_the_run() {
     let lines = locomotion::run(&locomotion::with_gait(builtin::source(), ["Walk", "Run"], true).unwrap()).unwrap();
     assert!(lines[0].contains("led by Walk") && lines[11].contains("led by Run"), "{lines:#?}");
     // The speeds asked for come to 15 m.
-    assert!(lines[11].contains(" 14."), "{lines:#?}");
+    assert!(lines[11].contains(" 15.0"), "{lines:#?}");
 }
 
 #[test]
