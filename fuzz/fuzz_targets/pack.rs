@@ -5,7 +5,7 @@
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use throng::{
     Library,
-    author::{Channel, ClipSource, JointSource, ModelSource, SkinSource},
+    author::{BlendSource, Channel, ClipSource, Feet, JointSource, ModelSource, SkinSource},
     glam::{Quat, Vec3},
 };
 use throng_fuzz::{
@@ -29,12 +29,33 @@ fn chain(name: &str, joints: usize) -> ModelSource {
     source.skin(SkinSource::new("s", [joints - 1, 0])).clip(ClipSource::keyed("Far", channels))
 }
 
+/// A model with legs to bend, so that its locomotion blend has a half stride.
+fn strider() -> ModelSource {
+    let mut source = ModelSource::new("strider").joint(JointSource::new("hips").at(Vec3::Y));
+    for (side, x) in [("L", 0.2), ("R", -0.2)] {
+        let [thigh, shin, foot] = ["thigh", "shin", "foot"].map(|bone| format!("{bone}.{side}"));
+        source = source
+            .joint(JointSource::new(&thigh).parent("hips").at([x, 0.0, 0.0]))
+            .joint(JointSource::new(&shin).parent(&*thigh).at([0.0, -0.5, 0.05]))
+            .joint(JointSource::new(foot).parent(&*shin).at([0.0, -0.5, -0.05]));
+    }
+    let swing = [(0.0, -0.3), (0.1, 0.3), (0.2, -0.3)].map(|(at, by)| (at, Quat::from_rotation_x(by)));
+    source
+        .feet(Feet::named([("left", "foot.L"), ("right", "foot.R")]))
+        .clip(ClipSource::still("Idle", 1.0))
+        .clip(ClipSource::keyed("Walk", [Channel::rotation("thigh.L", swing)]).speed(0.8))
+        .param("speed")
+        .blend(BlendSource::locomotion("Move", "speed", ["Idle", "Walk"]))
+}
+
 fn seeds() -> Vec<Vec<u8>> {
     let [long, short] = [chain("long", 10), chain("short", 1)].map(|source| source.build().unwrap());
     let mut both = Library::from(short.clone());
     both.add(long.clone()).unwrap();
     both.add(chain("twin", 10).build().unwrap()).unwrap();
-    let libraries = [&MODELS[0], &MODELS[3], &long, &short].map(|model| Library::from(model.clone()));
+    let strider = strider().build().unwrap();
+    assert_eq!(strider.clips().count(), 3, "the strider has no half stride");
+    let libraries = [&MODELS[0], &MODELS[3], &long, &short, &strider].map(|model| Library::from(model.clone()));
     let bodies = libraries.iter().chain([&both]).map(|library| library.to_bytes().split_off(HEADER));
     bodies.chain([include_bytes!("../../tests/fixtures/v1.pack")[HEADER..].to_vec()]).collect()
 }

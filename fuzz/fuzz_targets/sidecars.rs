@@ -20,6 +20,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let texts = [
         (0, include_str!("../seeds/clips.anim.toml")),
         (0, include_str!("../seeds/logic.anim.toml")),
+        (0, include_str!("../seeds/locomotion.anim.toml")),
         (0, "# Only this\r\ntakes_from = 'other.glb'\r\nclass = 'Biped'\r\n[[clip]]\r\nname = 'Walk'\r\ntake = 0\r\n"),
         (1, include_str!("../seeds/model_Anims.xml")),
         (2, CLASSES),
@@ -29,7 +30,7 @@ fn seeds() -> Vec<Vec<u8>> {
     ];
     let wide = |text: &str| "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let forms = texts.iter().map(|&(file, text)| (file, text.as_bytes().to_vec()));
-    let forms = forms.chain(texts[2..].iter().map(|&(file, text)| (file, wide(text))));
+    let forms = forms.chain(texts[3..].iter().map(|&(file, text)| (file, wide(text))));
     forms.map(|(file, bytes)| [vec![file], bytes].concat()).collect()
 }
 

@@ -30,7 +30,7 @@ fn gait(name: &str, seconds: f64, feet: &[(f64, Footstep)]) -> ClipSource {
 }
 
 /// Edition 1 is edition 0 in another order. Edition 2 has other lengths, and its states play other things. Edition 3
-/// lacks a clip, a blend, a layer and a state, and its pose is a clip.
+/// lacks a clip, a blend, a layer and a state, its pose is a clip, and it moves by a locomotion blend of other clips.
 fn source(name: &str, edition: usize) -> ModelSource {
     let (left, right, stretch) = (Footstep::LEFT, Footstep::RIGHT, if edition == 2 { 1.5 } else { 1.0 });
     let cut = RawPayload::new("Cut").with("at", [1.5, 2.0]).with("deep", true).with("by", -1);
@@ -39,7 +39,7 @@ fn source(name: &str, edition: usize) -> ModelSource {
     let states = match edition {
         2 => [State::clip("Move", "Run").speed(-1.0), State::blend("Strike", "Mix").mode(Mode::Once)],
         _ => [
-            State::blend("Move", "Line").mirrored(true).speed(1.5),
+            State::blend("Move", if edition == 3 { "Stride" } else { "Line" }).mirrored(true).speed(1.5),
             State::clip("Strike", "Strike").mode(Mode::Laps(2)),
         ],
     };
@@ -55,6 +55,9 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .transition(Transition::new("Strike", hold).when(Condition::Finished).when(Condition::trigger("Rest")))
         .transition(Transition::new(hold, "Idle").when(Condition::Played(0.1)).fade(0.3).easing(Easing::Smooth))
         .transition(Transition::from_any("Idle").when(Condition::trigger("Rest")).when(Condition::Laps(1)));
+    let strides: &[&str] = if edition == 3 { &["Walk", "Idle"] } else { &["Idle", "Walk", "Run"] };
+    let ways = [("Pose", [0.0, 0.0]), ("Walk", [0.0, 0.5]), ("Run", [0.8, 0.2]), ("Walk", [-0.5, -0.1])];
+    let ways = ways.map(|(clip, at)| (clip.into(), Some(at)));
     let mut source = ModelSource::new(name)
         .class(ClassSource::new("Biped", ["Idle"]))
         .joint(JointSource::new("hips").at(Vec3::Y))
@@ -76,6 +79,8 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .trigger("Spare")
         .blend(BlendSource::line("Line", "x", [("Walk", 0.0), ("Run", 1.0)]))
         .blend(BlendSource::weights("Mix", [("Strike", BlendWeight::Fixed(0.5)), ("Run", "x".into())]))
+        .blend(BlendSource::locomotion("Stride", "x", strides.iter().copied()))
+        .blend(BlendSource::new("Roam", BlendShape::Velocity(["x".into(), "y".into()], ways.into())))
         .machine(body);
     if edition != 3 {
         let points = [("Idle", [0.0, 0.0]), ("Walk", [1.0, 0.0]), ("Run", [0.0, 1.0]), ("Pose", [1.0, 1.0])];
