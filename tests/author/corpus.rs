@@ -22,6 +22,16 @@ fn with_twin(mut source: ModelSource, take: &str) -> (Model, Vec<Problem>) {
 }
 
 #[test]
+fn a_sidecar_puts_the_knights_nine_props_in_his_palette() {
+    let Some(corpus) = corpus() else { return };
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(corpus.join(KNIGHT), folder.path().join("knight.glb")).unwrap();
+    std::fs::write(folder.path().join("knight.anim.toml"), "skin_attachments = true\nonly_clips = 'Idle'").unwrap();
+    let library = throng::open(folder.path()).unwrap();
+    assert_eq!(library.model("knight").unwrap().skeleton().palette_len(), 41 + 9);
+}
+
+#[test]
 fn a_mirrored_walk_puts_each_foot_where_the_other_was() {
     for (file, clip, pairs) in [
         (KNIGHT, "Walking_A", &[["foot.l", "foot.r"], ["handslot.l", "handslot.r"]][..]),

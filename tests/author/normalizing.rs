@@ -146,6 +146,35 @@ fn skins_that_bind_their_common_joints_alike_share_a_palette() {
 }
 
 #[test]
+fn skinned_attachments_end_the_palette_and_leave_the_models_size_alone() {
+    // Two on a joint that no skin has, which is all that the bind pose could learn about it.
+    let offsets = [Affine3A::from_rotation_x(1.0), Affine3A::from_translation(Vec3::Y * 300.0)];
+    let mut plain = figure(0.0).height(3.0);
+    for offset in offsets {
+        let tip = MeshSource::new("", Binding::Attachment(plain.attachments.len()), vec![Vec3::Y * 20.0], vec![]);
+        plain = plain.attachment(AttachmentSource::new("", 3).offset(offset.into())).mesh(tip);
+    }
+    let model = plain.clone().skin_attachments(true).build().unwrap();
+    let model = Library::from_bytes(&Library::from(model).to_bytes()).unwrap().models()[0].clone();
+    let plain = plain.build().unwrap();
+
+    let [found, before] = [&model, &plain].map(|model| {
+        let (crowd, player) = spawn(model, Play::once(model.clip_at(0).unwrap()).starting_at(0.5));
+        let mut palette = vec![Mat3x4::IDENTITY; model.skeleton().palette_len()];
+        crowd.skin(player, &mut palette).unwrap();
+        if model.skeleton().skins().len() == 1 {
+            let attachments = model.skeleton().attachments().iter();
+            palette.extend(attachments.map(|it| crowd.socket(player, it.joint()).unwrap() * it.offset()));
+        }
+        palette
+    });
+    assert_eq!((model.skeleton().palette_len(), before.len()), (5, 5));
+    for (found, before) in found.into_iter().zip(before) {
+        assert_same(found.into(), before.into(), 1e-4);
+    }
+}
+
+#[test]
 fn sharing_palettes_hides_no_fault_in_a_skin_or_mesh() {
     let stray = MeshSource::new("hair", Binding::Skin(1), vec![Vec3::ZERO], vec![]).influences(vec![(1, 1.0)]);
     let short = SkinSource::new("short", [1, 2]).inverse_binds(vec![Mat3x4::IDENTITY]);

@@ -129,6 +129,12 @@ impl Rig {
             joints: skin.joints.iter().map(|joint| place[*joint]).collect(),
             inverse_binds: inverse_binds.iter().map(narrow).collect(),
         });
+        // This skin is in the built skeleton alone. In the source, its offsets would be taken for part of the bind pose.
+        let rigid_skin = (source.skin_attachments && !source.attachments.is_empty()).then(|| Skin {
+            name: "Attachments".to_owned(),
+            joints: source.attachments.iter().map(|attachment| place[attachment.joint]).collect(),
+            inverse_binds: source.attachments.iter().map(|attachment| attachment.offset).collect(),
+        });
         let attachments = source.attachments.iter().map(|attachment| Attachment {
             name: attachment.name.clone(),
             node: attachment.node,
@@ -137,8 +143,8 @@ impl Rig {
         });
         let morphs = source.morphs.iter();
         let morphs = morphs.map(|it| Morph { name: it.name.clone(), joint: place[it.joint], default: it.weight });
-        let (joints, skins) = (joints.collect(), skins.collect());
-        Skeleton::new(joints, reduced, skins, attachments.collect(), morphs.collect(), source.conversion)
+        let skins = skins.chain(rigid_skin).collect();
+        Skeleton::new(joints.collect(), reduced, skins, attachments.collect(), morphs.collect(), source.conversion)
     }
 }
 

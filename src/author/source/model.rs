@@ -15,6 +15,9 @@ pub struct ModelSource {
     pub skins: Vec<SkinSource>,
     /// Rigid meshes that follow a joint.
     pub attachments: Vec<AttachmentSource>,
+    /// Whether each palette ends in a matrix for each attachment, so that rigid meshes can be drawn as skinned ones are.
+    /// The built skeleton then has one more skin, which lists the attachments' joints with their offsets as inverse binds.
+    pub skin_attachments: bool,
     /// Morph targets.
     pub morphs: Vec<MorphSource>,
     /// Triangles, for bounds and for tools that draw.
@@ -103,6 +106,8 @@ impl ModelSource {
     }
 
     setters! {
+        /// Sets whether each palette ends in a matrix for each attachment.
+        skin_attachments: bool;
         /// Sets a factor for all its lengths.
         scale: f32;
         /// Sets how tall it is to be in its bind pose, in metres.

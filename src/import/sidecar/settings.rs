@@ -6,17 +6,18 @@ use crate::{
 };
 use toml_edit::Value;
 
-/// The top-level keys that resize or turn the model, or merge its skins.
+/// The top-level keys that resize or turn the model, or lay out its palette.
 #[derive(Default)]
 pub(in crate::import) struct Body {
     scale: Option<f32>,
     height: Option<f32>,
     forward: Option<Facing>,
     share_palettes: bool,
+    skin_attachments: bool,
 }
 
 impl Body {
-    pub(super) const KEYS: &[&str] = &["scale", "height", "forward", "share_palettes"];
+    pub(super) const KEYS: &[&str] = &["scale", "height", "forward", "share_palettes", "skin_attachments"];
 
     pub(super) fn read(top: &Table) -> Body {
         const WAYS: &[(&str, Facing)] = &[
@@ -34,6 +35,7 @@ impl Body {
             height: given("height"),
             forward: top.read("forward", |forward| forward.choice(WAYS)),
             share_palettes: top.flag("share_palettes"),
+            skin_attachments: top.flag("skin_attachments"),
         }
     }
 
@@ -46,6 +48,7 @@ impl Body {
         model.scale = self.scale;
         model.height = self.height;
         model.forward = self.forward;
+        model.skin_attachments = self.skin_attachments;
         if self.share_palettes {
             model.share_palettes();
         }
