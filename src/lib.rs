@@ -29,7 +29,8 @@
 //! | pose them on a GPU | [`gpu`] |
 //! | rewind or save them | [`Snapshot`] |
 //!
-//! The manual, in the crate's `docs` folder, has the rules for events and blending and the keys of a sidecar.
+//! The manual, in the crate's `docs` folder, has a tutorial, guides by task, the rules for events and blending, and the
+//! keys of a sidecar.
 //!
 //! Unoptimised builds pose very slowly, so set `opt-level = 3` under `[profile.dev.package.throng]`.
 //!
@@ -100,8 +101,19 @@ mod manual {
     #[doc = include_str!("../README.md")]
     mod readme {}
 
+    mod guides {
+        #[doc = include_str!("../docs/guides/drawing.md")]
+        mod drawing {}
+        #[doc = include_str!("../docs/guides/many-bodies.md")]
+        mod many_bodies {}
+        #[doc = include_str!("../docs/guides/simulation.md")]
+        mod simulation {}
+        #[doc = include_str!("../docs/guides/terrain.md")]
+        mod terrain {}
+    }
+
     pages! {
         adjustments architecture authoring blender blending cli content events formats gpu integration locomotion lua
-        packs payloads performance poses retargeting snapshots testing
+        packs payloads performance poses retargeting snapshots testing tutorial
     }
 }
