@@ -93,6 +93,22 @@ fn scale_and_forward_move_joints_meshes_root_motion_and_bounds_alike() {
 }
 
 #[test]
+fn a_model_that_rests_out_of_its_bind_pose_measures_the_height_that_it_was_given() {
+    // A post 2 m tall, which was bound upright and rests with its top half bent over.
+    let binds = [0.0, -1.0].map(|y| Affine3A::from_translation(Vec3::Y * y).into());
+    let post = MeshSource::new("post", Binding::Skin(0), vec![Vec3::ZERO, Vec3::Y * 2.0], vec![]);
+    let source = ModelSource::new("post")
+        .joint(JointSource::new("foot"))
+        .joint(JointSource::new("middle").parent("foot").at(Vec3::Y).turned(Quat::from_rotation_x(1.0)))
+        .skin(SkinSource::new("post", [0, 1]).inverse_binds(binds.into()))
+        .mesh(post.influences(vec![(0, 1.0), (1, 1.0)]));
+    for height in [1.0, 1.9, 2.0, 2.1, 4.0] {
+        let measured = source.clone().height(height).build().unwrap().skeleton().stature().unwrap().height;
+        assert!((measured - height).abs() < 1e-5, "{measured} for {height}");
+    }
+}
+
+#[test]
 fn a_scale_or_height_that_cannot_be_had_is_refused() {
     for (source, expected) in [
         (figure(0.0).scale(2.0).height(1.0), "both a scale and a height"),

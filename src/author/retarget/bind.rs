@@ -112,7 +112,11 @@ fn mesh_space(model: &ModelSource, figure: &Figure, skin: usize, top: usize, inv
         .filter(|(degrees, _)| *degrees < 1.0 || !is_square)
         .min_by(|a, b| a.0.total_cmp(&b.0));
     match nearest {
-        Some((_, space)) => space.matrix,
+        // That space gives the axes and the origin. The size is the skin's own, which differs in a resized model.
+        Some((_, space)) => {
+            let volumes = by_top.matrix.matrix3.determinant() / space.matrix.matrix3.determinant();
+            space.matrix * DAffine3::from_scale(DVec3::splat(libm::cbrt(volumes)))
+        }
         None if is_square => by_top.matrix,
         None => {
             let pivot = figure.at(top);
