@@ -27,8 +27,8 @@ use arrayvec::ArrayVec;
 pub(crate) const MAX_FADING: usize = 4;
 /// A synced fade's weights change its pace only every so many ticks from its start, so that any step gives the same.
 pub(crate) const GRID: u64 = 600;
-/// An instance whose share can go to its twin counts as this many times lighter, since the two poses are alike.
-const TWIN_DISCOUNT: u32 = 16;
+/// An instance whose share can go to its duplicate counts as this many times lighter, since the two poses are alike.
+const DUPLICATE_DISCOUNT: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct FadingInstance {
@@ -213,16 +213,17 @@ impl Transitions {
 
 /// Gives all the share of one instance of `mix` to another, so as to make the least jump.
 ///
-/// The share goes to the instance's *twin*, which is the newest other of the same source and side, or else to the newest
+/// The share goes to the instance's *duplicate*, which is the newest other of the same source and side, or else to the newest
 /// other. Spreading it over the rest would top up an old clip as fast as it fades. The choice reads no position, which
 /// skipping a cycle of transitions relies on.
 fn drop_one(mix: &mut [FadingInstance]) {
     let plays = |index: usize| (mix[index].instance.source, mix[index].instance.head.mirrored);
-    let twin = |index: usize| (0..mix.len()).rfind(|&other| other != index && plays(other) == plays(index));
-    let jump = |index: usize| u32::from(mix[index].share) * if twin(index).is_some() { 1 } else { TWIN_DISCOUNT };
+    let duplicate = |index: usize| (0..mix.len()).rfind(|&other| other != index && plays(other) == plays(index));
+    let jump =
+        |index: usize| u32::from(mix[index].share) * if duplicate(index).is_some() { 1 } else { DUPLICATE_DISCOUNT };
     let newest = mix.len() - 1;
     let dropped = (0..mix.len()).min_by_key(|&index| jump(index)).unwrap_or(newest);
-    let heir = twin(dropped).unwrap_or(if dropped == newest { newest - 1 } else { newest });
+    let heir = duplicate(dropped).unwrap_or(if dropped == newest { newest - 1 } else { newest });
     mix[heir].share += std::mem::take(&mut mix[dropped].share);
 }
 
