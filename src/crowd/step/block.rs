@@ -4,7 +4,7 @@
 //! step. Each pass marks as `dirty` the players for which something may, and those are woken instead.
 
 use super::{
-    count_down::{Arrivals, count_down, ring_travel_alarms},
+    count_down::{count_down, ring_travel_alarms},
     cross::cross,
     frame::Frame,
     merge::Runs,
@@ -20,9 +20,8 @@ use crate::{
         layer::root_motion::RootMotion,
         storage::{block::Block, invariants, mask::BLOCK},
     },
-    simd::step::StepLanes,
+    simd::step::{Hits, StepLanes},
 };
-use arrayvec::ArrayVec;
 
 /// Rough costs, in units of counting one player down, by which a step guesses whether threads will repay waking them.
 pub(super) mod cost {
@@ -59,7 +58,8 @@ pub(super) fn step_blocks<L: StepLanes>(
         if block.live.is_empty() {
             motion.fill(RootMotion::default());
         } else {
-            total += step_block(lanes, frame, block, later.first(), first_slot, &mut runs, motion);
+            let next = later.first().filter(|_| frame.outgrows_cache);
+            total += step_block(lanes, frame, block, next, first_slot, &mut runs, motion);
         }
         runs.add_commands(&mut block.pending);
         if runs.deferred.last().is_none_or(|&slot| slot < first_slot) {
@@ -106,17 +106,19 @@ fn step_block<L: StepLanes>(
     }
 
     // Every layer has its say in who is woken before any makes a record.
-    let mut arrivals = ArrayVec::<Arrivals, MAX_LAYERS>::new();
+    let mut arrivals: [Hits; MAX_LAYERS] = [Hits::new(), Hits::new(), Hits::new(), Hits::new()];
+    let arrivals = &mut arrivals[..block.layers.len()];
     for (number, layer) in block.layers.iter_mut().enumerate() {
         let upcoming = next.and_then(|next| next.layers.get(number));
-        arrivals.push(Arrivals::default());
         count_down(lanes, frame, layer, upcoming, &mut arrivals[number], &mut block.dirty);
     }
     for index in block.dirty.iter().take(WAKES_AHEAD) {
         block.prefetch(index);
     }
     for (layer, arrivals) in arrivals.iter_mut().enumerate().filter(|(_, arrivals)| !arrivals.is_empty()) {
-        let arrivals = arrivals.without(&block.dirty);
+        if !block.dirty.is_empty() {
+            arrivals.retain(|index| !block.dirty.has(index));
+        }
         runs.add(|out| cross(lanes, frame, block, layer, first_slot, arrivals, out));
     }
 

@@ -6,33 +6,9 @@ use crate::{
     crowd::storage::{flags::Flag, layer_columns::LayerColumns, mask::Mask},
     simd::{
         Bits, GROUP, prefetch_lines,
-        step::{MAX_GROUPS, StepLanes},
+        step::{Hits, StepLanes},
     },
 };
-
-/// The lanes of one layer that arrive at a marker within the step.
-#[derive(Default)]
-pub(super) struct Arrivals {
-    lanes: [u64; MAX_GROUPS],
-    /// How many groups there are, up to the last that runs.
-    groups: usize,
-}
-
-impl Arrivals {
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.groups == 0
-    }
-
-    /// A word for each group, without the players that are to be woken.
-    #[inline(always)]
-    pub fn without(&mut self, dirty: &Mask) -> &[u64] {
-        for group in Bits(dirty.groups()) {
-            self.lanes[group] &= !dirty.lanes(group);
-        }
-        &self.lanes[..self.groups]
-    }
-}
 
 /// Counts a layer's travel alarms down, and marks as `dirty` the players whose alarms ring.
 #[inline(always)]
@@ -42,8 +18,8 @@ pub(super) fn ring_travel_alarms<L: StepLanes>(lanes: L, layer: &mut LayerColumn
     }
 }
 
-/// Counts a layer down, and fetches the `upcoming` one meanwhile. Marks as `dirty` the players for which crossing markers
-/// may not be all there is to do.
+/// Counts a layer down, lists the players that arrive at a marker, and fetches the `upcoming` layer meanwhile. Marks as
+/// `dirty` the players for which crossing markers may not be all there is to do.
 ///
 /// It counts down those too, even where that wraps, since it is cheaper to [`take_back`] than to leave out.
 #[inline]
@@ -52,29 +28,35 @@ pub(super) fn count_down<L: StepLanes>(
     frame: Frame<'_>,
     layer: &mut LayerColumns,
     upcoming: Option<&LayerColumns>,
-    arrivals: &mut Arrivals,
+    arrivals: &mut Hits,
     dirty: &mut Mask,
 ) {
     let running = layer.index.groups(Flag::Running);
-    if running == 0 {
-        return;
-    }
-    arrivals.groups = running.ilog2() as usize + 1;
     let (later_left, later_rates) = upcoming.map_or((&[][..], &[][..]), |next| (&next.left, &next.rates));
+    let left = layer.left.as_chunks_mut::<GROUP>().0;
+    let rates = layer.rates.as_chunks::<GROUP>().0;
     lanes.run(
         #[inline(always)]
         || {
-            let LayerColumns { left, rates, .. } = &mut *layer;
+            let left = &mut *left;
+            let rates = &rates[..left.len()];
             let ticks = frame.ticks as i32;
-            for group in Bits(running) {
-                arrivals.lanes[group % MAX_GROUPS] = lanes.count_down(left.group_mut(group), rates.group(group), ticks);
-                if group * GROUP < later_left.len() {
-                    prefetch_lines::<4, _>(later_left, group * GROUP);
-                    prefetch_lines::<4, _>(later_rates, group * GROUP);
-                }
-            }
+            arrivals.fill(
+                running,
+                #[inline(always)]
+                move |group| {
+                    if group * GROUP < later_left.len() {
+                        prefetch_lines::<4, _>(later_left, group * GROUP);
+                        prefetch_lines::<4, _>(later_rates, group * GROUP);
+                    }
+                    lanes.count_down(&mut left[group], &rates[group], ticks)
+                },
+            );
         },
     );
+    if running == 0 {
+        return;
+    }
     let furthest = i64::from(layer.fastest) * i64::from(frame.ticks);
     if furthest >= layer.shortest_lap.unwrap_or(MAX_GAP).min(MAX_GAP) {
         mark_far_travellers(frame, layer, arrivals, furthest >= MAX_GAP, dirty);
@@ -91,12 +73,10 @@ pub(super) fn count_down<L: StepLanes>(
 
 /// Marks as `dirty` the players whose blends change their leaders within the step.
 #[inline(never)]
-fn mark_handovers(frame: Frame<'_>, layer: &mut LayerColumns, arrivals: &Arrivals, dirty: &mut Mask) {
+fn mark_handovers(frame: Frame<'_>, layer: &mut LayerColumns, arrivals: &Hits, dirty: &mut Mask) {
     let mut suspects = Mask::default();
-    for group in Bits(layer.blends.contested.groups()) {
-        suspects.add_lanes(group, arrivals.lanes[group] & layer.blends.contested.lanes(group) & !dirty.lanes(group));
-    }
-    for index in suspects.iter() {
+    for index in arrivals.indices().filter(|&index| layer.blends.contested.has(index) && !dirty.has(index)) {
+        suspects.add(index);
         layer.prefetch_weights(index);
     }
     for index in suspects.iter() {
@@ -131,16 +111,22 @@ fn set_out(layer: &mut LayerColumns, dirty: &Mask) {
 /// Marks as `dirty` the players that go further than a count can hold, and those that go a whole lap, which may have to
 /// be folded.
 #[inline(never)]
-fn mark_far_travellers(frame: Frame<'_>, layer: &LayerColumns, arrivals: &Arrivals, may_wrap: bool, dirty: &mut Mask) {
-    for group in Bits(layer.index.groups(Flag::Running)) {
-        let suspects = if may_wrap { layer.index.lanes(Flag::Running, group) } else { arrivals.lanes[group] };
-        for index in Bits(suspects).map(|lane| group * GROUP + lane) {
-            let clock = &layer.clocks[index];
-            let lap = frame.catalog.step_tables[usize::from(clock.model)].markers.at_cursor(clock.cursor).short_lap;
-            if i64::from(layer.rates[index]) * i64::from(frame.ticks) >= lap.into() {
-                dirty.add(index);
-            }
-        }
+fn mark_far_travellers(frame: Frame<'_>, layer: &LayerColumns, arrivals: &Hits, may_wrap: bool, dirty: &mut Mask) {
+    let goes_far = |&index: &usize| {
+        let clock = &layer.clocks[index];
+        let lap = frame.catalog.step_tables[usize::from(clock.model)].markers.at_cursor(clock.cursor).short_lap;
+        i64::from(layer.rates[index]) * i64::from(frame.ticks) >= lap.into()
+    };
+    // A count that has wrapped may look as if it had not arrived.
+    let mut running = Hits::new();
+    let suspects = if may_wrap {
+        running.fill(layer.index.groups(Flag::Running), |group| layer.index.lanes(Flag::Running, group));
+        &running
+    } else {
+        arrivals
+    };
+    for index in suspects.indices().filter(goes_far) {
+        dirty.add(index);
     }
 }
 

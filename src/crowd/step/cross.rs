@@ -19,10 +19,7 @@ use crate::{
         events::record::{Kind, Record, RecordBody},
         storage::{block::Block, catalog::Catalog, clock::Clock, layer_columns::LayerColumns, root_columns::Upkeep},
     },
-    simd::{
-        extend_while, prefetch,
-        step::{Hits, StepLanes},
-    },
+    simd::{extend_while, prefetch, step::StepLanes},
 };
 use bytemuck::{Pod, cast, cast_mut, cast_ref};
 use std::mem::offset_of;
@@ -49,7 +46,7 @@ const _: () = {
     assert!(Mark::Turn as u8 == Kind::Turned as u8);
 };
 
-/// Crosses the markers of one layer's `arrivals`, of which none goes a whole lap, and adds their records to `out`.
+/// Crosses the markers of the players that are `due` on one layer, and adds their records to `out`. None goes a whole lap.
 #[inline]
 pub(super) fn cross<L: StepLanes>(
     lanes: L,
@@ -57,7 +54,7 @@ pub(super) fn cross<L: StepLanes>(
     block: &mut Block,
     layer: usize,
     first_slot: u32,
-    arrivals: &[u64],
+    due: &[u16],
     out: &mut Vec<Record>,
 ) {
     let start = out.len();
@@ -66,8 +63,6 @@ pub(super) fn cross<L: StepLanes>(
     let met = lanes.run(
         #[inline(always)]
         || {
-            let mut hits = Hits::new();
-            let due = hits.list(arrivals);
             with_table!(lookup, markers.entries, markers_of => {
                 let met = Crossings { clocks, left, rates, markers_of, first_slot, ticks: frame.ticks }.run(due, out);
                 roots.upkeep = if roots.upkeep == Upkeep::Wanted { Upkeep::Current } else { Upkeep::Lapsed };

@@ -11,6 +11,8 @@ pub(super) struct Frame<'a> {
     /// Records for each player: at least one.
     pub budget: usize,
     pub overrun: Overrun,
+    /// Whether the crowd is so large that a block's columns have to be fetched while the one before it is stepped.
+    pub outgrows_cache: bool,
     /// Picks the players whose storage a debug build checks.
     pub round: usize,
 }

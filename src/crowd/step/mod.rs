@@ -36,6 +36,9 @@ use rayon::prelude::*;
 /// A step that costs less than this, in the units of [`cost`], is over before other threads would have woken.
 const WORTH_THREADS: u64 = 1_000_000;
 
+/// Up to this many blocks, fetching the next one's columns costs a step more than it saves. Past it, it saves up to a sixth.
+const CACHED_BLOCKS: usize = 128;
+
 /// How a crowd steps. None of it changes any result.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Stepper {
@@ -63,8 +66,15 @@ impl Stepper {
     ) {
         let limit = events.limit();
         let budget = (limit / state.live().max(1)).max(1);
-        let frame =
-            Frame { catalog, now: state.now, ticks: ticks.0, budget, overrun: Overrun::GiveUp, round: self.round };
+        let frame = Frame {
+            catalog,
+            now: state.now,
+            ticks: ticks.0,
+            budget,
+            overrun: Overrun::GiveUp,
+            outgrows_cache: state.blocks.len() > CACHED_BLOCKS,
+            round: self.round,
+        };
         let least_cost = state.live() as u64 + motion.len() as u64 * cost::MOTION_SLOT;
         let is_small = self.serial || least_cost + self.last_cost < WORTH_THREADS;
         let threads = if is_small { 1 } else { rayon::current_num_threads() };

@@ -64,7 +64,11 @@ pub(super) fn move_sleepers<L: StepLanes>(
     if base.index.groups(Flag::Fading) != 0 {
         lanes.run(
             #[inline(always)]
-            || weigh_fades(lanes, frame, block, Hits::new().list(&fading[..block.groups()]), motion),
+            || {
+                let mut players = Hits::new();
+                players.fill(base.index.groups(Flag::Fading), |group| fading[group]);
+                weigh_fades(lanes, frame, block, &players, motion);
+            },
         );
     }
     moved
