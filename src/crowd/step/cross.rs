@@ -19,14 +19,17 @@ use crate::{
         events::record::{Kind, Record, RecordBody},
         storage::{block::Block, catalog::Catalog, clock::Clock, layer_columns::LayerColumns, root_columns::Upkeep},
     },
-    simd::{extend_while, prefetch, step::StepLanes},
+    simd::{
+        extend_while, prefetch,
+        step::{Hits, StepLanes},
+    },
 };
 use bytemuck::{Pod, cast, cast_mut, cast_ref};
 use std::mem::offset_of;
 use wide::{i32x4, i64x2};
 
 /// How many players ahead the loop fetches clocks.
-const LOOK_AHEAD: usize = 16;
+const LOOK_AHEAD: usize = Hits::PADDING;
 
 // The layouts that this file depends on.
 const _: () = {
@@ -54,7 +57,7 @@ pub(super) fn cross<L: StepLanes>(
     block: &mut Block,
     layer: usize,
     first_slot: u32,
-    due: &[u16],
+    due: &mut Hits,
     out: &mut Vec<Record>,
 ) {
     let start = out.len();
@@ -64,10 +67,10 @@ pub(super) fn cross<L: StepLanes>(
         #[inline(always)]
         || {
             with_table!(lookup, markers.entries, markers_of => {
-                let met = Crossings { clocks, left, rates, markers_of, first_slot, ticks: frame.ticks }.run(due, out);
+                let met = Crossings { clocks, left, rates, markers_of, first_slot, ticks: frame.ticks }.run(due.padded(), out);
                 roots.upkeep = if roots.upkeep == Upkeep::Wanted { Upkeep::Current } else { Upkeep::Lapsed };
                 if roots.upkeep == Upkeep::Current && !roots.marker_lows.is_empty() {
-                    for index in due.iter().map(|&index| usize::from(index)) {
+                    for index in due.indices() {
                         let marker = &markers_of(clocks[index].model)[(clocks[index].cursor >> CURSOR_SHIFT) as usize];
                         roots.set_marker(index, marker.at(), clocks.groups());
                     }
@@ -112,20 +115,16 @@ struct Crossings<'a, F> {
 
 impl<'t, F: Fn(u16) -> &'t [MarkerEntry] + Copy> Crossings<'_, F> {
     /// Gives every crossing a record, heard or not. Returns the bits of all the cursors that it met, and
-    /// [`Clock::MUTED`] too if it met a silent marker.
+    /// [`Clock::MUTED`] too if it met a silent marker. `due` is [padded](Hits::padded).
     #[inline(always)]
     fn run(&mut self, mut due: &[u16], out: &mut Vec<Record>) -> u32 {
-        for &index in due.iter().take(LOOK_AHEAD) {
+        for &index in &due[..LOOK_AHEAD] {
             prefetch(self.clocks, index.into());
         }
         let mut met = 0;
-        while !due.is_empty() {
-            let (most, done) = match due.len().saturating_sub(LOOK_AHEAD) {
-                0 => (due.len(), self.cross_one_each::<0>(due, out, &mut met)),
-                most => (most, self.cross_one_each::<LOOK_AHEAD>(due, out, &mut met)),
-            };
-            due = &due[done..];
-            if done < most {
+        while due.len() > LOOK_AHEAD {
+            due = &due[self.cross_one_each(due, out, &mut met)..];
+            if due.len() > LOOK_AHEAD {
                 met |= self.cross_all(due[0].into(), out);
                 due = &due[1..];
             }
@@ -133,19 +132,19 @@ impl<'t, F: Fn(u16) -> &'t [MarkerEntry] + Copy> Crossings<'_, F> {
         met
     }
 
-    /// Takes each of `due` but the last `AHEAD` across one marker, up to the first that has more to cross, and fetches the
-    /// clock that far on. Gives how many it handled.
+    /// Takes each of `due` but its padding across one marker, up to the first that has more to cross. Gives how many it
+    /// handled.
     ///
     /// It needs all of x86's registers, so what it can is kept in vectors.
     #[inline(always)]
-    fn cross_one_each<const AHEAD: usize>(&mut self, due: &[u16], out: &mut Vec<Record>, met: &mut u32) -> usize {
+    fn cross_one_each(&mut self, due: &[u16], out: &mut Vec<Record>, met: &mut u32) -> usize {
         let clocks = &mut *self.clocks;
         let left = &mut self.left[..clocks.len()];
         let rates = &self.rates[..clocks.len()];
         let markers_of = self.markers_of;
         let first_slot = first_word(self.first_slot);
         let ticks = first_word(self.ticks);
-        let ahead = &due[AHEAD..];
+        let ahead = &due[LOOK_AHEAD..];
         let due = &due[..ahead.len()];
         let mut cursors = i32x4::ZERO;
         let mut mores = i32x4::ZERO;
@@ -154,9 +153,7 @@ impl<'t, F: Fn(u16) -> &'t [MarkerEntry] + Copy> Crossings<'_, F> {
             due.len(),
             #[inline(always)]
             |at| {
-                if AHEAD > 0 {
-                    prefetch(clocks, ahead[at].into());
-                }
+                prefetch(clocks, ahead[at].into());
                 let index = usize::from(due[at]);
                 let clock = clocks.get_mut(index)?;
                 let marker = markers_of(clock.model).get((clock.cursor >> CURSOR_SHIFT) as usize)?;

@@ -11,16 +11,18 @@ const BATCH: usize = 6;
 
 /// The indices of some of a block's lanes, rising.
 pub(crate) struct Hits {
-    /// Room for every index, and for the batch that is stored after the last. The first `len` are initialised. Clearing
-    /// the rest would be half of a small crowd's step.
-    indices: [MaybeUninit<u16>; MAX_HITS + BATCH],
+    /// Room for every index, and for the batch or the padding that is stored after the last. The first `len` are
+    /// initialised. Clearing the rest would be half of a small crowd's step.
+    indices: [MaybeUninit<u16>; MAX_HITS + Hits::PADDING],
     len: usize,
 }
 
 impl Hits {
+    pub const PADDING: usize = 16;
+
     #[inline(always)]
     pub fn new() -> Hits {
-        Hits { indices: [const { MaybeUninit::uninit() }; MAX_HITS + BATCH], len: 0 }
+        Hits { indices: [const { MaybeUninit::uninit() }; MAX_HITS + Hits::PADDING], len: 0 }
     }
 
     /// Lists, in place of what it had, the lanes that `mask_of` gives for each of the `groups`.
@@ -74,6 +76,15 @@ impl Hits {
         self.len = kept;
     }
 
+    /// The list and then [`Hits::PADDING`] zeros, for a loop that looks ahead.
+    #[inline(always)]
+    pub fn padded(&mut self) -> &[u16] {
+        let padded = &mut self.indices[..self.len + Hits::PADDING];
+        padded[self.len..].fill(MaybeUninit::new(0));
+        // SAFETY: the list is initialised, and the rest was just written.
+        unsafe { padded.assume_init_ref() }
+    }
+
     #[inline(always)]
     pub fn indices(&self) -> impl Iterator<Item = usize> {
         self.iter().map(|&index| index.into())
@@ -111,7 +122,8 @@ mod tests {
 
                 hits.retain(|index| index % 3 != 0);
                 expected.retain(|index| index % 3 != 0);
-                assert_eq!(hits.indices().collect::<Vec<_>>(), expected);
+                expected.extend([0; Hits::PADDING]);
+                assert_eq!(hits.padded().iter().map(|&index| index.into()).collect::<Vec<usize>>(), expected);
             }
         }
     }
