@@ -56,6 +56,8 @@
 //! Signatures name types of [`glam`], [`bytemuck`] and [`serde_json`], which are re-exported so that a game needn't match
 //! their versions. A [`Payload`] type derives the traits of `serde` 1.
 
+#![deny(unsafe_code)]
+
 #[cfg(target_endian = "big")]
 compile_error!("throng lays records and keys out for little-endian targets");
 
@@ -73,6 +75,7 @@ mod open;
 mod payload;
 mod player;
 mod pose;
+#[allow(unsafe_code)]
 mod simd;
 mod time;
 
