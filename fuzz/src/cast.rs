@@ -66,7 +66,7 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .skin(SkinSource::new("body", [2, 0]))
         .attachment(AttachmentSource::new("sword", 1))
         .morph(MorphSource::new("smile", 0))
-        .clip(ClipSource::still("Idle", 1.0))
+        .clip(ClipSource::still("Idle", 1.0).mirror(true))
         .clip(gait("Walk", stretch, &[(0.0, left), (0.6, right)]))
         .clip(gait("Run", 0.6, &[(0.1, right), (0.3, left), (0.6, right), (0.8, left)]))
         .clip(strike.event(EventSource::at("Hit", 0.1).until(0.3).track("Fight").payload(cut)))
