@@ -7,7 +7,7 @@
 use super::{
     locals::{Input, Locals},
     math::matrix::{Matrix, compose_row, rotation_matrix, scale_columns, splat_matrix, splat_quad},
-    mixing::pose::{Pose, factor, scaled},
+    mixing::pose::{Parts, Pose, factor, scaled},
     rigid,
     target::Target,
 };
@@ -15,35 +15,33 @@ use crate::{
     asset::{
         keys::Kind,
         skeleton::{
-            hierarchy::{GROUP, HierarchyProgram, ORIGIN, Step},
+            hierarchy::{GROUP, HierarchyProgram, ORIGIN, Step, make_room},
             products::Output,
-            rigid::RigidProgram,
+            rigid::{Form, RigidProgram},
         },
         transform::{Mat3x4, Transform},
     },
-    simd::{BLOCK, Bits, Lanes, Line, MAX_LANES, Tile, Vector},
+    simd::{BLOCK, Backend, Bits, Line, MAX_LANES, Tile, Vector},
 };
 use glam::{Quat, Vec3};
 
 /// The kernels' working memory.
 #[derive(Default)]
 pub(super) struct Memory {
-    slots: Vec<Line>,
-    rigid: rigid::Memory,
+    lines: Vec<Line>,
+    forms: Vec<Form>,
 }
 
 impl Memory {
     /// Makes room for both programs, so that whether a call allocates doesn't depend on what its players are playing.
     pub fn prepare(&mut self, general: &HierarchyProgram, rigid: Option<&RigidProgram>) {
-        self.slots.resize(self.slots.len().max(general.slots * 12), Line::default());
-        if let Some(rigid) = rigid {
-            self.rigid.prepare(rigid);
-        }
+        self.lines.resize(self.lines.len().max(GROUP + general.slots * 12), Line::default());
+        make_room(&mut self.forms, rigid.map_or(0, |rigid| rigid.forms.len()));
     }
 }
 
 /// Writes the matrices of `program`, by its `rigid` form if it has one and no scale has left rest.
-pub(super) fn matrices<L: Lanes, const EXACT: bool>(
+pub(super) fn matrices<L: Backend, const EXACT: bool>(
     lanes: L,
     input: &Input<'_>,
     program: &HierarchyProgram,
@@ -53,10 +51,13 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     target: &mut Target<'_, Mat3x4>,
 ) {
     let wanted = program.groups.iter().map(|group| (group.index, group.joints));
-    let poses = locals.make::<L, EXACT>(lanes, input, wanted, &mut target.next);
-    match rigid.filter(|_| !EXACT && poses.iter().all(|pose| pose.made[Kind::Scale as usize] == 0)) {
-        Some(rigid) => rigid::matrices(lanes, rigid, poses, &mut memory.rigid, target),
-        None => whole_matrices::<L, EXACT>(lanes, program, poses, &mut memory.slots, target),
+    if let Some(rigid) = rigid {
+        target.next.set_pace(rigid.outputs_per_joint);
+    }
+    let pose = locals.make::<L, EXACT>(lanes, input, wanted, &mut target.next);
+    match rigid.filter(|_| !EXACT && pose.made.iter().all(|made| made[Kind::Scale as usize] == 0)) {
+        Some(rigid) => rigid::matrices(lanes, rigid, pose, &mut memory.forms, target),
+        None => whole_matrices::<L, EXACT>(lanes, program, pose, &mut memory.lines, target),
     }
     for &Output { at, then } in &program.fixed {
         target.next.prefetch::<EXACT>(L::COUNT * 3 / 4);
@@ -66,26 +67,26 @@ pub(super) fn matrices<L: Lanes, const EXACT: bool>(
     }
 }
 
-fn whole_matrices<L: Lanes, const EXACT: bool>(
+fn whole_matrices<L: Backend, const EXACT: bool>(
     lanes: L,
     program: &HierarchyProgram,
-    poses: &mut [Pose],
-    slots: &mut [Line],
+    pose: &mut Pose,
+    memory: &mut [Line],
     target: &mut Target<'_, Mat3x4>,
 ) {
-    let slots: &mut [Matrix<L::V>] = lanes.vectors(slots).as_chunks_mut().0.as_chunks_mut().0;
+    let (factors, slots) = lanes.vectors(memory).split_first_chunk_mut::<GROUP>().expect("the memory was prepared");
+    let slots: &mut [Matrix<L::V>] = slots.as_chunks_mut().0.as_chunks_mut().0;
     for group in &program.groups {
-        let pose = &mut poses[group.index];
         let steps = &program.steps[group.steps.clone()];
         lanes.enter(
             #[inline(always)]
             || {
                 slots[usize::from(ORIGIN)] = splat_matrix(lanes, &Mat3x4::IDENTITY);
-                let ([rotations, ..], factors, _) = pose.parts(lanes);
+                let pose = pose.parts(lanes);
                 for track in Bits(group.joints) {
-                    factors[track] = factor::<_, EXACT>(rotations[track]);
+                    factors[track] = factor::<_, EXACT>(pose.rotations[group.index * GROUP + track]);
                 }
-                take_steps::<L, EXACT>(lanes, steps, pose, slots, target);
+                take_steps::<L, EXACT>(lanes, steps, pose, group.index, factors, slots, target);
             },
         );
     }
@@ -93,15 +94,19 @@ fn whole_matrices<L: Lanes, const EXACT: bool>(
 
 #[inline(always)]
 #[expect(clippy::needless_range_loop, reason = "a joint's slot may be its parent's")]
-fn take_steps<L: Lanes, const EXACT: bool>(
+fn take_steps<L: Backend, const EXACT: bool>(
     lanes: L,
     steps: &[Step],
-    pose: &mut Pose,
+    pose: Parts<'_, L::V>,
+    group: usize,
+    factors: &[L::V; GROUP],
     slots: &mut [Matrix<L::V>],
     Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
 ) {
-    let [_, moved, resized] = pose.made;
-    let ([rotations, translations, scales, _], factors, _) = pose.parts(lanes);
+    let [_, moved, resized] = pose.made[group];
+    let rotations = &pose.rotations.as_chunks::<GROUP>().0[group];
+    let translations = &pose.translations.as_chunks::<GROUP>().0[group];
+    let scales = &pose.scales.as_chunks::<GROUP>().0[group];
     for step in steps {
         match step {
             Step::Compose { track, parent, slot, translation, scale } => {
@@ -154,52 +159,52 @@ fn take_steps<L: Lanes, const EXACT: bool>(
                         *value = *value + lanes.splat(0.0);
                     }
                 }
-                lanes.write(matrix, column);
+                lanes.write(
+                    column,
+                    #[inline(always)]
+                    |row| matrix[row],
+                );
             }
         }
     }
 }
 
 /// Writes every joint's local transform.
-#[expect(clippy::needless_range_loop, reason = "tracks are the inner index")]
-pub(super) fn locals<L: Lanes>(lanes: L, input: &Input<'_>, locals: &mut Locals, target: &mut Target<'_, Transform>) {
+pub(super) fn locals<L: Backend>(lanes: L, input: &Input<'_>, locals: &mut Locals, target: &mut Target<'_, Transform>) {
     let tiles = &mut [Tile::default(); MAX_LANES];
     let joints = input.skeleton.joints().len();
     let rest = input.skeleton.rest();
     let wanted = (0..joints.div_ceil(GROUP)).map(|group| (group, u64::MAX));
-    let poses = locals.make::<L, false>(lanes, input, wanted, &mut target.next);
-    for (first_joint, pose) in (0..).step_by(GROUP).zip(poses) {
-        let made = pose.made;
-        lanes.enter(
-            #[inline(always)]
-            || {
-                let (local, ..) = pose.parts(lanes);
-                for track in 0..GROUP.min(joints - first_joint) {
-                    for kind in 0..3 {
-                        let value = match (made[kind] >> track & 1, kind) {
-                            (0, _) => splat_quad(
-                                lanes,
-                                &rest.neutral(Kind::ALL[kind], (first_joint + track) / BLOCK, false).base
-                                    [track % BLOCK],
-                            ),
-                            (_, 0) => {
-                                scaled(local[0][track], (factor::<_, false>(local[0][track]) * lanes.splat(0.5)).sqrt())
-                            }
-                            _ => local[kind][track],
-                        };
-                        lanes.scatter(value, tiles, kind);
-                    }
-                    target.next.prefetch::<false>(L::COUNT / 2);
-                    for (lane, tile) in tiles.iter().enumerate().take(target.players) {
-                        let transform = Transform {
-                            translation: Vec3::from_slice(&tile.0[1]),
-                            rotation: Quat::from_array(tile.0[0]),
-                            scale: Vec3::from_slice(&tile.0[2]),
-                        };
-                        target.rows.column(first_joint + track).write(lane, transform);
-                    }
+    let pose = locals.make::<L, false>(lanes, input, wanted, &mut target.next);
+    lanes.enter(
+        #[inline(always)]
+        || {
+            let pose = pose.parts(lanes);
+            for joint in 0..joints {
+                for kind in [Kind::Rotation, Kind::Translation, Kind::Scale] {
+                    let value = match kind {
+                        _ if !pose.holds(kind, joint) => {
+                            splat_quad(lanes, &rest.neutral(kind, joint / BLOCK, false).base[joint % BLOCK])
+                        }
+                        Kind::Rotation => {
+                            let rotation = pose.rotations[joint];
+                            scaled(rotation, (factor::<_, false>(rotation) * lanes.splat(0.5)).sqrt())
+                        }
+                        Kind::Translation => pose.translations[joint],
+                        _ => pose.scales[joint],
+                    };
+                    lanes.scatter(value, tiles, kind as usize);
                 }
-            },
-        );
-    }
+                target.next.prefetch::<false>(L::COUNT / 2);
+                for (lane, tile) in tiles.iter().enumerate().take(target.players) {
+                    let transform = Transform {
+                        translation: Vec3::from_slice(&tile.0[1]),
+                        rotation: Quat::from_array(tile.0[0]),
+                        scale: Vec3::from_slice(&tile.0[2]),
+                    };
+                    target.rows.column(joint).write(lane, transform);
+                }
+            }
+        },
+    );
 }

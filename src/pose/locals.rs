@@ -10,7 +10,7 @@ use crate::{
         model::Model,
         skeleton::{Skeleton, hierarchy::GROUP},
     },
-    simd::{Lanes, Upcoming},
+    simd::{Backend, Unfused, Upcoming},
 };
 
 /// Where the transforms come from.
@@ -30,9 +30,7 @@ pub(super) struct Input<'a> {
 
 #[derive(Default)]
 pub(super) struct Locals {
-    /// One for each [`GROUP`] of joints.
-    poses: Vec<Pose>,
-    groups: usize,
+    pose: Pose,
     /// How many of the first joints move. The others are at rest.
     moving: usize,
     adjuster: Adjuster,
@@ -41,41 +39,40 @@ pub(super) struct Locals {
 impl Locals {
     /// Gets ready for the players of a model's rig, of whose joints the first `moving` move.
     pub fn prepare(&mut self, model: &Model, moving: usize, adjustments: Checked<'_>) {
-        self.groups = model.skeleton().joints().len().div_ceil(GROUP);
         self.moving = moving;
-        self.poses.resize_with(self.poses.len().max(self.groups), Pose::default);
+        self.pose.prepare(model.skeleton().joints().len());
         if !adjustments.is_empty() {
             self.adjuster.prepare(model, adjustments);
         }
     }
 
-    /// Makes the joints that are `wanted` and move, which come as a group's index and a bit for each joint. Gives each
-    /// group's pose.
-    pub fn make<L: Lanes, const EXACT: bool>(
+    /// Makes the joints that are `wanted` and move, which come as a group's index and a bit for each joint.
+    pub fn make<L: Backend, const EXACT: bool>(
         &mut self,
         lanes: L,
         input: &Input<'_>,
         wanted: impl Iterator<Item = (usize, u64)>,
         next: &mut Upcoming,
-    ) -> &mut [Pose] {
-        let poses = &mut self.poses[..self.groups];
-        for pose in &mut *poses {
-            pose.made = [0; 3];
-        }
+    ) -> &mut Pose {
+        let pose = &mut self.pose;
+        pose.made.fill([0; 3]);
         let solved = if input.adjusted.is_some() { &self.adjuster.plan.groups[..] } else { &[] };
         for (group, joints) in wanted.chain(solved.iter().copied()) {
             let moving = (1u128 << self.moving.saturating_sub(group * GROUP).min(GROUP)) - 1;
-            poses[group].made[0] |= joints & moving as u64;
+            pose.made[group][0] |= joints & moving as u64;
         }
-        for (group, pose) in poses.iter_mut().enumerate().filter(|(_, pose)| pose.made[0] != 0) {
-            match &input.source {
-                Source::Clips(mixer) => mixer.mix::<L, EXACT>(lanes, group, pose.made[0], pose, next),
-                Source::Given(rows) => rows.load::<L, EXACT>(lanes, group, pose.made[0], pose, next),
+        for group in 0..pose.made.len() {
+            match (pose.made[group][0], &input.source) {
+                (0, _) => {}
+                (joints, Source::Clips(mixer)) => mixer.mix::<L, EXACT>(lanes, group, joints, pose, next),
+                (joints, Source::Given(rows)) => rows.load::<L, EXACT>(lanes, group, joints, pose, next),
             }
         }
-        if let Some(jobs) = input.adjusted {
-            self.adjuster.solve(lanes, input.skeleton, EXACT, input.adjustments, jobs, poses);
+        match input.adjusted {
+            Some(jobs) if EXACT => self.adjuster.solve(Unfused(lanes), true, input.adjustments, jobs, pose),
+            Some(jobs) => self.adjuster.solve(lanes, false, input.adjustments, jobs, pose),
+            None => {}
         }
-        poses
+        pose
     }
 }

@@ -100,13 +100,12 @@ fn each_vector<T: Copy + Default>(
     let skeleton = model.skeleton();
     let lanes = token.lanes();
     let mut writer = Writer { token, len: jobs[0].len as usize, out, stage, kernel };
-    let is_adjusted = (!adjustments.is_empty()).then_some(|job: &Job| adjustments.change(job));
 
     if let Some(given) = given {
         let offset = |job: &Job| (job.offset - origin) as usize;
         for (now, later) in jobs.chunks(lanes).zip(jobs.chunks(lanes).skip(1).chain([&[][..]])) {
             let rows = given.rows(now, later, skeleton.joints().len());
-            let adjusted = is_adjusted.is_some_and(|is_adjusted| now.iter().any(is_adjusted)).then_some(now);
+            let adjusted = now.iter().any(|job| adjustments.change(job)).then_some(now);
             let input = Input { skeleton, source: Source::Given(&rows), adjustments, adjusted };
             writer.write(&input, now.iter().map(offset), later.iter().map(offset));
         }
@@ -117,7 +116,7 @@ fn each_vector<T: Copy + Default>(
     let offset = |player: &Entry| player.offset as usize;
     while !jobs.is_empty() {
         let window;
-        (window, jobs) = jobs.split_at(order.arrange(crowd, jobs, ahead, origin, lanes, is_adjusted));
+        (window, jobs) = jobs.split_at(order.arrange(crowd, jobs, ahead, origin, lanes, adjustments));
         let job = |player: &Entry| &window[usize::from(player.job)];
         let mut entries = &order.entries[..];
         while !entries.is_empty() {
@@ -129,16 +128,15 @@ fn each_vector<T: Copy + Default>(
                 player.prefetch(&order.samples);
             }
             let mut lane_jobs = ArrayVec::<Job, MAX_LANES>::new();
-            if is_adjusted.is_some() {
+            if !adjustments.is_empty() {
                 // A player's values are found through its job, so that is asked for a vector earlier.
-                for player in entries.iter().skip(lanes).take(lanes) {
+                for player in later.iter().filter(|player| player.is_adjusted) {
                     prefetch(window, player.job.into());
                 }
-                for player in later.iter().filter(|player| player.is_set_apart) {
-                    adjustments.prefetch(job(player));
-                }
-                if now.iter().any(|player| player.is_set_apart) {
+                if now.iter().any(|player| player.is_adjusted) {
                     lane_jobs.extend(now.iter().map(job).copied());
+                    // They arrive while the clips are sampled.
+                    adjustments.prefetch(&lane_jobs);
                 }
             }
             let source = Source::Clips(Mixer { crowd, model, lane_samples: &lane_samples, schedule });
@@ -174,13 +172,13 @@ impl<T: Copy + Default, Kernel: FnMut(Token, &Input<'_>, &mut Target<'_, T>)> Wr
             }
             let mut staged = Out::from(&mut **stage);
             let rows = staged.rows((0..players).map(|lane| lane * len), len);
-            let next = out.upcoming(now.clone(), len);
+            let next = out.upcoming(now.clone(), len, token.lanes());
             kernel(token.narrowed(players), input, &mut Target { rows, players, next });
             for (offset, items) in now.zip(stage.chunks(len)) {
                 out.copy(offset, items);
             }
         } else {
-            let next = out.upcoming(later, len);
+            let next = out.upcoming(later, len, token.lanes());
             let rows = out.rows(now, len);
             kernel(token.narrowed(players), input, &mut Target { rows, players, next });
         }

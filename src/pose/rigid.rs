@@ -1,191 +1,251 @@
 //! The kernel that composes joints as quaternions, for a vector of players none of whose joints is stretched.
 //!
 //! [`RigidProgram`] has the arithmetic. It serves most rigs and clips, and `hierarchy` has the kernel for all others.
+//!
+//! A joint is a long chain of operations that wait for each other, longer than a CPU looks ahead. So it is cut in three, and
+//! each part is a short loop over all joints, whose rounds overlap. They work in place: a joint's local rotation becomes its
+//! model-space rotation and then its frame, and its translation becomes its arm and then its position.
 
 use super::{
-    math::matrix::{Matrix, compose_row, rotation_matrix, splat_matrix, splat_quad},
-    mixing::pose::{Pose, dot, scaled},
+    math::{
+        matrix::{Matrix, compose_row, rotation_matrix, splat_matrix, splat_quad},
+        rotation::Quats,
+    },
+    mixing::pose::{Parts, Pose},
     target::Target,
 };
 use crate::{
     asset::{
+        keys::Kind,
         skeleton::{
-            hierarchy::{GROUP, ORIGIN},
-            rigid::{Arm, Repeat, RigidProgram, Step, Write},
+            hierarchy::GROUP,
+            rigid::{Arm, Form, Link, Place, Repeat, RigidProgram, Turn},
         },
         transform::Mat3x4,
     },
-    simd::{Bits, Lanes, Line, Vector},
+    simd::{Backend, Bits, Column, Lanes, Quad, Upcoming, Vector},
 };
 
-/// A joint's rotation; its frame; and its position, followed by twice its size over its frame's squared length.
-type Slot<V> = [[V; 4]; 3];
-const ROTATION: usize = 0;
-const FRAME: usize = 1;
-const POSITION: usize = 2;
+/// Where a joint's factor is among its position's vectors. That is twice its size over its frame's squared length.
+const FACTOR: usize = 3;
 
-#[derive(Default)]
-pub(super) struct Memory {
-    lines: Vec<Line>,
-    /// By joint, whether its translation may differ from rest.
-    slides: Vec<bool>,
-}
-
-/// The joints' arms across the lanes.
-struct Arms<'a, V> {
-    slides: &'a [bool],
-    /// By joint, for those that slide.
-    slid: &'a [[V; 4]],
-}
-
-impl<V: Vector> Arms<'_, V> {
-    #[inline(always)]
-    fn of<L: Lanes<V = V>>(&self, lanes: L, arm: &Arm) -> [V; 3] {
-        if self.slides[usize::from(arm.joint)] {
-            let [x, y, z, _] = self.slid[usize::from(arm.joint)];
-            return [x, y, z];
-        }
-        splat_arm(lanes, &arm.rest)
-    }
-}
-
-impl Memory {
-    /// Makes room for a program.
-    pub fn prepare(&mut self, program: &RigidProgram) {
-        let joints = program.to_frames.len();
-        self.lines.resize(self.lines.len().max(program.slots * 12 + joints * 4), Line::default());
-        self.slides.resize(joints, false);
-    }
-}
-
-/// Writes the matrices of `program`, which `memory` was prepared for, from `poses`, which has one for each group of joints.
-pub(super) fn matrices<L: Lanes>(
+/// Writes the matrices of `program` from `pose`, which it uses up. `forms` is working memory.
+pub(super) fn matrices<L: Backend>(
     lanes: L,
     program: &RigidProgram,
-    poses: &mut [Pose],
-    Memory { lines, slides }: &mut Memory,
+    pose: &mut Pose,
+    forms: &mut Vec<Form>,
     target: &mut Target<'_, Mat3x4>,
 ) {
-    let (slots, slid) = lanes.vectors(lines).as_chunks_mut().0.split_at_mut(program.slots * 3);
-    let slots: &mut [Slot<L::V>] = slots.as_chunks_mut().0;
-    slides.fill(false);
+    forms.clear();
+    forms.extend_from_slice(&program.forms);
     lanes.enter(
         #[inline(always)]
         || {
-            for group in &program.groups {
-                let pose = &mut poses[group.index];
-                for track in Bits(pose.made[1] & group.joints) {
-                    let joint = group.index * GROUP + track;
-                    let ([_, translations, ..], ..) = pose.parts(lanes);
-                    let [x, y, z, _] = translations[track];
-                    let to_frame = splat_matrix(lanes, &program.to_frames[joint]);
-                    for axis in 0..3 {
-                        slid[joint][axis] = along(&to_frame[axis], [x, y, z], lanes.splat(0.0));
-                    }
-                    slides[joint] = true;
-                }
-            }
-            slots[usize::from(ORIGIN)][ROTATION] = splat_quad(lanes, &[0.0, 0.0, 0.0, 1.0]);
+            let mut pose = pose.parts(lanes);
+            slide(lanes, &program.links, &mut pose, forms);
+            turn::<L>(&program.turns, pose.rotations, &mut target.next);
+            frame(lanes, &program.places, pose.rotations, pose.translations, &mut target.next);
             for root in &program.arms[..program.roots] {
-                slots[usize::from(root.slot)][POSITION][..3].copy_from_slice(&Arms { slides, slid }.of(lanes, root));
+                let arm = arm_of(lanes, &pose, root);
+                pose.translations[usize::from(root.joint)][..3].copy_from_slice(&arm);
             }
         },
     );
-    // A matrix is 3/4 of a cache line. For each that the steps write, sampling has prefetched about 1/8 of a line, and they
-    // do the rest. Repeats prefetch their own share, so that memory is never idle.
-    let repeated: usize = program.repeats.iter().map(|repeat| repeat.to.len()).sum();
-    let lines = (target.rows.len() - repeated) * L::COUNT * 5 / 8;
-    let triples = lines.div_ceil(3 * program.arms.len().max(1));
-    for group in &program.groups {
-        let pose = &mut poses[group.index];
-        let steps = &program.steps[group.steps.clone()];
-        lanes.enter(
-            #[inline(always)]
-            || take_steps(lanes, program, steps, triples, pose, Arms { slides, slid }, slots, target),
-        );
-    }
     lanes.enter(
         #[inline(always)]
-        || {
-            for Repeat { from, to } in &program.repeats {
-                for lane in 0..target.players {
-                    for _ in 0..to.len().div_ceil(4) {
-                        target.next.prefetch::<false>(3);
-                    }
-                    target.rows.repeat(lane, *from as usize, to.start as usize..to.end as usize);
-                }
+        || place(lanes, program, forms, pose, target),
+    );
+    if !program.repeats.is_empty() {
+        lanes.enter(
+            #[inline(always)]
+            || repeat(lanes, &program.repeats, target),
+        );
+    }
+}
+
+/// Makes an arm of each translation that may differ from rest.
+#[inline(always)]
+fn slide<L: Lanes>(lanes: L, links: &[Link], pose: &mut Parts<'_, L::V>, forms: &mut [Form]) {
+    for (group, made) in pose.made.iter().enumerate() {
+        for track in Bits(made[Kind::Translation as usize]) {
+            let joint = group * GROUP + track;
+            let Some(link) = links.get(joint) else { return };
+            let [x, y, z, _] = pose.translations[joint];
+            for (arm, row) in pose.translations[joint].iter_mut().zip(&link.to_frame.rows) {
+                *arm = along(&splat_quad(lanes, row), [x, y, z], lanes.splat(0.0));
+            }
+            if let Some(parent) = link.parent {
+                forms[usize::from(parent)] = Form::Other;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn turn<L: Lanes>(turns: &[Turn], rotations: &mut [[L::V; 4]], next: &mut Upcoming) {
+    for some in turns.chunks(8) {
+        next.prefetch::<false>(L::COUNT);
+        for &Turn { joint, parent, normalizes } in some {
+            let mut rotation = Quats::of(rotations[usize::from(parent)]) * Quats::of(rotations[usize::from(joint)]);
+            if normalizes {
+                std::hint::cold_path();
+                rotation = rotation.normalized();
+            }
+            rotations[usize::from(joint)] = rotation.to_array();
+        }
+    }
+}
+
+#[inline(always)]
+fn frame<L: Lanes>(
+    lanes: L,
+    places: &[Place],
+    rotations: &mut [[L::V; 4]],
+    positions: &mut [[L::V; 4]],
+    next: &mut Upcoming,
+) {
+    for ((places, rotations), positions) in places.chunks(8).zip(rotations.chunks_mut(8)).zip(positions.chunks_mut(8)) {
+        next.prefetch::<false>(L::COUNT);
+        for ((place, frame), position) in places.iter().zip(rotations).zip(positions) {
+            let rotation = Quats::of(*frame);
+            position[FACTOR] = lanes.splat(place.twice_size) / rotation.dot(rotation);
+            if let Some(bind) = &place.bind {
+                *frame = (rotation * Quats::of(splat_quad(lanes, bind))).to_array();
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn place<L: Backend>(
+    lanes: L,
+    program: &RigidProgram,
+    forms: &[Form],
+    pose: &mut Pose,
+    target: &mut Target<'_, Mat3x4>,
+) {
+    let mut joint = 0;
+    while joint < forms.len() {
+        joint = place_plainly(lanes, program, forms, joint, pose.parts(lanes), target);
+        if joint < forms.len() {
+            place_other(lanes, program, joint, pose, target);
+            joint += 1;
+        }
+    }
+}
+
+/// Places joints from `first` up to the next whose form is [`Form::Other`], and gives that one.
+#[inline(always)]
+fn place_plainly<L: Backend>(
+    lanes: L,
+    program: &RigidProgram,
+    forms: &[Form],
+    first: usize,
+    pose: Parts<'_, L::V>,
+    Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
+) -> usize {
+    let count = forms.len();
+    let (places, frames, positions) =
+        (&program.places[..count], &pose.rotations[..count], &mut pose.translations[..count]);
+    for joint in first..count {
+        let (place, form) = (&places[joint], forms[joint]);
+        let (Some(at), Form::Leaf | Form::Chain | Form::Fork) = (place.at, form) else { return joint };
+        next.prefetch::<false>((L::COUNT * 3).div_ceil(8));
+        let axes = rotation_matrix::<_, false>(frames[joint], positions[joint][FACTOR], lanes.splat(place.size));
+        if form == Form::Chain {
+            place_child(&axes, positions, joint, place.child.joint, splat_arm(lanes, &place.child.rest));
+        } else if form == Form::Fork {
+            std::hint::cold_path();
+            for child in &program.arms[program.links[joint].children.clone()] {
+                place_child(&axes, positions, joint, child.joint, splat_arm(lanes, &child.rest));
+            }
+        }
+        write(lanes, &axes, &positions[joint], &place.arm, rows.column(at as usize));
+    }
+    count
+}
+
+#[inline(never)]
+fn place_other<L: Backend>(
+    lanes: L,
+    program: &RigidProgram,
+    joint: usize,
+    pose: &mut Pose,
+    Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
+) {
+    lanes.enter(
+        #[inline(always)]
+        move || {
+            next.prefetch::<false>((L::COUNT * 3).div_ceil(8));
+            let pose = pose.parts(lanes);
+            let (place, link) = (&program.places[joint], &program.links[joint]);
+            let factor = pose.translations[joint][FACTOR];
+            let axes = rotation_matrix::<_, false>(pose.rotations[joint], factor, lanes.splat(place.size));
+            for child in &program.arms[link.children.clone()] {
+                let arm = arm_of(lanes, &pose, child);
+                place_child(&axes, pose.translations, joint, child.joint, arm);
+            }
+            let position = &pose.translations[joint];
+            if let Some(at) = place.at {
+                write(lanes, &axes, position, &place.arm, rows.column(at as usize));
+            }
+            for output in &program.products[link.products.clone()] {
+                lanes.write(
+                    rows.column(output.at as usize),
+                    #[inline(always)]
+                    |row| {
+                        let [x, y, z, _] = axes[row];
+                        compose_row::<_, false>(&[x, y, z, position[row]], &splat_matrix(lanes, &output.then))
+                    },
+                );
             }
         },
     );
 }
 
-/// Each joint prefetches so many `triples` of cache lines.
 #[inline(always)]
-#[expect(clippy::too_many_arguments, reason = "as arguments, the compiler knows that they don't overlap")]
-fn take_steps<L: Lanes>(
-    lanes: L,
-    program: &RigidProgram,
-    steps: &[Step],
-    triples: usize,
-    pose: &mut Pose,
-    arms: Arms<'_, L::V>,
-    slots: &mut [Slot<L::V>],
-    Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
-) {
-    let ([rotations, ..], ..) = pose.parts(lanes);
-    for step in steps {
-        match step {
-            Step::Turn { track, normalizes, parent, slot } => {
-                for _ in 0..triples {
-                    next.prefetch::<false>(3);
-                }
-                let mut rotation =
-                    product(slots[usize::from(*parent)][ROTATION], rotations[usize::from(*track) % GROUP]);
-                if *normalizes {
-                    rotation = scaled(rotation, lanes.splat(1.0) / dot::<_, false>(rotation, rotation).sqrt());
-                }
-                slots[usize::from(*slot)][ROTATION] = rotation;
-            }
-            Step::Frame { slot, twice_size, bind } => {
-                let slot = &mut slots[usize::from(*slot)];
-                let rotation = slot[ROTATION];
-                slot[POSITION][3] = lanes.splat(*twice_size) / dot::<_, false>(rotation, rotation);
-                slot[FRAME] = match bind {
-                    Some(bind) => product(rotation, splat_quad(lanes, bind)),
-                    None => rotation,
-                };
-            }
-            Step::Place { slot, size, arm, children, write } => {
-                let slot = usize::from(*slot);
-                let mut matrix: Matrix<L::V> =
-                    rotation_matrix::<_, false>(slots[slot][FRAME], slots[slot][POSITION][3], lanes.splat(*size));
-                for child in &program.arms[children.start.into()..children.end.into()] {
-                    let arm = arms.of(lanes, child);
-                    for axis in 0..3 {
-                        slots[usize::from(child.slot)][POSITION][axis] =
-                            along(&matrix[axis], arm, slots[slot][POSITION][axis]);
-                    }
-                }
-                lanes.fence();
-                let arm = splat_arm(lanes, arm);
-                for (row, position) in matrix.iter_mut().zip(slots[slot][POSITION]) {
-                    row[3] = along(row, arm, position);
-                }
-                match *write {
-                    Write::Nothing => {}
-                    Write::At(at) => lanes.write(matrix, rows.column(at as usize)),
-                    Write::Through(product) => {
-                        let output = &program.products[product as usize];
-                        for row in &mut matrix {
-                            *row = compose_row::<_, false>(row, &splat_matrix(lanes, &output.then));
-                            lanes.fence();
-                        }
-                        lanes.write(matrix, rows.column(output.at as usize));
-                    }
-                }
-            }
+fn place_child<V: Vector>(axes: &Matrix<V>, positions: &mut [[V; 4]], parent: usize, child: u16, arm: [V; 3]) {
+    for axis in 0..3 {
+        positions[usize::from(child)][axis] = along(&axes[axis], arm, positions[parent][axis]);
+    }
+}
+
+/// Writes the matrix that has these axes, and its origin at the end of `arm`.
+#[inline(always)]
+fn write<L: Backend>(lanes: L, axes: &Matrix<L::V>, position: &[L::V; 4], arm: &[f32; 3], column: Column<'_, Mat3x4>) {
+    lanes.fence();
+    lanes.write(
+        column,
+        #[inline(always)]
+        |row| {
+            let [x, y, z, _] = axes[row];
+            [x, y, z, along(&axes[row], splat_arm(lanes, arm), position[row])]
+        },
+    );
+}
+
+#[inline(always)]
+fn repeat<L: Backend>(lanes: L, repeats: &[Repeat], target: &mut Target<'_, Mat3x4>) {
+    for Repeat { from, to } in repeats {
+        let (from, start, end) = (*from as usize, to.start as usize, to.end as usize);
+        for lane in 0..target.players {
+            target.next.prefetch::<false>(2);
+            let row: &mut [[Quad; 3]] = bytemuck::cast_slice_mut(target.rows.row(lane));
+            let (before, rest) = row.split_at_mut(start);
+            let (copies, after) = rest.split_at_mut(end - start);
+            lanes.fill(copies, before.get(from).unwrap_or_else(|| &after[from - end]));
         }
     }
+}
+
+#[inline(always)]
+fn arm_of<L: Lanes>(lanes: L, pose: &Parts<'_, L::V>, arm: &Arm) -> [L::V; 3] {
+    if pose.holds(Kind::Translation, arm.joint.into()) {
+        let [x, y, z, _] = pose.translations[usize::from(arm.joint)];
+        return [x, y, z];
+    }
+    splat_arm(lanes, &arm.rest)
 }
 
 #[inline(always)]
@@ -197,15 +257,4 @@ fn splat_arm<L: Lanes>(lanes: L, [x, y, z]: &[f32; 3]) -> [L::V; 3] {
 #[inline(always)]
 fn along<V: Vector>(row: &[V; 4], [x, y, z]: [V; 3], start: V) -> V {
     row[2].fused_add(z, row[1].fused_add(y, row[0].fused_add(x, start)))
-}
-
-/// The turn `b`, and then `a`.
-#[inline(always)]
-fn product<V: Vector>([ax, ay, az, aw]: [V; 4], [bx, by, bz, bw]: [V; 4]) -> [V; 4] {
-    [
-        az.fused_sub_from(by, ay.fused_add(bz, ax.fused_add(bw, aw * bx))),
-        az.fused_add(bx, ay.fused_add(bw, ax.fused_sub_from(bz, aw * by))),
-        az.fused_add(bw, ay.fused_sub_from(bx, ax.fused_add(by, aw * bz))),
-        az.fused_sub_from(bz, ay.fused_sub_from(by, ax.fused_sub_from(bx, aw * bw))),
-    ]
 }

@@ -1,6 +1,8 @@
 //! Eight lanes of AVX2.
 
-use super::{Avx2, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators};
+use super::{
+    Avx2, BLOCK, Backend, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, lanes::operators,
+};
 use bytemuck::{Pod, cast};
 use std::{
     arch::x86_64::*,
@@ -182,6 +184,18 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn across(self, quads: &[Quad; MAX_LANES]) -> [F32x8; 4] {
+        let mut pairs = [self.splat(0.0); 4];
+        for (lane, pair) in pairs.iter_mut().enumerate() {
+            // SAFETY: the token proves the instruction.
+            *pair = F32x8(unsafe { _mm256_set_m128(cast(quads[lane + 4]), cast(quads[lane])) });
+        }
+        self.transpose(pairs)
+    }
+}
+
+impl Backend for Avx2 {
+    #[inline(always)]
     fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
         let table = self.table(block);
         let mut pairs = table.base;
@@ -234,16 +248,6 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn across(self, quads: &[Quad; MAX_LANES]) -> [F32x8; 4] {
-        let mut pairs = [self.splat(0.0); 4];
-        for (lane, pair) in pairs.iter_mut().enumerate() {
-            // SAFETY: the token proves the instruction.
-            *pair = F32x8(unsafe { _mm256_set_m128(cast(quads[lane + 4]), cast(quads[lane])) });
-        }
-        self.transpose(pairs)
-    }
-
-    #[inline(always)]
     fn scatter(self, vectors: [F32x8; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
         for (lane, pair) in self.transpose(vectors).into_iter().enumerate() {
             [tiles[lane].0[track], tiles[lane + 4].0[track]] = cast(pair.0);
@@ -251,17 +255,50 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn write<T: Pod>(self, [x, y, z]: [[F32x8; 4]; 3], mut column: Column<'_, T>) {
+    fn write<T: Pod>(self, mut column: Column<'_, T>, mut row: impl FnMut(usize) -> [F32x8; 4]) {
         if column.single {
-            let rows = [self.transpose(x)[0].0, self.transpose(y)[0].0, self.transpose(z)[0].0];
+            let rows = [self.transpose(row(0))[0].0, self.transpose(row(1))[0].0, self.transpose(row(2))[0].0];
             let [[x, _], [y, _], [z, _]] = cast::<_, [[__m128; 2]; 3]>(rows);
             return column.write(0, cast([x, y, z]));
         }
-        let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
+        let x = self.transpose(row(0));
+        self.fence();
+        let y = self.transpose(row(1));
+        self.fence();
+        let z = self.transpose(row(2));
         for lane in (0..4).rev() {
             let [[x0, x1], [y0, y1], [z0, z1]] = cast::<_, [[__m128; 2]; 3]>([x[lane].0, y[lane].0, z[lane].0]);
             column.write(lane + 4, cast([x1, y1, z1]));
             column.write(lane, cast([x0, y0, z0]));
+        }
+    }
+
+    /// Two matrices are three stores, which take twice as long unless they are aligned.
+    #[inline(always)]
+    fn fill(self, matrices: &mut [[Quad; 3]], matrix: &[Quad; 3]) {
+        let skipped = usize::from(!matrices.as_ptr().addr().is_multiple_of(32));
+        let Some(last) = matrices.len().checked_sub(1) else { return };
+        // SAFETY: the token proves the instructions, each load is of a row, and each store is of one row or two.
+        unsafe {
+            // The matrix has just been stored by rows. A wider load would wait until those had reached the cache.
+            let x = _mm_loadu_ps(matrix[0].as_ptr());
+            self.fence();
+            let y = _mm_loadu_ps(matrix[1].as_ptr());
+            self.fence();
+            let z = _mm_loadu_ps(matrix[2].as_ptr());
+            let twos = [_mm256_set_m128(y, x), _mm256_set_m128(x, z), _mm256_set_m128(z, y)];
+            // The aligned pairs leave out at most the first matrix and the last.
+            for end in [0, last] {
+                for (row, value) in matrices[end].iter_mut().zip([x, y, z]) {
+                    _mm_storeu_ps(row.as_mut_ptr(), value);
+                }
+            }
+            for pair in matrices[skipped..].as_chunks_mut::<2>().0 {
+                for (rows, value) in pair.as_flattened_mut().as_chunks_mut::<2>().0.iter_mut().zip(twos) {
+                    _mm256_storeu_ps(rows.as_flattened_mut().as_mut_ptr(), value);
+                }
+                self.fence();
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Sixteen lanes of AVX-512.
 
 use super::{
-    Avx512, BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, cache::hint,
+    Avx512, BLOCK, Backend, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Quad, Tile, Vector, cache::hint,
     lanes::operators,
 };
 use bytemuck::{Pod, cast};
@@ -169,6 +169,22 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn across(self, quads: &[Quad; MAX_LANES]) -> [F32x16; 4] {
+        let mut quarters = [self.splat(0.0); 4];
+        for (lane, quarters) in quarters.iter_mut().enumerate() {
+            // SAFETY: the token proves the instructions.
+            *quarters = F32x16(unsafe {
+                let low = _mm256_set_m128(cast(quads[lane + 4]), cast(quads[lane]));
+                let high = _mm256_set_m128(cast(quads[lane + 12]), cast(quads[lane + 8]));
+                _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low), high)
+            });
+        }
+        self.transpose(quarters)
+    }
+}
+
+impl Backend for Avx512 {
+    #[inline(always)]
     fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
         let table = self.table(block);
         // SAFETY: the token proves the instructions, and an expanding load reads at most the eight keys it is given.
@@ -220,20 +236,6 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn across(self, quads: &[Quad; MAX_LANES]) -> [F32x16; 4] {
-        let mut quarters = [self.splat(0.0); 4];
-        for (lane, quarters) in quarters.iter_mut().enumerate() {
-            // SAFETY: the token proves the instructions.
-            *quarters = F32x16(unsafe {
-                let low = _mm256_set_m128(cast(quads[lane + 4]), cast(quads[lane]));
-                let high = _mm256_set_m128(cast(quads[lane + 12]), cast(quads[lane + 8]));
-                _mm512_insertf32x8::<1>(_mm512_castps256_ps512(low), high)
-            });
-        }
-        self.transpose(quarters)
-    }
-
-    #[inline(always)]
     fn scatter(self, vectors: [F32x16; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
         for (lane, quads) in self.transpose(vectors).into_iter().enumerate() {
             for (quarter, quad) in cast::<_, [Quad; 4]>(quads.0).into_iter().enumerate() {
@@ -243,9 +245,9 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn write<T: Pod>(self, [x, y, z]: [[F32x16; 4]; 3], mut column: Column<'_, T>) {
+    fn write<T: Pod>(self, mut column: Column<'_, T>, mut row: impl FnMut(usize) -> [F32x16; 4]) {
         const { assert!(size_of::<T>() == 48) };
-        let (x, y, z) = (self.transpose(x), self.transpose(y), self.transpose(z));
+        let (x, y, z) = (self.transpose(row(0)), self.transpose(row(1)), self.transpose(row(2)));
         for lane in (0..4).rev() {
             let (x, y, z) = (x[lane].0, y[lane].0, z[lane].0);
             // SAFETY: the token proves the instructions. Each item is 48 bytes that `column` may write, with any bits,

@@ -1,4 +1,4 @@
-//! The one trait that the pose kernels are written over.
+//! The traits that the pose kernels are written over.
 //!
 //! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so a kernel's closures
 //! are marked `#[inline(always)]`, or the compiler may leave them out of line.
@@ -83,22 +83,32 @@ pub(crate) trait Lanes: Copy {
     fn load(self, line: &Line) -> Self::V;
     /// Scratch memory as vectors, at least one for each line.
     fn vectors(self, lines: &mut [Line]) -> &mut [Self::V];
+    /// Each lane's four numbers, as x, y, z and w across the lanes.
+    fn across(self, quads: &[Quad; MAX_LANES]) -> [Self::V; 4];
+}
 
+/// [`Lanes`] that also read keys and write output.
+pub(crate) trait Backend: Lanes {
     /// [`Block::track`] for a whole block. `keys` start at the block's first moving track in each of two frames.
     fn expand<const EXACT: bool>(self, block: &Block, keys: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile);
     /// Tracks `2 * pair` and `2 * pair + 1` of each lane's tile, each as x, y, z and w across the lanes.
     fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[Self::V; 4]; 2];
     /// Two tracks' keys times their frames' weights, as [`Block::track`] has them, each as x, y, z and w across the lanes.
     fn sample(self, pair: Pair<'_>) -> [[Self::V; 4]; 2];
-    /// Each lane's four numbers, as x, y, z and w across the lanes.
-    fn across(self, quads: &[Quad; MAX_LANES]) -> [Self::V; 4];
     /// The inverse of `gather`, for one track.
     fn scatter(self, vectors: [Self::V; 4], tiles: &mut [Tile; MAX_LANES], track: usize);
-    /// Writes each lane's 3×4 matrix as its item of `column`. `T` must be 48 bytes.
-    fn write<T: Pod>(self, matrix: [[Self::V; 4]; 3], column: Column<'_, T>);
+    /// Writes each lane's 3×4 matrix as its item of `column`. `T` must be 48 bytes. `row`, which should be `#[inline(always)]`,
+    /// is asked for each of the three rows in turn, so that one can be transposed while the next is computed.
+    fn write<T: Pod>(self, column: Column<'_, T>, row: impl FnMut(usize) -> [Self::V; 4]);
+
+    /// Fills `matrices` with one.
+    #[inline(always)]
+    fn fill(self, matrices: &mut [[Quad; 3]], matrix: &[Quad; 3]) {
+        matrices.fill(*matrix);
+    }
 }
 
-/// Evaluates an expression that is generic over [`Lanes`] with the token inside a [`Token`](super::Token).
+/// Evaluates an expression that is generic over [`Backend`] with the token inside a [`Token`](super::Token).
 macro_rules! with_lanes {
     ($token:expr, $lanes:ident => $body:expr) => {
         match $token {

@@ -17,6 +17,7 @@ mod lanes;
 mod out;
 mod portable;
 pub(crate) mod step;
+mod unfused;
 
 pub(crate) use append::extend_while;
 pub(crate) use bits::Bits;
@@ -24,9 +25,10 @@ pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weig
 pub(crate) use cache::{prefetch, prefetch_byte, prefetch_lines, prefetch_next};
 pub(crate) use frames::{Frames, Moments, Pair};
 pub(crate) use grouped::{GROUP, Grouped};
-pub(crate) use lanes::{Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
+pub(crate) use lanes::{Backend, Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
 pub use out::Out;
 pub(crate) use out::{Column, Rows, Upcoming};
+pub(crate) use unfused::Unfused;
 
 use crate::error::Error;
 use std::{fmt, str::FromStr};

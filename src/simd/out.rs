@@ -5,7 +5,7 @@
 
 use super::{MAX_LANES, cache::hint};
 use bytemuck::Pod;
-use std::{fmt, marker::PhantomData, mem::MaybeUninit, ops::Range, ptr::NonNull};
+use std::{fmt, marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
 
 /// Where a pose call writes. Slices, arrays and vectors of `T` convert into it; a vector is never resized.
 ///
@@ -110,19 +110,20 @@ impl<'a, T: Copy> Out<'a, T> {
         Rows { single: starts[1] == starts[0], starts, len, borrow: PhantomData }
     }
 
-    /// The rows of `len` items at these offsets, to prefetch.
+    /// The rows of `len` items at up to so many `lanes` of offsets, to prefetch. `lanes` is a power of two.
     #[inline]
-    pub(crate) fn upcoming(&self, offsets: impl Iterator<Item = usize>, len: usize) -> Upcoming {
+    pub(crate) fn upcoming(&self, offsets: impl Iterator<Item = usize>, len: usize, lanes: usize) -> Upcoming {
         // Lanes past the offsets repeat the start of the output, which does no harm.
         let mut starts = [self.start.cast_const().cast::<u8>(); MAX_LANES];
         let bytes = len * size_of::<T>();
         for (start, offset) in starts.iter_mut().zip(offsets) {
             *start = self.start.wrapping_add(offset).cast();
-            // Each row is likely on pages of its own, and the CPU can look several up at once.
+            // A page's lookup holds up all that follows it, but the CPU can make several at once.
             hint::<false>(*start);
             hint::<false>(start.wrapping_add(bytes).wrapping_sub(1));
         }
-        Upcoming { starts, bytes, lane: 0, at: starts[0], end: starts[0].wrapping_add(bytes) }
+        let bursts = bytes.div_ceil(BURST * LINE) * lanes;
+        Upcoming { starts, lanes, bursts, done: 0, period: BURST as isize, credit: 0 }
     }
 }
 
@@ -136,18 +137,11 @@ pub(crate) struct Rows<'a, T> {
 }
 
 impl<T: Copy> Rows<'_, T> {
-    /// The items in a row.
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Copies one item of a lane's row over a range of others.
+    /// One lane's row.
     #[inline(always)]
-    pub fn repeat(&mut self, lane: usize, from: usize, to: Range<usize>) {
+    pub fn row(&mut self, lane: usize) -> &mut [T] {
         // SAFETY: the row is part of a slice that `self` has sole use of, and no other reference to it is alive.
-        let row = unsafe { std::slice::from_raw_parts_mut(self.starts[lane], self.len) };
-        let item = row[from];
-        row[to].fill(item);
+        unsafe { std::slice::from_raw_parts_mut(self.starts[lane], self.len) }
     }
 
     /// Item `at` of every row.
@@ -180,32 +174,48 @@ impl<T: Copy> Column<'_, T> {
     }
 }
 
+/// The bytes in a cache line.
+const LINE: usize = 64;
+/// How many lines are prefetched at once. Finding their place takes as many instructions as asking for them does.
+const BURST: usize = 8;
+
 /// The rows that will be written next. They are only ever prefetched, so they need not be valid.
+///
+/// It goes through the first [`BURST`] of every row, then the second of every row, and so on.
 pub(crate) struct Upcoming {
     starts: [*const u8; MAX_LANES],
-    bytes: usize,
-    /// How far the prefetching has got, and where that row ends.
-    lane: usize,
-    at: *const u8,
-    end: *const u8,
+    /// A power of two.
+    lanes: usize,
+    /// How many bursts all rows have, and how many have been prefetched.
+    bursts: usize,
+    done: usize,
+    /// How many lines a kernel asks for from one burst to the next, and how many more before the next.
+    period: isize,
+    credit: isize,
 }
 
 impl Upcoming {
-    /// Asks for the next few cache lines to be brought from memory into the second-level cache. `SKIP` is for a
-    /// kernel whose output is too small to need it.
+    /// Kernels ask for enough lines if they compute every item. One that computes only one in so many sets its pace to that.
+    pub fn set_pace(&mut self, pace: usize) {
+        self.period = BURST.div_ceil(pace.max(1)) as isize;
+    }
+
+    /// Asks for the next few cache lines to be brought from memory into the second-level cache, once they add up to a burst.
+    /// `SKIP` is for a kernel whose output is too small to need it.
     #[inline(always)]
     pub fn prefetch<const SKIP: bool>(&mut self, lines: usize) {
         if SKIP {
             return;
         }
-        for line in 0..lines {
-            hint::<false>(self.at.wrapping_add(line * 64));
-        }
-        self.at = self.at.wrapping_add(lines * 64);
-        if self.at >= self.end {
-            std::hint::cold_path();
-            self.lane = (self.lane + 1) % MAX_LANES;
-            (self.at, self.end) = (self.starts[self.lane], self.starts[self.lane].wrapping_add(self.bytes));
+        self.credit -= lines as isize;
+        while self.credit < 0 && self.done < self.bursts {
+            let lane = (self.done & (self.lanes - 1)) % MAX_LANES;
+            let first = self.starts[lane].wrapping_add((self.done >> self.lanes.trailing_zeros()) * BURST * LINE);
+            for line in 0..BURST {
+                hint::<false>(first.wrapping_add(line * LINE));
+            }
+            self.done += 1;
+            self.credit += self.period;
         }
     }
 }

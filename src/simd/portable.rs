@@ -1,6 +1,6 @@
 //! Four lanes of whatever the build targets, through `wide`.
 
-use super::{BLOCK, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Portable, Quad, Tile, Vector};
+use super::{BLOCK, Backend, Block, Column, Lanes, Line, MAX_LANES, Packed, Pair, Portable, Quad, Tile, Vector};
 use bytemuck::{Pod, cast};
 use wide::{f32x4, i16x8};
 
@@ -86,6 +86,13 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn across(self, &[a, b, c, d, ..]: &[Quad; MAX_LANES]) -> [f32x4; 4] {
+        f32x4::transpose([a.into(), b.into(), c.into(), d.into()])
+    }
+}
+
+impl Backend for Portable {
+    #[inline(always)]
     fn expand<const EXACT: bool>(self, block: &Block, [from, to]: [&[Packed; BLOCK]; 2], weights: u32, out: &mut Tile) {
         for (track, out) in out.0.iter_mut().enumerate() {
             let place = usize::from(block.place[track]) % BLOCK;
@@ -115,11 +122,6 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn across(self, &[a, b, c, d, ..]: &[Quad; MAX_LANES]) -> [f32x4; 4] {
-        f32x4::transpose([a.into(), b.into(), c.into(), d.into()])
-    }
-
-    #[inline(always)]
     fn scatter(self, vectors: [f32x4; 4], tiles: &mut [Tile; MAX_LANES], track: usize) {
         for (tile, quad) in tiles.iter_mut().zip(f32x4::transpose(vectors)) {
             tile.0[track] = quad.to_array();
@@ -127,7 +129,8 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
-    fn write<T: Pod>(self, [x, y, z]: [[f32x4; 4]; 3], mut column: Column<'_, T>) {
+    fn write<T: Pod>(self, mut column: Column<'_, T>, mut row: impl FnMut(usize) -> [f32x4; 4]) {
+        let [x, y, z] = [row(0), row(1), row(2)];
         if column.single {
             return column.write(0, cast([f32x4::transpose(x)[0], f32x4::transpose(y)[0], f32x4::transpose(z)[0]]));
         }

@@ -1,6 +1,6 @@
 //! What the kernels make of keys: steps, both key sizes, and how small they are.
 
-use throng::{Crowd, Library, Model, Play, Simd, Transform, author::*, glam::Vec3};
+use throng::{Crowd, Library, Mat3x4, Model, Play, Simd, Transform, author::*, glam::Vec3};
 
 /// A model whose second joint slides along x, through these keys.
 fn slider(keys: &[(f64, f32)], interpolation: Interpolation) -> Model {
@@ -41,6 +41,21 @@ fn a_track_too_long_for_sixteen_bits_keeps_its_accuracy() {
     // One part in 65,536 of this range is 15 mm, sixty times the tolerance.
     let model = slider(&[(0.0, 0.0), (1.0, 0.123), (2.0, 1_000.0)], Interpolation::Linear);
     check(&model, &[(0.0, 0.0), (0.5, 0.0615), (1.0, 0.123), (1.5, 500.0615), (2.0, 1_000.0)], 2.5e-4);
+}
+
+#[test]
+fn a_socket_of_full_size_keys_has_the_same_bits_alone_and_among_players_of_its_clip() {
+    let model = slider(&[(0.0, 0.0), (1.0, 0.123), (2.0, 1_000.0)], Interpolation::Linear);
+    let mut crowd = Crowd::from(&model);
+    let clip = model.clip("Slide").unwrap();
+    let players = crowd.spawn_many((0..=20).map(|step| Play::once(clip).phase(step as f32 / 20.0))).unwrap();
+    let alone = Vec::from_iter(players.iter().map(|player| crowd.socket(*player, "Tip").unwrap()));
+    for simd in Simd::available() {
+        crowd.set_simd(simd).unwrap();
+        let mut together = vec![Mat3x4::IDENTITY; players.len()];
+        crowd.sockets(&players, "Tip", &mut together).unwrap();
+        assert_eq!(together, alone, "{simd}");
+    }
 }
 
 #[cfg(feature = "import")]

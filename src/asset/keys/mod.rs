@@ -14,7 +14,7 @@ pub(crate) use parts::{BlockParts, Frames, Parts};
 pub(crate) use tracks::{Kind, Live, MAX_JOINTS, MAX_MORPHS, MAX_VALUE, Rest, TrackCounts, in_range};
 
 use super::{pool::Pool, timeline::Timeline, transform::Transform};
-use crate::simd::{self, BLOCK, Block, Moments, Packed, Quad, WEIGHT_ONE, prefetch_lines, weights_at};
+use crate::simd::{self, BLOCK, Block, MAX_LANES, Moments, Packed, Quad, WEIGHT_ONE, prefetch_lines, weights_at};
 use bytemuck::{bytes_of, cast_slice};
 use glam::{Quat, Vec4};
 use std::sync::Arc;
@@ -242,6 +242,19 @@ impl Keys {
         moments.set(lane, start as u32, weights_at(fraction));
     }
 
+    /// [`Keys::set_moment`] for the first lanes, at these times. The others get the first frame. It also prefetches
+    /// the blocks of the first 64 joints' rotations.
+    #[inline(never)]
+    pub fn set_moments(&self, moments: &mut Moments, times: &[i64]) {
+        for block in self.row(Kind::Rotation).chunks(1).take(8) {
+            prefetch_lines::<3, _>(block, 0);
+        }
+        *moments = Moments::default();
+        for (lane, time) in times.iter().enumerate().take(MAX_LANES) {
+            self.set_moment(moments, lane, *time);
+        }
+    }
+
     #[inline(always)]
     pub fn frames<'a>(&'a self, moments: &'a Moments) -> simd::Frames<'a> {
         simd::Frames::new(&self.packed, self.stride, moments)
@@ -346,37 +359,47 @@ impl<'a> Cursor<'a> {
         let place = usize::from(block.place[track]);
         match self.packed(block.first) {
             Some([from, to]) => block.track(track, from[place], to[place], self.weights),
-            None => self.full_track(block, track, self.full(block)),
+            None if block.step[track] == 0.0 => block.base[track],
+            None => self.full_keys(block).at(place),
         }
     }
 
     /// Every track of a block of a clip that has full-size keys.
     #[inline(never)]
     pub fn full_tracks(&self, block: &Block, out: &mut [Quad; BLOCK]) {
-        let [from, to] = self.full(block);
+        let keys = self.full_keys(block);
         *out = block.base;
-        // A moving track has a base of 0 and a step of 1.
-        for ((track, from), to) in block.tracks.iter().zip(from).zip(to) {
+        for (place, track) in block.tracks.iter().enumerate() {
             let Some(out) = out.get_mut(usize::from(*track)) else { break };
-            *out = (self.interpolate(from, to) + f32x4::ZERO).to_array();
+            *out = keys.at(place);
         }
     }
 
+    /// The moving tracks of a block of a clip that has full-size keys.
     #[inline(always)]
-    fn full(&self, block: &Block) -> [&'a [Quad]; 2] {
+    pub fn full_keys(&self, block: &Block) -> FullKeys<'a> {
         let first = self.from + block.first as usize;
-        [&self.keys.full[first..][..BLOCK], &self.keys.full[first + self.gap as usize..][..BLOCK]]
+        let frame = |start: usize| self.keys.full[start..].first_chunk().expect("the keys are padded");
+        FullKeys {
+            frames: [frame(first), frame(first + self.gap as usize)],
+            weights: [1.0 - self.fraction, self.fraction],
+        }
     }
+}
 
-    #[inline(always)]
-    fn full_track(&self, block: &Block, track: usize, [from, to]: [&[Quad]; 2]) -> Quad {
-        let place = usize::from(block.place[track]) % BLOCK;
-        let key = self.interpolate(&from[place], &to[place]);
-        (key * block.step[track] + f32x4::from(block.base[track])).to_array()
-    }
+/// A block's moving tracks in two frames of full-size keys, and those frames' weights.
+#[derive(Clone, Copy)]
+pub(crate) struct FullKeys<'a> {
+    frames: [&'a [Quad; BLOCK]; 2],
+    weights: [f32; 2],
+}
 
+impl FullKeys<'_> {
+    /// The value of the moving track at `place`. Adding its base, which is 0, makes −0 into 0.
     #[inline(always)]
-    fn interpolate(&self, from: &Quad, to: &Quad) -> f32x4 {
-        f32x4::from(*from) * (1.0 - self.fraction) + f32x4::from(*to) * self.fraction
+    pub fn at(&self, place: usize) -> Quad {
+        let [from, to] = self.frames;
+        let key = f32x4::from(from[place]) * self.weights[0] + f32x4::from(to[place]) * self.weights[1];
+        (key + f32x4::ZERO).to_array()
     }
 }

@@ -44,7 +44,7 @@ pub(crate) struct Group {
 
 impl Group {
     /// Notes that the step at `step` computes `joint`. Joints come in order.
-    pub(super) fn add(groups: &mut Vec<Group>, joint: usize, step: usize) {
+    fn add(groups: &mut Vec<Group>, joint: usize, step: usize) {
         let index = joint / GROUP;
         let bit = 1 << (joint % GROUP);
         match groups.last_mut().filter(|group| group.index == index) {

@@ -15,7 +15,6 @@
 //! kept: a joint hands its children their positions while its axes are still in registers.
 
 use super::{
-    hierarchy::{GROUP, Group, ORIGIN},
     parts::Joint,
     products::{Output, Outputs},
 };
@@ -32,45 +31,73 @@ const LEVELS: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RigidProgram {
-    pub groups: Vec<Group>,
-    pub steps: Vec<Step>,
+    /// Parents come first, and otherwise a joint is far from its parent, whose result it would wait for.
+    pub turns: Vec<Turn>,
+    /// By joint, up to the last that an output depends on.
+    pub places: Vec<Place>,
+    pub forms: Vec<Form>,
+    pub links: Vec<Link>,
     /// The roots, and then each joint's children together.
     pub arms: Vec<Arm>,
     pub roots: usize,
-    /// By joint, the matrix from its parent's own space to that of its parent's frame.
-    pub to_frames: Vec<Mat3x4>,
-    /// What [`Write::Through`] multiplies by.
+    /// The outputs that are a joint's frame times a matrix that isn't a similarity, or isn't its first.
     pub products: Vec<Output>,
     pub repeats: Vec<Repeat>,
-    pub slots: usize,
+    /// To the nearest whole number.
+    pub outputs_per_joint: usize,
 }
 
-/// Each of a joint's steps is a long chain of operations that wait for each other. So they are dealt out between those of
-/// the next two joints, and a CPU always has other work at hand.
-#[derive(Clone, Debug)]
-pub(crate) enum Step {
-    /// Computes the rotation of the joint at `track` of its group.
-    Turn { track: u8, normalizes: bool, parent: u16, slot: u16 },
-    /// Computes the frame of the joint in `slot`. Without a `bind` that is its rotation.
-    Frame { slot: u16, twice_size: f32, bind: Option<Quad> },
-    /// Computes the axes of the joint in `slot`, its `children`'s positions, and the matrix whose origin is at `arm`.
-    Place { slot: u16, size: f32, arm: [f32; 3], children: Range<u16>, write: Write },
-}
-
+/// Computes a joint's rotation. A root's is its local one.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Write {
-    Nothing,
-    /// The matrix is this item of the output.
-    At(u32),
-    /// The matrix is multiplied by this one of the program's `products`.
-    Through(u32),
+pub(crate) struct Turn {
+    pub joint: u16,
+    pub parent: u16,
+    pub normalizes: bool,
+}
+
+/// All that most joints need, in one cache line.
+#[derive(Clone, Debug, Default)]
+#[repr(align(64))]
+pub(crate) struct Place {
+    /// Without one, its frame is its rotation.
+    pub bind: Option<Quad>,
+    pub size: f32,
+    pub twice_size: f32,
+    /// Where its matrix has its origin, and which item of the output that is.
+    pub arm: [f32; 3],
+    pub at: Option<u32>,
+    /// Its first child, if it has any.
+    pub child: Arm,
+}
+
+/// How much there is to placing a joint.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Form {
+    /// It has one output, which is its bind's, and no child.
+    Leaf,
+    /// Likewise with one child, whose translation is at rest.
+    Chain,
+    /// Likewise with several.
+    Fork,
+    /// Anything else.
+    Other,
+}
+
+/// The rest of what a joint may need.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Link {
+    pub parent: Option<u16>,
+    /// The matrix from its parent's own space to that of its parent's frame.
+    pub to_frame: Mat3x4,
+    /// Its parts of the program's `arms` and `products`.
+    pub children: Range<usize>,
+    pub products: Range<usize>,
 }
 
 /// Where a joint rests, from its parent.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Arm {
     pub joint: u16,
-    pub slot: u16,
     pub rest: [f32; 3],
 }
 
@@ -106,137 +133,94 @@ impl Similarity {
     }
 }
 
-/// What compiling has found out about a joint.
-#[derive(Clone, Copy)]
-struct Node {
-    slot: u16,
-    depth: usize,
-    /// Its scale in model space.
-    size: f64,
-    /// From its frame to its own space, and which of its outputs has that matrix.
-    bind: Similarity,
-    bound: Option<usize>,
-    /// Its part of the program's `arms`.
-    children: [u16; 2],
-    /// The steps still to come that read its slot: its children's turns, and its own placing.
-    readers: usize,
-}
-
 impl RigidProgram {
     /// `None` if a joint that the outputs depend on rests at an uneven scale.
     pub(super) fn new(joints: &[Joint], outputs: &Outputs) -> Option<RigidProgram> {
-        let mut program = RigidProgram { slots: 1, ..RigidProgram::default() };
-        let origin = Node {
-            slot: ORIGIN,
-            depth: 0,
-            size: 1.0,
-            bind: Similarity::IDENTITY,
-            bound: None,
-            children: [0; 2],
-            readers: 0,
-        };
-        let mut nodes = vec![origin; joints.len()];
-        let mut free = Vec::new();
         let needed = || (0..joints.len()).filter(|joint| outputs.needs(*joint));
-        program.to_frames = vec![Mat3x4::IDENTITY; needed().next_back().map_or(0, |last| last + 1)];
+        let count = needed().next_back().map_or(0, |last| last + 1);
+        let mut program = RigidProgram {
+            places: vec![Place::default(); count],
+            forms: vec![Form::Other; count],
+            links: vec![Link::default(); count],
+            ..RigidProgram::default()
+        };
         let roots = Vec::from_iter(needed().filter(|joint| joints[*joint].parent.is_none()));
-        program.roots = program.add_arms(joints, &roots, &origin.bind, &mut nodes, &mut free).len();
+        program.roots = program.add_arms(joints, &roots, &Similarity::IDENTITY).len();
 
-        let order = Vec::from_iter(needed());
-        for stage in 0..order.len() + 2 {
-            let behind = |lag: usize| order.get(stage.checked_sub(lag)?).copied();
-            let mut read = [None; 2];
-            if let Some(joint) = behind(0) {
-                let parent = joints[joint].parent().map_or(origin, |parent| nodes[parent]);
-                let mut binds = outputs.of_joint[joint].iter().enumerate();
-                let bind = binds.find_map(|(number, output)| Some((number, Similarity::of(output.then)?)));
-                let bound = bind.map(|(number, _)| number);
-                let bind = bind.map_or(Similarity::IDENTITY, |(_, bind)| bind);
-                let children = program.add_arms(joints, &outputs.children[joint], &bind, &mut nodes, &mut free);
-                nodes[joint] = Node {
-                    slot: nodes[joint].slot,
-                    depth: parent.depth + 1,
-                    size: parent.size * even_size(joints[joint].rest.scale.as_dvec3())?,
-                    bind,
-                    bound,
-                    children: [children.start, children.end],
-                    readers: children.len() + 1,
-                };
-                program.turn(joint, &nodes[joint], parent.slot);
-                read[0] = joints[joint].parent();
+        // Each joint's number of ancestors, and its scale in model space.
+        let mut depths = vec![0usize; count];
+        let mut sizes = vec![1.0; count];
+        for joint in needed() {
+            let children = &outputs.children[joint];
+            sizes[joint] = even_size(joints[joint].rest.scale.as_dvec3())?;
+            if let Some(parent) = joints[joint].parent() {
+                depths[joint] = depths[parent] + 1;
+                sizes[joint] *= sizes[parent];
+                let normalizes = (depths[joint] + 1).is_multiple_of(LEVELS) && !children.is_empty();
+                program.turns.push(Turn { joint: joint as u16, parent: parent as u16, normalizes });
             }
-            if let Some(Node { slot, size, bind, .. }) = behind(1).map(|joint| nodes[joint]) {
-                let twice_size = (2.0 * size * bind.size) as f32;
-                let bind = (bind.rotation != DQuat::IDENTITY).then(|| bind.rotation.as_quat().to_array());
-                program.steps.push(Step::Frame { slot, twice_size, bind });
-            }
-            if let Some(joint) = behind(2) {
-                program.place(&nodes[joint], &outputs.of_joint[joint]);
-                read[1] = Some(joint);
-            }
-            for joint in read.into_iter().flatten() {
-                nodes[joint].readers -= 1;
-                free.extend((nodes[joint].readers == 0).then_some(nodes[joint].slot));
-            }
-            if let Some(group) = program.groups.last_mut() {
-                group.steps.end = program.steps.len();
-            }
+            program.add_joint(joints, joint, sizes[joint], outputs);
         }
+        program.turns.sort_by_key(|turn| depths[usize::from(turn.joint)]);
+        let written: usize = outputs.of_joint.iter().map(Vec::len).sum();
+        program.outputs_per_joint = (written + count / 2) / count.max(1);
         // The program is kept as long as the model, and a clone has no spare capacity.
         Some(program.clone())
     }
 
-    /// Gives a slot and an arm to each of the `children` of a joint that has this `bind`.
-    fn add_arms(
-        &mut self,
-        joints: &[Joint],
-        children: &[usize],
-        bind: &Similarity,
-        nodes: &mut [Node],
-        free: &mut Vec<u16>,
-    ) -> Range<u16> {
-        let first = self.arms.len() as u16;
+    /// Gives an arm to each of the `children` of a joint that has this `bind`.
+    fn add_arms(&mut self, joints: &[Joint], children: &[usize], bind: &Similarity) -> Range<usize> {
+        let first = self.arms.len();
         let to_frame = bind.inverse_axes();
         for &child in children {
-            let slot = free.pop().unwrap_or(self.slots as u16);
-            self.slots = self.slots.max(usize::from(slot) + 1);
-            nodes[child].slot = slot;
-            self.to_frames[child] = narrow(DAffine3::from_mat3(to_frame));
+            self.links[child].parent = joints[child].parent;
+            self.links[child].to_frame = narrow(DAffine3::from_mat3(to_frame));
             let rest = to_frame * joints[child].rest.translation.as_dvec3();
-            self.arms.push(Arm { joint: child as u16, slot, rest: rest.as_vec3().into() });
+            self.arms.push(Arm { joint: child as u16, rest: rest.as_vec3().into() });
         }
-        first..self.arms.len() as u16
+        first..self.arms.len()
     }
 
-    fn turn(&mut self, joint: usize, node: &Node, parent: u16) {
-        let normalizes = node.depth.is_multiple_of(LEVELS) && node.children[0] < node.children[1];
-        Group::add(&mut self.groups, joint, self.steps.len());
-        self.steps.push(Step::Turn { track: (joint % GROUP) as u8, normalizes, parent, slot: node.slot });
-    }
+    /// Fills in a joint that has this `size` in model space. Its bind, the matrix from its frame to its own space, is the
+    /// first of its outputs' that is a similarity.
+    fn add_joint(&mut self, joints: &[Joint], joint: usize, size: f64, outputs: &Outputs) {
+        let own = &outputs.of_joint[joint];
+        let found = own.iter().find_map(|output| Some((output, Similarity::of(output.then)?)));
+        let bound = found.map(|(output, _)| output);
+        let bind = found.map_or(Similarity::IDENTITY, |(_, bind)| bind);
+        let to_frame = bind.inverse_axes();
+        let children = self.add_arms(joints, &outputs.children[joint], &bind);
+        let size = (size * bind.size) as f32;
+        self.places[joint] = Place {
+            bind: (bind.rotation != DQuat::IDENTITY).then(|| bind.rotation.as_quat().to_array()),
+            size,
+            twice_size: 2.0 * size,
+            arm: (to_frame * bind.translation).as_vec3().into(),
+            at: bound.map(|output| output.at),
+            child: self.arms.get(children.start).copied().unwrap_or_default(),
+        };
 
-    /// Adds the steps that place a joint's children and write its outputs.
-    fn place(&mut self, node: &Node, outputs: &[Output]) {
-        let children = node.children[0]..node.children[1];
-        let size = (node.size * node.bind.size) as f32;
-        let to_frame = node.bind.inverse_axes();
-        let bound = node.bound.map(|number| outputs[number]);
-        let arm = (to_frame * node.bind.translation).as_vec3().into();
-        let write = bound.map_or(Write::Nothing, |output| Write::At(output.at));
-        self.steps.push(Step::Place { slot: node.slot, size, arm, children, write });
-
-        for (_, output) in outputs.iter().enumerate().filter(|(number, _)| node.bound != Some(*number)) {
+        let first_product = self.products.len();
+        for output in own.iter().filter(|output| bound.is_none_or(|bound| bound.at != output.at)) {
             if let Some(bound) = bound.filter(|bound| are_alike(bound.then, output.then)) {
                 match self.repeats.last_mut().filter(|last| last.from == bound.at && last.to.end == output.at) {
                     Some(last) => last.to.end += 1,
                     None => self.repeats.push(Repeat { from: bound.at, to: output.at..output.at + 1 }),
                 }
             } else {
-                let write = Write::Through(self.products.len() as u32);
                 let then = narrow(DAffine3::from_mat3(to_frame) * widen(output.then));
                 self.products.push(Output { then, ..*output });
-                self.steps.push(Step::Place { slot: node.slot, size, arm: [0.0; 3], children: 0..0, write });
             }
         }
+        let products = first_product..self.products.len();
+        self.forms[joint] = match (bound, products.len(), children.len()) {
+            (Some(_), 0, 0) => Form::Leaf,
+            (Some(_), 0, 1) => Form::Chain,
+            (Some(_), 0, _) => Form::Fork,
+            _ => Form::Other,
+        };
+        self.links[joint].children = children;
+        self.links[joint].products = products;
     }
 }
 

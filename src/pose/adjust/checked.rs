@@ -10,11 +10,8 @@ use crate::{
     error::{Error, Result},
     player::Player,
     pose::job::Job,
-    simd::{Line, MAX_LANES, prefetch_lines},
+    simd::{Lanes, MAX_LANES, prefetch_byte},
 };
-
-/// One adjustment's values for a vector of players: a line for each number.
-pub(super) type Numbers = [Line; MAX_NUMBERS];
 
 /// Working memory for checking, which the checked adjustments then borrow.
 #[derive(Default)]
@@ -117,29 +114,56 @@ impl Checked<'_> {
         (0..self.list.len()).any(|index| self.changes(index, job))
     }
 
-    /// Asks for a player's values. Sorting by clip scatters them.
-    #[inline(always)]
-    pub fn prefetch(&self, job: &Job) {
+    /// Sets the flag of each of `jobs` that any adjustment changes.
+    pub fn flag_changed<T>(&self, jobs: &[Job], flagged: &mut [T], flag: impl Fn(&mut T) -> &mut bool) {
         for (index, adjustment) in self.list.iter().enumerate() {
-            with_values!(adjustment, values => if let Some(value) = self.value(index, values, job) {
-                prefetch_lines::<2, _>(std::slice::from_ref(value), 0);
+            with_values!(adjustment, values => for (job, item) in jobs.iter().zip(&mut *flagged) {
+                if !*flag(item) {
+                    *flag(item) = self.value(index, values, job).is_some_and(|value| value.numbers()[0] > 0.0);
+                }
             });
         }
     }
 
-    /// Gives each of `jobs` a lane of `numbers`. Lanes that have no value get a weight of 0, and keep whatever other
-    /// numbers they had. Says whether any lane has a weight.
-    pub(super) fn gather(&self, index: usize, jobs: &[Job], numbers: &mut Numbers) -> bool {
-        numbers[0] = Line::default();
-        with_values!(self.list[index], values => {
-            for (lane, job) in jobs.iter().enumerate().take(MAX_LANES) {
+    /// Asks for these players' values. Sorting by clip scatters them.
+    #[inline(always)]
+    pub fn prefetch(&self, jobs: &[Job]) {
+        for (index, adjustment) in self.list.iter().enumerate() {
+            with_values!(adjustment, values => for job in jobs {
                 if let Some(value) = self.value(index, values, job) {
-                    for (line, number) in numbers.iter_mut().zip(value.numbers()) {
-                        line.0[lane] = number;
-                    }
+                    prefetch_byte(std::slice::from_ref(value), 0);
+                    prefetch_byte(std::slice::from_ref(value), size_of_val(value) - 1);
+                }
+            });
+        }
+    }
+
+    /// Gives each of `jobs` a lane of `numbers`. In a lane that has no value they are 0, its weight among them.
+    #[inline(always)]
+    pub(super) fn gather<L: Lanes>(&self, lanes: L, index: usize, jobs: &[Job], numbers: &mut [L::V; MAX_NUMBERS]) {
+        with_values!(self.list[index], values => self.gather_from(lanes, index, values, jobs, numbers));
+    }
+
+    #[inline(always)]
+    fn gather_from<L: Lanes, const NUMBERS: usize, T: Value<NUMBERS>>(
+        &self,
+        lanes: L,
+        index: usize,
+        values: &[T],
+        jobs: &[Job],
+        numbers: &mut [L::V; MAX_NUMBERS],
+    ) {
+        let mut by_lane = [[[0.0; 4]; MAX_LANES]; MAX_NUMBERS / 4];
+        let by_lane = &mut by_lane[..NUMBERS.div_ceil(4)];
+        for (lane, job) in jobs.iter().enumerate().take(L::COUNT) {
+            if let Some(value) = self.value(index, values, job) {
+                for (quads, quad) in by_lane.iter_mut().zip(value.quads()) {
+                    quads[lane] = quad.to_array();
                 }
             }
-        });
-        numbers[0].0.iter().any(|weight| *weight > 0.0)
+        }
+        for (numbers, quads) in numbers.as_chunks_mut().0.iter_mut().zip(by_lane) {
+            *numbers = lanes.across(quads);
+        }
     }
 }

@@ -40,12 +40,16 @@ struct Step<V> {
 }
 
 /// Solves a [`Footing`](super::Footing), given as its numbers.
+#[inline(never)]
 pub(super) fn plant<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &FeetPlan, numbers: &[L::V]) {
     let lanes = nodes.lanes;
     let weight = numbers[0];
     let (steps, rise, turns) = lanes.enter(
         #[inline(always)]
         || {
+            for leg in &plan.legs {
+                nodes.matrix(nodes.parent(leg.end));
+            }
             let left = Shape::of(nodes, &plan.legs[0]);
             let right = Shape::of(nodes, &plan.legs[1]);
             let legs = Shape {
@@ -77,10 +81,7 @@ pub(super) fn plant<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &FeetPlan, numbers
             for (side, leg) in plan.legs.iter().enumerate() {
                 let goal = Goal { target: vector_half(&steps.ankle, side), pole: None };
                 let turns = Turns { bend: rotation_half(&turns.bend, side), swing: rotation_half(&turns.swing, side) };
-                let shin = *nodes.matrix(nodes.parent(leg.end));
-                let turn = apply(nodes, leg, &goal, &turns, &weight);
-                let ankle = (turn.inverse() * rotation_half(&steps.tilt, side)).within(&shin);
-                nodes.set_rotation(leg.end, ankle * nodes.rotation(leg.end), weight);
+                apply(nodes, leg, &goal, &turns, Some(&rotation_half(&steps.tilt, side)), &weight);
             }
 
             // The middle column of the inverse matrix is the model's +Y in the space of the hips' parent.
@@ -105,7 +106,7 @@ fn step<V: Vector>(
     let length = (knee - hip).length() + (ankle - knee).length();
 
     let (point, normal, is_plane) = (Vec3s::of(ground), Vec3s::of(&ground[3..]), ground[6]);
-    let level = (normal.x * normal.x + normal.z * normal.z).sqrt();
+    let level = normal.z.fused_add(normal.z, normal.x * normal.x).sqrt();
     // A wall is all but upright.
     let upward = normal.y.max(level * zero.constant(1e-4)).max(zero.constant(TINY));
     let fall = (normal.x * (ankle.x - point.x) + normal.z * (ankle.z - point.z)) / upward;
@@ -119,11 +120,11 @@ fn step<V: Vector>(
     let tilt = Quats { xyz: Vec3s { x: normal.z, y: zero, z: zero - normal.x }, w: one + normal.y };
 
     let leaning = ankle.y.min(length * zero.constant(LEANING));
-    let target = Vec3s { y: height + (ankle.y - leaning) * secant, ..ankle } + normal * leaning;
+    let target = Vec3s { y: (ankle.y - leaning).fused_add(secant, height), ..ankle }.plus(normal, leaning);
 
     let comfortable = length * zero.constant(COMFORTABLE);
     let reach_squared = (ankle - hip).dot(ankle - hip).max(comfortable * comfortable);
     let span = hip - target;
-    let tallest = (reach_squared - span.x * span.x - span.z * span.z).max(zero).sqrt();
+    let tallest = span.z.fused_sub_from(span.z, span.x.fused_sub_from(span.x, reach_squared)).max(zero).sqrt();
     Step { ankle: target, tilt: tilt.normalized(), height, headroom: tallest - span.y }
 }

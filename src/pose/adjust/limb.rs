@@ -18,7 +18,12 @@ use super::{
     plan::LimbPlan,
 };
 use crate::{
-    pose::math::{TINY, matrix::transform_vector, rotation::Quats, vector::Vec3s},
+    pose::math::{
+        TINY,
+        matrix::{origin, splat_quad, transform_vector},
+        rotation::Quats,
+        vector::Vec3s,
+    },
     simd::{Lanes, Vector},
 };
 
@@ -36,6 +41,7 @@ pub(super) struct Goal<V> {
 }
 
 /// Solves a [`Reach`](super::Reach), given as its numbers.
+#[inline(never)]
 pub(super) fn reach<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, numbers: &[L::V]) {
     let lanes = nodes.lanes;
     lanes.enter(
@@ -45,12 +51,12 @@ pub(super) fn reach<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, numbers
             let (weight, has_pole) = (numbers[0], numbers[7]);
             let pole = zero.any_less(has_pole).then_some((Vec3s::of(&numbers[4..]), has_pole));
             let goal = Goal { target: Vec3s::of(&numbers[1..]), pole };
-            let distance = (goal.target - nodes.position(limb.upper)).length();
+            let distance = (goal.target - origin(nodes.matrix(limb.upper))).length();
             let active = distance.if_less(lanes.splat(ON_THE_JOINT), zero, weight);
 
             let before = [(limb.upper, nodes.rotation(limb.upper)), (limb.lower, nodes.rotation(limb.lower))];
             let turns = solve(nodes, limb, &goal);
-            apply(nodes, limb, &goal, &turns, &active);
+            apply(nodes, limb, &goal, &turns, None, &active);
             let partial = active.if_less(lanes.splat(1.0), active, zero);
             if zero.any_less(partial) {
                 for (node, before) in before {
@@ -71,14 +77,15 @@ pub(super) struct Shape<V> {
 }
 
 impl<V: Vector> Shape<V> {
+    /// The matrix of the parent of the limb's end must be known.
     #[inline(always)]
-    pub fn of<L: Lanes<V = V>>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan) -> Self {
+    pub fn of<L: Lanes<V = V>>(nodes: &Nodes<'_, L>, limb: &LimbPlan) -> Self {
         let inward = Vec3s::splat(nodes.lanes, -limb.bend);
         Shape {
             ankle: nodes.position(limb.end),
-            knee: nodes.position(limb.lower),
-            hip: nodes.position(limb.upper),
-            inward: transform_vector(nodes.matrix(nodes.parent(limb.lower)), inward),
+            knee: origin(nodes.known_matrix(limb.lower)),
+            hip: origin(nodes.known_matrix(limb.upper)),
+            inward: transform_vector(nodes.known_matrix(nodes.parent(limb.lower)), inward),
         }
     }
 }
@@ -94,8 +101,7 @@ impl<V: Vector> Turns<V> {
     pub fn toward(shape: &Shape<V>, goal: &Goal<V>) -> Self {
         let bent = bend(shape, goal.target);
         // Going by way of where the limb pointed makes the bend a matter of its own plane alone.
-        let back = Quats::between(bent.pointing, bent.pointed, bent.hinge);
-        let mut swing = (Quats::between(bent.pointed, bent.wanted, bent.hinge) * back).normalized();
+        let mut swing = Quats::by_way_of(bent.pointing, bent.pointed, bent.wanted, bent.hinge);
         if let Some((pole, has_pole)) = goal.pole {
             let twist = twist(swing.turn(bent.hinge), (pole - shape.hip).cross(bent.wanted), bent.wanted);
             swing = Quats::if_less(has_pole.constant(0.0), has_pole, twist * swing, swing);
@@ -108,43 +114,48 @@ impl<V: Vector> Turns<V> {
 fn solve<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, goal: &Goal<L::V>) -> Turns<L::V> {
     nodes.lanes.enter(
         #[inline(always)]
-        || Turns::toward(&Shape::of(nodes, limb), goal),
+        || {
+            nodes.matrix(nodes.parent(limb.end));
+            Turns::toward(&Shape::of(nodes, limb), goal)
+        },
     )
 }
 
-/// Makes the `turns` toward a goal in the lanes where `active` is over 0, and further ones where a scale is uneven. Gives
-/// the model-space turn that the lower bone has made.
-#[inline(never)]
+/// Makes the `turns` toward a goal in the lanes where `active` is over 0, and further ones where a scale is uneven. With an
+/// `end_turn` the limb's end makes just that model-space turn, and otherwise it turns with the lower bone.
+#[inline(always)]
 pub(super) fn apply<L: Lanes>(
     nodes: &mut Nodes<'_, L>,
     limb: &LimbPlan,
     goal: &Goal<L::V>,
     turns: &Turns<L::V>,
+    end_turn: Option<&Quats<L::V>>,
     active: &L::V,
-) -> Quats<L::V> {
-    let lanes = nodes.lanes;
-    lanes.enter(
-        #[inline(always)]
-        || {
-            let mut turn = make_turns(nodes, limb, turns, active);
-            if let Some(uneven) = nodes.uneven(nodes.parent(limb.end), *active) {
-                for _ in 1..ROUNDS {
-                    let turns = solve(nodes, limb, goal);
-                    let further = make_turns(nodes, limb, &turns, &uneven);
-                    turn = Quats::if_less(lanes.splat(0.0), uneven, further * turn, turn);
-                }
-            }
-            turn
-        },
-    )
+) {
+    make_turns(nodes, limb, turns, end_turn, active);
+    if let Some(uneven) = nodes.uneven(nodes.parent(limb.end), *active) {
+        let none = Quats::of(splat_quad(nodes.lanes, &[0.0, 0.0, 0.0, 1.0]));
+        for _ in 1..ROUNDS {
+            let turns = solve(nodes, limb, goal);
+            make_turns(nodes, limb, &turns, end_turn.and(Some(&none)), &uneven);
+        }
+    }
 }
 
 #[inline(always)]
-fn make_turns<L: Lanes>(nodes: &mut Nodes<'_, L>, limb: &LimbPlan, turns: &Turns<L::V>, active: &L::V) -> Quats<L::V> {
-    // The knee goes first, while the matrix of its parent is still the one that the bend was worked out in.
+fn make_turns<L: Lanes>(
+    nodes: &mut Nodes<'_, L>,
+    limb: &LimbPlan,
+    turns: &Turns<L::V>,
+    end_turn: Option<&Quats<L::V>>,
+    active: &L::V,
+) {
+    // Children go first, while their parents' matrices are still the ones that the turns were worked out in.
+    if let Some(end_turn) = end_turn {
+        nodes.turn(limb.end, &((turns.swing * turns.bend).inverse() * *end_turn), active);
+    }
     nodes.turn(limb.lower, &turns.bend, active);
     nodes.turn(limb.upper, &turns.swing, active);
-    turns.swing * turns.bend
 }
 
 /// A limb whose knee has bent, and whose hip has yet to swing. All is in model space.
@@ -164,10 +175,10 @@ fn bend<V: Vector>(&Shape { hip, knee, ankle, inward }: &Shape<V>, target: Vec3s
     let one = zero.constant(1.0);
     let (upper, upper_length) = (knee - hip).direction_and_length();
     let (lower, lower_length) = (ankle - knee).direction_and_length();
-    let (wanted, distance) = (target - hip).direction_and_length();
+    let wanted = target - hip;
 
     // The law of cosines gives the angle by which the lower bone has to leave the line of the upper.
-    let excess = distance * distance - upper_length * upper_length - lower_length * lower_length;
+    let excess = wanted.dot(wanted) - ((knee - hip).dot(knee - hip) + (ankle - knee).dot(ankle - knee));
     let product = upper_length * lower_length;
     let cosine = (excess / (product + product).max(zero.constant(TINY))).clamp_within(one);
     let sine = ((one - cosine) * (one + cosine)).sqrt();
@@ -180,16 +191,16 @@ fn bend<V: Vector>(&Shape { hip, knee, ankle, inward }: &Shape<V>, target: Vec3s
     let backward = clips_sine.if_less(zero.constant(OVEREXTENDED), (zero - clips_side.dot(rigs_side)).max(zero), zero);
     let further = (cosine.if_less(zero, one, sine) - clips_sine).max(zero.constant(1e-3));
     let doubt = (one - clips_sine * zero.constant(1.0 / PLAINLY_BENT)).max(zero);
-    let side = (clips_side + rigs_side * (backward + backward + further * doubt)).direction();
+    let side = clips_side.plus(rigs_side, further.fused_add(doubt, backward + backward)).direction();
 
     let hinge = upper.cross(side);
-    let bent = upper * cosine + side * sine;
+    let bent = (upper * cosine).plus(side, sine);
     Bent {
         turn: Quats::between(lower, bent, hinge),
         hinge,
         pointed: heading(ankle - hip, upper),
-        pointing: heading(upper * upper_length + bent * lower_length, upper),
-        wanted,
+        pointing: heading((upper * upper_length).plus(bent, lower_length), upper),
+        wanted: wanted.direction(),
     }
 }
 

@@ -1,8 +1,8 @@
 //! A look at a point.
 //!
 //! The turn is one to the side and then one up or down, about the axes of the face as the clip has it, so the eyes stay as
-//! level as they were. The joints that share it all turn about one axis. That moves the head, so it then aims again from
-//! where it has got to.
+//! level as they were. The joints that share it all turn about one axis. That moves the head, so its own turn is
+//! worked out from where it has got to.
 
 use super::{
     limb::ON_THE_JOINT,
@@ -15,6 +15,7 @@ use crate::{
         angles::{atan2, sin_cos},
         matrix::{origin, transform_vector},
         rotation::Quats,
+        twice::Twice,
         vector::Vec3s,
     },
     simd::{Lanes, Vector},
@@ -33,6 +34,7 @@ struct Face<V> {
 }
 
 /// Solves a [`Look`](super::Look), given as its numbers.
+#[inline(never)]
 pub(super) fn look<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &LookPlan, numbers: &[L::V]) {
     let lanes = nodes.lanes;
     lanes.enter(
@@ -50,8 +52,7 @@ pub(super) fn look<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &LookPlan, numbers:
             if plan.shares.is_empty() {
                 nodes.turn(plan.node, &turn, &active);
             } else {
-                spread(nodes, plan, &turn, &active);
-                aim(nodes, plan, &face, numbers, &active);
+                spread(nodes, plan, &face, &turn, numbers, &active);
             }
             if let Some(uneven) = nodes.uneven(plan.node, active) {
                 for _ in 1..ROUNDS {
@@ -76,10 +77,9 @@ fn turn_toward<L: Lanes>(
         || {
             let one = lanes.splat(1.0);
             let (x, y, z) = (toward.dot(face.left), toward.dot(face.up), toward.dot(face.forward));
-            let level_squared = x * x + z * z;
+            let level_squared = z.fused_add(z, x * x);
             let level = level_squared.sqrt();
-            let yaw = atan2(x, z);
-            let pitch = atan2(y, level);
+            let Twice([yaw, pitch]) = atan2(Twice([x, y]), Twice([z, level]));
 
             // Past a limit, the turn to the side fades toward where it would jump: straight behind, overhead and underfoot.
             let mut kept = one;
@@ -90,21 +90,31 @@ fn turn_toward<L: Lanes>(
             kept = kept * (level / at_the_limit.max(lanes.splat(TINY))).min(one);
 
             let half = *weight * lanes.splat(0.5);
-            let (yaw_sine, yaw_cosine) = sin_cos(yaw.clamp_within(lanes.splat(plan.yaw)) * kept * half);
-            let (pitch_sine, pitch_cosine) = sin_cos(pitch.clamp_within(lanes.splat(plan.pitch)) * half);
+            let half_yaw = yaw.clamp_within(lanes.splat(plan.yaw)) * (kept * half);
+            let half_pitch = pitch.clamp_within(lanes.splat(plan.pitch)) * half;
+            let (Twice([yaw_sine, pitch_sine]), Twice([yaw_cosine, pitch_cosine])) =
+                sin_cos(Twice([half_yaw, half_pitch]));
             // The product of a turn about `up` and one backward about `left`.
             Quats {
-                xyz: face.up * (yaw_sine * pitch_cosine) - face.left * (yaw_cosine * pitch_sine)
-                    + face.forward * (yaw_sine * pitch_sine),
+                xyz: (face.up * (yaw_sine * pitch_cosine) - face.left * (yaw_cosine * pitch_sine))
+                    .plus(face.forward, yaw_sine * pitch_sine),
                 w: yaw_cosine * pitch_cosine,
             }
         },
     )
 }
 
-/// Has each joint make its share of `turn`.
+/// Has each helping joint make its share of `turn`, and the head make the rest of the turn that it needs from there. The
+/// head's matrix must be known.
 #[inline(never)]
-fn spread<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &LookPlan, turn: &Quats<L::V>, active: &L::V) {
+fn spread<L: Lanes>(
+    nodes: &mut Nodes<'_, L>,
+    plan: &LookPlan,
+    face: &Face<L::V>,
+    turn: &Quats<L::V>,
+    numbers: &[L::V],
+    active: &L::V,
+) {
     let lanes = nodes.lanes;
     lanes.enter(
         #[inline(always)]
@@ -112,11 +122,19 @@ fn spread<L: Lanes>(nodes: &mut Nodes<'_, L>, plan: &LookPlan, turn: &Quats<L::V
             let (axis, sine) = turn.xyz.direction_and_length();
             let half_angle = atan2(sine, turn.w);
             let shares = &nodes.plan.shares[plan.shares.clone()];
-            let own = 1.0 - shares.iter().map(|(_, share)| share).sum::<f32>();
-            // A turn leaves its own axis where it is, so children can go first, while their parents' matrices are current.
-            for &(node, share) in [(plan.node, own)].iter().chain(shares) {
-                let (sine, cosine) = sin_cos(half_angle * lanes.splat(share));
-                nodes.turn(node, &Quats { xyz: axis * sine, w: cosine }, active);
+            // A turn leaves its own axis where it is, so children can go first. No joint's turn then moves the pivot of a
+            // later one, or outdates a matrix that is still to be read.
+            let mut head = origin(nodes.known_matrix(plan.node));
+            let mut helped = 0.0;
+            for &(node, share) in shares {
+                let pivot = origin(nodes.known_matrix(node));
+                head = pivot + Quats::about(axis, half_angle * lanes.splat(share)).turn(head - pivot);
+                helped += share;
+            }
+            let whole = turn_toward(lanes, plan, face, &(Vec3s::of(&numbers[1..]) - head), &numbers[0]);
+            nodes.turn(plan.node, &(Quats::about(axis, half_angle * lanes.splat(-helped)) * whole), active);
+            for &(node, share) in shares {
+                nodes.turn(node, &Quats::about(axis, half_angle * lanes.splat(share)), active);
             }
         },
     );

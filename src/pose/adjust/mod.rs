@@ -23,8 +23,8 @@
 //! ```
 
 // What a game writes is in `adjustment`, `chains` and `values`. `checked` validates that for a call, and `plan` finds its
-// joints in one rig. For each vector of players, `solve` copies those joints into `nodes`, and has `look`, `limb` and
-// `feet` work on them.
+// joints in one rig. For each vector of players, `solve` has `look`, `limb` and `feet` work on those joints through
+// `nodes`.
 
 mod adjustment;
 mod chains;

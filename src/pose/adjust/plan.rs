@@ -12,9 +12,11 @@ use crate::{
     asset::{
         model::Model,
         skeleton::{Skeleton, hierarchy::GROUP, humanoid::Humanoid},
+        transform::Transform,
     },
     error::{Error, Result},
     pose::joint_ref::{JointRef, lineage, rest_axes},
+    simd::Quad,
 };
 use glam::{DVec3, Vec3};
 use std::ops::Range;
@@ -31,13 +33,27 @@ pub(super) struct Node {
     pub joint: usize,
     /// An earlier node.
     pub parent: usize,
-    /// No later node hangs from it.
+    /// No later node is it or hangs from it.
     pub last_descendant: usize,
+    /// How it rests.
+    pub rotation: Quad,
+    pub translation: Vec3,
+    pub scale: Quad,
+    /// The most by which that scale differs from 1.
+    pub stretch: f32,
 }
 
 impl Node {
-    fn of(joint: usize) -> Node {
-        Node { joint, parent: ORIGIN, last_descendant: ORIGIN }
+    fn of(joint: usize, rest: Transform) -> Node {
+        Node {
+            joint,
+            parent: ORIGIN,
+            last_descendant: ORIGIN,
+            rotation: rest.rotation.into(),
+            translation: rest.translation,
+            scale: rest.scale.extend(0.0).into(),
+            stretch: (rest.scale - Vec3::ONE).abs().max_element(),
+        }
     }
 }
 
@@ -102,8 +118,10 @@ impl Plan {
             self.solvers.push(solver);
         }
         for node in (1..self.nodes.len()).rev() {
-            let Node { parent, last_descendant, .. } = self.nodes[node];
-            self.nodes[parent].last_descendant = self.nodes[parent].last_descendant.max(last_descendant).max(node);
+            let last = self.nodes[node].last_descendant.max(node);
+            let parent = self.nodes[node].parent;
+            self.nodes[node].last_descendant = last;
+            self.nodes[parent].last_descendant = self.nodes[parent].last_descendant.max(last);
         }
     }
 
@@ -127,7 +145,7 @@ impl Plan {
 
     fn clear(&mut self, skeleton: &Skeleton) {
         self.nodes.clear();
-        self.nodes.push(Node::of(0));
+        self.nodes.push(Node::of(0, Transform::IDENTITY));
         self.groups.clear();
         self.solvers.clear();
         self.shares.clear();
@@ -139,7 +157,9 @@ impl Plan {
     fn node(&mut self, skeleton: &Skeleton, joint: usize) -> usize {
         let is_new = |joint: &usize| usize::from(self.node_of[*joint]) == ORIGIN;
         let first = self.nodes.len();
-        self.nodes.extend(lineage(skeleton, joint).take_while(is_new).map(Node::of));
+        self.nodes.extend(
+            lineage(skeleton, joint).take_while(is_new).map(|joint| Node::of(joint, skeleton.joints()[joint].rest)),
+        );
         self.nodes[first..].reverse();
         for (index, node) in self.nodes.iter_mut().enumerate().skip(first) {
             self.node_of[node.joint] = index as u16;
@@ -190,7 +210,7 @@ impl Plan {
                     self.shares.push((self.node_of[helper].into(), share));
                 }
             }
-            None if gaze.joint.is_none() => self.spread_over_trunk(humanoid(skeleton)?),
+            None if gaze.joint.is_none() => self.spread_over_trunk(skeleton, humanoid(skeleton)?, joint),
             None => {}
         }
         self.shares[first..].sort_unstable_by(|a, b| b.0.cmp(&a.0).then(a.1.total_cmp(&b.1)));
@@ -198,15 +218,16 @@ impl Plan {
         Ok(LookPlan { node, forward, up, shares: first..self.shares.len(), yaw, pitch, cos_pitch: libm::cosf(pitch) })
     }
 
-    /// Gives shares to a humanoid's spine and neck. The head must have a node.
-    fn spread_over_trunk(&mut self, body: &Humanoid) {
-        let [spine, neck, head] = PARTS;
+    /// Gives shares to those joints of a humanoid's spine and neck that its `head`, which must have a node, hangs from.
+    fn spread_over_trunk(&mut self, skeleton: &Skeleton, body: &Humanoid, head: usize) {
+        let [spine, neck, own] = PARTS;
         let chains = [(&body.spine, spine), (&body.neck, neck)];
-        let whole = head + chains.iter().filter(|(joints, _)| !joints.is_empty()).map(|(_, parts)| parts).sum::<f32>();
+        let whole = own + chains.iter().filter(|(joints, _)| !joints.is_empty()).map(|(_, parts)| parts).sum::<f32>();
         for (joints, parts) in chains {
-            let nodes = joints.iter().map(|joint| usize::from(self.node_of[usize::from(*joint)]));
+            let above =
+                joints.iter().copied().map(usize::from).filter(|joint| check_chain(skeleton, *joint, head).is_ok());
             let share = parts / whole / joints.len() as f32;
-            self.shares.extend(nodes.filter(|node| *node != ORIGIN).map(|node| (node, share)));
+            self.shares.extend(above.map(|joint| (self.node_of[joint].into(), share)));
         }
     }
 

@@ -2,19 +2,29 @@
 
 use crate::error::{Error, Result};
 use glam::{Quat, Vec3};
+use wide::f32x4;
 
 /// The largest coordinate, in metres, or factor. The solvers multiply several together.
 const FURTHEST: f32 = 1e6;
 
-/// The most numbers in a value.
-pub(super) const MAX_NUMBERS: usize = 15;
+/// The most numbers in a value, rounded up to whole fours.
+pub(super) const MAX_NUMBERS: usize = 16;
 
-/// A value as the solvers read it: a list of numbers, of which the first is its weight.
+/// A value as the solvers read it: a list of numbers, of which the first is its weight. They are quickest to read if
+/// its fields are in their order.
 pub(super) trait Value<const NUMBERS: usize> {
     /// What each number is called in an error.
     const NAMES: [&'static str; NUMBERS];
 
     fn numbers(&self) -> [f32; NUMBERS];
+
+    /// Its numbers in fours, padded with 0. The compiler leaves out the fours that aren't used.
+    #[inline(always)]
+    fn quads(&self) -> [f32x4; MAX_NUMBERS / 4] {
+        let mut padded = [0.0; MAX_NUMBERS];
+        padded[..NUMBERS].copy_from_slice(&self.numbers());
+        bytemuck::cast(padded)
+    }
 
     /// What is wrong with it, other than a number that is out of range.
     #[inline(always)]
@@ -27,14 +37,14 @@ pub(super) trait Value<const NUMBERS: usize> {
 pub(super) fn check<const NUMBERS: usize, T: Value<NUMBERS>>(values: &[T]) -> Result<()> {
     let range = |place: usize| if place == 0 { 0.0..=1.0 } else { -FURTHEST..=FURTHEST };
     let mut sound = true;
+    let mut within = !f32x4::ZERO;
     for value in values {
-        let numbers = value.numbers();
-        sound &= range(0).contains(&numbers[0]) & value.fault().is_none();
-        for number in &numbers[1..] {
-            sound &= number.abs() <= FURTHEST;
+        sound &= range(0).contains(&value.numbers()[0]) & value.fault().is_none();
+        for quad in &value.quads()[..NUMBERS.div_ceil(4)] {
+            within &= quad.abs().simd_le(f32x4::splat(FURTHEST));
         }
     }
-    if sound {
+    if sound && within.all() {
         return Ok(());
     }
     for (index, value) in values.iter().enumerate() {
@@ -65,9 +75,10 @@ pub(super) fn direction(what: &'static str, direction: Vec3) -> Result<glam::DVe
 /// Where one player looks.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
+#[repr(C)]
 pub struct Look {
-    target: Vec3,
     weight: f32,
+    target: Vec3,
 }
 
 impl Look {
@@ -146,11 +157,12 @@ impl Value<8> for Reach {
 ///
 /// A normal needn't be of unit length. One that points under the horizon counts as a wall's.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(C)]
 pub struct Ground {
     point: Vec3,
     normal: Vec3,
-    /// Whether `point` has an x and a z, and isn't simply under the ankle.
-    is_plane: bool,
+    /// 1 if `point` has an x and a z, and 0 if it is simply under the ankle.
+    is_plane: f32,
 }
 
 impl Ground {
@@ -159,12 +171,12 @@ impl Ground {
 
     /// The height of the ground straight under the ankle, as the clip has that, and the ground's normal there.
     pub const fn under_foot(height: f32, normal: Vec3) -> Ground {
-        Ground { point: Vec3::new(0.0, height, 0.0), normal, is_plane: false }
+        Ground { point: Vec3::new(0.0, height, 0.0), normal, is_plane: 0.0 }
     }
 
     /// The plane through a point, wherever on it the foot is. So the game needn't know just where that is.
     pub const fn plane(point: Vec3, normal: Vec3) -> Ground {
-        Ground { point, normal, is_plane: true }
+        Ground { point, normal, is_plane: 1.0 }
     }
 
     #[inline(always)]
@@ -176,9 +188,10 @@ impl Ground {
 /// The terrain under one player's feet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
+#[repr(C)]
 pub struct Footing {
-    grounds: [Ground; 2],
     weight: f32,
+    grounds: [Ground; 2],
 }
 
 impl Footing {
@@ -197,18 +210,18 @@ impl Footing {
 }
 
 /// The weight, and then for each foot the point, the normal, and 1 if it is a plane.
-impl Value<MAX_NUMBERS> for Footing {
-    const NAMES: [&'static str; MAX_NUMBERS] = {
+impl Value<15> for Footing {
+    const NAMES: [&'static str; 15] = {
         let (at, normal) = ("the ground's height, or a coordinate of its point", "a coordinate of the ground's normal");
         ["a footing's weight", at, at, at, normal, normal, normal, at, at, at, at, normal, normal, normal, at]
     };
 
     #[inline(always)]
-    fn numbers(&self) -> [f32; MAX_NUMBERS] {
-        let mut numbers = [self.weight; MAX_NUMBERS];
+    fn numbers(&self) -> [f32; 15] {
+        let mut numbers = [self.weight; 15];
         for (numbers, Ground { point, normal, is_plane }) in numbers[1..].as_chunks_mut().0.iter_mut().zip(self.grounds)
         {
-            *numbers = [point.x, point.y, point.z, normal.x, normal.y, normal.z, is_plane.into()];
+            *numbers = [point.x, point.y, point.z, normal.x, normal.y, normal.z, is_plane];
         }
         numbers
     }

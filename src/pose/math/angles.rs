@@ -14,7 +14,7 @@ pub(in crate::pose) fn atan2<V: Vector>(y: V, x: V) -> V {
     let middle = more * x.constant(0.414_213_57);
     let tangent = middle.if_less(less, less - more, less) / middle.if_less(less, less + more, more);
     let series = polynomial(tangent * tangent, [1.0, -1.0 / 3.0, 1.0 / 5.0, -1.0 / 7.0, 1.0 / 9.0, -1.0 / 11.0]);
-    let octant = middle.if_less(less, x.constant(FRAC_PI_4), x.constant(0.0)) + tangent * series;
+    let octant = tangent.fused_add(series, middle.if_less(less, x.constant(FRAC_PI_4), x.constant(0.0)));
     let quadrant = run.if_less(rise, x.constant(FRAC_PI_2) - octant, octant);
     x.if_less(x.constant(0.0), x.constant(PI) - quadrant, quadrant).negate_if_negative(y)
 }
@@ -32,10 +32,10 @@ pub(in crate::pose) fn sin_cos<V: Vector>(angle: V) -> (V, V) {
 #[inline(always)]
 fn polynomial<V: Vector>(x: V, [a, b, c, d, e, f]: [f32; 6]) -> V {
     let squared = x * x;
-    let low = x.constant(a) + x * x.constant(b);
-    let middle = x.constant(c) + x * x.constant(d);
-    let high = x.constant(e) + x * x.constant(f);
-    low + squared * (middle + squared * high)
+    let low = x.fused_add(x.constant(b), x.constant(a));
+    let middle = x.fused_add(x.constant(d), x.constant(c));
+    let high = x.fused_add(x.constant(f), x.constant(e));
+    squared.fused_add(squared.fused_add(high, middle), low)
 }
 
 #[cfg(test)]

@@ -73,3 +73,9 @@ pub(in crate::pose) fn transform_vector<V: Vector>(matrix: &Matrix<V>, vector: V
     let [x, y, z] = rows(matrix);
     Vec3s { x: x.dot(vector), y: y.dot(vector), z: z.dot(vector) }
 }
+
+#[inline(always)]
+pub(in crate::pose) fn transform_point<V: Vector>(matrix: &Matrix<V>, Vec3s { x, y, z }: Vec3s<V>) -> Vec3s<V> {
+    let column = |at: usize| Vec3s { x: matrix[0][at], y: matrix[1][at], z: matrix[2][at] };
+    origin(matrix).plus(column(0), x).plus(column(1), y).plus(column(2), z)
+}

@@ -1,4 +1,6 @@
 //! Geometry with one player in each lane. All of it is inlined into the kernel that calls it.
+//!
+//! On [`Unfused`](crate::simd::Unfused) lanes it gives the same bits on every platform.
 
 pub(super) mod angles;
 pub(super) mod matrix;

@@ -1,7 +1,8 @@
-//! Quaternions across the lanes. They use no fused multiply-add, so every platform gives the same bits.
+//! Quaternions across the lanes.
 
 use super::{
     TINY,
+    angles::sin_cos,
     matrix::{Matrix, rows},
     vector::Vec3s,
 };
@@ -11,6 +12,13 @@ use std::ops::Mul;
 /// Two unit directions whose sum is shorter than this are opposite. Rounding would spoil the axis between them by about
 /// as much as taking them to be so does.
 const OPPOSITE: f32 = 5e-4;
+
+/// A vector halfway between two directions of unit length. Where they are opposite it is `square`, which is square to them.
+#[inline(always)]
+fn halfway<V: Vector>(a: Vec3s<V>, b: Vec3s<V>, square: Vec3s<V>) -> Vec3s<V> {
+    let sum = a + b;
+    Vec3s::if_less(sum.dot(sum), sum.x.constant(OPPOSITE * OPPOSITE), square, sum)
+}
 
 #[derive(Clone, Copy)]
 pub(in crate::pose) struct Quats<V> {
@@ -33,17 +41,35 @@ impl<V: Vector> Quats<V> {
     /// `axis`, which should be of unit length and square to them.
     #[inline(always)]
     pub fn between(from: Vec3s<V>, to: Vec3s<V>, axis: Vec3s<V>) -> Self {
-        let (halfway, length) = (from + to).direction_and_length();
-        let least = length.constant(OPPOSITE);
-        Quats {
-            xyz: Vec3s::if_less(length, least, axis, from.cross(halfway)),
-            w: length.if_less(least, length.constant(0.0), from.dot(halfway)),
-        }
+        Quats::of_mirrors(from, halfway(from, to, axis.cross(from)))
+    }
+
+    /// The shortest turn from the direction `from` to `middle`, and then the shortest from there to `to`. It takes them and
+    /// `axis` as [`Quats::between`] does.
+    #[inline(always)]
+    pub fn by_way_of(from: Vec3s<V>, middle: Vec3s<V>, to: Vec3s<V>, axis: Vec3s<V>) -> Self {
+        // Each turn is two reflections, one of which is along `middle`. Those cancel.
+        let square = axis.cross(middle);
+        Quats::of_mirrors(halfway(from, middle, square), halfway(middle, to, square))
+    }
+
+    /// The turn that a reflection along `first` and then one along `second` make. They can have any length.
+    #[inline(always)]
+    fn of_mirrors(first: Vec3s<V>, second: Vec3s<V>) -> Self {
+        Quats { xyz: first.cross(second), w: first.dot(second) }.normalized()
+    }
+
+    /// A turn about an axis of unit length, by twice an angle from −π/2 to π/2.
+    #[inline(always)]
+    pub fn about(axis: Vec3s<V>, half_angle: V) -> Self {
+        let (sine, cosine) = sin_cos(half_angle);
+        Quats { xyz: axis * sine, w: cosine }
     }
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> V {
-        self.xyz.dot(other.xyz) + self.w * other.w
+        let [x, y, z, w] = self.to_array();
+        y.fused_add(other.xyz.y, x * other.xyz.x) + w.fused_add(other.w, z * other.xyz.z)
     }
 
     #[inline(always)]
@@ -75,7 +101,7 @@ impl<V: Vector> Quats<V> {
     pub fn turn(self, vector: Vec3s<V>) -> Vec3s<V> {
         let across = self.xyz.cross(vector);
         let twice = across + across;
-        vector + twice * self.w + self.xyz.cross(twice)
+        vector.plus(twice, self.w) + self.xyz.cross(twice)
     }
 
     /// This model-space turn, as one in the space of a joint whose model-space matrix is `frame`. An uneven scale in that
@@ -93,7 +119,7 @@ impl<V: Vector> Quats<V> {
     #[inline(always)]
     pub fn within_unscaled(self, frame: &Matrix<V>) -> Self {
         let [x, y, z] = rows(frame);
-        Quats { xyz: x * self.xyz.x + y * self.xyz.y + z * self.xyz.z, w: self.w }
+        Quats { xyz: (x * self.xyz.x).plus(y, self.xyz.y).plus(z, self.xyz.z), w: self.w }
     }
 
     /// `then` where `a < b`, and `otherwise` elsewhere.
@@ -109,9 +135,13 @@ impl<V: Vector> Mul for Quats<V> {
     /// The turn `first`, and then `self`.
     #[inline(always)]
     fn mul(self, first: Self) -> Self {
-        Quats {
-            xyz: first.xyz * self.w + self.xyz * first.w + self.xyz.cross(first.xyz),
-            w: self.w * first.w - self.xyz.dot(first.xyz),
-        }
+        let [ax, ay, az, aw] = self.to_array();
+        let [bx, by, bz, bw] = first.to_array();
+        Quats::of([
+            az.fused_sub_from(by, ay.fused_add(bz, ax.fused_add(bw, aw * bx))),
+            az.fused_add(bx, ay.fused_add(bw, ax.fused_sub_from(bz, aw * by))),
+            az.fused_add(bw, ay.fused_sub_from(bx, ax.fused_add(by, aw * bz))),
+            az.fused_sub_from(bz, ay.fused_sub_from(by, ax.fused_sub_from(bx, aw * bw))),
+        ])
     }
 }

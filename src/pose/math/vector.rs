@@ -1,4 +1,4 @@
-//! Points and directions across the lanes. They use no fused multiply-add, so every platform gives the same bits.
+//! Points and directions across the lanes.
 
 use super::TINY;
 use crate::simd::{Lanes, Vector};
@@ -26,16 +26,22 @@ impl<V: Vector> Vec3s<V> {
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> V {
-        self.x * other.x + self.y * other.y + self.z * other.z
+        self.z.fused_add(other.z, self.y.fused_add(other.y, self.x * other.x))
     }
 
     #[inline(always)]
     pub fn cross(self, other: Self) -> Self {
         Vec3s {
-            x: self.y * other.z - self.z * other.y,
-            y: self.z * other.x - self.x * other.z,
-            z: self.x * other.y - self.y * other.x,
+            x: self.z.fused_sub_from(other.y, self.y * other.z),
+            y: self.x.fused_sub_from(other.z, self.z * other.x),
+            z: self.y.fused_sub_from(other.x, self.x * other.y),
         }
+    }
+
+    /// `self + other * by`.
+    #[inline(always)]
+    pub fn plus(self, other: Self, by: V) -> Self {
+        Vec3s { x: other.x.fused_add(by, self.x), y: other.y.fused_add(by, self.y), z: other.z.fused_add(by, self.z) }
     }
 
     #[inline(always)]
@@ -58,7 +64,12 @@ impl<V: Vector> Vec3s<V> {
     /// The part of it that is square to `axis`, which is of unit length.
     #[inline(always)]
     pub fn across(self, axis: Self) -> Self {
-        self - axis * self.dot(axis)
+        let along = self.dot(axis);
+        Vec3s {
+            x: axis.x.fused_sub_from(along, self.x),
+            y: axis.y.fused_sub_from(along, self.y),
+            z: axis.z.fused_sub_from(along, self.z),
+        }
     }
 
     /// `then` where `a < b`, and `otherwise` elsewhere.

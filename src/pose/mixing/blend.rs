@@ -7,7 +7,7 @@
 //! That is why an `EXACT` result doesn't depend on which players share a vector.
 
 use super::{
-    pose::{Pose, dot, scaled},
+    pose::{Mixing, Pose, dot, scaled},
     sample::Sampler,
     schedule::{BlendPass, LaneSample, Schedule},
 };
@@ -15,7 +15,7 @@ use crate::{
     asset::{format::data::LayerBlend, keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     crowd::Crowd,
     pose::math::TINY,
-    simd::{Bits, Lanes, Upcoming, Vector},
+    simd::{Backend, Bits, Lanes, Upcoming, Vector},
 };
 
 /// What a vector's worth of players are playing.
@@ -31,7 +31,7 @@ pub(in crate::pose) struct Mixer<'a> {
 impl Mixer<'_> {
     /// Mixes these `joints` (a bit each) of a group. It makes all of their rotations, but only the translations and
     /// scales that may differ from rest.
-    pub fn mix<L: Lanes, const EXACT: bool>(
+    pub fn mix<L: Backend, const EXACT: bool>(
         &self,
         lanes: L,
         group: usize,
@@ -48,12 +48,12 @@ impl Mixer<'_> {
         for pass in &self.schedule.passes {
             self.blend_pass::<L, EXACT, true>(lanes, pass, (Kind::Rotation, group, joints), pose, next);
         }
-        pose.made = [joints, moved, resized];
+        pose.made[group] = [joints, moved, resized];
     }
 
     /// Adds one pass's samples to their layer, and if they are its last, the layer to the pose.
     #[inline(always)]
-    fn blend_pass<L: Lanes, const EXACT: bool, const ROTATION: bool>(
+    fn blend_pass<L: Backend, const EXACT: bool, const ROTATION: bool>(
         &self,
         lanes: L,
         pass: &BlendPass,
@@ -77,16 +77,16 @@ impl Mixer<'_> {
             group,
             tracks,
         };
-        // The base layer sums straight into the pose, and an upper one into the spare group.
-        let into = if upper.is_some() { 3 } else { kind as usize };
+        // The base layer sums straight into the pose.
+        let is_upper = upper.is_some();
         // A layer's first pass can be copied in, unless it is of rotations that later passes add to. An `EXACT` rotation
         // is never copied, because it must take the same steps whether or not other lanes have later passes.
         if pass.opens && (!ROTATION || (pass.closes && !EXACT)) {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let (groups, _, tiles) = pose.parts(lanes);
-                    let sums = &mut groups[into];
+                    let Mixing { own, upper, tiles } = pose.group(lanes, kind, group);
+                    let sums = if is_upper { upper } else { own };
                     sampler.each::<L, EXACT>(
                         lanes,
                         tiles,
@@ -100,8 +100,8 @@ impl Mixer<'_> {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let (groups, _, tiles) = pose.parts(lanes);
-                    let sums = &mut groups[into];
+                    let Mixing { own, upper, tiles } = pose.group(lanes, kind, group);
+                    let sums = if is_upper { upper } else { own };
                     let opens = pass.opens;
                     let weight = lanes.load(&pass.weight);
                     let share = lanes.load(&pass.share);
@@ -132,14 +132,14 @@ impl Mixer<'_> {
             );
         }
 
-        if upper.is_some() && pass.closes {
+        if is_upper && pass.closes {
             lanes.enter(
                 #[inline(always)]
                 || {
-                    let ([local @ .., upper], ..) = pose.parts(lanes);
+                    let Mixing { own, upper, .. } = pose.group(lanes, kind, group);
                     let weight = lanes.load(&self.schedule.layer_weights[pass.layer]);
                     for track in Bits(tracks) {
-                        let under = &mut local[kind as usize][track];
+                        let under = &mut own[track];
                         let weight = weight * lanes.splat(*mask.get(track).unwrap_or(&1.0));
                         apply_layer::<L, EXACT>(lanes, kind, additive, under, upper[track], weight);
                     }

@@ -1,6 +1,6 @@
 //! The game's own local transforms: checking them, and transposing them so that each lane holds one player.
 
-use super::pose::{Pose, dot, scaled};
+use super::pose::{Parts, Pose, dot, scaled};
 use crate::{
     asset::{
         keys::{Kind, Live, MAX_VALUE},
@@ -149,26 +149,27 @@ impl GivenRows<'_> {
         next: &mut Upcoming,
     ) {
         let [moved, resized] = self.live.of(group).map(|live| live & joints);
-        pose.made = [joints, moved, resized];
+        pose.made[group] = [joints, moved, resized];
         let first = group * GROUP;
         lanes.enter(
             #[inline(always)]
             || {
-                let ([rotations, translations, scales, _], ..) = pose.parts(lanes);
+                let Parts { rotations, translations, scales, .. } = pose.parts(lanes);
                 for track in Bits(joints) {
                     next.prefetch::<EXACT>(L::COUNT / 8);
                     for row in &self.upcoming[..L::COUNT] {
                         prefetch(row, first + track);
                     }
                     let rotation = self.across(lanes, first + track, |given| given.rotation.to_array());
-                    rotations[track] = scaled(rotation, lanes.splat(1.0) / dot::<_, EXACT>(rotation, rotation).sqrt());
+                    rotations[first + track] =
+                        scaled(rotation, lanes.splat(1.0) / dot::<_, EXACT>(rotation, rotation).sqrt());
                 }
                 for track in Bits(moved) {
-                    translations[track] =
+                    translations[first + track] =
                         self.across(lanes, first + track, |given| given.translation.extend(0.0).into());
                 }
                 for track in Bits(resized) {
-                    scales[track] = self.across(lanes, first + track, |given| given.scale.extend(0.0).into());
+                    scales[first + track] = self.across(lanes, first + track, |given| given.scale.extend(0.0).into());
                 }
             },
         );

@@ -1,7 +1,8 @@
 //! Puts players that play the same clips next to each other.
 //!
 //! A vector whose lanes all read one clip is sampled along that clip's moving tracks alone, and its keys stay in the cache
-//! while a big output flushes it. The output is then written out of order, which costs less than that saves.
+//! while a big output flushes it. The output is then written out of order, though never far out: stretches of players come
+//! in the order of their first.
 
 use crate::{
     asset::skeleton::hierarchy::make_room,
@@ -9,18 +10,19 @@ use crate::{
         Crowd,
         api::pose_requests::{MAX_SAMPLES, Sample},
     },
-    pose::job::Job,
+    pose::{adjust::checked::Checked, job::Job},
     simd::prefetch,
     time::Ticks,
 };
 
-/// How many players are put in order at a time. A larger window fills more vectors with one clip, but scatters its
-/// writes over more pages.
-const WINDOW: usize = 8_192;
+/// How many players are put in order at a time. A larger window fills more vectors with one clip.
+const WINDOW: usize = 16_384;
+/// How many players of one kind are posed in a row. A longer stretch keeps a clip's keys in the cache for longer, but scatters its
+/// writes over more pages. It is a whole number of any back end's vectors.
+const STRETCH: u16 = 32;
 /// A window has room for this many samples for each player, and ends early if they mix more.
 const MEAN_SAMPLES: usize = 3;
-/// The most combinations of clips that a window tells apart. Any more are left together. A full window has about
-/// this many vectors of eight lanes.
+/// The most combinations of clips that a window tells apart. Any more are left together.
 const MAX_KINDS: usize = 1_023;
 /// The bits of a hash that pick its place in the table of kinds, which is at most half full.
 const TABLE_BITS: u32 = 11;
@@ -30,7 +32,7 @@ const TABLE_BITS: u32 = 11;
 pub(in crate::pose) struct Entry {
     first: u32,
     pub count: u8,
-    pub is_set_apart: bool,
+    pub is_adjusted: bool,
     kind: u16,
     /// The model whose clips its samples name.
     pub model: u16,
@@ -62,7 +64,7 @@ pub(in crate::pose) struct Order {
 
 impl Order {
     /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
-    /// Jobs that are `set_apart` don't share a vector with the others if they can fill their own.
+    /// Jobs that the `adjustments` change don't share a vector with the others if they can fill their own.
     pub fn arrange(
         &mut self,
         crowd: &Crowd,
@@ -70,7 +72,7 @@ impl Order {
         ahead: Ticks,
         origin: u32,
         lanes: usize,
-        set_apart: Option<impl Fn(&Job) -> bool>,
+        adjustments: Checked<'_>,
     ) -> usize {
         let Order { samples, entries, listed, hashes } = self;
         // Room for the worst case, so that whether a call allocates depends on the number of players alone.
@@ -110,7 +112,7 @@ impl Order {
             listed.push(Entry {
                 first: first as u32,
                 count,
-                is_set_apart: false,
+                is_adjusted: false,
                 kind: 0,
                 model: job.model,
                 job: at as u16,
@@ -121,10 +123,10 @@ impl Order {
                 break;
             }
         }
-        if let Some(set_apart) = set_apart {
-            for ((entry, hash), job) in listed.iter_mut().zip(hashes).zip(jobs) {
-                entry.is_set_apart = set_apart(job);
-                *hash ^= u32::from(entry.is_set_apart) << 31;
+        if !adjustments.is_empty() {
+            adjustments.flag_changed(jobs, listed, |entry| &mut entry.is_adjusted);
+            for (entry, hash) in listed.iter().zip(hashes) {
+                *hash ^= u32::from(entry.is_adjusted) << 31;
             }
         }
         if listed.len() < 2 * lanes {
@@ -156,30 +158,40 @@ impl Order {
             counts[usize::from(entry.kind)] += 1;
         }
 
-        // Each kind first fills as many whole vectors as it can. What is left of them all comes last, and shares vectors.
+        // Each kind fills as many whole vectors as it can, and takes room for a stretch of them whenever its last is full.
+        // What is left of them all comes last, and shares vectors.
         let whole = |count: u16| count - count % lanes as u16;
-        let mut front = 0;
         let mut back: u16 = counts[..=kinds].iter().copied().map(whole).sum();
         let mut places = [Places::default(); MAX_KINDS + 1];
         for (places, &count) in places.iter_mut().zip(&counts[..=kinds]) {
-            *places = Places { next: front, end: front + whole(count), rest: back };
-            front = places.end;
+            *places = Places { next: 0, end: 0, waiting: whole(count), rest: back };
             back += count - whole(count);
         }
         self.entries.resize(self.listed.len(), Entry::default());
+        let mut front = 0;
         for entry in &self.listed {
-            let Places { next, end, rest } = &mut places[usize::from(entry.kind)];
-            let place = if next < end { next } else { rest };
-            self.entries[usize::from(*place)] = *entry;
-            *place += 1;
+            let Places { next, end, waiting, rest } = &mut places[usize::from(entry.kind)];
+            if next == end {
+                let room = STRETCH.min(*waiting);
+                *waiting -= room;
+                match room {
+                    0 => (*next, *end) = (*rest, u16::MAX),
+                    _ => (*next, *end) = (front, front + room),
+                }
+                front += room;
+            }
+            self.entries[usize::from(*next)] = *entry;
+            *next += 1;
         }
     }
 }
 
-/// Where one kind's next entry goes: from `next` to `end`, and then from `rest`.
+/// Where one kind's next entry goes: from `next` to `end`, then in further stretches while any are `waiting` for one, and then
+/// from `rest`.
 #[derive(Clone, Copy, Default)]
 struct Places {
     next: u16,
     end: u16,
+    waiting: u16,
     rest: u16,
 }

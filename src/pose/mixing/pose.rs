@@ -1,39 +1,90 @@
-//! The local transforms of a group of joints, with one player in each lane.
+//! The local transforms of a rig's joints, with one player in each lane.
 
 use crate::{
-    asset::skeleton::hierarchy::GROUP,
+    asset::{keys::Kind, skeleton::hierarchy::GROUP},
     simd::{Lanes, Line, MAX_LANES, Tile, Vector},
 };
 
-/// One group across the lanes: x, y, z and w of each track.
+/// One [`GROUP`] of joints across the lanes: x, y, z and w of each track.
 type Across<V> = [[V; 4]; GROUP];
 
-type Parts<'a, V> = (&'a mut [Across<V>; 4], &'a mut [V; GROUP], &'a mut [Tile; MAX_LANES]);
-
-/// One [`GROUP`] of joints, and the working memory to mix it in.
+/// Every joint's tracks, and the working memory to mix them in.
+#[derive(Default)]
 pub(in crate::pose) struct Pose {
-    /// A bit for each joint whose rotation, translation or scale it holds. The others are at rest.
-    pub made: [u64; 3],
-    /// Four of [`Across`], and a vector for each track.
-    lines: Vec<Line>,
+    /// For each [`GROUP`], a bit for each joint whose rotation, translation or scale it holds. The others are at rest.
+    pub made: Vec<[u64; 3]>,
+    /// The rotations, translations and scales: four vectors for each joint.
+    tracks: [Vec<Line>; 3],
+    /// An upper layer's sums for one group.
+    upper: Vec<Line>,
     /// A lane that has no sample in a pass keeps an earlier sample's values, which are finite.
     tiles: [Tile; MAX_LANES],
 }
 
-impl Default for Pose {
-    fn default() -> Pose {
-        Pose { made: [0; 3], lines: vec![Line::default(); (4 * 4 + 1) * GROUP], tiles: Default::default() }
+impl Pose {
+    /// Makes room for so many joints.
+    pub fn prepare(&mut self, joints: usize) {
+        let groups = joints.div_ceil(GROUP);
+        self.made.resize(groups, [0; 3]);
+        for lines in &mut self.tracks {
+            lines.resize(lines.len().max(groups * GROUP * 4), Line::default());
+        }
+        self.upper.resize(GROUP * 4, Line::default());
+    }
+
+    /// The rotations, translations and scales, by joint, and which of them it holds.
+    #[inline(always)]
+    pub fn parts<L: Lanes>(&mut self, lanes: L) -> Parts<'_, L::V> {
+        let [rotations, translations, scales] = &mut self.tracks;
+        Parts {
+            rotations: lanes.vectors(rotations).as_chunks_mut().0,
+            translations: lanes.vectors(translations).as_chunks_mut().0,
+            scales: lanes.vectors(scales).as_chunks_mut().0,
+            made: &mut self.made,
+        }
+    }
+
+    /// One group's tracks of one kind, the sums of an upper layer, and the tiles.
+    #[inline(always)]
+    pub fn group<L: Lanes>(&mut self, lanes: L, kind: Kind, group: usize) -> Mixing<'_, L::V> {
+        Mixing {
+            own: across(lanes, &mut self.tracks[kind as usize], group),
+            upper: across(lanes, &mut self.upper, 0),
+            tiles: &mut self.tiles,
+        }
     }
 }
 
-impl Pose {
-    /// The rotations, translations, scales and the sums of an upper layer; room for each rotation's [`factor`]; and the tiles.
+#[inline(always)]
+fn across<L: Lanes>(lanes: L, lines: &mut [Line], group: usize) -> &mut Across<L::V> {
+    &mut lanes.vectors(lines).as_chunks_mut().0.as_chunks_mut().0[group]
+}
+
+/// A [`Pose`] as vectors.
+pub(in crate::pose) struct Parts<'a, V> {
+    pub rotations: &'a mut [[V; 4]],
+    pub translations: &'a mut [[V; 4]],
+    pub scales: &'a mut [[V; 4]],
+    pub made: &'a mut [[u64; 3]],
+}
+
+impl<V> Parts<'_, V> {
     #[inline(always)]
-    pub fn parts<L: Lanes>(&mut self, lanes: L) -> Parts<'_, L::V> {
-        let (factors, groups) = lanes.vectors(&mut self.lines).split_first_chunk_mut().expect("a line holds a vector");
-        let groups = groups.as_chunks_mut().0.as_chunks_mut().0;
-        (groups.first_chunk_mut().expect("a line holds a vector"), factors, &mut self.tiles)
+    pub fn holds(&self, kind: Kind, joint: usize) -> bool {
+        self.made[joint / GROUP][kind as usize] >> (joint % GROUP) & 1 == 1
     }
+
+    #[inline(always)]
+    pub fn hold(&mut self, kind: Kind, joint: usize) {
+        self.made[joint / GROUP][kind as usize] |= 1 << (joint % GROUP);
+    }
+}
+
+/// What mixing one kind of track of one group works in.
+pub(in crate::pose) struct Mixing<'a, V> {
+    pub own: &'a mut Across<V>,
+    pub upper: &'a mut Across<V>,
+    pub tiles: &'a mut [Tile; MAX_LANES],
 }
 
 /// 2 over a rotation's squared length. A division has a long latency, so this is computed well before it is used.

@@ -1,15 +1,19 @@
 //! The kernel that reads one blend pass's keys, and transposes them so that each lane holds one player.
 //!
-//! Where all lanes read one clip, its moving tracks are transposed while they are still 16 bits, and a constant track is
-//! just a broadcast. Otherwise each lane's keys are expanded to floats a block at a time, and transposed after that. Both
+//! Where all lanes read one clip, its moving tracks are transposed, while they are still 16 bits if it has such keys, and a
+//! constant track is just a broadcast. Otherwise each lane's keys are expanded to floats a block at a time, and transposed after that. All
 //! ways give the same bits.
 
 use super::schedule::{BlendPass, LaneSample};
 use crate::{
-    asset::{keys::Kind, model::Model, skeleton::hierarchy::GROUP},
+    asset::{
+        keys::{FullKeys, Kind},
+        model::Model,
+        skeleton::hierarchy::GROUP,
+    },
     crowd::Crowd,
     pose::math::matrix::splat_quad,
-    simd::{BLOCK, Bits, Block, Lanes, MAX_LANES, Tile, Upcoming, Vector},
+    simd::{BLOCK, Backend, Bits, Block, Lanes, MAX_LANES, Tile, Upcoming, Vector},
 };
 
 /// Some of a group's tracks of one kind, in one pass.
@@ -27,7 +31,7 @@ pub(super) struct Sampler<'a> {
 impl Sampler<'_> {
     /// Calls `take`, which should be `#[inline(always)]`, with each track's position in the group and its value.
     #[inline(always)]
-    pub fn each<L: Lanes, const EXACT: bool>(
+    pub fn each<L: Backend, const EXACT: bool>(
         &self,
         lanes: L,
         tiles: &mut [Tile; MAX_LANES],
@@ -46,6 +50,23 @@ impl Sampler<'_> {
             let neutral = rest.neutral(kind, index, additive);
             tracks &= !(0xFF << first);
             let Some((keys, frames)) = shared else {
+                if pass.shares_full_keys {
+                    let block = lane_samples[0].cursor.block(kind, index, neutral);
+                    next.prefetch::<EXACT>(L::COUNT);
+                    for track in Bits(wanted & u64::from(block.constant)) {
+                        take(first + track % BLOCK, splat_quad(lanes, &block.base[track % BLOCK]));
+                    }
+                    let keys = full_keys(lane_samples, block);
+                    for track in Bits(wanted & u64::from(!block.constant)) {
+                        let place = usize::from(block.place[track % BLOCK]) % BLOCK;
+                        let mut quads = [[0.0; 4]; MAX_LANES];
+                        for (quad, keys) in quads.iter_mut().zip(&keys[..L::COUNT]) {
+                            *quad = keys.at(place);
+                        }
+                        take(first + track % BLOCK, lanes.across(&quads));
+                    }
+                    continue;
+                }
                 expand::<L, EXACT>(lanes, lane_samples, kind, index, neutral, tiles, next);
                 // Tracks are transposed in pairs. This is the even track of each pair of which either is wanted.
                 for track in Bits((wanted | wanted >> 1) & 0x55) {
@@ -95,9 +116,19 @@ fn value<L: Lanes, const EXACT: bool>(lanes: L, block: &Block, track: usize, mut
     keys
 }
 
+/// Each lane's moments in a block of full-size keys. A lane that has no sample gets the first one's.
+#[inline(never)]
+fn full_keys<'a>(lane_samples: &[LaneSample<'a>], block: &Block) -> [FullKeys<'a>; MAX_LANES] {
+    let mut keys = [lane_samples[0].cursor.full_keys(block); MAX_LANES];
+    for LaneSample { cursor, lane } in &lane_samples[1..] {
+        keys[*lane as usize % MAX_LANES] = cursor.full_keys(block);
+    }
+    keys
+}
+
 /// Fills each sampled lane's tile with the block at `index`.
 #[inline(always)]
-fn expand<L: Lanes, const EXACT: bool>(
+fn expand<L: Backend, const EXACT: bool>(
     lanes: L,
     lane_samples: &[LaneSample<'_>],
     kind: Kind,

@@ -62,6 +62,8 @@ pub(in crate::pose) struct BlendPass {
     pub shared: Option<KeysRef>,
     pub moments: Moments,
     pub lane_samples: Range<usize>,
+    /// Whether those are several, and all of the same full-size keys.
+    pub shares_full_keys: bool,
     pub layer: usize,
     /// Whether it is its layer's first pass, and its last.
     pub opens: bool,
@@ -88,10 +90,21 @@ impl Schedule {
         samples: &[Sample],
         lane_samples: &mut LaneSamples<'a>,
     ) -> usize {
-        make_room(&mut self.passes, MAX_LANE_SAMPLES);
-        if self.fill_with_one_clip(crowd, players, samples) {
-            return players.len();
+        match self.fill_with_one_clip(crowd, players, samples) {
+            true => players.len(),
+            false => self.fill_with_any(crowd, players, samples, lane_samples),
         }
+    }
+
+    #[inline(never)]
+    fn fill_with_any<'a>(
+        &mut self,
+        crowd: &'a Crowd,
+        players: &[Entry],
+        samples: &[Sample],
+        lane_samples: &mut LaneSamples<'a>,
+    ) -> usize {
+        make_room(&mut self.passes, MAX_LANE_SAMPLES);
         let mut waiting = ArrayVec::<Waiting, MAX_LANES>::new();
         let mut count = 0;
         for player in players {
@@ -132,19 +145,28 @@ impl Schedule {
     fn fill_with_one_clip(&mut self, crowd: &Crowd, players: &[Entry], samples: &[Sample]) -> bool {
         let [first, _, ..] = players else { return false };
         let shared = KeysRef { model: first.model, id: first.samples(samples)[0].keys };
+        let mut times = [0; MAX_LANES];
+        let mut weights = Line::default();
+        for ((time, weight), player) in times.iter_mut().zip(&mut weights.0).zip(players) {
+            match player.samples(samples) {
+                [sample] if KeysRef { model: player.model, id: sample.keys } == shared => {
+                    *time = sample.time;
+                    *weight = sample.weight;
+                }
+                _ => return false,
+            }
+        }
         let keys = shared.keys(crowd);
-        let is_alike = |player: &Entry| matches!(player.samples(samples), [sample] if KeysRef { model: player.model, id: sample.keys } == shared);
-        if !keys.has_frame_pairs() || !players.iter().all(is_alike) {
-            return false;
-        }
+        // The first pass is always the base layer's, and opens it.
+        let Some(pass) = self.passes.first_mut().filter(|_| keys.has_frame_pairs()) else { return false };
+        pass.shared = Some(shared);
+        pass.closes = true;
+        pass.lane_samples = 0..0;
+        pass.shares_full_keys = false;
+        pass.weight = weights;
+        keys.set_moments(&mut pass.moments, &times[..players.len()]);
+        self.passes.truncate(1);
         self.live = *keys.live();
-        let pass = BlendPass { shared: Some(shared), opens: true, closes: true, ..BlendPass::default() };
-        let pass = self.passes.push_mut(pass);
-        for (lane, player) in players.iter().enumerate().take(MAX_LANES) {
-            let sample = &player.samples(samples)[0];
-            pass.weight.0[lane] = sample.weight;
-            keys.set_moment(&mut pass.moments, lane, sample.time);
-        }
         true
     }
 
@@ -185,6 +207,7 @@ impl Schedule {
                 keys.set_moment(&mut pass.moments, pick.lane, pick.time);
             }
         } else {
+            pass.shares_full_keys = same && picks.len() > 1 && !keys.is_packed();
             pass.lane_samples = lane_samples.len()..lane_samples.len() + picks.len();
             for pick in &picks {
                 let keys = pick.keys.keys(crowd);

@@ -132,7 +132,7 @@ fn an_adjusted_socket_has_the_same_bits_whatever_the_back_end_neighbours_and_det
         all.extend(alone);
     }
     // This holds other platforms to the bits that x86-64 gives.
-    assert_eq!(xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&all)) as u32, 647_103_210);
+    assert_eq!(xxhash_rust::xxh3::xxh3_64(bytemuck::cast_slice(&all)) as u32, 2_587_162_517);
 }
 
 #[test]

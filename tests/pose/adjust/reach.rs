@@ -4,9 +4,9 @@ use super::{Posed, any_direction, degrees, posed};
 use crate::humanoids::{Subject, subjects};
 use fastrand::Rng;
 use throng::{
-    Crowd, Model, Play,
+    Crowd, Detail, Play,
     adjust::{Adjustment, Limb, Reach},
-    author::{JointSource, ModelSource},
+    author::{JointSource, ModelSource, Reduced},
     glam::{Quat, Vec3},
 };
 
@@ -182,7 +182,7 @@ fn a_weight_turns_each_joint_part_of_the_way() {
 }
 
 /// A limb with twist joints in both bones, under a root of one scale, and whose upper bone has another.
-fn crane(root: Vec3, upper: Vec3) -> Model {
+fn crane(root: Vec3, upper: Vec3) -> ModelSource {
     let joint = |name: &str, parent: &str, at: [f32; 3]| JointSource::new(name).parent(parent).at(at);
     ModelSource::new("crane")
         .joint(JointSource::new("Root").turned(Quat::from_rotation_x(0.7)).scaled(root))
@@ -191,8 +191,6 @@ fn crane(root: Vec3, upper: Vec3) -> Model {
         .joint(joint("Lower", "UpperTwist", [0.0, 0.3, 0.0]).turned(Quat::from_rotation_x(0.5)))
         .joint(joint("LowerTwist", "Lower", [0.0, 0.2, 0.01]))
         .joint(joint("End", "LowerTwist", [0.0, 0.25, 0.0]))
-        .build()
-        .unwrap()
 }
 
 #[test]
@@ -203,7 +201,7 @@ fn a_named_limb_reaches_through_twist_joints_reflections_and_uneven_scales() {
     for (root, upper) in
         [(one, one), (one * 0.01, one * 100.0), (mirrored, one), (one, mirrored), (uneven, one), (one, uneven)]
     {
-        let model = crane(root, upper);
+        let model = crane(root, upper).build().unwrap();
         let mut crowd = Crowd::from(&model);
         let players = [crowd.spawn(Play::nothing().model(&model)).unwrap(); 20];
         let hip = Posed::at_rest(model.skeleton()).at(1);
@@ -227,4 +225,21 @@ fn a_limb_that_a_scale_of_zero_hides_stays_finite() {
             posed(&mut crowd, &players, &adjustments).iter().flat_map(|pose| &pose.joints).all(|it| it.is_finite())
         );
     }
+}
+
+#[test]
+fn a_limb_reaches_past_a_joint_that_reduced_detail_keeps_at_rest() {
+    let model = crane(Vec3::ONE, Vec3::ONE).reduced(Reduced::dropping(["LowerTwist"])).build().unwrap();
+    let mut crowd = Crowd::from(&model);
+    let player = [crowd.spawn(Play::nothing().model(&model)).unwrap()];
+    crowd.set_detail(player[0], Detail::REDUCED).unwrap();
+    let target = Posed::at_rest(model.skeleton()).at(1) + Vec3::new(0.3, 0.4, 0.2);
+    let (turn, scale, reach) = ([Quat::from_rotation_z(1.0)], [Vec3::splat(2.0)], [Reach::to(target)]);
+    let adjustments = [
+        Adjustment::rotate("LowerTwist", &turn),
+        Adjustment::scale("LowerTwist", &scale),
+        Adjustment::reach(Limb::of("Upper", "Lower", "End"), &reach),
+    ];
+    let end = posed(&mut crowd, &player, &adjustments)[0].at(model.joint("End").unwrap());
+    assert!(end.distance(target) < MILLIMETRE, "{end} for {target}");
 }
