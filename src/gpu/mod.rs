@@ -102,7 +102,7 @@ fn pose_requests(
     models.bind(crowd, kind, &mut scratch.bindings);
     let call = parts::Call { crowd, batch, models, bindings: &scratch.bindings };
     let parts = call.cut(&mut scratch.parts);
-    let output_len = survey::check(&call, parts, &mut scratch.taken)?;
+    let output_len = survey::check(&call, parts, &mut scratch.overlap)?;
     write::requests(&call, parts, out);
     let parts = parts.len();
     plan.fill(parts, output_len, models.page_len(kind), models.binding_len(kind));

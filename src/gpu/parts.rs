@@ -41,6 +41,8 @@ pub(super) struct Part {
     pub requests: Range<usize>,
     /// From the first to the last item of the output that its players take.
     pub items: Range<u64>,
+    /// How many of those the furthest player takes.
+    pub furthest_len: u64,
     /// Whether each of its players starts at or after the end of the one before.
     pub rising: bool,
     /// The first thing that is wrong with its players.

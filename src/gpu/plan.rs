@@ -1,7 +1,7 @@
 //! What to bind and dispatch for one call's requests.
 //!
-//! There is a dispatch for each part and each page of the output that the part reaches. It runs a workgroup for each of the
-//! part's requests, and those of other pages end at once. The plan's bytes are, for each part:
+//! There is a dispatch for each part and each page from that of its least offset to that of its greatest. It runs a
+//! workgroup for each of the part's requests, and those of other pages end at once. The plan's bytes are, for each part:
 //!
 //! ```text
 //! ┌ header, padded to 256 bytes ┬ header ┬ … ┬ samples, padded to 256 bytes ┐
@@ -13,6 +13,7 @@ use super::{
     models::{Binding, item_size},
     parts::Part,
     request::{Request, Sample},
+    survey::OverlapScratch,
 };
 use crate::pose::PoseKind;
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
@@ -40,7 +41,7 @@ pub struct Plan {
 pub(super) struct Scratch {
     pub bindings: Vec<Binding>,
     pub parts: Vec<Part>,
-    pub taken: Vec<u64>,
+    pub overlap: OverlapScratch,
 }
 
 /// One run of the shader. Its ranges are of bytes, are never empty, and start at multiples of 256.
@@ -117,7 +118,8 @@ impl Plan {
         words.clear();
         dispatches.clear();
         for part in scratch.parts[..parts].iter().filter(|part| !part.items.is_empty()) {
-            let pages = part.items.start / page_len..part.items.end.div_ceil(page_len);
+            let greatest_offset = part.items.end - part.furthest_len;
+            let pages = part.items.start / page_len..greatest_offset / page_len + 1;
             let first_bound = part.requests.start - part.requests.start % (ALIGNMENT / size_of::<Request>());
             let requests = bytes_in(first_bound as u64..part.requests.end as u64, size_of::<Request>() as u64);
             let samples_start = size_of_val(&words[..]) + (pages.end - pages.start) as usize * ALIGNMENT;
@@ -129,7 +131,8 @@ impl Plan {
                     first_request: (part.requests.start - first_bound) as u32,
                     first_sample: ((samples_start - start - size_of::<Header>()) / size_of::<Sample>()) as u32,
                     page_start: page_start as u32,
-                    page_len: page_len as u32,
+                    // A whole page could reach past 2³², where the shader's test would wrap round to the lowest offsets.
+                    page_len: page_len.min(part.items.end - page_start) as u32,
                 };
                 push_padded(words, bytes_of(&header));
                 dispatches.push(Dispatch {

@@ -10,8 +10,17 @@ const WORTH_THREADS: usize = 16;
 /// An output that has more items than this for each player is too sparse to keep a bit for each.
 const MOST_BITS_PER_PLAYER: u64 = 4_096;
 
-/// Gives the length of the output. `taken` is working memory.
-pub(super) fn check(call: &Call<'_>, parts: &mut [Part], taken: &mut Vec<u64>) -> Result<usize> {
+/// Working memory for telling whether players overlap.
+#[derive(Clone, Default)]
+pub(super) struct OverlapScratch {
+    /// A bit for each item of the output.
+    taken: Vec<u64>,
+    /// Each player's place in the batch, and its items.
+    ranges: Vec<(usize, Range<u32>)>,
+}
+
+/// Gives the length of the output.
+pub(super) fn check(call: &Call<'_>, parts: &mut [Part], scratch: &mut OverlapScratch) -> Result<usize> {
     let survey = |part: &mut Part| part.error = measure(call, part).err();
     if call.uses_threads(parts, WORTH_THREADS) {
         parts.par_iter_mut().for_each(survey);
@@ -36,8 +45,8 @@ pub(super) fn check(call: &Call<'_>, parts: &mut [Part], taken: &mut Vec<u64>) -
     if end > u32::MAX.into() {
         return Err(Error::out_of_range("the output's length", end as f64, 0.0..=u32::MAX.into()));
     }
-    if !rising && !are_known_apart(call, parts, end, taken) {
-        check_overlap(call, parts)?;
+    if !rising && !are_known_apart(call, parts, end, &mut scratch.taken) {
+        check_overlap(call, parts, &mut scratch.ranges)?;
     }
     Ok(end as usize)
 }
@@ -51,6 +60,7 @@ fn measure(call: &Call<'_>, part: &mut Part) -> Result<()> {
     let players = call.players(part);
     let mut start = 0;
     let mut end = 0;
+    let mut furthest_len = 0;
     let mut rising = true;
     if let Some(mut offsets) = call.offsets(part) {
         start = u64::MAX;
@@ -60,11 +70,15 @@ fn measure(call: &Call<'_>, part: &mut Part) -> Result<()> {
             |model, count| {
                 let len = len_of(model)?;
                 let run = offsets.split_off(..count).expect("there is an offset for each player");
+                let end_before = end;
                 for &offset in run.iter().filter(|_| len > 0) {
                     let offset = u64::from(offset);
                     rising &= offset >= end;
                     start = start.min(offset);
                     end = end.max(offset + len);
+                }
+                if end > end_before {
+                    furthest_len = len;
                 }
                 Ok(())
             },
@@ -74,12 +88,17 @@ fn measure(call: &Call<'_>, part: &mut Part) -> Result<()> {
             &players,
             #[inline(always)]
             |model, count| {
-                end += len_of(model)? * count as u64;
+                let len = len_of(model)?;
+                end += len * count as u64;
+                if len > 0 {
+                    furthest_len = len;
+                }
                 Ok(())
             },
         )?;
     }
     part.items = start.min(end)..end;
+    part.furthest_len = furthest_len;
     part.rising = rising;
     Ok(())
 }
@@ -123,8 +142,8 @@ fn are_known_apart(call: &Call<'_>, parts: &[Part], len: u64, taken: &mut Vec<u6
     clashes == 0
 }
 
-fn check_overlap(call: &Call<'_>, parts: &[Part]) -> Result<()> {
-    let mut ranges = Vec::new();
+fn check_overlap(call: &Call<'_>, parts: &[Part], ranges: &mut Vec<(usize, Range<u32>)>) -> Result<()> {
+    ranges.clear();
     for_each_range(call, parts, |place, items| ranges.push((place, items)));
     ranges.sort_unstable_by_key(|(place, items)| (items.start, *place));
     let Some([a, b]) = ranges.array_windows().find(|[a, b]| a.1.end > b.1.start) else { return Ok(()) };

@@ -17,6 +17,7 @@ const BINDING: u64 = 128 << 20;
 /// Runs the dispatches as the shader would, up to where it knows what it is to write.
 fn check(requests: &[Request], lens: &[u32], plan: &gpu::Plan, limit: u64) {
     let size = if plan.kind() == PoseKind::Morphs { 4 } else { 48 };
+    let page = gpu::Models::with_binding_limit(limit).unwrap().page_len(plan.kind());
     let mut posed = vec![0; requests.len()];
     for dispatch in plan.dispatches() {
         let buffers = [32 * requests.len(), plan.bytes().len(), plan.output_len() * size];
@@ -27,7 +28,7 @@ fn check(requests: &[Request], lens: &[u32], plan: &gpu::Plan, limit: u64) {
         assert!((1..=65_535).contains(&dispatch.workgroups));
         let [first_request, _, page_start, page_len] = header(plan, dispatch);
         assert_eq!(u64::from(page_start) * size as u64, dispatch.output.start);
-        assert_eq!(page_start as usize, dispatch.page * page_len as usize);
+        assert_eq!(page_start as usize, dispatch.page * page);
         let first = dispatch.requests.start as usize / 32 + first_request as usize;
         for place in first..first + dispatch.workgroups as usize {
             assert!((place as u64) < dispatch.requests.end / 32);
@@ -111,6 +112,26 @@ fn scattered_offsets_reach_their_pages_for_every_kind_and_limit() {
             check(&Request::all(&requests), &[len; 40], &plan, limit);
         }
     }
+}
+
+#[test]
+fn a_last_player_that_runs_over_the_end_of_its_page_needs_no_further_page() {
+    let game = Game::new(&[&HUMANOID], 1, 6);
+    let page = gpu::Models::new().page_len(PoseKind::Skin);
+    let players = game.players.repeat(page / 53 + 1);
+    let offset = [page as u32 - 1];
+    for (batch, count) in [(Batch::of(&players), players.len()), (Batch::of(&players[..1]).at(&offset), 1)] {
+        let (requests, plan) = request(&game.crowd, batch, count);
+        check(&requests, &vec![53; count], &plan, BINDING);
+        assert!(plan.output_len() > page && plan.dispatches().iter().all(|dispatch| dispatch.page == 0));
+    }
+}
+
+#[test]
+fn the_last_page_that_offsets_can_reach_does_not_wrap_round_to_the_first_players() {
+    let game = Game::new(&[&HUMANOID], 2, 6);
+    let (requests, plan) = request(&game.crowd, Batch::of(&game.players).at(&[0, u32::MAX - 53]), 2);
+    check(&requests, &[53; 2], &plan, BINDING);
 }
 
 #[test]

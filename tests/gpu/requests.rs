@@ -213,6 +213,21 @@ fn mapped_memory_of_any_alignment_gets_the_same_bytes_and_a_warm_call_allocates_
     assert_eq!(bytes, [&[7], bytemuck::cast_slice(&expected), &[7; 31]].concat());
 }
 
+#[test]
+fn a_few_players_at_lasting_offsets_in_a_large_output_allocate_nothing_either() {
+    let game = Game::new(&[&HUMANOID], 3, 3);
+    let models = gpu::Models::of(game.crowd.models()).unwrap();
+    let mut plan = gpu::Plan::new(PoseKind::Skin);
+    let mut frame = || {
+        let before = counting::allocations();
+        let batch = Batch::of(&game.players).at(&[53_000, 0, 530_000]);
+        game.crowd.pose_requests(batch, &models, &mut [gpu::Request::default(); 3], &mut plan).unwrap();
+        counting::allocations() - before
+    };
+    assert!(frame() > 0, "the counter counts");
+    assert_eq!(frame(), 0);
+}
+
 fn backward(players: u32) -> Vec<u32> {
     (0..players).rev().map(|place| place * 53).collect()
 }
