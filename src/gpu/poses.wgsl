@@ -114,8 +114,9 @@ const STANDING = 6u;
 // The mix of a blend whose leader doesn't stand. In an ordinary blend, that is each corner's clip at its share.
 // This is a port of `for_each_shown` in `crowd/layer/locomotion/shown.rs`, and the viewer's tests hold the two together.
 fn blend_mix(request: Request, members: u32) -> Mix {
-    let later = vec2f(vec2u(request.shares & 0xFFFFu, request.shares >> 16u)) / 32768.0;
-    let shares = vec3f(1.0 - later.x - later.y, later);
+    // Even the first corner may have no member to load. Its share has to be exactly 0 then, and a GPU's division need not be exact.
+    let later = vec2u(request.shares & 0xFFFFu, request.shares >> 16u);
+    let shares = vec3f(vec3u(32768u - later.x - later.y, later)) / 32768.0;
     var shown: Mix;
     // 1 at each corner that has a half stride.
     var trades = vec3f();

@@ -26,7 +26,7 @@ pub struct Request {
     /// An address.
     pub(super) model: u32,
     pub(super) moment: Moment,
-    /// From the lowest byte up: up to three positions in the blend, with 255 past the last; and then the leader's.
+    /// From the lowest byte up: three positions in the blend, of which any may be 255 for no clip; and then the leader's.
     pub(super) members_and_leader: u32,
     /// The weights of the second and third members, out of 32,768. The first has the rest.
     pub(super) shares: [u16; 2],

@@ -25,7 +25,7 @@ pub(crate) struct Head {
 /// The members of a blend that may have a share.
 #[derive(Clone, Copy)]
 pub(crate) struct Corners {
-    /// From the lowest byte up: three members, with [`NO_MEMBER`] past the last, and then the leader.
+    /// From the lowest byte up: three members, and then the leader. Any of the three may be [`NO_MEMBER`], with no share.
     pub members_and_leader: u32,
     /// Those of the second and third members. The first has the rest.
     pub shares: [u16; 2],
