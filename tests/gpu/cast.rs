@@ -266,7 +266,7 @@ impl Game {
         let base_play = self.play(&model, 0);
         let layer_play = self.play(&model, number + 1);
         let Game { crowd, players, rng } = self;
-        match rng.u8(..16) {
+        match rng.u8(..19) {
             ..5 => crowd.play(player, base_play),
             5..8 => crowd.play(layer, layer_play),
             8 => crowd.set_layer_weight(layer, rng.f32()),
@@ -276,6 +276,9 @@ impl Game {
             12 => crowd.trigger(player, model.trigger("act").unwrap()),
             13 => crowd.set_speed(player, 2.0 * rng.f32()),
             14 => crowd.set_param(player, model.param("x").unwrap(), 2.0 * rng.f32() - 1.0),
+            15 => crowd.set_speeds(&[player], &[[0.0, -1.5, 1.0][number]]),
+            16 => crowd.play(player, model.clip("Sprint").map(Play::once).unwrap()).and(crowd.queue(player, base_play)),
+            17 if crowd.playback(player).unwrap().clip().is_some() => crowd.seek(player, 0.0),
             _ => {
                 // The new player takes another slot, which leaves a gap.
                 players[place] = crowd.spawn(base_play.fade(0.0).model(&model)).unwrap();

@@ -83,15 +83,15 @@ pub fn samples<'a>(plan: &'a gpu::Plan, dispatch: &gpu::Dispatch, request: &Requ
 
 /// One clip of a player's base layer.
 #[derive(Clone, Copy, Debug)]
-struct Shown {
-    clip: u16,
-    ticks: f64,
-    weight: f32,
+pub struct Shown {
+    pub clip: u16,
+    pub ticks: f64,
+    pub weight: f32,
 }
 
 /// How many of the clips that were looked up were of each sort.
 #[derive(Debug, Default)]
-struct Tally {
+pub struct Tally {
     moving: usize,
     evened: usize,
     half_strides: usize,
@@ -99,16 +99,16 @@ struct Tally {
     standing_alone: usize,
 }
 
-fn ticks(time: u64) -> f64 {
+pub fn ticks(time: u64) -> f64 {
     time as f64 / 10_000.0
 }
 
-fn float(word: u32) -> f64 {
+pub fn float(word: u32) -> f64 {
     f32::from_bits(word).into()
 }
 
 /// The clips of a request that names a blend.
-fn look_up(words: &[u32], request: &Request, tally: &mut Tally) -> Vec<Shown> {
+pub fn look_up(words: &[u32], request: &Request, tally: &mut Tally) -> Vec<Shown> {
     let word = |address: u32| words[address as usize];
     let record = |list: u32, index: u32| [0, 1, 2, 3].map(|field| word(list + 4 * index + field));
     let members = word(word(request.model + 2) + 2 * u32::from(request.source) + request.flags % 2);

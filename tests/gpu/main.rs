@@ -4,8 +4,10 @@ mod cast;
 #[path = "../common/counting.rs"]
 mod counting;
 mod errors;
+mod extremes;
 mod layouts;
 mod plans;
+mod port;
 mod requests;
 
 use layouts::Request;
