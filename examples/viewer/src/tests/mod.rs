@@ -4,5 +4,7 @@
 mod cast;
 #[path = "../../../../tests/common/mod.rs"]
 mod common;
+#[path = "../../../../tests/gpu/extremes.rs"]
+mod extremes;
 mod poses;
 mod vertices;

@@ -2,7 +2,7 @@
 
 use super::{
     cast::{self, Game},
-    common,
+    common, extremes,
 };
 use crate::{poser::Poser, screenshot::adapter};
 use bytemuck::{Pod, cast_slice};
@@ -173,6 +173,16 @@ fn random_crowds_of_840_joints_match() {
     play(&[&cast::tree(840)], 20, 5, &[PoseKind::Skin]);
 }
 
+#[test]
+fn crowds_at_the_end_of_every_fields_range_match_and_so_do_those_whose_models_come_and_go() {
+    let mut kept: Option<(Vec<u8>, Poser)> = None;
+    extremes::check_each(&mut |models, crowd, players, ahead| {
+        kept.take_if(|(bytes, _)| bytes != models.bytes());
+        let new = || (models.bytes().to_vec(), Poser::new(&DEVICE.0, &DEVICE.1, models.clone(), PoseKind::Skin));
+        compare(&mut kept.get_or_insert_with(new).1, crowd, players, ahead);
+    });
+}
+
 /// Steers players that loop these blends, and compares their palettes in each frame.
 fn steer(model: &Model, blends: &[&str]) {
     let mut poser = poser([model], PoseKind::Skin);
@@ -256,6 +266,7 @@ fn every_model_of_the_corpus_matches() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut players = Vec::new();
     for model in files.iter().map(|file| corpus_model(file)) {
+        assert!(model.clips().len() > 0, "{} has nothing to play", model.name());
         crowd.add_model(&model).unwrap();
         let mut plays = Vec::from_iter(model.clips().map(|clip| Play::looping(clip.handle())));
         plays.extend(model.blend("Pair").map(Play::looping));
