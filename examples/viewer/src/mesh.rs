@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use throng::{
     Skeleton,
-    author::{AttachmentSource, Binding, MeshSource, ModelSource, Ref, SkinSource},
+    author::{AttachmentSource, Binding, MeshSource, ModelSource, Ref},
     glam::Vec3,
 };
 
@@ -17,20 +17,6 @@ pub struct Vertex {
     /// Places in the player's palette.
     pub joints: [u32; 4],
     pub weights: [f32; 4],
-}
-
-/// Turns each rigid mesh into a skin of one joint, so that swords and helmets get into palettes and the baked table.
-pub fn skin_attachments(source: &mut ModelSource) {
-    let first = source.skins.len();
-    for it in &source.attachments {
-        source.skins.push(SkinSource::new(&it.name, [it.joint]).inverse_binds(vec![it.offset]));
-    }
-    for mesh in &mut source.meshes {
-        if let Binding::Attachment(attachment) = mesh.binding {
-            mesh.binding = Binding::Skin(first + attachment);
-            mesh.influences = vec![(0, 1.0); mesh.positions.len()];
-        }
-    }
 }
 
 /// Gives a bare skeleton something to show: a spike from each joint to each of its children.
@@ -47,15 +33,18 @@ pub fn add_bones(source: &mut ModelSource) {
     }
 }
 
-/// The vertices and indices of skinned meshes. Each vertex keeps its four heaviest joints.
-pub fn merge(meshes: &[MeshSource], skeleton: &Skeleton) -> (Vec<Vertex>, Vec<u32>) {
+/// The vertices and indices of a source that skins its attachments. Each vertex keeps its four heaviest joints.
+pub fn merge(source: &ModelSource, skeleton: &Skeleton) -> (Vec<Vertex>, Vec<u32>) {
     let (mut vertices, mut indices) = (Vec::new(), Vec::new());
-    for mesh in meshes {
-        let Binding::Skin(skin) = mesh.binding else { continue };
-        let first_joint = skeleton.palette_offset(skin) as u32;
+    for mesh in &source.meshes {
+        let (first_joint, is_rigid) = match mesh.binding {
+            Binding::Skin(skin) => (skeleton.palette_offset(skin), false),
+            Binding::Attachment(attachment) => (skeleton.palette_offset(source.skins.len()) + attachment, true),
+            _ => continue,
+        };
         indices.extend(mesh.triangles.iter().flatten().map(|index| vertices.len() as u32 + index));
         for (index, &position) in mesh.positions.iter().enumerate() {
-            let mut influences = mesh.influences_of(index).to_vec();
+            let mut influences = if is_rigid { vec![(0, 1.0)] } else { mesh.influences_of(index).to_vec() };
             influences.sort_by(|a, b| b.1.total_cmp(&a.1));
             influences.resize(4, (0, 0.0));
             let total: f32 = influences.iter().map(|(_, weight)| weight).sum();
@@ -63,7 +52,7 @@ pub fn merge(meshes: &[MeshSource], skeleton: &Skeleton) -> (Vec<Vertex>, Vec<u3
                 position,
                 normal: mesh.normals.get(index).copied().unwrap_or_default(),
                 color: Vec3::from_slice(&mesh.color),
-                joints: std::array::from_fn(|slot| first_joint + u32::from(influences[slot].0)),
+                joints: std::array::from_fn(|slot| first_joint as u32 + u32::from(influences[slot].0)),
                 weights: std::array::from_fn(|slot| influences[slot].1 / total),
             });
         }

@@ -53,9 +53,10 @@ impl Scene {
         if source.meshes.is_empty() {
             mesh::add_bones(&mut source);
         }
-        mesh::skin_attachments(&mut source);
+        // Swords and helmets get into the palettes and the baked table.
+        source.skin_attachments = true;
         let model = source.build()?;
-        let (vertices, indices) = mesh::merge(&source.meshes, model.skeleton());
+        let (vertices, indices) = mesh::merge(&source, model.skeleton());
         let table = BakedTable::new(&model, 30.0)?;
         let mut director = Director::new(&model, clip)?;
         if indices.is_empty() {
