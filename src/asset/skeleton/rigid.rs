@@ -70,6 +70,8 @@ pub(crate) struct Place {
     pub child: Arm,
 }
 
+const _: () = assert!(size_of::<Place>() == 64);
+
 /// How much there is to placing a joint.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {

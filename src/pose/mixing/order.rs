@@ -17,8 +17,8 @@ use crate::{
 
 /// How many players are put in order at a time. A larger window fills more vectors with one clip.
 const WINDOW: usize = 16_384;
-/// How many players of one kind are posed in a row. A longer stretch keeps a clip's keys in the cache for longer, but scatters its
-/// writes over more pages. It is a whole number of any back end's vectors.
+/// How many players of one kind are posed in a row. A longer stretch keeps a clip's keys in the cache for longer, but
+/// scatters its writes over more pages. It is a whole number of any back end's vectors.
 const STRETCH: u16 = 32;
 /// A window has room for this many samples for each player, and ends early if they mix more.
 const MEAN_SAMPLES: usize = 3;

@@ -1,7 +1,7 @@
 //! The kernel that reads one blend pass's keys, and transposes them so that each lane holds one player.
 //!
-//! Where all lanes read one clip, its moving tracks are transposed, while they are still 16 bits if it has such keys, and a
-//! constant track is just a broadcast. Otherwise each lane's keys are expanded to floats a block at a time, and transposed after that. All
+//! Where all lanes read one clip, a constant track is just a broadcast, and moving tracks of 16 bits are transposed before
+//! they are expanded. Otherwise each lane's keys are expanded to floats a block at a time, and transposed after that. All
 //! ways give the same bits.
 
 use super::schedule::{BlendPass, LaneSample};
