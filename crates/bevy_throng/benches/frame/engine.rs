@@ -1,4 +1,4 @@
-//! What both sides share: Bevy with no renderer, a camera that sees everyone, a system that moves everyone, and the clock.
+//! What all sides share: Bevy with no renderer, a camera that sees everyone, a system that moves everyone, and the clock.
 
 use bevy::{
     asset::RecursiveDependencyLoadState as State,
@@ -9,6 +9,7 @@ use bevy::{
     mesh::MeshPlugin,
     prelude::*,
     time::TimeUpdateStrategy,
+    transform::systems::StaticTransformOptimizations,
     world_serialization::WorldSerializationPlugin,
 };
 use cpu_time::ProcessTime;
@@ -17,7 +18,7 @@ use std::{path::Path, time::Duration};
 pub const MODEL: &str = "quaternius-mannequin/AnimationLibrary_Godot_Standard.gltf";
 pub const CLIP: &str = "Walk_Loop";
 /// The mannequin has two materials.
-const MESHES_EACH: usize = 2;
+pub const MESHES_EACH: usize = 2;
 const FRAME: Duration = Duration::from_micros(16_667);
 
 #[derive(Component)]
@@ -43,18 +44,20 @@ fn walk(time: Res<Time>, mut walkers: Query<(&Walker, &mut Transform)>) {
     }
 }
 
-pub fn app(corpus: &Path) -> App {
+pub fn app(folder: &Path) -> App {
     let assets =
-        AssetPlugin { file_path: corpus.display().to_string(), watch_for_changes_override: Some(false), ..default() };
+        AssetPlugin { file_path: folder.display().to_string(), watch_for_changes_override: Some(false), ..default() };
     // Bounds that follow the joints cost Bevy more, and this plugin's don't follow them either.
     let gltf = GltfPlugin { skinned_mesh_bounds_policy: GltfSkinnedMeshBoundsPolicy::BindPose, ..default() };
-    // One thread spends the least CPU time, for both sides.
+    // One thread spends the least CPU time, for every side.
     let threads = TaskPoolPlugin { task_pool_options: TaskPoolOptions::with_num_threads(1) };
     let mut app = App::new();
     app.add_plugins((MinimalPlugins.set(threads), TransformPlugin, assets, WorldSerializationPlugin))
         .add_plugins((ImagePlugin::default(), MeshPlugin, CameraPlugin, gltf, AnimationPlugin))
         .insert_resource(CompressedImageFormatSupport(CompressedImageFormats::NONE))
         .insert_resource(TimeUpdateStrategy::ManualDuration(FRAME))
+        // Everything moves, so looking for hierarchies that haven't would only cost time.
+        .insert_resource(StaticTransformOptimizations::Disabled)
         .add_systems(Update, walk);
     let half = Vec2::splat(1000.0);
     let area = Rect::from_corners(-half, half);
@@ -64,12 +67,15 @@ pub fn app(corpus: &Path) -> App {
     app
 }
 
-pub fn start_and_load<A: Asset>(app: &mut App, path: &'static str) -> Result<Handle<A>> {
+pub fn start(app: &mut App) {
     app.finish();
     app.cleanup();
     for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
         schedule.set_executor(SingleThreadedExecutor::new());
     }
+}
+
+pub fn load<A: Asset>(app: &mut App, path: &'static str) -> Result<Handle<A>> {
     let handle = app.world().load_asset(path);
     loop {
         app.update();
@@ -81,22 +87,33 @@ pub fn start_and_load<A: Asset>(app: &mut App, path: &'static str) -> Result<Han
     }
 }
 
-/// The median CPU time of a frame, over all of the process's threads.
-pub fn milliseconds(mut app: App, count: usize) -> Result<f64> {
-    for _ in 0..4 {
-        app.update();
-    }
+/// Runs the first frames, and checks that everyone is in view.
+pub fn warmed_up(mut app: App, count: usize) -> Result<App> {
+    app.update();
+    app.update();
     let mut meshes = app.world_mut().query_filtered::<&ViewVisibility, With<Mesh3d>>();
     let visible = meshes.iter(app.world()).filter(|visibility| visibility.get()).count();
     if visible != count * MESHES_EACH {
         return Err(format!("{visible} meshes are visible, of {count} mannequins").into());
     }
-    let mut frame = || {
-        let start = ProcessTime::now();
-        app.update();
-        start.elapsed()
+    Ok(app)
+}
+
+/// Each app's median CPU time for a frame, in seconds over all of the process's threads. A turn is two frames, of which the
+/// first only fills the caches again.
+pub fn take_turns(apps: &mut [App], turns: u32) -> Vec<f64> {
+    let mut times = vec![Vec::new(); apps.len()];
+    for _ in 0..turns {
+        for (app, times) in apps.iter_mut().zip(&mut times) {
+            app.update();
+            let start = ProcessTime::now();
+            app.update();
+            times.push(start.elapsed());
+        }
+    }
+    let median = |mut times: Vec<Duration>| {
+        times.sort();
+        times[times.len() / 2].as_secs_f64()
     };
-    let mut times = Vec::from_iter((0..21).map(|_| frame()));
-    times.sort();
-    Ok(times[times.len() / 2].as_secs_f64() * 1e3)
+    times.into_iter().map(median).collect()
 }
