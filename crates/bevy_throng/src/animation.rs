@@ -1,6 +1,10 @@
 //! The crowd as a resource, and its models kept in step with the assets.
 
-use crate::model::CharacterModel;
+use crate::{
+    character::Animated,
+    model::CharacterModel,
+    steer::{self, Params},
+};
 use bevy::prelude::*;
 use std::{collections::HashMap, time::Duration};
 use throng::{Crowd, EventQueue, Follower, Library, Model, Playable, Player};
@@ -10,8 +14,11 @@ use throng::{Crowd, EventQueue, Follower, Library, Model, Playable, Player};
 pub struct Animation {
     /// Systems command players through this. Leave it to the plugin to despawn characters' players and replace their models.
     pub crowd: Crowd,
-    /// For systems that would rather filter the queue than read messages. A record's tag is its entity's bits.
+    /// The last step's records, for a system that runs once after each step and would rather filter the queue than read
+    /// messages. A record's tag is its entity's bits.
     pub events: EventQueue,
+    /// How many steps there have been.
+    pub(crate) steps: u64,
     /// By the index that an `Animated` holds. An unloaded model leaves a gap for the next.
     pub(crate) models: Vec<Option<Loaded>>,
     indices: HashMap<AssetId<CharacterModel>, usize>,
@@ -35,6 +42,7 @@ impl Animation {
         Animation {
             crowd: Crowd::new(&Library::new()),
             events: EventQueue::new(),
+            steps: 0,
             models: Vec::new(),
             indices: HashMap::new(),
             refused: HashMap::new(),
@@ -58,8 +66,8 @@ impl Animation {
         Some((index, self.models[index].as_ref()?))
     }
 
-    /// Adds an asset's model to the crowd, or puts it in the place of an earlier revision.
-    fn adopt(&mut self, id: AssetId<CharacterModel>, asset: &CharacterModel) -> throng::Result<()> {
+    /// Adds an asset's model to the crowd, or puts it in the place of an earlier revision. Returns its index.
+    fn adopt(&mut self, id: AssetId<CharacterModel>, asset: &CharacterModel) -> throng::Result<usize> {
         let model = asset.model();
         let (known, old) = self.of_asset(id).unzip();
         match old {
@@ -74,10 +82,10 @@ impl Animation {
         if index == self.models.len() {
             self.models.push(None);
         }
-        let follower = model.blends().find_map(|blend| Follower::new(model, blend.handle()).ok());
+        let follower = steer::follower_of(model);
         self.models[index] = Some(Loaded { asset: id, revision: asset.revision, model: model.clone(), follower });
         self.indices.insert(id, index);
-        Ok(())
+        Ok(index)
     }
 }
 
@@ -92,7 +100,11 @@ pub(crate) fn find(model: &Model, name: &str) -> throng::Result<Playable> {
 }
 
 /// Adds new models to the crowd, replaces reloaded ones, and removes those that have been unloaded and have no players.
-pub(crate) fn adopt_models(mut animation: ResMut<Animation>, assets: Res<Assets<CharacterModel>>) {
+pub(crate) fn adopt_models(
+    mut animation: ResMut<Animation>,
+    assets: Res<Assets<CharacterModel>>,
+    mut params: Query<(&Animated, &mut Params)>,
+) {
     let Animation { crowd, models, indices, .. } = &mut *animation;
     for place in models {
         let is_removed =
@@ -105,11 +117,19 @@ pub(crate) fn adopt_models(mut animation: ResMut<Animation>, assets: Res<Assets<
         if animation.of_asset(id).is_some_and(|(_, loaded)| loaded.revision == asset.revision) {
             continue;
         }
-        // A refused model is tried in every frame, since the one that has its name may be on its way out.
-        if let Err(error) = animation.adopt(id, asset)
-            && animation.refused.insert(id, asset.revision) != Some(asset.revision)
-        {
-            error!("model {:?} can't join the crowd: {error}", asset.model().name());
+        match animation.adopt(id, asset) {
+            Ok(index) => {
+                // The new revision may have a parameter that the old one lacked.
+                for (_, mut params) in params.iter_mut().filter(|(animated, _)| animated.model == index) {
+                    params.set_changed();
+                }
+            }
+            // A refused model is tried in every frame, since the one that has its name may be on its way out.
+            Err(error) => {
+                if animation.refused.insert(id, asset.revision) != Some(asset.revision) {
+                    error!("model {:?} can't join the crowd: {error}", asset.model().name());
+                }
+            }
         }
     }
 }

@@ -5,13 +5,17 @@ use crate::{
     model::CharacterModel,
     report::Reported,
 };
-use bevy::prelude::*;
+use bevy::{
+    ecs::{entity_disabling::Disabled, world::DeferredWorld},
+    prelude::*,
+};
 use std::borrow::Cow;
 use throng::{Crowd, Follower, Model, Play, Playable, Player};
 
 /// Makes an entity a member of the crowd. It gets an [`Animated`] once its model has loaded.
 ///
-/// This says how it starts; inserting another starts it afresh. To fade to something else, command its player.
+/// This says how it starts. Inserting another, of any model, starts it afresh with a new player when
+/// [`CrowdSystems::Start`](crate::CrowdSystems::Start) next runs. To fade to something else, command its player.
 #[derive(Component, Clone, Debug)]
 #[component(immutable)]
 #[require(Transform, Visibility)]
@@ -99,11 +103,22 @@ pub(crate) struct Refused {
     revision: u64,
 }
 
+/// On an entity whose [`Character`] has been replaced or removed. It keeps its player and meshes until just before [`start`],
+/// so that no frame is drawn without it.
+#[derive(Component)]
+pub(crate) struct Outgoing;
+
+/// On a disabled character whose player the plugin has paused, and not the game.
+#[derive(Component)]
+pub(crate) struct Suspended(Player);
+
+type Waiting = (Without<Animated>, Without<Outgoing>);
+
 /// Gives a player to each character whose model has loaded.
 pub(crate) fn start(
     mut commands: Commands,
     mut animation: ResMut<Animation>,
-    waiting: Query<(Entity, &Character), Without<Animated>>,
+    waiting: Query<(Entity, &Character), Waiting>,
     mut reported: Local<Reported>,
 ) {
     for (entity, character) in &waiting {
@@ -115,32 +130,68 @@ pub(crate) fn start(
             commands.entity(entity).try_insert(Refused { revision });
             animation.crowd.spawn(at_rest(&model, entity))
         });
-        if let Some(player) = reported.check(player) {
-            commands.entity(entity).try_insert(Animated { player, model: index });
-        }
+        let Some(player) = reported.check(player) else { continue };
+        commands.queue(move |world: &mut World| {
+            if let Ok(mut character) = world.get_entity_mut(entity) {
+                character.insert(Animated { player, model: index });
+            } else {
+                // Another system's commands have despawned it since.
+                let _ = world.resource_mut::<Animation>().crowd.despawn(player);
+            }
+        });
     }
 }
 
-/// Starts refused characters again once their model has been reloaded.
-pub(crate) fn retry(mut commands: Commands, animation: Res<Animation>, refused: Query<(Entity, &Animated, &Refused)>) {
-    for (entity, animated, refused) in &refused {
-        if animation.models[animated.model].as_ref().is_some_and(|loaded| loaded.revision != refused.revision) {
-            commands.entity(entity).try_remove::<(Animated, Refused)>();
-        }
+/// Takes the players from outgoing characters, and from refused ones whose model has been reloaded.
+pub(crate) fn stop(
+    mut commands: Commands,
+    animation: Res<Animation>,
+    outgoing: Query<Entity, (With<Outgoing>, Allow<Disabled>)>,
+    refused: Query<(Entity, &Animated, &Refused)>,
+) {
+    let reloaded = refused.iter().filter(|(_, animated, refused)| {
+        animation.models[animated.model].as_ref().is_some_and(|loaded| loaded.revision != refused.revision)
+    });
+    for entity in outgoing.iter().chain(reloaded.map(|(entity, ..)| entity)) {
+        commands.entity(entity).try_remove::<(Animated, Refused, Outgoing)>();
     }
 }
 
-pub(crate) fn stop(gone: On<Discard<Character>>, mut commands: Commands) {
-    commands.entity(gone.entity).try_remove::<(Animated, Refused)>();
+pub(crate) fn mark_outgoing(gone: On<Discard<Character>>, mut commands: Commands) {
+    commands.entity(gone.entity).try_insert(Outgoing);
 }
 
-pub(crate) fn despawn_player(
-    gone: On<Discard<Animated>>,
-    animated: Query<&Animated>,
+/// It reads the world, since a query would pass over a disabled entity.
+pub(crate) fn despawn_player(gone: On<Discard<Animated>>, mut world: DeferredWorld) {
+    if let Some(player) = world.get::<Animated>(gone.entity).map(Animated::player) {
+        // The only error is that the game has despawned the player already.
+        let _ = world.resource_mut::<Animation>().crowd.despawn(player);
+    }
+}
+
+/// Pauses a character that is disabled, which would otherwise go on sending messages.
+pub(crate) fn suspend(
+    disabled: On<Add<Disabled>>,
+    mut commands: Commands,
+    characters: Query<&Animated, Allow<Disabled>>,
     mut animation: ResMut<Animation>,
 ) {
-    if let Ok(animated) = animated.get(gone.entity) {
-        // The only error is that the game has despawned the player already.
-        let _ = animation.crowd.despawn(animated.player);
+    let Ok(player) = characters.get(disabled.entity).map(Animated::player) else { return };
+    let is_playing = animation.crowd.playback(player).is_ok_and(|playback| !playback.is_paused());
+    if is_playing && animation.crowd.pause(player).is_ok() {
+        commands.entity(disabled.entity).try_insert(Suspended(player));
+    }
+}
+
+pub(crate) fn resume(
+    enabled: On<Remove<Disabled>>,
+    mut commands: Commands,
+    suspended: Query<&Suspended, Allow<Disabled>>,
+    mut animation: ResMut<Animation>,
+) {
+    if let Ok(&Suspended(player)) = suspended.get(enabled.entity) {
+        // The player is gone if its character has been replaced or is being despawned.
+        let _ = animation.crowd.resume(player);
+        commands.entity(enabled.entity).try_remove::<Suspended>();
     }
 }

@@ -47,14 +47,19 @@ pub(crate) struct SocketBatch {
 pub(crate) fn place_sockets(
     (animation, looks): (Res<Animation>, Res<Looks>),
     sockets: Query<(Entity, &Socket, &ChildOf)>,
-    characters: Query<&Animated>,
+    (characters, parents): (Query<&Animated>, Query<&ChildOf>),
     mut transforms: Query<&mut Transform>,
     mut batches: Local<Vec<SocketBatch>>,
     mut matrices: Local<Vec<Mat3x4>>,
     mut reported: Local<Reported>,
 ) {
     for (entity, Socket(joint), parent) in &sockets {
-        let Ok(animated) = characters.get(parent.parent()) else { continue };
+        let Ok(animated) = characters.get(parent.parent()) else {
+            if parents.iter_ancestors(parent.parent()).any(|ancestor| characters.contains(ancestor)) {
+                reported.error(format!("the Socket on {joint:?} stays put, since it is not its character's own child"));
+            }
+            continue;
+        };
         if !animation.crowd.contains(animated.player()) {
             continue;
         }

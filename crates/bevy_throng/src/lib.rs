@@ -26,7 +26,7 @@ mod step;
 pub use animation::Animation;
 pub use character::{Animated, Character};
 pub use detail::ReduceBeyond;
-pub use draw::Tint;
+pub use draw::{Parts, Tint};
 pub use joints::{Joints, Socket};
 pub use load::CharacterPack;
 pub use look::LookAt;

@@ -3,7 +3,7 @@
 use crate::{animation::Animation, character::Animated, report::Reported};
 use bevy::prelude::*;
 use throng::{
-    Batch, Player,
+    Batch, Crowd, Player,
     adjust::{Adjustment, Gaze, Look},
 };
 
@@ -34,6 +34,13 @@ pub(crate) struct Looks {
 }
 
 impl Looks {
+    /// Drops the looks of players that have been despawned since they were gathered. One would fail a whole batch.
+    pub fn drop_stale(&mut self, crowd: &Crowd) {
+        let mut players = self.players.iter();
+        self.looks.retain(|_| players.next().is_some_and(|&player| crowd.contains(player)));
+        self.players.retain(|&player| crowd.contains(player));
+    }
+
     /// Calls `pose` with a batch of `players` as they are drawn in this frame.
     pub fn as_drawn<T>(&self, players: &[Player], animation: &Animation, pose: impl FnOnce(Batch) -> T) -> T {
         let batch = Batch::of(players).ahead(animation.ahead);
@@ -53,8 +60,11 @@ pub(crate) fn gather(
     looks.looks.clear();
     for (entity, animated, look) in lookers.iter().filter(|(.., look)| look.weight != 0.0) {
         let Ok(model) = animation.crowd.model_of(animated.player()) else { continue };
-        if model.skeleton().humanoid().is_none() {
-            reported.error(format!("LookAt needs a humanoid, and model {:?} is not known to be one", model.name()));
+        if model.skeleton().humanoid().and_then(|body| body.head()).is_none() {
+            reported.error(format!(
+                "LookAt needs a humanoid with a head, and model {:?} is not known to be one",
+                model.name()
+            ));
             continue;
         }
         // Transforms haven't propagated yet, since sockets have to be placed first.

@@ -31,6 +31,11 @@ pub struct Fired<T: Payload> {
     pub payload: T,
 }
 
+/// A condition for each system that sends. The queue keeps its records while a game's own condition holds the step back.
+pub(crate) fn has_stepped(animation: Res<Animation>, mut sent: Local<u64>) -> bool {
+    std::mem::replace(&mut *sent, animation.steps) != animation.steps
+}
+
 pub(crate) fn send_records(animation: Res<Animation>, mut messages: MessageWriter<AnimationEvent>) {
     messages.write_batch(animation.events.iter().filter_map(|event| {
         let entity = Entity::try_from_bits(event.tag())?;

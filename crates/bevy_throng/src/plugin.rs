@@ -2,11 +2,12 @@
 
 use crate::{
     animation::{self, Animation},
-    character, detail, draw, joints,
+    character::{self, Animated},
+    detail, draw, joints,
     load::{self, Payloads},
     look::{self, Looks},
     messages::{self, AnimationEvent, Fired},
-    steer::{self, StepTime},
+    steer::{self, NewParams, StepTime},
     step::{self, Extrapolated, LongestStep},
 };
 use bevy::{
@@ -55,9 +56,10 @@ impl Stepping {
 /// The plugin's systems, in their order. The first three run in the schedule that [`Stepping`] picks.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CrowdSystems {
-    /// Models join the crowd, and new characters get their players.
+    /// Models join the crowd, and new characters get their players. It also runs in every `PostUpdate`, so that nobody waits
+    /// for a fixed step to be drawn.
     Start,
-    /// Velocities and parameters are set, the crowd steps, and characters move.
+    /// Velocities and parameters are set, the crowd steps, and characters move. A run condition on it pauses the crowd.
     Step,
     /// The step's messages are written. A system after this reads them in the same frame.
     Send,
@@ -72,26 +74,31 @@ impl Plugin for CrowdPlugin {
         use CrowdSystems::{Place, Pose, Send, Start, Step};
         load::build(app);
         let stepping = self.stepping.schedule();
+        let start = || (animation::adopt_models, character::stop, character::start).chain().in_set(Start);
+        let step = (step::measure, steer::set_params::<NewParams>, steer::follow, step::step).chain();
         app.insert_resource(Animation::new())
             .insert_resource(self.stepping)
             .insert_resource(LongestStep(self.longest_step))
             .init_resource::<StepTime>()
             .init_resource::<Looks>()
             .add_message::<AnimationEvent>()
-            .add_observer(character::stop)
+            .add_observer(character::mark_outgoing)
             .add_observer(character::despawn_player)
+            .add_observer(character::suspend)
+            .add_observer(character::resume)
             .add_observer(detail::reset)
             .configure_sets(stepping, (Start, Step, Send).chain())
-            .configure_sets(PostUpdate, Place.after(Step).before(TransformSystems::Propagate))
-            .add_systems(stepping, (animation::adopt_models, character::retry, character::start).chain().in_set(Start))
-            .add_systems(stepping, (step::measure, steer::set_params, steer::follow, step::step).chain().in_set(Step))
-            .add_systems(stepping, messages::send_records.in_set(Send))
+            .configure_sets(PostUpdate, Place.after(Start).after(Send).before(TransformSystems::Propagate))
+            .add_systems(stepping, start())
+            .add_systems(stepping, step.in_set(Step))
+            .add_systems(stepping, messages::send_records.run_if(messages::has_stepped).in_set(Send))
             .add_systems(PostUpdate, (look::gather, joints::place_sockets, joints::place_joints).chain().in_set(Place))
             .add_systems(Last, (detail::choose, draw::pose).chain().in_set(Pose))
             .add_payload::<Footstep>();
         if self.stepping == Stepping::FixedUpdate {
             app.init_resource::<Extrapolated>()
                 .add_systems(First, step::restore)
+                .add_systems(PostUpdate, (start(), steer::set_params::<Added<Animated>>.in_set(Start)).chain())
                 .add_systems(PostUpdate, step::extrapolate.before(look::gather).in_set(Place));
         }
 
@@ -128,7 +135,7 @@ impl CrowdApp for App {
         if let Err(error) = self.world_mut().resource_mut::<Payloads>().0.register::<T>() {
             panic!("{error}");
         }
-        let send = messages::send_payloads::<T>.in_set(CrowdSystems::Send);
+        let send = messages::send_payloads::<T>.run_if(messages::has_stepped).in_set(CrowdSystems::Send);
         self.add_message::<Fired<T>>().add_systems(stepping.schedule(), send)
     }
 }

@@ -3,19 +3,24 @@
 //! Each system gathers its components into columns, and makes one batch call for each column.
 
 use crate::{animation::Animation, character::Animated, report::Reported};
-use bevy::prelude::*;
+use bevy::{ecs::query::QueryFilter, prelude::*};
 use std::{borrow::Cow, f32::consts::TAU, time::Duration};
-use throng::{Course, Param, Player, glam};
+use throng::{Course, Follower, Model, Param, Player, glam};
 
 /// The fastest that the crowd takes, in metres a second.
 const MAX_SPEED: f32 = 1e6;
-/// Without a locomotion blend, a character that is slower than this keeps its heading.
+/// A character that is slower than this keeps its heading.
 const STANDING_SPEED: f32 = 0.05;
+/// The seconds in which the feet's pace closes 63% of its gap to a new velocity.
+const SMOOTHING: f32 = 0.15;
+/// The fastest that a character turns, in radians a second.
+const TURN_RATE: f32 = TAU;
 
 /// How fast a character goes, in metres a second in its parent's space.
 ///
 /// It turns the character's +Z, which is a glTF model's front, that way. If the model has a locomotion blend, it also sets
-/// that blend's parameters so that the feet keep pace. It moves the character only with [`Movement`](crate::Movement).
+/// that blend's parameters so that the feet keep pace, at the `Transform`'s scale. It moves the character only with
+/// [`Movement`](crate::Movement).
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Deref, DerefMut)]
 #[require(Following)]
 pub struct Velocity(pub Vec3);
@@ -23,11 +28,48 @@ pub struct Velocity(pub Vec3);
 /// What following a [`Velocity`] remembers.
 #[derive(Component, Default)]
 pub(crate) struct Following {
+    /// In the model's own units, which are `scale` of the parent's.
     course: Course,
+    scale: f32,
     /// The rotation that `course` stands for, so that a turn by anyone else is noticed. `None` before the first step.
     rotation: Option<Quat>,
+    /// The [`Velocity`] at the last step.
+    wanted: Vec3,
     /// The velocity that the feet keep pace with, which is smoothed.
     pub velocity: Vec3,
+}
+
+/// The follower of a model's first locomotion blend.
+pub(crate) fn follower_of(model: &Model) -> Option<Follower> {
+    let follower = model.blends().find_map(|blend| Follower::new(model, blend.handle()).ok())?;
+    Some(follower.smoothing(SMOOTHING).turn_rate(TURN_RATE).standing_speed(STANDING_SPEED))
+}
+
+/// What following would do in a step of some length, for drawing between steps.
+pub(crate) struct Preview {
+    time: Duration,
+    /// The part of the gap to the wanted velocity that is left.
+    lag: f32,
+}
+
+impl Preview {
+    pub fn new(time: Duration) -> Preview {
+        Preview { time, lag: (-time.as_secs_f32() / SMOOTHING).exp() }
+    }
+
+    /// Turns a character as that step would, and returns the velocity that it would then have.
+    pub fn turn(&self, following: &Following, follower: Option<&Follower>, transform: &mut Mut<Transform>) -> Vec3 {
+        let Some(follower) = follower.filter(|_| following.rotation.is_some()) else {
+            turn_along(following.wanted, self.time, transform);
+            return following.wanted;
+        };
+        let velocity = following.wanted.lerp(following.velocity, self.lag);
+        if velocity.xz().length() > STANDING_SPEED * following.scale {
+            let facing = follower.start(glam::Vec2::new(velocity.x, velocity.z)).facing();
+            turn_toward(facing.to_array().into(), self.time, transform);
+        }
+        velocity
+    }
 }
 
 /// Values for a character's parameters, by name. They are all set whenever this changes.
@@ -57,9 +99,13 @@ impl Params {
     }
 }
 
-/// How long the coming step is.
+/// The coming step, or else the last.
 #[derive(Resource, Default)]
-pub(crate) struct StepTime(pub Duration);
+pub(crate) struct StepTime {
+    pub length: Duration,
+    /// The time on its schedule's clock when it is over.
+    pub end: Duration,
+}
 
 /// The followers of one model.
 #[derive(Default)]
@@ -86,6 +132,7 @@ pub(crate) fn follow(
             reported.error(format!("a character stands, since its Velocity is not finite or is over {MAX_SPEED}"));
             velocity = Vec3::ZERO;
         }
+        following.wanted = velocity;
         following.velocity = velocity;
         let Some(follower) = models[animated.model].as_ref().and_then(|loaded| loaded.follower.as_ref()) else {
             continue;
@@ -93,10 +140,17 @@ pub(crate) fn follow(
         if !crowd.contains(animated.player()) {
             continue;
         }
-        let flat = glam::Vec2::new(velocity.x, velocity.z);
+        let scale = stride_scale(&transform);
+        let limit = glam::Vec2::splat(MAX_SPEED);
+        let flat = (glam::Vec2::new(velocity.x, velocity.z) / scale).clamp(-limit, limit);
+        let is_resized = following.rotation.is_some() && scale != following.scale;
+        if is_resized {
+            following.course = follower.start(following.course.velocity() * (following.scale / scale));
+        }
+        following.scale = scale;
         if following.rotation.is_none() && flat != glam::Vec2::ZERO {
             following.course = follower.start(flat);
-        } else if following.rotation != Some(transform.rotation) {
+        } else if is_resized || following.rotation != Some(transform.rotation) {
             let front = transform.rotation * Vec3::Z;
             following.course.set_heading(front.x.atan2(front.z));
         }
@@ -108,7 +162,7 @@ pub(crate) fn follow(
 
     for (loaded, Followers { players, velocities, courses, .. }) in models.iter_mut().zip(&mut *by_model) {
         if let Some(follower) = loaded.as_mut().and_then(|loaded| loaded.follower.as_mut()) {
-            reported.check(follower.follow(crowd, players, velocities, time.0, courses));
+            reported.check(follower.follow(crowd, players, velocities, time.length, courses));
         }
     }
 
@@ -116,7 +170,7 @@ pub(crate) fn follow(
     for (animated, _, mut following, mut transform) in &mut characters {
         let followers = &mut by_model[animated.model];
         if followers.players.get(followers.done) != Some(&animated.player()) {
-            turn_toward(following.velocity, time.0, &mut transform);
+            turn_along(following.velocity, time.length, &mut transform);
             continue;
         }
         let course = followers.courses[followers.done];
@@ -124,8 +178,9 @@ pub(crate) fn follow(
         if following.rotation.is_none() || course.velocity() != glam::Vec2::ZERO {
             transform.rotation = rotation_to(course.facing().to_array().into());
         }
-        let velocity = Vec3::new(course.velocity().x, following.velocity.y, course.velocity().y);
-        *following = Following { course, rotation: Some(transform.rotation), velocity };
+        let flat = course.velocity() * following.scale;
+        let velocity = Vec3::new(flat.x, following.wanted.y, flat.y);
+        *following = Following { course, rotation: Some(transform.rotation), velocity, ..*following };
     }
     for followers in &mut *by_model {
         followers.players.clear();
@@ -135,12 +190,20 @@ pub(crate) fn follow(
     }
 }
 
-/// Turns a character that has no locomotion blend, by up to one turn a second.
-fn turn_toward(velocity: Vec3, time: Duration, transform: &mut Mut<Transform>) {
+/// How much longer a character's stride is than its model's.
+fn stride_scale(transform: &Transform) -> f32 {
+    if transform.scale.z.is_normal() { transform.scale.z.abs().clamp(1e-3, 1e3) } else { 1.0 }
+}
+
+/// Turns a character that has no locomotion blend.
+fn turn_along(velocity: Vec3, time: Duration, transform: &mut Mut<Transform>) {
     if velocity.xz().length() > STANDING_SPEED {
-        let wanted = rotation_to(velocity.xz().normalize());
-        transform.rotation = transform.rotation.rotate_towards(wanted, TAU * time.as_secs_f32());
+        turn_toward(velocity.xz().normalize(), time, transform);
     }
+}
+
+fn turn_toward(facing: Vec2, time: Duration, transform: &mut Mut<Transform>) {
+    transform.rotation = transform.rotation.rotate_towards(rotation_to(facing), TURN_RATE * time.as_secs_f32());
 }
 
 /// The turn about +Y that takes +Z to the unit vector with this x and z.
@@ -158,11 +221,11 @@ pub(crate) struct Column {
     values: Vec<f32>,
 }
 
-type NewParams = Or<(Changed<Params>, Added<Animated>)>;
+pub(crate) type NewParams = Or<(Changed<Params>, Added<Animated>)>;
 
-pub(crate) fn set_params(
+pub(crate) fn set_params<Which: QueryFilter>(
     mut animation: ResMut<Animation>,
-    characters: Query<(&Animated, &Params), NewParams>,
+    characters: Query<(&Animated, &Params), Which>,
     mut by_model: Local<Vec<Vec<Column>>>,
     mut reported: Local<Reported>,
 ) {

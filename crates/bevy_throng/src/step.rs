@@ -5,7 +5,7 @@ use crate::{
     character::Animated,
     convert,
     report::Reported,
-    steer::{Following, StepTime, Velocity},
+    steer::{Following, Preview, StepTime, Velocity},
 };
 use bevy::prelude::*;
 use std::time::Duration;
@@ -25,7 +25,7 @@ pub enum Movement {
 pub(crate) struct LongestStep(pub Duration);
 
 pub(crate) fn measure(time: Res<Time>, longest: Res<LongestStep>, mut step: ResMut<StepTime>) {
-    step.0 = time.delta().min(longest.0);
+    *step = StepTime { length: time.delta().min(longest.0), end: time.elapsed() };
 }
 
 type Mover<'a> = (&'a Animated, &'a Movement, Option<&'a Following>, Has<Velocity>, &'a mut Transform);
@@ -37,17 +37,18 @@ pub(crate) fn step(
     mut motions: Local<Vec<RootMotion>>,
     mut reported: Local<Reported>,
 ) {
-    let Animation { crowd, events, .. } = &mut *animation;
+    let Animation { crowd, events, steps, .. } = &mut *animation;
+    // Else the last step's records would be sent again, if this one fails or the game has put in a queue that accumulates.
+    events.clear();
+    *steps += 1;
     let stepped = match movers.iter().any(|(_, movement, ..)| *movement == Movement::RootMotion) {
-        true => crowd.step_with_motion(time.0, events, &mut motions),
-        false => crowd.step(time.0, events),
+        true => crowd.step_with_motion(time.length, events, &mut motions),
+        false => crowd.step(time.length, events),
     };
     if reported.check(stepped).is_none() {
-        // Else the last step's records would be sent again.
-        events.clear();
         return;
     }
-    let seconds = time.0.as_secs_f32();
+    let seconds = time.length.as_secs_f32();
     for (animated, movement, following, has_velocity, transform) in &mut movers {
         match (movement, following) {
             (Movement::RootMotion, _) if crowd.contains(animated.player()) => {
@@ -87,17 +88,20 @@ struct Extrapolation {
 
 type Moving<'a> = (Entity, &'a Animated, Option<&'a Movement>, Option<&'a Following>, Has<Velocity>, &'a mut Transform);
 
-/// Moves characters on from their last fixed step to the time of this frame, until [`restore`] takes them back.
+/// Moves and turns characters on from their last fixed step to the time of this frame, until [`restore`] takes them back.
 pub(crate) fn extrapolate(
     mut animation: ResMut<Animation>,
-    (time, longest): (Res<Time<Fixed>>, Res<LongestStep>),
+    (time, longest, last_step): (Res<Time<Fixed>>, Res<LongestStep>, Res<StepTime>),
     mut characters: Query<Moving>,
     mut extrapolated: ResMut<Extrapolated>,
     mut motions: Local<Vec<RootMotion>>,
     mut reported: Local<Reported>,
 ) {
+    // A crowd that the game has paused waits where its next step will put it.
+    let is_paused = last_step.end < time.elapsed();
+    let progress = if is_paused { 1.0 } else { time.overstep_fraction_f64().min(1.0) };
     // The next step is clamped too, so the time toward it passes in proportion.
-    let ahead = time.timestep().min(longest.0).mul_f64(time.overstep_fraction_f64().min(1.0));
+    let ahead = time.timestep().min(longest.0).mul_f64(progress);
     animation.ahead = ahead;
     let crowd = &animation.crowd;
     let by_root = |animated: &Animated, movement: Option<&Movement>| {
@@ -110,12 +114,16 @@ pub(crate) fn extrapolate(
     reported.check(crowd.motion_ahead(Batch::of(&players).ahead(ahead), &mut *motions));
 
     let mut motions = motions.iter().copied();
+    let preview = Preview::new(ahead);
     for (entity, animated, movement, following, has_velocity, mut transform) in &mut characters {
         let stepped = *transform;
+        let follower = animation.models[animated.model].as_ref().and_then(|loaded| loaded.follower.as_ref());
+        let following = following.filter(|_| has_velocity);
+        let velocity = following.map(|following| preview.turn(following, follower, &mut transform));
         if by_root(animated, movement) {
             move_by_root(motions.next().unwrap_or_default(), transform.reborrow());
-        } else if let Some(following) = following.filter(|_| has_velocity) {
-            shift(following.velocity * ahead.as_secs_f32(), transform.reborrow());
+        } else if let Some(velocity) = velocity {
+            shift(velocity * ahead.as_secs_f32(), transform.reborrow());
         }
         if *transform != stepped {
             extrapolated.0.push(Extrapolation { entity, stepped, drawn: *transform });
@@ -123,14 +131,16 @@ pub(crate) fn extrapolate(
     }
 }
 
-/// Puts characters back where their last fixed step left them, before the game sees them. One that the game has moved since
-/// it was drawn stays there.
+/// Puts characters back where their last fixed step left them, before the game sees them. A place or a rotation that the game
+/// has set since it was drawn stays.
 pub(crate) fn restore(mut extrapolated: ResMut<Extrapolated>, mut transforms: Query<&mut Transform>) {
     for Extrapolation { entity, stepped, drawn } in extrapolated.0.drain(..) {
-        if let Ok(mut transform) = transforms.get_mut(entity)
-            && *transform == drawn
-        {
-            *transform = stepped;
+        let Ok(mut transform) = transforms.get_mut(entity) else { continue };
+        if transform.translation == drawn.translation {
+            transform.translation = stepped.translation;
+        }
+        if transform.rotation == drawn.rotation {
+            transform.rotation = stepped.rotation;
         }
     }
 }

@@ -103,10 +103,14 @@ pub(super) fn make_bodies(
                 Vec::new()
             }
         };
+        if !skeleton.morphs().is_empty() && !pieces.is_empty() {
+            warn!("model {:?} is drawn without its morph targets", model.name());
+        }
+        let reflections = piece::reflections(skeleton);
         let mut merged = Vec::new();
         for (name, mesh, surface) in pieces {
             match mesh {
-                Ok(mesh) => merge(mesh, surface, &mut merged),
+                Ok(mesh) => merge(piece::wound_for(mesh, &reflections), surface, &mut merged),
                 Err(why) => error!("mesh {name:?} of model {:?} is not drawn: {why}", model.name()),
             }
         }

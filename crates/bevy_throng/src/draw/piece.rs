@@ -57,39 +57,41 @@ fn plain(values: &Values, attribute: MeshVertexAttribute) -> Result<Values, Stri
 /// A skinned mesh of Bevy's. `places` has the place in the palette of each joint of its skin.
 pub(super) fn skinned(mesh: &Mesh, places: &[usize]) -> Result<Mesh, String> {
     let copy = copy(mesh)?;
-    let (Some(Values::Uint16x4(joints)), Some(weights)) =
+    let (Some(Values::Uint16x4(joints)), Some(Values::Float32x4(weights))) =
         (mesh.attribute(Mesh::ATTRIBUTE_JOINT_INDEX), mesh.attribute(Mesh::ATTRIBUTE_JOINT_WEIGHT))
     else {
-        return Err("it has joints without weights".into());
+        return Err("its joints' weights are missing or compressed".into());
     };
     // Exporters leave any number in a slot whose weight is 0.
     let place = |joint: u16| places.get(usize::from(joint)).map_or(0, |&place| place as u16);
     let joints = Values::Uint16x4(joints.iter().map(|four| four.map(place)).collect());
-    Ok(copy.with_inserted_attribute(JOINTS, joints).with_inserted_attribute(WEIGHTS, plain(weights, WEIGHTS)?))
+    let weights = Vec::from_iter(weights.iter().copied().map(summing_to_one));
+    Ok(copy.with_inserted_attribute(JOINTS, joints).with_inserted_attribute(WEIGHTS, weights))
+}
+
+/// What is missing, such as a fifth joint's share, would pull a vertex toward the model's origin.
+fn summing_to_one(weights: [f32; 4]) -> [f32; 4] {
+    let total: f32 = weights.iter().sum();
+    if total > 0.0 { weights.map(|weight| weight / total) } else { [1.0, 0.0, 0.0, 0.0] }
 }
 
 /// A rigid mesh, moved into the bind pose of a skin that has its joint, and bound wholly to that joint.
 pub(super) fn rigid(mesh: &Mesh, attachment: &Attachment, skeleton: &Skeleton) -> Result<Mesh, String> {
-    let entries = skeleton.skins().iter().flat_map(|skin| skin.joints().iter().zip(skin.inverse_binds()));
-    let mut entries = entries.enumerate().filter(|(_, (joint, _))| usize::from(**joint) == attachment.joint());
+    let mut entries = palette(skeleton).enumerate().filter(|(_, (joint, _))| *joint == attachment.joint());
     let (place, from_joint) = entries
-        .find_map(|(place, (_, &bind))| Some((place, convert::affine(bind).inverse())).filter(|it| it.1.is_finite()))
+        .find_map(|(place, (_, bind))| Some((place, bind.inverse())).filter(|it| it.1.is_finite()))
         .ok_or("its joint is in no skin, which only a model that is loaded from its own file can make up for")?;
     let offset = convert::affine(attachment.offset());
 
     let mut mesh = copy(mesh)?;
-    // glTF winds a mesh the other way if its node is reflected.
-    let ancestors = std::iter::successors(Some(attachment.joint()), |&joint| skeleton.joints()[joint].parent());
-    let reflections = ancestors.map(|joint| skeleton.joints()[joint].rest().scale.signum().element_product());
-    let is_reflected = reflections.product::<f32>() * offset.matrix3.determinant() < 0.0;
-    transform(&mut mesh, from_joint * offset, is_reflected);
+    transform(&mut mesh, from_joint * offset);
     let count = mesh.count_vertices();
     mesh.insert_attribute(JOINTS, Values::Uint16x4(vec![[place as u16; 4]; count]));
     Ok(mesh.with_inserted_attribute(WEIGHTS, vec![[1.0f32, 0.0, 0.0, 0.0]; count]))
 }
 
 /// Unlike `Mesh::transform_by`, this takes shear.
-fn transform(mesh: &mut Mesh, by: Affine3A, is_reflected: bool) {
+fn transform(mesh: &mut Mesh, by: Affine3A) {
     if let Some(Values::Float32x3(positions)) = mesh.attribute_mut(Mesh::ATTRIBUTE_POSITION) {
         for position in positions {
             *position = by.transform_point3((*position).into()).into();
@@ -103,12 +105,52 @@ fn transform(mesh: &mut Mesh, by: Affine3A, is_reflected: bool) {
     }
     if let Some(Values::Float32x4(tangents)) = mesh.attribute_mut(Mesh::ATTRIBUTE_TANGENT) {
         for tangent in tangents {
-            let side = if is_reflected { -tangent[3] } else { tangent[3] };
-            *tangent = by.transform_vector3(Vec3::from_slice(tangent)).normalize_or_zero().extend(side).into();
+            *tangent = by.transform_vector3(Vec3::from_slice(tangent)).normalize_or_zero().extend(tangent[3]).into();
         }
     }
-    if let (true, Some(Indices::U32(indices))) = (is_reflected, mesh.indices_mut()) {
-        for triangle in indices.chunks_exact_mut(3) {
+    turn_over(mesh, |_| by.matrix3.determinant() < 0.0);
+}
+
+/// Whether each matrix of the palette is a reflection, in the rest pose.
+pub(super) fn reflections(skeleton: &Skeleton) -> Vec<bool> {
+    let mut by_joint = Vec::<bool>::new();
+    for joint in skeleton.joints() {
+        let own = joint.rest().scale.signum().element_product() < 0.0;
+        by_joint.push(own ^ joint.parent().is_some_and(|parent| by_joint[parent]));
+    }
+    let is_reflected = |(joint, bind): (usize, Affine3A)| by_joint[joint] ^ (bind.matrix3.determinant() < 0.0);
+    palette(skeleton).map(is_reflected).collect()
+}
+
+/// The joint and the inverse bind of each place in the palette.
+pub(super) fn palette(skeleton: &Skeleton) -> impl Iterator<Item = (usize, Affine3A)> {
+    let entries = skeleton.skins().iter().flat_map(|skin| skin.joints().iter().zip(skin.inverse_binds()));
+    entries.map(|(&joint, &bind)| (usize::from(joint), convert::affine(bind)))
+}
+
+/// Turns over what the palette reflects, which would otherwise be drawn inside out. A vertex goes by its heaviest joint.
+pub(super) fn wound_for(mut mesh: Mesh, reflections: &[bool]) -> Mesh {
+    let (Some(Values::Uint16x4(joints)), Some(Values::Float32x4(weights))) =
+        (mesh.attribute(JOINTS), mesh.attribute(WEIGHTS))
+    else {
+        return mesh;
+    };
+    let by_vertex = Vec::from_iter(joints.iter().zip(weights).map(|(joints, &weights)| {
+        reflections.get(usize::from(joints[Vec4::from(weights).max_position()])) == Some(&true)
+    }));
+    turn_over(&mut mesh, |vertex| by_vertex.get(vertex) == Some(&true));
+    mesh
+}
+
+/// Reverses the bitangents of the reflected vertices, and the triangles that start at one.
+fn turn_over(mesh: &mut Mesh, is_reflected: impl Fn(usize) -> bool) {
+    if let Some(Values::Float32x4(tangents)) = mesh.attribute_mut(Mesh::ATTRIBUTE_TANGENT) {
+        for (_, tangent) in tangents.iter_mut().enumerate().filter(|(vertex, _)| is_reflected(*vertex)) {
+            tangent[3] = -tangent[3];
+        }
+    }
+    if let Some(Indices::U32(indices)) = mesh.indices_mut() {
+        for triangle in indices.chunks_exact_mut(3).filter(|triangle| is_reflected(triangle[0] as usize)) {
             triangle.swap(1, 2);
         }
     }
@@ -137,9 +179,8 @@ pub(super) fn from_source(source: &MeshSource, skeleton: &Skeleton) -> Result<Me
         let mut influences = source.influences_of(vertex).to_vec();
         influences.sort_by(|a, b| b.1.total_cmp(&a.1));
         influences.resize(4, (0, 0.0));
-        let total: f32 = influences.iter().map(|(_, weight)| weight).sum();
         joints.push(std::array::from_fn(|slot| first + influences[slot].0));
-        weights.push(std::array::from_fn(|slot| influences[slot].1 / total));
+        weights.push(summing_to_one(std::array::from_fn(|slot| influences[slot].1)));
     }
     Ok(mesh.with_inserted_attribute(JOINTS, Values::Uint16x4(joints)).with_inserted_attribute(WEIGHTS, weights))
 }

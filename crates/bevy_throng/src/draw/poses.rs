@@ -1,6 +1,6 @@
 //! What the renderer gets in each frame: a pose request for each visible character, or a palette if only the CPU can pose it.
 
-use super::{dress::Dressed, pages::Pages};
+use super::{dress::Dressed, pages::Pages, parts::DrawnFor};
 use crate::{animation::Animation, character::Animated, look::Looks, report::Reported};
 use bevy::prelude::*;
 use bytemuck::{Pod, Zeroable};
@@ -88,6 +88,8 @@ pub(crate) struct Poses {
     /// The pages' capacities in the last frame.
     capacities: Vec<usize>,
     by_slot: Vec<Option<Seen>>,
+    /// By slot: whether any of a character's other parts is visible, as one may be when the character itself is not.
+    shows_a_part: Vec<bool>,
     on_gpu: Group,
     on_cpu: Vec<Player>,
 }
@@ -96,14 +98,17 @@ type Drawn<'a> = (&'a Animated, Ref<'a, Dressed>, &'a ViewVisibility, Option<&'a
 
 pub(crate) fn pose(
     mut poses: ResMut<Poses>,
-    (animation, looks, pages): (Res<Animation>, Res<Looks>, Res<Pages>),
+    (animation, mut looks, pages): (Res<Animation>, ResMut<Looks>, Res<Pages>),
     characters: Query<Drawn>,
+    parts: Query<(&DrawnFor, &ViewVisibility)>,
     mut reported: Local<Reported>,
 ) {
     if pages.slots() == 0 {
         return;
     }
+    looks.drop_stale(&animation.crowd);
     poses.export_models(&animation);
+    poses.see_parts(&parts, &pages);
     poses.see(&characters, &animation, &pages);
     poses.sort(&looks, &pages);
 
@@ -137,6 +142,14 @@ impl Poses {
         self.frame.models = self.model_bytes.clone();
     }
 
+    fn see_parts(&mut self, parts: &Query<(&DrawnFor, &ViewVisibility)>, pages: &Pages) {
+        self.shows_a_part.clear();
+        self.shows_a_part.resize(pages.slots(), false);
+        for (drawn_for, visibility) in parts {
+            self.shows_a_part[drawn_for.slot] |= visibility.get();
+        }
+    }
+
     /// Starts a frame, notes who is visible in it, and writes their instances.
     fn see(&mut self, characters: &Query<Drawn>, animation: &Animation, pages: &Pages) {
         self.count += 1;
@@ -152,7 +165,8 @@ impl Poses {
         let page_len = pages.page_len() as u32;
         for (animated, dressed, visibility, tint) in characters {
             let player = animated.player();
-            if !visibility.get() || !animation.crowd.contains(player) {
+            let is_visible = visibility.get() || self.shows_a_part[player.slot()];
+            if !is_visible || !animation.crowd.contains(player) {
                 continue;
             }
             let seen = &mut self.by_slot[player.slot()];

@@ -96,6 +96,6 @@ pub(super) fn assign(
     }
 }
 
-pub(super) fn remove(gone: On<Remove<PartOf>>, mut commands: Commands) {
+pub(super) fn remove(gone: On<Discard<PartOf>>, mut commands: Commands) {
     commands.entity(gone.entity).try_remove::<MeshMaterial3d<CrowdMaterial>>();
 }

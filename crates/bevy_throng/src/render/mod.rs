@@ -6,11 +6,11 @@ mod material;
 
 pub use material::{CrowdMaterial, Skinning};
 
-use crate::draw::{AddMeshes, Dress, Dressed};
+use crate::draw::{AddMeshes, Dress, Parts};
 use bevy::{
     asset::embedded_asset,
-    camera::visibility::RenderLayers,
-    light::{NotShadowCaster, NotShadowReceiver},
+    camera::visibility::{NoFrustumCulling, RenderLayers, VisibilityRange},
+    light::{NotShadowCaster, NotShadowReceiver, TransmittedShadowReceiver},
     prelude::*,
     render::RenderApp,
 };
@@ -19,7 +19,14 @@ pub(crate) fn build(app: &mut App) {
     let Some(render_app) = app.get_sub_app_mut(RenderApp) else { return };
     compute::build(render_app);
     embedded_asset!(app, "skin.wesl");
-    let shared = (share::<RenderLayers>, share::<NotShadowCaster>, share::<NotShadowReceiver>);
+    let shared = (
+        share::<RenderLayers>,
+        share::<VisibilityRange>,
+        share::<NoFrustumCulling>,
+        share::<NotShadowCaster>,
+        share::<NotShadowReceiver>,
+        share::<TransmittedShadowReceiver>,
+    );
     let systems = ((buffers::grow, material::assign).chain(), shared);
     app.add_plugins(MaterialPlugin::<CrowdMaterial>::default())
         .init_resource::<buffers::Buffers>()
@@ -27,23 +34,23 @@ pub(crate) fn build(app: &mut App) {
         .add_systems(PostUpdate, systems.after(AddMeshes).in_set(Dress));
 }
 
-type Unshared<C> = Or<(Changed<C>, Added<Dressed>)>;
+type Unshared<C> = Or<(Changed<C>, Added<Parts>)>;
 
-/// Copies a component from characters to the children that have their other parts.
+/// Copies a component from characters to their other parts.
 fn share<C: Component + Clone>(
     mut commands: Commands,
-    changed: Query<(&C, &Dressed), Unshared<C>>,
+    changed: Query<(&C, &Parts), Unshared<C>>,
     mut removed: RemovedComponents<C>,
-    without: Query<&Dressed, Without<C>>,
+    without: Query<&Parts, Without<C>>,
 ) {
-    for (component, dressed) in &changed {
-        for &child in &dressed.children {
-            commands.entity(child).try_insert(component.clone());
+    for (component, parts) in &changed {
+        for &part in parts.iter() {
+            commands.entity(part).try_insert(component.clone());
         }
     }
-    for dressed in removed.read().filter_map(|entity| without.get(entity).ok()) {
-        for &child in &dressed.children {
-            commands.entity(child).try_remove::<C>();
+    for parts in removed.read().filter_map(|entity| without.get(entity).ok()) {
+        for &part in parts.iter() {
+            commands.entity(part).try_remove::<C>();
         }
     }
 }

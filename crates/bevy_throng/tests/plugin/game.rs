@@ -2,7 +2,7 @@
 
 use bevy::{log::tracing_subscriber, prelude::*, time::TimeUpdateStrategy};
 use bevy_throng::{
-    Animated, Animation, Character, CharacterModel, CrowdPlugin,
+    Animated, Animation, Character, CharacterModel, CrowdPlugin, CrowdSystems, Stepping,
     throng::{Crowd, Player, author::builtin},
 };
 use std::{
@@ -65,8 +65,26 @@ pub fn game() -> (App, Character) {
     game_with(CrowdPlugin::default())
 }
 
+pub const STEPPINGS: [Stepping; 2] = [Stepping::Update, Stepping::FixedUpdate];
+
+/// A game whose fixed steps take 0.1 s, as its frames do until they are set.
+pub fn game_stepping(stepping: Stepping) -> (App, Character) {
+    let (mut app, walker) = game_with(CrowdPlugin { stepping, ..default() });
+    app.insert_resource(Time::<Fixed>::from_seconds(0.1));
+    (app, walker)
+}
+
 pub fn walker(app: &mut App) -> Character {
     Character::new(app.world_mut().add_asset(CharacterModel::from_source(builtin::walker_source()).unwrap()))
+}
+
+#[derive(Resource)]
+pub struct Paused;
+
+/// Holds the crowd's step back while there is a [`Paused`].
+pub fn pause_with_resource(app: &mut App) {
+    let unless_paused = || CrowdSystems::Step.run_if(not(resource_exists::<Paused>));
+    app.configure_sets(PostUpdate, unless_paused()).configure_sets(FixedPostUpdate, unless_paused());
 }
 
 pub fn set_frame_time(app: &mut App, milliseconds: u64) {

@@ -19,6 +19,8 @@ fn a_socket_is_at_its_joint_in_the_same_frame() {
     let pairs = [(characters[0], "RightHand"), (characters[1], "RightHand"), (characters[0], "Head")];
     let sockets = pairs.map(|(character, joint)| spawn(&mut app, (Socket::new(joint), ChildOf(character))));
     spawn(&mut app, (Socket::new("RihgtHand"), ChildOf(characters[0])));
+    let belt = spawn(&mut app, (Transform::IDENTITY, ChildOf(characters[0])));
+    spawn(&mut app, (Socket::new("Hips"), ChildOf(belt)));
     for _ in 0..3 {
         app.update();
         for ((character, joint), socket) in pairs.into_iter().zip(sockets) {
@@ -28,6 +30,7 @@ fn a_socket_is_at_its_joint_in_the_same_frame() {
         }
     }
     assert_eq!(times_logged("\"RihgtHand\"; did you mean \"RightHand\""), 1);
+    assert_eq!(times_logged("the Socket on \"Hips\" stays put"), 1);
 }
 
 #[test]

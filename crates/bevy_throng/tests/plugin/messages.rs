@@ -1,11 +1,11 @@
-//! Records and payloads as messages, and a player's life.
+//! Records and payloads as messages.
 
 use crate::game::*;
 use bevy::prelude::*;
 use bevy_throng::{
-    AnimationEvent, Character, CharacterModel, CrowdApp, CrowdPlugin, Fired, Stepping,
+    Animation, AnimationEvent, Character, CharacterModel, CrowdApp, CrowdPlugin, Fired, Stepping,
     throng::{
-        EventId, Foot, Footstep, Kind, Payload, Registry,
+        EventId, EventQueue, Foot, Footstep, Kind, Payload, Registry,
         author::{EventSource, builtin},
     },
 };
@@ -38,24 +38,6 @@ fn a_one_shot_sends_its_range_and_then_finishes() {
     assert_eq!(received, [(4, Kind::Begin, hit), (6, Kind::End, hit), (10, Kind::Finished, None)]);
 }
 
-#[test]
-fn despawning_or_restarting_a_character_frees_its_player_and_closes_its_range() {
-    let (mut app, walker) = game();
-    let [despawned, restarted] = [(); 2].map(|()| spawn(&mut app, walker.clone().playing("Attack")));
-    assert_eq!(receive::<AnimationEvent>(&mut app, 4).len(), 2);
-    app.world_mut().despawn(despawned);
-    app.world_mut().entity_mut(restarted).insert(walker.playing("Idle"));
-    let ends = receive::<AnimationEvent>(&mut app, 1).into_iter().filter(|(_, it)| it.kind == Kind::End);
-    assert_eq!(Vec::from_iter(ends.map(|(_, it)| it.entity)), [despawned, restarted]);
-    assert_eq!(crowd(&app).len(), 1);
-    assert_eq!(crowd(&app).playback(player(&app, restarted)).unwrap().clip_info().unwrap().name(), "Idle");
-
-    // With its last handle goes the model.
-    app.world_mut().despawn(restarted);
-    run(&mut app, 3);
-    assert_eq!(crowd(&app).models().count(), 0);
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Shout {
     volume: u8,
@@ -79,15 +61,80 @@ fn the_games_own_payload_is_sent_once_even_if_it_is_added_twice() {
     assert_eq!(received, [(3, entity, 7)]);
 }
 
+#[derive(Resource, Default)]
+struct Heard<const WHERE: usize>(Vec<Foot>);
+
+fn listen<const WHERE: usize>(mut footsteps: MessageReader<Fired<Footstep>>, mut heard: ResMut<Heard<WHERE>>) {
+    heard.0.extend(footsteps.read().map(|footstep| footstep.payload.foot));
+}
+
 #[test]
-fn fixed_steps_send_each_footstep_once_whether_a_frame_holds_none_or_many() {
-    for (milliseconds, frames) in [(7, 300), (210, 10)] {
-        let (mut app, walker) = game_with(CrowdPlugin { stepping: Stepping::FixedUpdate, ..default() });
-        set_frame_time(&mut app, milliseconds);
-        spawn(&mut app, walker.playing("Walk"));
-        let feet = receive::<Fired<Footstep>>(&mut app, frames).into_iter().map(|(_, it)| it.payload.foot);
-        assert_eq!(Vec::from_iter(feet), [Foot::Left, Foot::Right, Foot::Left, Foot::Right, Foot::Left]);
+fn readers_in_either_schedule_get_each_footstep_once_whether_a_frame_holds_no_fixed_step_or_many() {
+    for stepping in STEPPINGS {
+        for (milliseconds, frames) in [(7, 340), (240, 10)] {
+            let (mut app, walker) = game_stepping(stepping);
+            app.init_resource::<Heard<0>>().add_systems(Update, listen::<0>);
+            app.init_resource::<Heard<1>>().add_systems(FixedUpdate, listen::<1>);
+            set_frame_time(&mut app, milliseconds);
+            spawn(&mut app, walker.playing("Walk"));
+            run(&mut app, frames);
+            let expected = [Foot::Left, Foot::Right, Foot::Left, Foot::Right, Foot::Left];
+            assert_eq!(app.world().resource::<Heard<0>>().0, expected);
+            assert_eq!(app.world().resource::<Heard<1>>().0, expected);
+        }
     }
+}
+
+#[test]
+fn a_crowd_that_a_run_condition_pauses_sends_nothing_again() {
+    for stepping in STEPPINGS {
+        let (mut app, walker) = game_stepping(stepping);
+        pause_with_resource(&mut app);
+        spawn(&mut app, walker.playing("Walk"));
+        // The left foot lands in the last step before the pause.
+        assert_eq!(receive::<Fired<Footstep>>(&mut app, 1).len(), 1);
+        app.insert_resource(Paused);
+        assert_eq!(receive::<Fired<Footstep>>(&mut app, 5), []);
+        assert_eq!(receive::<AnimationEvent>(&mut app, 5), []);
+        app.world_mut().remove_resource::<Paused>();
+        assert_eq!(Vec::from_iter(receive::<Fired<Footstep>>(&mut app, 5).iter().map(|(frame, _)| *frame)), [4]);
+    }
+}
+
+#[test]
+fn a_queue_that_accumulates_doubles_no_message() {
+    let (mut app, walker) = game();
+    app.world_mut().resource_mut::<Animation>().events = EventQueue::accumulating();
+    spawn(&mut app, walker.playing("Walk"));
+    assert_eq!(receive::<Fired<Footstep>>(&mut app, 9).len(), 2);
+}
+
+#[test]
+fn a_ranges_end_has_its_payload_though_its_model_was_replaced_or_unloaded() {
+    let shouting = |volume| {
+        let mut source = builtin::source();
+        source.clip_mut("Idle").unwrap().events.push(EventSource::at("Hey", 0.05).until(0.9).payload(Shout { volume }));
+        CharacterModel::from_source_with(source, &Registry::new().with::<Shout>().unwrap()).unwrap()
+    };
+    let shouts = |app: &mut App, frames| {
+        Vec::from_iter(receive::<Fired<Shout>>(app, frames).into_iter().map(|(_, it)| (it.kind, it.payload.volume)))
+    };
+    let plugin = CrowdPlugin { stepping: Stepping::FixedUpdate, ..default() };
+    let mut app = app_with(plugin, no_files(), |app| _ = app.add_payload::<Shout>());
+    let model = app.world_mut().add_asset(shouting(1));
+    let id = model.id();
+    let entity = spawn(&mut app, Character::new(model).playing("Idle"));
+    assert_eq!(shouts(&mut app, 1), [(Kind::Begin, 1)]);
+    app.world_mut().resource_mut::<Assets<CharacterModel>>().insert(id, shouting(2)).unwrap();
+    assert_eq!(shouts(&mut app, 1), [(Kind::End, 1), (Kind::Begin, 2)]);
+
+    // The model goes with its last handle, in frames that hold no step.
+    app.world_mut().despawn(entity);
+    set_frame_time(&mut app, 0);
+    assert_eq!(shouts(&mut app, 3), []);
+    assert_eq!(crowd(&app).models().count(), 0);
+    set_frame_time(&mut app, 100);
+    assert_eq!(shouts(&mut app, 2), [(Kind::End, 2)]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::game::*;
 use bevy::prelude::*;
 use bevy_throng::{
-    Character, CharacterModel, CrowdPlugin, Movement, Params, ReduceBeyond, Socket, Stepping, Velocity,
+    Character, CharacterModel, Movement, Params, ReduceBeyond, Socket, Stepping, Velocity,
     throng::{
         Detail,
         author::builtin::{self, WALK_SPEED},
@@ -45,6 +45,22 @@ fn a_velocity_sets_the_gait_and_the_heading_and_the_feet_keep_pace() {
         assert!((speed_param(&app, by_velocity) - velocity.length()).abs() < 1e-3);
     }
     assert_eq!(place(&app, unmoved).translation(), Vec3::ZERO);
+}
+
+#[test]
+fn the_feet_keep_pace_at_any_scale_and_a_change_of_scale_keeps_the_velocity() {
+    let (mut app, walker) = game();
+    let giant = (walker, Velocity(Vec3::X * 2.0), Transform::from_scale(Vec3::splat(2.0)));
+    let both = [Movement::Velocity, Movement::RootMotion].map(|movement| spawn(&mut app, (giant.clone(), movement)));
+    run(&mut app, 10);
+    assert!((speed_param(&app, both[0]) - 1.0).abs() < 1e-3);
+    for entity in both {
+        app.world_mut().get_mut::<Transform>(entity).unwrap().scale = Vec3::ONE;
+    }
+    run(&mut app, 10);
+    assert!((speed_param(&app, both[0]) - 2.0).abs() < 1e-3);
+    assert_near(place(&app, both[0]).translation(), Vec3::X * 4.0, 1e-3);
+    assert_near(place(&app, both[1]).translation(), Vec3::X * 4.0, 0.1);
 }
 
 #[test]
@@ -92,8 +108,7 @@ fn one_characters_bad_values_are_logged_once_and_hold_up_no_other() {
 #[test]
 fn between_fixed_steps_places_and_poses_are_those_of_a_crowd_that_steps_in_every_frame() {
     let mut games = [Stepping::Update, Stepping::FixedUpdate].map(|stepping| {
-        let (mut app, walker) = game_with(CrowdPlugin { stepping, ..default() });
-        app.insert_resource(Time::<Fixed>::from_seconds(0.1));
+        let (mut app, walker) = game_stepping(stepping);
         // The first fixed step starts the characters, and covers the time since they were spawned.
         let by_root = spawn(&mut app, (walker.clone().playing("Walk"), Movement::RootMotion));
         let by_velocity = spawn(&mut app, (walker, Velocity(Vec3::X), Movement::Velocity));
@@ -113,6 +128,46 @@ fn between_fixed_steps_places_and_poses_are_those_of_a_crowd_that_steps_in_every
     }
     let (fixed, [by_root, ..]) = &games[1];
     assert_near(place(fixed, *by_root).translation(), Vec3::Z * 0.7 * WALK_SPEED, 1e-3);
+}
+
+#[test]
+fn between_fixed_steps_a_character_turns_and_moves_evenly_into_the_next() {
+    let (mut app, walker) = game_stepping(Stepping::FixedUpdate);
+    let no_blend = Character::new(app.world_mut().add_asset(CharacterModel::from_source(builtin::source()).unwrap()));
+    let both = [walker, no_blend].map(|it| spawn(&mut app, (it, Velocity::default(), Movement::Velocity)));
+    run(&mut app, 1);
+    for entity in both {
+        app.world_mut().entity_mut(entity).insert(Velocity(Vec3::new(1.0, 0.0, -1.0)));
+    }
+    run(&mut app, 1);
+    set_frame_time(&mut app, 20);
+    for frame in 1..=12 {
+        let before = both.map(|entity| place(&app, entity).translation());
+        app.update();
+        // They turn by 360° a second, and no frame takes them much further than their speed does.
+        let heading = Quat::from_rotation_y((36.0 + 7.2 * frame as f32).to_radians());
+        for (entity, before) in both.into_iter().zip(before) {
+            assert_near(place(&app, entity).rotation() * Vec3::Z, heading * Vec3::Z, 0.01);
+            assert!((0.01..0.03).contains(&place(&app, entity).translation().distance(before)));
+        }
+    }
+}
+
+#[test]
+fn what_is_drawn_between_fixed_steps_neither_adds_up_nor_jitters_in_a_pause() {
+    let (mut app, walker) = game_stepping(Stepping::FixedUpdate);
+    pause_with_resource(&mut app);
+    let entity = spawn(&mut app, (walker.playing("Walk"), Movement::RootMotion));
+    app.add_systems(Last, |mut character: Single<&mut Transform, With<Character>>| character.scale.y += 0.01);
+    set_frame_time(&mut app, 25);
+    run(&mut app, 42);
+    assert_near(place(&app, entity).translation(), Vec3::Z * 1.05 * WALK_SPEED, 1e-3);
+    app.insert_resource(Paused);
+    run(&mut app, 1);
+    for _ in 0..6 {
+        app.update();
+        assert_near(place(&app, entity).translation(), Vec3::Z * 1.1 * WALK_SPEED, 1e-3);
+    }
 }
 
 #[test]

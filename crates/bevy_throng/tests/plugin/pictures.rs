@@ -2,14 +2,23 @@
 
 use crate::{
     game::{run, walker},
-    stage::{Picture, SCRATCH, Stage, corpus, on_stage},
+    puppet,
+    stage::{Doomed, Picture, SCRATCH, Stage, corpus, on_stage},
 };
-use bevy::{camera::visibility::RenderLayers, light::NotShadowCaster, prelude::*};
+use bevy::{
+    camera::visibility::{RenderLayers, VisibilityRange},
+    core_pipeline::prepass::DeferredPrepass,
+    ecs::entity_disabling::Disabled,
+    light::NotShadowCaster,
+    mesh::{Indices, PrimitiveTopology},
+    pbr::DefaultOpaqueRendererMethod,
+    prelude::*,
+};
 use bevy_throng::{
-    Character, CharacterModel, LookAt, Tint,
+    Character, CharacterModel, LookAt, Parts, Tint,
     throng::{
-        self,
-        author::{SkinSource, builtin},
+        self, Crowd, Mat3x4, Play,
+        author::{Binding, ModelSource, SkinSource, builtin},
     },
 };
 use std::{fs, path::Path};
@@ -34,6 +43,10 @@ const MANNEQUIN: Shot = Shot {
     phase: 0.2,
     scale: 1.2,
 };
+
+const PUPPET: Shot = Shot { name: "puppet", file: "scratch://puppet.gltf", clip: "Swing", phase: 0.6, scale: 1.0 };
+/// A normal that leans along both the tangent and the bitangent.
+const LEANING: [u8; 3] = [190, 210, 200];
 
 impl Shot {
     fn place(self) -> Transform {
@@ -113,6 +126,192 @@ fn a_model_of_two_materials_looks_right_and_leaves_nothing_behind() {
         stage.app.world_mut().entity_mut(character).remove::<Character>();
         assert_eq!(stage.next_frame("mannequin-removed", 0).differences(&empty), 0);
     });
+}
+
+#[test]
+fn all_of_a_characters_parts_go_where_it_goes_and_are_hidden_with_it() {
+    let Some(_) = corpus() else { return };
+    on_stage(|stage| {
+        let empty = stage.picture("empty");
+        let character = MANNEQUIN.spawn_ours(stage, MANNEQUIN.file);
+        let whole = stage.picture("parts");
+        let is_gone = |picture: Picture| picture.differences(&empty) == 0;
+        let is_whole = |picture: Picture| picture.differences(&whole) == 0;
+
+        let platform = stage.spawn((Transform::from_xyz(100.0, 0.0, 0.0), Visibility::Inherited));
+        stage.app.world_mut().entity_mut(character).despawn_children().insert(ChildOf(platform));
+        assert!(is_gone(stage.next_frame("parts-carried-off", 0)));
+        stage.app.world_mut().entity_mut(platform).insert(Transform::IDENTITY);
+        assert!(is_whole(stage.next_frame("parts-carried-back", 0)));
+        stage.app.world_mut().entity_mut(platform).insert(Visibility::Hidden);
+        assert!(is_gone(stage.next_frame("parts-hidden", 0)));
+        stage.app.world_mut().entity_mut(platform).insert(Visibility::Inherited);
+        stage.app.world_mut().entity_mut(character).insert(VisibilityRange::abrupt(0.0, 1.0));
+        assert!(is_gone(stage.picture("parts-out-of-range")));
+        stage.app.world_mut().entity_mut(character).remove::<VisibilityRange>();
+        assert!(is_whole(stage.picture("parts-in-range")));
+        stage.app.world_mut().entity_mut(character).insert(Disabled);
+        assert!(is_gone(stage.picture("parts-disabled")));
+        stage.app.world_mut().entity_mut(character).remove::<Disabled>();
+        assert!(is_whole(stage.picture("parts-enabled")));
+
+        // A part that alone is seen is still posed.
+        let part = stage.app.world().get::<Parts>(character).unwrap()[0];
+        stage.app.world_mut().entity_mut(character).insert(Visibility::Hidden);
+        stage.app.world_mut().entity_mut(part).insert(Visibility::Visible);
+        let alone = stage.picture("parts-one");
+        assert!(stage.next_frame("parts-one-later", 300).differences(&alone) > 100);
+        stage.app.world_mut().entity_mut(character).insert(Disabled);
+        stage.app.world_mut().despawn(character);
+        assert!(stage.app.world().get_entity(part).is_err());
+    });
+}
+
+#[test]
+fn a_swapped_model_is_drawn_in_the_next_frame() {
+    let Some(_) = corpus() else { return };
+    on_stage(|stage| {
+        let character = MANNEQUIN.spawn_ours(stage, MANNEQUIN.file);
+        let mannequin =
+            (stage.picture("swap-mannequin"), stage.app.world().get::<Character>(character).unwrap().clone());
+        stage.clear();
+        let walking = walker(&mut stage.app).playing("Walk");
+        let character = stage.spawn((walking.clone(), MANNEQUIN.place()));
+        let walker = (stage.picture("swap-walker"), walking);
+        for (expected, replacement) in [&mannequin, &walker, &walker] {
+            stage.app.world_mut().entity_mut(character).insert(replacement.clone());
+            assert_eq!(stage.next_frame("swapped", 0).differences(expected), 0);
+        }
+    });
+}
+
+#[test]
+fn normal_maps_reflections_and_shared_palettes_look_as_under_bevys_own_skinning() {
+    on_stage(|stage| {
+        let empty = stage.picture("empty");
+        puppet::write("puppet", LEANING, "");
+        compare_with_bevy(stage, PUPPET);
+        let mut picture = |name: &str, normal, sidecar, scale| {
+            stage.clear();
+            puppet::write(name, normal, sidecar);
+            Shot { scale, ..PUPPET }.spawn_ours(stage, &format!("scratch://{name}.gltf"));
+            stage.picture(name)
+        };
+        let unshared = picture("puppet-unshared", LEANING, "", 1.0);
+        assert_alike(&picture("puppet-shared", LEANING, "share_palettes = true\nscale = 4", 0.25), &unshared, &empty);
+        puppet::write_lender("lender");
+        assert_alike(&picture("puppet-borrowing", LEANING, "takes_from = ['lender.gltf']", 1.0), &unshared, &empty);
+        // So the comparison can tell a bitangent from its reverse.
+        let reversed = picture("puppet-reversed", [LEANING[0], 255 - LEANING[1], LEANING[2]], "", 1.0);
+        assert!(reversed.differences(&unshared) * 4 > unshared.differences(&empty));
+    });
+}
+
+#[test]
+fn the_deferred_renderer_draws_a_character_as_it_does_under_bevys_own_skinning() {
+    on_stage(|stage| {
+        stage.app.insert_resource(DefaultOpaqueRendererMethod::deferred());
+        stage.app.world_mut().entity_mut(stage.camera).insert(DeferredPrepass);
+        puppet::write("deferred", LEANING, "");
+        compare_with_bevy(stage, Shot { name: "deferred", file: "scratch://deferred.gltf", ..PUPPET });
+    });
+}
+
+/// A character's place, and its phase in its model's first clip.
+type Posing = (Transform, f32);
+
+/// Spawns plain meshes of a model's skinned ones, posed here with the library's palettes from the CPU.
+fn spawn_statues(stage: &mut Stage, source: &ModelSource, crowd_of: &[Posing]) {
+    let model = source.build().unwrap();
+    let (mut crowd, skeleton) = (Crowd::from(&model), model.skeleton());
+    let mut palette = vec![Mat3x4::IDENTITY; skeleton.palette_len()];
+    for mesh in &source.meshes {
+        let Binding::Skin(skin) = mesh.binding else { panic!("{} is rigid", mesh.name) };
+        let (mut positions, mut normals, mut indices) = (Vec::new(), Vec::new(), Vec::new());
+        for &(place, phase) in crowd_of {
+            let player = crowd.spawn(Play::new(model.clip_at(0).unwrap()).phase(phase)).unwrap();
+            crowd.skin(player, &mut palette).unwrap();
+            let own = palette[skeleton.palette_offset(skin)..].iter();
+            let joints = Vec::from_iter(own.map(|it| throng::glam::Mat4::from(it.to_affine()).to_cols_array()));
+            indices.extend(mesh.triangles.as_flattened().iter().map(|index| index + positions.len() as u32));
+            for (vertex, (position, normal)) in mesh.positions.iter().zip(&mesh.normals).enumerate() {
+                let weighed =
+                    |&(joint, weight): &(u16, f32)| Mat4::from_cols_array(&joints[usize::from(joint)]) * weight;
+                let matrix = place.to_matrix() * mesh.influences_of(vertex).iter().map(weighed).sum::<Mat4>();
+                positions.push(matrix.transform_point3(position.to_array().into()));
+                normals
+                    .push((Mat3::from_mat4(matrix).inverse().transpose() * Vec3::from(normal.to_array())).normalize());
+            }
+        }
+        let statue = Mesh::new(PrimitiveTopology::TriangleList, default())
+            .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
+            .with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, normals)
+            .with_inserted_indices(Indices::U32(indices));
+        let base_color = LinearRgba::from_f32_array(mesh.color).into();
+        let material = StandardMaterial { base_color, perceptual_roughness: 0.8, ..default() };
+        let world = stage.app.world_mut();
+        let bundle = (Mesh3d(world.add_asset(statue)), MeshMaterial3d::<StandardMaterial>(world.add_asset(material)));
+        stage.spawn(bundle);
+    }
+}
+
+#[test]
+fn an_fbx_character_is_drawn_as_the_cpu_skins_it() {
+    let Some(_) = corpus() else { return };
+    on_stage(|stage| {
+        let empty = stage.picture("empty");
+        let file = "fbx-maya-character/maya_kenney_character_7700_binary.fbx";
+        let source = throng::import::read(corpus().unwrap().join(file)).unwrap();
+        let height = source.build().unwrap().skeleton().stature().unwrap().height;
+        let place = Transform::from_scale(Vec3::splat(1.8 / height));
+        spawn_statues(stage, &source, &[(place, 0.5)]);
+        let reference = stage.picture("fbx-statue");
+        stage.clear();
+        let character = Character::new(stage.load(file)).phase(0.5);
+        stage.spawn((character, place));
+        assert_alike(&stage.picture("fbx"), &reference, &empty);
+    });
+}
+
+/// Draws a few bending boxes, and then `count` in the very frame in which the buffers grow. Each has a pose of its own.
+fn compare_many(stage: &mut Stage, name: &str, count: usize, filler_skins: usize) {
+    let empty = stage.picture("empty");
+    puppet::write(name, LEANING, "");
+    let mut source = throng::import::read(Path::new(SCRATCH).join(format!("{name}.gltf"))).unwrap();
+    source.meshes.truncate(1);
+    source.attachments.clear();
+    // The last 600 stand on a grid. Any others are in view too, but specks.
+    let posing = |n: usize| {
+        let cell = count - 1 - n;
+        let place = Vec3::new((cell % 25) as f32 - 12.0, 0.0, (cell / 25 % 24) as f32 - 12.0) * 0.12;
+        let scale = Vec3::splat(if cell < 600 { 0.17 } else { 1e-3 });
+        (Transform::from_translation(place).with_scale(scale), (n as f32 * 0.618).fract())
+    };
+    let all = Vec::from_iter((0..count).map(posing));
+    spawn_statues(stage, &source, &all[count - 600..]);
+    let reference = stage.picture(&format!("{name}-statues"));
+    stage.clear();
+
+    source.skins.extend((0..filler_skins).map(|skin| SkinSource::new(format!("Filler {skin}"), 0..4)));
+    let model = stage.app.world_mut().add_asset(CharacterModel::from_source(source).unwrap());
+    for (n, (place, phase)) in all.into_iter().enumerate() {
+        stage.spawn((Character::new(model.clone()).phase(phase), place));
+        if n == 20 {
+            stage.picture(&format!("{name}-few"));
+        }
+    }
+    assert_alike(&stage.next_frame(name, 0), &reference, &empty);
+}
+
+#[test]
+fn a_crowd_that_grows_past_one_binding_is_drawn_right_in_that_frame() {
+    // A page holds about 540 palettes of this length.
+    on_stage(|stage| compare_many(stage, "two-pages", 600, 1_300));
+}
+
+#[test]
+fn a_crowd_that_takes_two_dispatches_is_drawn_right() {
+    on_stage(|stage| compare_many(stage, "two-dispatches", 16_384 + 300, 0));
 }
 
 #[test]
@@ -233,6 +432,11 @@ fn a_look_is_posed_on_the_cpu_as_the_gpu_would_but_for_the_turn() {
         let (on_cpu, on_gpu, turned) = (look("look-faint", 1e-6), look("look-off", 0.0), look("look", 1.0));
         assert_alike(&on_cpu, &on_gpu, &empty);
         assert!(turned.differences(&on_gpu) > 300);
+
+        // One that is despawned after the looks are gathered holds up no other's pose.
+        stage.app.world_mut().entity_mut(all[2]).insert((Doomed, Visibility::Hidden));
+        let late = stage.next_frame("look-despawned", 200);
+        assert_eq!(stage.picture("look-despawned-settled").differences(&late), 0);
     });
 }
 

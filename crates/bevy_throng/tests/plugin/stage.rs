@@ -10,11 +10,12 @@ use bevy::{
     },
     camera::RenderTarget,
     core_pipeline::{
-        prepass::{DepthPrepass, MotionVectorPrepass},
+        prepass::{DeferredPrepass, DepthPrepass, MotionVectorPrepass},
         tonemapping::{DebandDither, Tonemapping},
     },
     light::{CascadeShadowConfigBuilder, NotShadowCaster},
     log::LogPlugin,
+    pbr::DefaultOpaqueRendererMethod,
     prelude::*,
     render::{
         RenderPlugin,
@@ -26,7 +27,7 @@ use bevy::{
     window::ExitCondition,
     winit::WinitPlugin,
 };
-use bevy_throng::CrowdPlugin;
+use bevy_throng::{CrowdPlugin, CrowdSystems};
 use std::{
     panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
@@ -36,6 +37,16 @@ use std::{
 const SIZE: u32 = 256;
 /// Where `scratch://` paths lead, and where the pictures go.
 pub const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+/// Has an entity despawned in `Last`, just before the crowd is posed.
+#[derive(Component)]
+pub struct Doomed;
+
+fn despawn_doomed(mut commands: Commands, doomed: Query<Entity, With<Doomed>>) {
+    for entity in &doomed {
+        commands.entity(entity).despawn();
+    }
+}
 
 pub struct Stage {
     pub app: App,
@@ -64,6 +75,7 @@ pub fn on_stage(test: fn(&mut Stage)) {
             for (test, outcome) in turns {
                 let result = panic::catch_unwind(AssertUnwindSafe(|| test(&mut stage)));
                 stage.clear();
+                stage.render_forward();
                 outcome.send(result).unwrap();
             }
         });
@@ -89,7 +101,8 @@ impl Stage {
             .disable::<PipelinedRenderingPlugin>();
         let mut app = App::new();
         app.register_asset_source(AssetSourceId::from("scratch"), AssetSourceBuilder::platform_default(SCRATCH, None))
-            .add_plugins((plugins, CrowdPlugin::default(), MaterialPlugin::<ShowMotion>::default()));
+            .add_plugins((plugins, CrowdPlugin::default(), MaterialPlugin::<ShowMotion>::default()))
+            .add_systems(Last, despawn_doomed.before(CrowdSystems::Pose));
         crate::scene_types::register(&mut app);
         set_frame_time(&mut app, 0);
         app.finish();
@@ -124,6 +137,12 @@ impl Stage {
         for entity in self.props.drain(..) {
             let _ = self.app.world_mut().try_despawn(entity);
         }
+    }
+
+    /// Goes back to the forward renderer, whatever a test has chosen.
+    fn render_forward(&mut self) {
+        self.app.insert_resource(DefaultOpaqueRendererMethod::forward());
+        self.app.world_mut().entity_mut(self.camera).remove::<DeferredPrepass>();
     }
 
     /// Loads an asset with all that it depends on.
