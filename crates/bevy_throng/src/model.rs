@@ -7,7 +7,7 @@ use bevy::{
 use std::sync::atomic::{AtomicU64, Ordering};
 use throng::{
     Model, Problem, Registry,
-    author::{MeshSource, ModelSource, SkinSource},
+    author::{MeshSource, ModelSource},
 };
 
 /// A skeleton with its clips, and the meshes that it moves.
@@ -58,13 +58,8 @@ impl CharacterModel {
     pub(crate) fn build(mut source: ModelSource, registry: &Registry) -> throng::Result<(Self, Vec<Problem>)> {
         // A rigid mesh is drawn with its joint's matrix in the palette, so that joint has to be in a skin.
         let is_skinned = |joint: &usize| source.skins.iter().any(|skin| skin.joints.contains(joint));
-        let mut loose = Vec::from_iter(source.attachments.iter().map(|it| it.joint).filter(|joint| !is_skinned(joint)));
-        loose.sort_unstable();
-        loose.dedup();
-        if !loose.is_empty() {
-            let binds = vec![throng::Mat3x4::IDENTITY; loose.len()];
-            source.skins.push(SkinSource::new("Attachments", loose).inverse_binds(binds));
-        }
+        let has_loose_prop = source.attachments.iter().any(|attachment| !is_skinned(&attachment.joint));
+        source.skin_attachments |= has_loose_prop;
         let (model, warnings) = source.build_with_warnings(registry)?;
         Ok((CharacterModel::new(model, Meshes::Source(source.meshes)), warnings))
     }

@@ -152,7 +152,12 @@ pub(crate) fn follow(
             following.course = follower.start(flat);
         } else if is_resized || following.rotation != Some(transform.rotation) {
             let front = transform.rotation * Vec3::Z;
-            following.course.set_heading(front.x.atan2(front.z));
+            // A heading that is NaN would have the whole model's batch refused.
+            if front.is_finite() {
+                following.course.set_heading(front.x.atan2(front.z));
+            } else {
+                reported.error("a character keeps its heading, since its rotation is not finite".to_owned());
+            }
         }
         let followers = &mut by_model[animated.model];
         followers.players.push(animated.player());

@@ -80,7 +80,7 @@ pub(super) fn rigid(mesh: &Mesh, attachment: &Attachment, skeleton: &Skeleton) -
     let mut entries = palette(skeleton).enumerate().filter(|(_, (joint, _))| *joint == attachment.joint());
     let (place, from_joint) = entries
         .find_map(|(place, (_, bind))| Some((place, bind.inverse())).filter(|it| it.1.is_finite()))
-        .ok_or("its joint is in no skin, which only a model that is loaded from its own file can make up for")?;
+        .ok_or("its joint is in no skin; set skin_attachments in the model's sidecar, and pack it again")?;
     let offset = convert::affine(attachment.offset());
 
     let mut mesh = copy(mesh)?;

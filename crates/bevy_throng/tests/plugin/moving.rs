@@ -87,6 +87,7 @@ fn one_characters_bad_values_are_logged_once_and_hold_up_no_other() {
     let lost = spawn(&mut app, (walker.clone(), Velocity(Vec3::NAN), Movement::Velocity));
     let walking = spawn(&mut app, (walker.clone(), Velocity(Vec3::X), Movement::Velocity));
     spawn(&mut app, (walker.clone(), Params::default().with("speed", f32::NAN).with("sped", 1.0)));
+    spawn(&mut app, (walker.clone(), Velocity(Vec3::ZERO), Transform::from_rotation(Quat::NAN)));
     let set = spawn(&mut app, (walker.clone(), Params::default().with("speed", 2.0)));
     let misspelt = spawn(&mut app, walker.playing("Wlak"));
     run(&mut app, 10);
@@ -94,9 +95,13 @@ fn one_characters_bad_values_are_logged_once_and_hold_up_no_other() {
     assert_near(place(&app, walking).translation(), Vec3::X, 1e-3);
     assert_eq!(speed_param(&app, set), 2.0);
     assert_eq!(crowd(&app).playback(player(&app, misspelt)).unwrap().clip(), None);
-    for text in
-        ["Velocity is not finite", "\"speed\" is NaN", "\"sped\"; did you mean \"speed\"", "\"Wlak\"; did you mean"]
-    {
+    for text in [
+        "Velocity is not finite",
+        "rotation is not finite",
+        "\"speed\" is NaN",
+        "\"sped\"; did you mean \"speed\"",
+        "\"Wlak\"; did you mean",
+    ] {
         assert_eq!(times_logged(text), 1, "{text}");
     }
 
