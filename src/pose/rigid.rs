@@ -8,7 +8,7 @@
 
 use super::{
     math::{
-        matrix::{Matrix, compose_row, rotation_matrix, splat_matrix, splat_quad},
+        matrix::{Matrix, along, compose_row, rotation_matrix, splat_matrix, splat_quad},
         rotation::Quats,
     },
     mixing::pose::{Parts, Pose},
@@ -251,10 +251,4 @@ fn arm_of<L: Lanes>(lanes: L, pose: &Parts<'_, L::V>, arm: &Arm) -> [L::V; 3] {
 #[inline(always)]
 fn splat_arm<L: Lanes>(lanes: L, [x, y, z]: &[f32; 3]) -> [L::V; 3] {
     [lanes.splat(*x), lanes.splat(*y), lanes.splat(*z)]
-}
-
-/// One coordinate of the end of an `arm` that starts at `start`. `row` is that row of the axes that the arm is given in.
-#[inline(always)]
-fn along<V: Vector>(row: &[V; 4], [x, y, z]: [V; 3], start: V) -> V {
-    row[2].fused_add(z, row[1].fused_add(y, row[0].fused_add(x, start)))
 }

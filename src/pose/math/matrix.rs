@@ -76,6 +76,13 @@ pub(in crate::pose) fn transform_vector<V: Vector>(matrix: &Matrix<V>, vector: V
 
 #[inline(always)]
 pub(in crate::pose) fn transform_point<V: Vector>(matrix: &Matrix<V>, Vec3s { x, y, z }: Vec3s<V>) -> Vec3s<V> {
-    let column = |at: usize| Vec3s { x: matrix[0][at], y: matrix[1][at], z: matrix[2][at] };
-    origin(matrix).plus(column(0), x).plus(column(1), y).plus(column(2), z)
+    let arm = [x, y, z];
+    let [first, second, third] = matrix;
+    Vec3s { x: along(first, arm, first[3]), y: along(second, arm, second[3]), z: along(third, arm, third[3]) }
+}
+
+/// One coordinate of the end of an `arm` that starts at `start`. `row` is that row of the axes that the arm is given in.
+#[inline(always)]
+pub(in crate::pose) fn along<V: Vector>(row: &[V; 4], [x, y, z]: [V; 3], start: V) -> V {
+    row[2].fused_add(z, row[1].fused_add(y, row[0].fused_add(x, start)))
 }

@@ -26,6 +26,11 @@ pub(in crate::pose) struct Quats<V> {
     pub w: V,
 }
 
+#[inline(always)]
+pub(in crate::pose) fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
+    a[1].mul_add::<EXACT>(b[1], a[0] * b[0]) + a[3].mul_add::<EXACT>(b[3], a[2] * b[2])
+}
+
 impl<V: Vector> Quats<V> {
     #[inline(always)]
     pub fn of([x, y, z, w]: [V; 4]) -> Self {
@@ -68,8 +73,7 @@ impl<V: Vector> Quats<V> {
 
     #[inline(always)]
     pub fn dot(self, other: Self) -> V {
-        let [x, y, z, w] = self.to_array();
-        y.fused_add(other.xyz.y, x * other.xyz.x) + w.fused_add(other.w, z * other.xyz.z)
+        dot::<_, false>(self.to_array(), other.to_array())
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@
 //! That is why an `EXACT` result doesn't depend on which players share a vector.
 
 use super::{
-    pose::{Mixing, Pose, dot, scaled},
+    pose::{Mixing, Pose, scaled},
     sample::Sampler,
     schedule::{BlendPass, LaneSample, Schedule},
 };
@@ -15,6 +15,7 @@ use crate::{
     asset::{format::data::LayerBlend, keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     crowd::Crowd,
     pose::math::TINY,
+    pose::math::rotation::dot,
     simd::{Backend, Bits, Lanes, Upcoming, Vector},
 };
 

@@ -1,6 +1,6 @@
 //! The game's own local transforms: checking them, and transposing them so that each lane holds one player.
 
-use super::pose::{Parts, Pose, dot, scaled};
+use super::pose::{Parts, Pose, scaled};
 use crate::{
     asset::{
         keys::{Kind, Live, MAX_VALUE},
@@ -10,6 +10,7 @@ use crate::{
     crowd::Crowd,
     error::{Error, Result},
     pose::job::Job,
+    pose::math::rotation::dot,
     simd::{Bits, Lanes, MAX_LANES, Quad, Upcoming, Vector, prefetch},
 };
 use glam::Vec3;

@@ -2,6 +2,7 @@
 
 use crate::{
     asset::{keys::Kind, skeleton::hierarchy::GROUP},
+    pose::math::rotation::dot,
     simd::{Lanes, Line, MAX_LANES, Tile, Vector},
 };
 
@@ -92,11 +93,6 @@ pub(in crate::pose) struct Mixing<'a, V> {
 pub(in crate::pose) fn factor<V: Vector, const EXACT: bool>(rotation: [V; 4]) -> V {
     let squared = dot::<_, EXACT>(rotation, rotation);
     if EXACT { squared.constant(2.0) / squared } else { squared.two_over() }
-}
-
-#[inline(always)]
-pub(in crate::pose) fn dot<V: Vector, const EXACT: bool>(a: [V; 4], b: [V; 4]) -> V {
-    a[1].mul_add::<EXACT>(b[1], a[0] * b[0]) + a[3].mul_add::<EXACT>(b[3], a[2] * b[2])
 }
 
 #[inline(always)]
