@@ -10,7 +10,7 @@ from . import operators, panel, props
 bl_info = {
     "name": "throng animation",
     "description": "Marks up clips and events, and exports a GLB with its throng sidecar",
-    "version": (0, 1, 0),
+    "version": (0, 2, 0),
     "blender": (3, 4, 0),
     "location": "3D Viewport > Sidebar > throng",
     "category": "Import-Export",
