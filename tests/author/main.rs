@@ -16,6 +16,7 @@ mod mirroring;
 mod normalizing;
 mod oracle;
 mod problems;
+mod props;
 mod root_motion;
 mod root_travel;
 mod sharing;

@@ -63,7 +63,7 @@ fn stand(model: &ModelSource, figure: &mut Figure) {
 
 /// Where each joint was in model space when a skin was bound to it. The largest skin has the first word.
 fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
-    let mut skins: Vec<_> = model.skins.iter().enumerate().collect();
+    let mut skins: Vec<_> = model.skins.iter().enumerate().filter(|(index, _)| !figure.is_prop_skin[*index]).collect();
     skins.sort_by_key(|(_, skin)| Reverse(skin.joints.len()));
     let mut bound = vec![None::<Frame>; figure.len()];
     for (index, skin) in skins {

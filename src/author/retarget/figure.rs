@@ -2,7 +2,7 @@
 
 use super::{frame::Frame, words::Words};
 use crate::author::{
-    Binding, ModelSource,
+    Binding, ModelSource, SkinSource,
     check::{
         rig::Rig,
         takes::{Bound, Property},
@@ -11,12 +11,15 @@ use crate::author::{
     report::{Names, Report},
     scale_joints::SCALE_SUFFIX,
 };
-use crate::{Problem, Severity};
+use crate::{Mat3x4, Problem, Severity};
 use glam::{DQuat, DVec3};
+use std::collections::HashSet;
 
 pub(in crate::author) struct Figure {
     pub rig: Rig,
     pub joints: Vec<Traits>,
+    /// For each of the model's skins, whether it only restates an attachment. See [`prop_skins`].
+    pub is_prop_skin: Vec<bool>,
     /// The rest pose, until it is given its bind pose or is straightened.
     pub stance: Vec<Frame>,
     /// Whether a skin vouches for the stance. A file without one often rests in its first frame.
@@ -59,6 +62,20 @@ impl Traits {
     }
 }
 
+/// Whether each of a model's skins is one joint, with the offset of an attachment on that joint as its inverse bind.
+///
+/// Programs add such skins to get rigid meshes into the palette. The matrix places a mesh on its joint, and says nothing
+/// of where the joint was bound, so the mesh counts as the attachment that it is.
+fn prop_skins(model: &ModelSource) -> Vec<bool> {
+    let key = |joint: usize, matrix: &Mat3x4| (joint, matrix.to_array().map(f32::to_bits));
+    let attachments: HashSet<_> = model.attachments.iter().map(|it| key(it.joint, &it.offset)).collect();
+    let is_prop = |skin: &SkinSource| match (&skin.joints[..], skin.inverse_binds.as_deref()) {
+        ([joint], Some([inverse_bind])) => attachments.contains(&key(*joint, inverse_bind)),
+        _ => false,
+    };
+    model.skins.iter().map(is_prop).collect()
+}
+
 impl Figure {
     /// A model at rest. `takes` are the channels that show which joints move. The error is the first that a build would
     /// find in its joints and skins.
@@ -69,11 +86,13 @@ impl Figure {
         if let Some(fault) = report.problems.into_iter().find(|problem| problem.severity == Severity::Error) {
             return Err(fault);
         }
+        let is_prop_skin = prop_skins(model);
+        let has_skin = is_prop_skin.contains(&false);
         let words = Words::of_rig(model.joints.iter().map(|joint| joint.name.as_str()));
         let traits = model.joints.iter().zip(words).map(|(joint, words)| Traits {
             name: joint.name.clone(),
             words,
-            is_bone: model.skins.is_empty(),
+            is_bone: !has_skin,
             deforms: false,
             owns_morphs: false,
             is_keyed: false,
@@ -82,7 +101,8 @@ impl Figure {
             visit: 0,
         });
         let joints = traits.collect();
-        let mut figure = Figure { rig, joints, stance: Vec::new(), is_bound: false, stands_at_rest: true, size: 0.0 };
+        let mut figure =
+            Figure { rig, joints, is_prop_skin, stance: Vec::new(), is_bound: false, stands_at_rest: true, size: 0.0 };
         figure.number_joints();
         figure.note_meshes(model);
         figure.stance = figure.frames(&figure.rig.rest.joints);
@@ -119,12 +139,15 @@ impl Figure {
         for joint in 0..self.len() {
             self.joints[joint].is_bone &= self.bone_of(joint) == joint;
         }
-        for &joint in model.skins.iter().flat_map(|skin| &skin.joints) {
+        let skins = model.skins.iter().zip(&self.is_prop_skin).filter(|(_, is_prop)| !**is_prop);
+        for &joint in skins.flat_map(|(skin, _)| &skin.joints) {
             let bone = self.bone_of(joint);
             self.joints[bone].is_bone = true;
         }
         for mesh in &model.meshes {
-            if let Binding::Skin(skin) = mesh.binding {
+            if let Binding::Skin(skin) = mesh.binding
+                && !self.is_prop_skin[skin]
+            {
                 for (entry, _) in mesh.influences.iter().filter(|(_, weight)| *weight != 0.0) {
                     let bone = self.bone_of(model.skins[skin].joints[usize::from(*entry)]);
                     self.joints[bone].deforms = true;

@@ -121,16 +121,17 @@ impl Bulk {
 /// count: a helmet is hard, but a cape or a quiver would give way.
 fn vertices_on(model: &ModelSource, figure: &Figure, joints: &[usize], head: Option<usize>) -> Vec<Vec<DVec3>> {
     let inverse_binds = figure.rig.inverse_binds(model);
+    let rigid = |joint: usize, offset: DAffine3| (Some(joint) == head).then_some((joint, offset));
     let owner = |mesh: &MeshSource, vertex: usize| -> Option<(usize, DAffine3)> {
         match mesh.binding {
+            Binding::Skin(skin) if figure.is_prop_skin[skin] => {
+                rigid(model.skins[skin].joints[0], inverse_binds[skin][0])
+            }
             Binding::Skin(skin) => {
                 let entry = usize::from(mesh.influences_of(vertex).iter().find(|(_, weight)| *weight > 0.5)?.0);
                 Some((figure.bone_of(model.skins[skin].joints[entry]), inverse_binds[skin][entry]))
             }
-            Binding::Attachment(at) => {
-                let attachment = &model.attachments[at];
-                (Some(attachment.joint) == head).then(|| (attachment.joint, widen(&attachment.offset)))
-            }
+            Binding::Attachment(at) => rigid(model.attachments[at].joint, widen(&model.attachments[at].offset)),
         }
     };
     let mut vertices = vec![Vec::new(); figure.len()];
