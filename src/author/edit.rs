@@ -1,7 +1,7 @@
 //! Edits that need more than a field: finding a clip to change, and bringing in takes from another file.
 
 use super::{
-    ClipSource, Mapping, ModelSource, Ref, Retarget, Take, TakeRef,
+    ClipSource, Mapping, ModelSource, Ref, Retarget, Take,
     report::{label, listed},
     retarget::Retargeter,
 };
@@ -111,7 +111,7 @@ impl ModelSource {
     /// How the joints of each model that takes were borrowed from were matched to this one's.
     pub fn mappings(&self) -> Vec<&Mapping> {
         let mut mappings = Vec::<&Mapping>::new();
-        for mapping in self.takes.iter().filter_map(|take| take.loan.as_ref()?.mapping.as_deref()) {
+        for mapping in self.all_takes().filter_map(|take| take.loan.as_ref()?.mapping.as_deref()) {
             if !mappings.iter().any(|known| std::ptr::eq(*known, mapping) || *known == mapping) {
                 mappings.push(mapping);
             }
@@ -138,11 +138,6 @@ impl ModelSource {
     pub(crate) fn borrow_take(&mut self, retargeter: &Retargeter, other: &ModelSource, take: &Take) -> usize {
         self.takes.push(retargeter.take(self, other, take));
         self.takes.len() - 1
-    }
-
-    /// The takes that belong to one clip alone.
-    pub(super) fn takes_in_clips(&self) -> impl Iterator<Item = &Take> {
-        self.clips.iter().filter_map(|clip| if let TakeRef::Own(take) = &clip.take { Some(take) } else { None })
     }
 
     fn only<'a>(&self, what: &'static str, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize> {

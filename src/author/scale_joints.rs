@@ -4,7 +4,7 @@
 //! FBX reader expresses that by moving the scale to an extra child joint, where a file needs it. A body exported with no
 //! animation doesn't, and its clip files do.
 
-use super::{Channel, JointSource, ModelSource, Ref, TakeRef, Values, report::Names};
+use super::{JointSource, ModelSource, Ref, Values, report::Names};
 use glam::Vec3;
 
 /// What follows a joint's name in that of the joint that holds its scale.
@@ -65,16 +65,6 @@ impl ModelSource {
     fn parents(&self) -> Vec<Option<usize>> {
         let names = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
         self.joints.iter().map(|joint| names.resolve(joint.parent.as_ref()?).ok()).collect()
-    }
-
-    /// Those of the shared takes and of single clips' takes, with the rest poses that borrowed takes bring.
-    pub(super) fn all_channels_mut(&mut self) -> impl Iterator<Item = &mut Channel> {
-        let own = self.clips.iter_mut().filter_map(|clip| match &mut clip.take {
-            TakeRef::Own(take) => Some(take),
-            _ => None,
-        });
-        let takes = self.takes.iter_mut().chain(own);
-        takes.flat_map(|take| take.channels.iter_mut().chain(take.loan.iter_mut().flat_map(|loan| &mut loan.rest)))
     }
 
     /// Multiplies a joint's translation and scale, at rest and in every take.

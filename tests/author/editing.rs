@@ -46,3 +46,35 @@ fn takes_from_another_file_are_matched_by_joint_name() {
     assert_near(posed.place("arm"), Vec3::Y * 0.5, 1e-4);
     assert_near(posed.place("root"), Vec3::ZERO, 0.0);
 }
+
+fn root_and_arm() -> ModelSource {
+    one_joint().joint(JointSource::new("arm").parent("root").at(Vec3::Y))
+}
+
+#[test]
+fn a_borrowed_take_that_is_moved_into_its_clip_keeps_its_files_rest_pose() {
+    // The other file rests with its root turned, and its one take holds that pose.
+    let turned = Quat::from_rotation_z(1.0);
+    let mut other = root_and_arm().take(Take::new("Hold").channel(Channel::rotation("root", [(0.0, turned)])));
+    other.joints[0].rest.rotation = turned;
+    let mut source = root_and_arm().clip(ClipSource::still("Idle", 1.0)).layer(LayerSource::additive("Extra"));
+    source.add_takes_from(&other);
+    let take = source.takes.remove(0);
+    let source = source.clip(ClipSource::new("Hold").take(take).additive(Reference::Rest));
+
+    let model = source.build().unwrap();
+    let (mut crowd, player) = spawn(&model, Play::new(model.clip("Idle").unwrap()));
+    crowd.play((player, model.layer("Extra").unwrap()), Play::new(model.clip("Hold").unwrap())).unwrap();
+    assert_near(Posed::of(&model, &crowd, player).place("arm"), Vec3::Y, 1e-3);
+    assert_eq!(source.mappings().len(), 1);
+}
+
+#[test]
+fn a_disabled_clip_that_is_a_reference_pose_must_drive_the_model() {
+    let droop = Take::new("Droop").channel(Channel::rotation("stem", [(0.0, Quat::from_rotation_x(1.0))]));
+    let mut source = root_and_arm().clip(ClipSource::new("Droop").role(Role::Disabled));
+    source.add_takes_from(&ModelSource::new("plant").joint(JointSource::new("stem")).take(droop));
+    source.build().unwrap();
+    let lean = ClipSource::still("Lean", 1.0).additive(Reference::Clip("Droop".into(), 0.0));
+    assert_errors(&source.clip(lean), &["take \"Droop\" of model \"plant\" drives no joint"]);
+}

@@ -19,7 +19,7 @@ use crate::{
         skeleton::Skeleton,
     },
     author::{
-        LenderJoint, LenderMesh, Loan, ModelSource, TakeRef,
+        LenderJoint, LenderMesh, Loan, ModelSource,
         check::{rig::Rig, roster::Entry},
         math::{Local, Pose},
     },
@@ -49,25 +49,15 @@ pub(in crate::author) fn lender_mesh(
     Some(LenderMesh { size: hull.size, joints })
 }
 
-/// For each entry, what its take keeps of having been borrowed, if it was.
-pub(super) fn loans<'a>(source: &'a ModelSource, entries: &[Entry<'a>]) -> Vec<Option<&'a Loan>> {
-    let names = source.take_names();
-    let loan = |entry: &Entry<'a>| match &entry.source?.take {
-        TakeRef::Own(take) => take.loan.as_deref(),
-        _ => source.takes[entry.source?.take_in(&names, source.takes.len()).ok()??].loan.as_deref(),
-    };
-    entries.iter().map(loan).collect()
-}
-
 /// The lender's mesh, unless joints have been added to the borrower or taken from it since.
 fn mesh_of<'a>(loan: &'a Loan, rig: &Rig) -> Option<&'a LenderMesh> {
     loan.lender_mesh.as_deref().filter(|mesh| mesh.joints.len() == rig.len())
 }
 
 /// The reduced set of a source that names none. A borrower follows its first lender that has a mesh on the same rig.
-pub(super) fn reduced_set(source: &ModelSource, rig: &Rig, hull: &Hull, loans: &[Option<&Loan>]) -> Vec<bool> {
+pub(super) fn reduced_set(source: &ModelSource, rig: &Rig, hull: &Hull, entries: &[Entry]) -> Vec<bool> {
     let mut kept = detail::automatic(source, rig, hull, detail::SMALL);
-    let Some(lender) = loans.iter().flatten().find_map(|loan| mesh_of(loan, rig)) else { return kept };
+    let Some(lender) = entries.iter().find_map(|entry| mesh_of(entry.loan?, rig)) else { return kept };
     // A part that is small on the lender stays out unless it is clearly large here, so that a somewhat longer toe doesn't
     // reorder the skeleton. A joint that moves none of the lender's mesh is for the body alone to judge.
     let clearly_needed = detail::automatic(source, rig, hull, 1.5 * detail::SMALL);

@@ -23,7 +23,7 @@ mod thin;
 pub(super) use {hull::skinned_extent, mirror::left_and_right};
 
 use super::{
-    Loan, ModelSource,
+    ModelSource,
     check::{
         blends::{Blends, Fate},
         rig::Rig,
@@ -86,8 +86,7 @@ pub(super) fn bake(
     report: &mut Report,
 ) -> Option<Baked> {
     let hull = Hull::new(source, rig);
-    let loans = common::loans(source, &entries);
-    let kept = choices.reduced.clone().unwrap_or_else(|| common::reduced_set(source, rig, &hull, &loans));
+    let kept = choices.reduced.clone().unwrap_or_else(|| common::reduced_set(source, rig, &hull, &entries));
     let (order, reduced) = detail::reduced_first(rig, &kept);
     let skeleton = rig.skeleton(source, &order, reduced);
     report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
@@ -112,7 +111,7 @@ pub(super) fn bake(
     // The source's keys alone may be too many, and counting them takes no time.
     let fewest = entries.iter().map(|it| it.footage.as_ref().map_or(1, curves::fewest_frames) << u8::from(it.mirrored));
     let motions: Vec<_> = match baker.allowance.admits(fewest.sum()) {
-        true => entries.par_iter().zip(loans).map(|(entry, loan)| baker.with_twin(entry, loan, &root)).collect(),
+        true => entries.par_iter().map(|entry| baker.with_twin(entry, &root)).collect(),
         false => vec![Err(Refusal::ModelKeys)],
     };
     // Which clip runs into the model's limit depends on the threads, so none is named.
@@ -166,7 +165,7 @@ impl<'a> Baker<'a> {
         (!report.has_errors()).then_some(())
     }
 
-    fn with_twin(&self, entry: &Entry<'a>, loan: Option<&Loan>, root: &RootJoint) -> Result<BakedClip, Refusal> {
+    fn with_twin(&self, entry: &Entry<'a>, root: &RootJoint) -> Result<BakedClip, Refusal> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
             return Ok(BakedClip { motion: rest.clone(), mirrored: Some(rest), gait: None });
@@ -176,7 +175,7 @@ impl<'a> Baker<'a> {
         let keys = curves.keys();
         self.allowance.take_keys(fit::frames_at(&keys), twin.is_some())?;
         let root_motion = self.plan_root_motion(entry, root, &curves, &keys);
-        let common = loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
+        let common = entry.loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
         let common = common.filter(|common| *common != self.accuracy);
         let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
         let own = motion(None)?;

@@ -12,7 +12,7 @@ use crate::{
     Mode, Origin, Role,
     asset::format::{blend::GROUND_SPEEDS, data::EventData},
     author::{
-        ClassSource, ClipSource, ModelSource, Reference, Take, TakeRef,
+        ClassSource, ClipSource, Loan, ModelSource, Reference, Take, TakeRef,
         report::{Names, Report, decimal, other_at},
     },
 };
@@ -39,6 +39,8 @@ pub(in crate::author) struct Entry<'a> {
     pub source: Option<&'a ClipSource>,
     /// `None` for a placeholder, and for a clip that has been reported.
     pub footage: Option<Footage<'a>>,
+    /// What its take keeps of having been borrowed, if it was.
+    pub loan: Option<&'a Loan>,
     pub events: Vec<EventData>,
     pub base: Option<Base<'a>>,
     pub additive: bool,
@@ -128,15 +130,16 @@ pub(in crate::author) fn roster<'a>(
         let subject = format!("clip {:?}", clip.name);
         report.ok(&clip.origin, &subject, check_mode(clip.mode));
         report.ok(&clip.origin, &subject, check_speed(clip));
+        let take = match &clip.take {
+            TakeRef::Own(take) => Some(take),
+            _ => takes[index].map(|take| &source.takes[take]),
+        };
+        let loan = take.and_then(|take| take.loan.as_deref());
         let base = match &clip.additive {
             None => None,
             Some(Reference::Rest) => {
-                let take = takes[index].map(|take| &source.takes[take]);
-                Some(
-                    take.zip(own.as_ref())
-                        .and_then(|(take, own)| borrowed_rest(take, own, joints))
-                        .unwrap_or(Base::Rest),
-                )
+                let lenders = loan.zip(own.as_ref()).and_then(|(loan, own)| borrowed_rest(loan, own, joints));
+                Some(lenders.unwrap_or(Base::Rest))
             }
             Some(Reference::FirstFrame) => own.clone().map(|own| Base::At(own, 0)),
             Some(Reference::Clip(name, seconds)) => {
@@ -153,6 +156,7 @@ pub(in crate::author) fn roster<'a>(
             role: Role::Optional,
             source: Some(clip),
             footage: own.clone(),
+            loan,
             events: own.as_ref().map_or(Vec::new(), |own| place_events(clip, &own.window, payloads, report)),
             base,
             additive: clip.additive.is_some(),
@@ -175,8 +179,8 @@ pub(in crate::author) fn roster<'a>(
 }
 
 /// What a borrowed take's own file rests in, if this model rests otherwise.
-fn borrowed_rest<'a>(take: &'a Take, footage: &Footage, joints: &Names) -> Option<Base<'a>> {
-    let rest = take.loan.as_ref().map(|loan| &loan.rest).filter(|rest| !rest.is_empty())?;
+fn borrowed_rest<'a>(loan: &'a Loan, footage: &Footage, joints: &Names) -> Option<Base<'a>> {
+    let rest = Some(&loan.rest).filter(|rest| !rest.is_empty())?;
     let channels =
         rest.iter().filter_map(|channel| Some(Bound { target: joints.resolve(&channel.target).ok()?, channel }));
     Some(Base::At(Footage { channels: channels.collect(), window: footage.window }, 0))
@@ -297,6 +301,7 @@ fn placeholder(name: &String) -> Entry<'_> {
         role: Role::Required,
         source: None,
         footage: None,
+        loan: None,
         events: Vec::new(),
         base: None,
         additive: false,

@@ -29,13 +29,12 @@ pub(super) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>
 
 /// The sound channels of each of a model's takes.
 pub(super) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
-    model.takes.iter().chain(model.takes_in_clips()).map(|take| of_take(model, take).0)
+    model.all_takes().map(|take| of_take(model, take).0)
 }
 
 /// The sound channels of each take that was made for this model, rather than borrowed.
 pub(super) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
-    let takes = model.takes.iter().chain(model.takes_in_clips());
-    takes.filter(|take| take.loan.is_none()).map(|take| of_take(model, take).0)
+    model.all_takes().filter(|take| take.loan.is_none()).map(|take| of_take(model, take).0)
 }
 
 /// The time of a take's first key, which `trim` cuts at.

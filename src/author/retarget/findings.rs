@@ -6,7 +6,7 @@
 use crate::{
     Origin,
     author::{
-        ClipSource, Loan, ModelSource, Take, TakeRef,
+        ClipSource, Loan, ModelSource, Reference, Take, TakeRef,
         report::{Report, listed},
     },
 };
@@ -21,7 +21,15 @@ fn name_of(origin: &Origin) -> Option<String> {
     Some(format!("{:?}", origin.file()?.file_name()?.to_string_lossy()))
 }
 
-/// Reports the findings of the borrowed takes that these clips draw on.
+/// The name of the clip that an additive clip takes its reference pose from, unless the additive clip is disabled.
+fn reference_of(clip: &ClipSource) -> Option<&String> {
+    match &clip.additive {
+        Some(Reference::Clip(name, _)) if !clip.is_disabled() => Some(name),
+        _ => None,
+    }
+}
+
+/// Reports what is wrong with the borrowed takes that these clips draw on. A disabled clip counts only as a reference pose.
 pub(in crate::author) fn report<'a>(
     model: &'a ModelSource,
     clips: impl Iterator<Item = &'a ClipSource>,
@@ -30,7 +38,8 @@ pub(in crate::author) fn report<'a>(
     let names = model.take_names();
     let mut shared = BTreeSet::new();
     let mut takes = Vec::new();
-    for clip in clips.filter(|clip| !clip.is_disabled()) {
+    let references: BTreeSet<_> = model.clips.iter().filter_map(reference_of).collect();
+    for clip in clips.filter(|clip| !clip.is_disabled() || references.contains(&clip.name)) {
         match &clip.take {
             TakeRef::Own(take) => takes.push(take),
             _ => shared.extend(clip.take_in(&names, model.takes.len()).ok().flatten()),

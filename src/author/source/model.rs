@@ -76,6 +76,26 @@ impl ModelSource {
         Self { name: name.into(), ..Self::default() }
     }
 
+    /// The takes that belong to one clip alone.
+    pub(in crate::author) fn takes_in_clips(&self) -> impl Iterator<Item = &Take> {
+        self.clips.iter().filter_map(|clip| if let TakeRef::Own(take) = &clip.take { Some(take) } else { None })
+    }
+
+    /// The shared takes, and then those that belong to one clip alone.
+    pub(in crate::author) fn all_takes(&self) -> impl Iterator<Item = &Take> {
+        self.takes.iter().chain(self.takes_in_clips())
+    }
+
+    /// The channels of all takes, with the rest poses that borrowed takes bring.
+    pub(in crate::author) fn all_channels_mut(&mut self) -> impl Iterator<Item = &mut Channel> {
+        let in_clips = self.clips.iter_mut().filter_map(|clip| match &mut clip.take {
+            TakeRef::Own(take) => Some(take),
+            _ => None,
+        });
+        let takes = self.takes.iter_mut().chain(in_clips);
+        takes.flat_map(|take| take.channels.iter_mut().chain(take.loan.iter_mut().flat_map(|loan| &mut loan.rest)))
+    }
+
     adders! {
         /// Adds a joint.
         joint => joints: JointSource;
