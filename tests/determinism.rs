@@ -160,6 +160,12 @@ fn a_model_bakes_to_the_same_pack_everywhere() {
 }
 
 #[test]
+fn a_locomotion_blend_bakes_to_the_same_pack_everywhere() {
+    let expected = "ff573fa9cc6b7eb6";
+    assert_eq!(format!("{:016x}", xxh3_64(&Library::from(builtin::walker()).to_bytes())), expected);
+}
+
+#[test]
 fn plain_players_give_the_same_bits_everywhere() {
     let expected = "queue ddd01032, state d915d8e7, motion a8b3ef9d, sockets 44895210, saved 346642ad";
     check(expected, Game::clip, |game, player| match game.dice.below(4) {

@@ -8,10 +8,11 @@ use super::{
     allowance::Refusal,
     baker::Baker,
     fit::{Fit, Frame},
+    playback::Playback,
     root::Travel,
 };
 use crate::{
-    Mode, Role, Ticks, Transform,
+    Mode, Role, Ticks,
     asset::{
         blend::locomotion::Strides,
         format::{
@@ -21,7 +22,7 @@ use crate::{
     },
     author::{
         gait::{legs::Leg, reach::shift_foot},
-        math::{Local, Pose},
+        math::Pose,
     },
 };
 use glam::DVec3;
@@ -90,10 +91,11 @@ impl Baker<'_> {
             ticks.extend((1..=parts).map(|part| from + (u64::from(to - from) * part / parts) as u32));
         }
         self.allowance.take(&mut 0, ticks.len())?;
-        let standing = self.baked_pose(idle, 0);
+        let playback = |motion| Playback { motion, skeleton: self.skeleton, order: self.order, reference: None };
+        let standing = playback(idle).pose_at(0);
         let forward = DVec3::new(self.forward.x, 0.0, self.forward.y);
         let frame = |tick: u32| {
-            let walking = self.baked_pose(walk, tick);
+            let walking = playback(walk).pose_at(tick);
             let mut pose = standing.lerp(&walking, 0.5);
             for leg in legs {
                 let place = |pose: &Pose| self.rig.world_of(&pose.joints, Some(leg.contact)).translation;
@@ -104,18 +106,5 @@ impl Baker<'_> {
         };
         let frames = ticks.into_iter().map(frame).collect();
         self.store(&self.accuracy, Fit { frames, used: [0.0; 2] }, None, None)
-    }
-
-    /// What `motion` shows at `tick`, in the source's order of joints.
-    fn baked_pose(&self, motion: &Motion, tick: u32) -> Pose {
-        let mut joints = vec![Transform::IDENTITY; self.order.len()];
-        let mut morphs = vec![0.0; self.rig.rest.morphs.len()];
-        motion.keys.sample(self.skeleton.rest(), Ticks(tick).fine(), &mut joints, &mut morphs);
-        let mut pose =
-            Pose { joints: self.rig.rest.joints.clone(), morphs: morphs.into_iter().map(f64::from).collect() };
-        for (&joint, transform) in self.order.iter().zip(&joints) {
-            pose.joints[joint] = Local::new(transform);
-        }
-        pose
     }
 }

@@ -17,6 +17,7 @@ mod half_stride;
 mod hull;
 mod mirror;
 mod motion;
+mod playback;
 mod root;
 mod thin;
 

@@ -3,10 +3,10 @@
 use super::{
     allowance::Refusal,
     baker::Baker,
-    common::Playback,
     curves::{Curves, Side},
     fit::{Accuracy, Fit, Fitter, Frame},
     mirror::Reflection,
+    playback::Playback,
     root::{Extractor, Plan, Travel},
 };
 use crate::{
