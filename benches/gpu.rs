@@ -81,7 +81,7 @@ fn walker() -> ModelSource {
 
 fn strafer() -> ModelSource {
     let clips = PLANE.map(|(clip, at)| (clip.into(), Some(at)));
-    let shape = BlendShape::Velocity(["x", "y"].map(String::from), clips.into());
+    let shape = BlendShape::LocomotionPlane(["x", "y"].map(String::from), clips.into());
     builtin::source().param("x").param("y").blend(BlendSource::new("Move", shape))
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn with_gait(mut source: ModelSource, [walk, run]: [&str; 2], sync: b
     }
     // `BlendSource::locomotion` would place each clip at its measured speed. Given places also suit clips that can't be measured.
     let places = vec![(walk.into(), Some(WALK_SPEED)), (run.into(), Some(RUN_SPEED))];
-    let gait = BlendSource::new("Gait", BlendShape::Speed("pace".into(), places));
+    let gait = BlendSource::new("Gait", BlendShape::LocomotionLine("pace".into(), places));
     source.param("pace").blend(gait).build()
 }
 

@@ -76,8 +76,8 @@ pub fn model(name: &str, turning: bool) -> Model {
         .blend(BlendSource::line("Line", "z", LINE.map(|clip| (clip.name, clip.velocity.y))))
         .blend(BlendSource::line("Arms", "x", LINE.map(|clip| (clip.name, clip.velocity.y))))
         .blend(BlendSource::plane("Plane", ["x", "z"], PLANE.map(|clip| (clip.name, clip.velocity.to_array()))))
-        .blend(BlendSource::new("Speed", BlendShape::Speed("z".into(), speeds.into())))
-        .blend(BlendSource::new("Velocity", BlendShape::Velocity(["x".into(), "z".into()], velocities.into())))
+        .blend(BlendSource::new("Speed", BlendShape::LocomotionLine("z".into(), speeds.into())))
+        .blend(BlendSource::new("Velocity", BlendShape::LocomotionPlane(["x".into(), "z".into()], velocities.into())))
         .machine(soldier)
         .machine(MachineSource::new("Paced").state(State::blend("Move", "Line").speed_param("x")));
     for clip in LINE.iter().chain(&PLANE[1..4]) {

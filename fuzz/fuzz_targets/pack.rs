@@ -43,7 +43,7 @@ fn strider() -> ModelSource {
     source
         .feet(Feet::named([("left", "foot.L"), ("right", "foot.R")]))
         .clip(ClipSource::still("Idle", 1.0))
-        .clip(ClipSource::keyed("Walk", [Channel::rotation("thigh.L", swing)]).speed(0.8))
+        .clip(ClipSource::keyed("Walk", [Channel::rotation("thigh.L", swing)]).ground_speed(0.8))
         .param("speed")
         .blend(BlendSource::locomotion("Move", "speed", ["Idle", "Walk"]))
 }

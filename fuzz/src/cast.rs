@@ -80,7 +80,7 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .blend(BlendSource::line("Line", "x", [("Walk", 0.0), ("Run", 1.0)]))
         .blend(BlendSource::weights("Mix", [("Strike", BlendWeight::Fixed(0.5)), ("Run", "x".into())]))
         .blend(BlendSource::locomotion("Stride", "x", strides.iter().copied()))
-        .blend(BlendSource::new("Roam", BlendShape::Velocity(["x".into(), "y".into()], ways.into())))
+        .blend(BlendSource::new("Roam", BlendShape::LocomotionPlane(["x".into(), "y".into()], ways.into())))
         .machine(body);
     if edition != 3 {
         let points = [("Idle", [0.0, 0.0]), ("Walk", [1.0, 0.0]), ("Run", [0.0, 1.0]), ("Pose", [1.0, 1.0])];

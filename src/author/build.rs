@@ -203,7 +203,7 @@ impl ModelSource {
         let root_joint = root.joint.as_ref().and_then(|it| report.ok(&root.origin, "root motion", joints.resolve(it)));
         let reduced = reduce::named(&self.reduced, rig, joints, report);
         let walks = self.feet.is_some()
-            || self.clips.iter().any(|clip| clip.speed.is_some())
+            || self.clips.iter().any(|clip| clip.ground_speed.is_some())
             || self.blends.iter().any(|blend| blend.shape.given_velocities().is_some());
         let legs = if walks { Legs::find(self, joints, report) } else { None };
         Choices { reduced, mirror_pairs, root_joint, legs, forward: DVec2::Y }

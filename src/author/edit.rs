@@ -67,7 +67,7 @@ impl ModelSource {
     /// giant.joints = builtin::source().joints;
     /// giant.joints.iter_mut().for_each(|joint| joint.rest.translation *= 2.0);
     /// giant.add_takes_from(&builtin::source());
-    /// assert!((giant.mappings()[0].scale - 2.0).abs() < 1e-6);
+    /// assert!((giant.mappings().next().unwrap().scale - 2.0).abs() < 1e-6);
     /// assert!(giant.build()?.clip("Walk").is_ok());
     /// # Ok::<(), throng::Error>(())
     /// ```
@@ -109,14 +109,14 @@ impl ModelSource {
     }
 
     /// How the joints of each model that takes were borrowed from were matched to this one's.
-    pub fn mappings(&self) -> Vec<&Mapping> {
+    pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
         let mut mappings = Vec::<&Mapping>::new();
         for mapping in self.all_takes().filter_map(|take| take.loan.as_ref()?.mapping.as_deref()) {
             if !mappings.iter().any(|known| std::ptr::eq(*known, mapping) || *known == mapping) {
                 mappings.push(mapping);
             }
         }
-        mappings
+        mappings.into_iter()
     }
 
     /// Matches another model to this one, for [`borrow_take`](Self::borrow_take). This model may gain joints, which

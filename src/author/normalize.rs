@@ -91,7 +91,7 @@ impl ModelSource {
             joint.rest.translation *= factor;
         }
         for clip in self.clips.iter_mut().filter(|clip| clip.speed_scales) {
-            clip.speed = clip.speed.map(|speed| speed * factor);
+            clip.ground_speed = clip.ground_speed.map(|speed| speed * factor);
         }
         for channel in self.all_channels_mut() {
             if let Values::Translation(values) = &mut channel.values {

@@ -15,8 +15,8 @@ const MAX_TRIES: usize = 16;
 pub struct SharedSkin {
     /// The index of the skin that holds its joints.
     pub skin: usize,
-    /// The place in that skin of each of its joints. Vertex data from the file needs its joint numbers looked up here.
-    pub places: Vec<usize>,
+    /// For each of its joints, the index in that skin. Look up the joint indices of the file's own vertices here.
+    pub joint_map: Vec<usize>,
 }
 
 /// A skin that others have joined, and the place of each of its joints.
@@ -34,7 +34,7 @@ impl ModelSource {
     ///
     /// let source = ModelSource::new("hero").joint(JointSource::new("hips")).joint(JointSource::new("head").parent(0));
     /// let mut source = source.skin(SkinSource::new("body", [0, 1])).skin(SkinSource::new("hair", [1]));
-    /// assert_eq!(source.share_palettes()[1].places, [1]);
+    /// assert_eq!(source.share_palettes()[1].joint_map, [1]);
     /// assert_eq!(source.build()?.skeleton().palette_len(), 2);
     /// # Ok::<(), throng::Error>(())
     /// ```
@@ -64,17 +64,17 @@ impl ModelSource {
                     places
                 }
             };
-            moves.push(SharedSkin { skin: index, places });
+            moves.push(SharedSkin { skin: index, joint_map: places });
         }
         self.skins = merged.into_iter().map(|merged| merged.skin).collect();
 
         for mesh in self.meshes.iter_mut().chain(&mut self.proxies) {
             let Binding::Skin(skin) = mesh.binding else { continue };
-            let Some(SharedSkin { skin, places }) = moves.get(skin) else { continue };
+            let Some(SharedSkin { skin, joint_map }) = moves.get(skin) else { continue };
             mesh.binding = Binding::Skin(*skin);
             for (place, _) in &mut mesh.influences {
                 // A place that was outside the skin stays outside, for the build to report.
-                *place = places.get(usize::from(*place)).map_or(u16::MAX, |place| *place as u16);
+                *place = joint_map.get(usize::from(*place)).map_or(u16::MAX, |place| *place as u16);
             }
         }
         moves

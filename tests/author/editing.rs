@@ -66,7 +66,7 @@ fn a_borrowed_take_that_is_moved_into_its_clip_keeps_its_files_rest_pose() {
     let (mut crowd, player) = spawn(&model, Play::new(model.clip("Idle").unwrap()));
     crowd.play((player, model.layer("Extra").unwrap()), Play::new(model.clip("Hold").unwrap())).unwrap();
     assert_near(Posed::of(&model, &crowd, player).place("arm"), Vec3::Y, 1e-3);
-    assert_eq!(source.mappings().len(), 1);
+    assert_eq!(source.mappings().count(), 1);
 }
 
 #[test]

@@ -152,7 +152,7 @@ fn skins_that_bind_their_common_joints_alike_share_a_palette() {
         source.skins.push(SkinSource::new("", joints.iter().copied()).inverse_binds(binds));
     }
     let before = vertices(&source, &source.build().unwrap());
-    let moves: Vec<_> = source.share_palettes().into_iter().map(|it| (it.skin, it.places)).collect();
+    let moves: Vec<_> = source.share_palettes().into_iter().map(|it| (it.skin, it.joint_map)).collect();
     assert_eq!(moves, [(0, vec![0, 1]), (0, vec![0, 1]), (0, vec![2, 1]), (1, vec![0, 1]), (1, vec![1])]);
     let model = source.build().unwrap();
     assert_eq!(model.skeleton().palette_len(), 5);

@@ -71,7 +71,7 @@ fn prop_skins_change_no_take_that_is_borrowed_or_lent() {
     let borrowed = |mut body: ModelSource, library: &ModelSource| {
         let take = body.add_take_from(library, "Walk").unwrap();
         let keys: Vec<_> = body.takes[take].channels.iter().map(|it| (it.target.clone(), it.values.clone())).collect();
-        (keys, body.mappings()[0].clone())
+        (keys, body.mappings().next().unwrap().clone())
     };
     for body in [hatted(), robot()] {
         let mut lender = body.clone();

@@ -68,7 +68,7 @@ fn root_motion_is_taken_from_the_joint_that_follows_the_librarys() {
 
 /// The pairs of each of a model's mappings.
 fn matched(source: &ModelSource, from: &str) -> Vec<String> {
-    let mapping = source.mappings().into_iter().find(|mapping| mapping.from == from).unwrap();
+    let mapping = source.mappings().find(|mapping| mapping.from == from).unwrap();
     mapping.joints.iter().map(|it| format!("{}<{}", it.own, it.other)).collect()
 }
 

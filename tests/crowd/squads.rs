@@ -238,8 +238,9 @@ fn a_death_plays_whatever_speed_the_player_has() {
 
 #[test]
 fn a_locomotion_state_that_ignores_a_stopped_player_fires_what_it_sets_out_from() {
-    let walk = with_feet(clip("Walk", 1.0, &[]), Footstep::LEFT, &[0.0, 0.5]).speed(1.0);
-    let blend = BlendSource::new("Move", BlendShape::Speed("ground speed".into(), vec![("Walk".into(), None)]));
+    let walk = with_feet(clip("Walk", 1.0, &[]), Footstep::LEFT, &[0.0, 0.5]).ground_speed(1.0);
+    let blend =
+        BlendSource::new("Move", BlendShape::LocomotionLine("ground speed".into(), vec![("Walk".into(), None)]));
     let first = State::blend("First", "Move").ignores_player_speed(true);
     let mut stage = Stage::new(content(first, []).clip(walk).param("ground speed").blend(blend));
     let player = stage.spawn(play(&stage).speed(0.0));

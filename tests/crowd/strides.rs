@@ -9,7 +9,7 @@ use throng::{
 
 /// It goes at 1 m/s, with the left foot down at the start and the right halfway.
 fn walk(name: &str, seconds: f64) -> ClipSource {
-    with_feet(clip(name, seconds, &[]), Footstep::LEFT, &[0.0, seconds / 2.0]).speed(1.0)
+    with_feet(clip(name, seconds, &[]), Footstep::LEFT, &[0.0, seconds / 2.0]).ground_speed(1.0)
 }
 
 /// The root's height tells its phase.
@@ -104,7 +104,7 @@ fn setting_off_in_the_middle_of_a_synced_fade_is_not_held_back_by_the_idle() {
 
 #[test]
 fn a_reload_keeps_the_phase_of_the_stride_that_waits() {
-    let run = || walk("Run", 0.5).speed(3.0);
+    let run = || walk("Run", 0.5).ground_speed(3.0);
     let editions = [
         (walker([idle("Idle", 4.0), walk("Walk", 2.0)]), 0.8),
         (walker([idle("Idle", 4.0), walk("Walk", 0.5)]), 0.2),
@@ -143,7 +143,7 @@ fn a_saved_stride_outlasts_a_patch_to_the_walk_s_speed() {
     let (stage, player) = stopped(usual());
     let mut snapshot = Snapshot::new();
     stage.crowd.save(&mut snapshot);
-    let mut patched = Stage::new(walker([idle("Idle", 4.0), walk("Walk", 1.0).speed(0.5)]));
+    let mut patched = Stage::new(walker([idle("Idle", 4.0), walk("Walk", 1.0).ground_speed(0.5)]));
     patched.crowd.restore_bytes_lenient(&snapshot.to_bytes().unwrap()).unwrap();
     assert_steps_after(&mut patched, player, 0.2);
 }

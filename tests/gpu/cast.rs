@@ -96,7 +96,7 @@ pub fn limper() -> Model {
     let line = [("Run", 1.0), ("Idle", 0.0), ("Walk", 0.6)].map(|(clip, at)| (clip.into(), Some(at)));
     let plane = [("Walk", [0.7, -0.6]), ("Idle", [0.0, 0.0]), ("Run", [0.6, 0.9])];
     source
-        .blend(BlendSource::new("Line", BlendShape::Speed("x".into(), line.into())))
+        .blend(BlendSource::new("Line", BlendShape::LocomotionLine("x".into(), line.into())))
         .blend(locomotion_plane("Plane", plane))
         .blend(locomotion_plane("Restless", [plane[0], plane[2]]))
         .blend(BlendSource::line("Ordinary", "x", [("Walk", -1.0), ("Run", 1.0)]))
@@ -106,7 +106,7 @@ pub fn limper() -> Model {
 
 fn locomotion_plane<'a>(name: &str, clips: impl IntoIterator<Item = (&'a str, [f32; 2])>) -> BlendSource {
     let clips = clips.into_iter().map(|(clip, at)| (clip.into(), Some(at)));
-    BlendSource::new(name, BlendShape::Velocity(["x", "y"].map(String::from), clips.collect()))
+    BlendSource::new(name, BlendShape::LocomotionPlane(["x", "y"].map(String::from), clips.collect()))
 }
 
 /// Adds morph targets, clips, blends, three upper layers and a machine, and builds the model.
@@ -156,7 +156,7 @@ fn animate(mut source: ModelSource, mut rng: Rng) -> Model {
         .blend(BlendSource::line("Line", "x", [("Sprint", 1.0), ("Stand", -0.5), ("Stroll", 0.2), ("Statue", -1.0)]))
         .blend(BlendSource::plane("Plane", ["x", "y"], names.into_iter().zip(places)))
         .blend(BlendSource::line("Cycles", "y", [("Twice", -1.0), ("Thrice", 0.0), ("Sprint", 1.0)]))
-        .blend(BlendSource::new("Gait", BlendShape::Speed("x".into(), gaits.into())))
+        .blend(BlendSource::new("Gait", BlendShape::LocomotionLine("x".into(), gaits.into())))
         .blend(locomotion_plane("Strafe", names.into_iter().zip(places)))
         .blend(BlendSource::weights("Unmarked", [("Stand", 0.5), ("Far", 0.2), ("Stroll", 0.3)]))
         .blend(BlendSource::weights("Five", names.map(|name| (name, 0.2))))

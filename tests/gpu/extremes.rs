@@ -103,7 +103,8 @@ fn the_longest_clips(check: &mut Check<'_>) {
     let clips = [("Day", 86_400.0), ("Idle", 233.0), ("Amble", 29.1), ("Trot", 27.0)];
     let gaits = [("Idle", 0.0), ("Amble", 1.0), ("Trot", 2.0)].map(|(clip, at)| (clip.into(), Some(at)));
     let source = clips.into_iter().fold(pendulum("long"), |source, (name, seconds)| source.clip(swing(name, seconds)));
-    let model = source.blend(BlendSource::new("Move", BlendShape::Speed("x".into(), gaits.into()))).build().unwrap();
+    let model =
+        source.blend(BlendSource::new("Move", BlendShape::LocomotionLine("x".into(), gaits.into()))).build().unwrap();
     let mut stage = Stage::new(&model);
     stage.crowd.spawn(Play::looping(model.clip("Day").unwrap()).phase(0.9)).unwrap();
     let walkers = stage.crowd.spawn_many([Play::looping(model.blend("Move").unwrap()); 6]).unwrap();
@@ -178,7 +179,7 @@ fn models_that_come_and_go(check: &mut Check<'_>) {
         let source = clips.iter().fold(pendulum(name), |source, &(name, seconds)| source.clip(swing(name, seconds)));
         let gaits = clips.map(|(clip, _)| (clip.into(), Some(clip.len() as f32 - 4.0)));
         let mut blends = [
-            BlendSource::new("Move", BlendShape::Speed("x".into(), gaits.into())),
+            BlendSource::new("Move", BlendShape::LocomotionLine("x".into(), gaits.into())),
             BlendSource::line("Line", "x", clips.map(|(clip, _)| (clip, clip.len() as f32 - 4.0))),
         ];
         blends.rotate_left(order % 2);

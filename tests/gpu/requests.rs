@@ -59,7 +59,8 @@ fn a_locomotion_blend_whose_idle_lasts_over_233_seconds_goes_as_samples() {
         let clips = vec![("Idle".into(), Some(0.0)), ("Glide".into(), Some(1.0))];
         let source = ModelSource::new("glider").joint(JointSource::new("Root")).param("x");
         let source = source.clip(ClipSource::still("Idle", f64::from(seconds))).clip(ClipSource::still("Glide", 1.0));
-        let model = source.blend(BlendSource::new("Move", BlendShape::Speed("x".into(), clips))).build().unwrap();
+        let model =
+            source.blend(BlendSource::new("Move", BlendShape::LocomotionLine("x".into(), clips))).build().unwrap();
         let mut crowd = Crowd::from(&model);
         let player = crowd.spawn(model.blend("Move").unwrap()).unwrap();
         let last_tick = seconds * Ticks::PER_SECOND - 1;

@@ -232,7 +232,8 @@ fn a_blend_with_nothing_to_stand_in_slows_to_a_stop() {
 #[test]
 fn a_given_place_changes_the_weights_and_not_the_travel() {
     let clips = [("Idle", None), ("Walk", Some(2.0)), ("Run", None)].map(|(clip, at)| (clip.into(), at));
-    let model = builtin::source().blend(BlendSource::new("Move", BlendShape::Speed("speed".into(), clips.into())));
+    let model =
+        builtin::source().blend(BlendSource::new("Move", BlendShape::LocomotionLine("speed".into(), clips.into())));
     let walked = Walker::new(&model.build().unwrap()).set("speed", 2.0).walk(7);
     assert_near(walked.velocity.y, 2.0, 0.002);
     assert!(walked.slide < 0.05 && (20..=21).contains(&walked.feet.len()), "{}, {:?}", walked.slide, walked.feet);
@@ -280,7 +281,7 @@ fn a_placeholder_is_left_out() {
 
 #[test]
 fn blends_that_cannot_travel_are_refused() {
-    let mut source = unmarked().param("x").clip(ClipSource::still("Pose", 0.0).speed(1.0));
+    let mut source = unmarked().param("x").clip(ClipSource::still("Pose", 0.0).ground_speed(1.0));
     source.clips.retain(|clip| clip.name != "Die");
     let refusal = |blend: BlendSource| source.clone().blend(blend).build().unwrap_err().to_string();
     let line = |clips: &[&str]| refusal(BlendSource::locomotion("Move", "speed", clips.iter().copied()));
@@ -291,12 +292,12 @@ fn blends_that_cannot_travel_are_refused() {
     let plane = BlendSource::locomotion_plane("Move", ["x", "speed"], ["Idle", "Walk", "Run"]);
     assert_mentions(&refusal(plane), &["along one line", "one parameter"]);
     for at in [f32::NAN, f32::INFINITY, 1e-30] {
-        let shape = BlendShape::Speed("speed".into(), vec![("Walk".into(), Some(at))]);
+        let shape = BlendShape::LocomotionLine("speed".into(), vec![("Walk".into(), Some(at))]);
         assert_mentions(&refusal(BlendSource::new("Move", shape)), &["\"Walk\" must go from"]);
     }
 
     let askew = [("Walk", [0.0, 1.0]), ("Run", [3.0, 0.0])].map(|(clip, at)| (clip.into(), Some(at)));
-    let askew = BlendSource::new("Move", BlendShape::Velocity(["x".into(), "speed".into()], askew.into()));
+    let askew = BlendSource::new("Move", BlendShape::LocomotionPlane(["x".into(), "speed".into()], askew.into()));
     let warnings = source.blend(askew).check(&Registry::new());
     assert_mentions(&warnings[0].to_string(), &["\"Run\" walks 90°", "slide"]);
 }

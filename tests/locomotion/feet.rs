@@ -88,9 +88,9 @@ fn a_clip_with_footsteps_of_its_own_gets_no_more() {
 
 #[test]
 fn a_given_speed_replaces_the_measured_one_and_outlives_a_pack() {
-    let mut source = in_place().clip(ClipSource::still("Glide", 1.0).speed(3.0));
-    source.clip_mut("Walk").unwrap().speed = Some(1.25);
-    source.clip_mut("Run").unwrap().speed = Some(0.0);
+    let mut source = in_place().clip(ClipSource::still("Glide", 1.0).ground_speed(3.0));
+    source.clip_mut("Walk").unwrap().ground_speed = Some(1.25);
+    source.clip_mut("Run").unwrap().ground_speed = Some(0.0);
     let packed = Library::from(source.build().unwrap()).to_bytes();
     let model = Library::from_bytes(&packed).unwrap().models()[0].clone();
     let facts = |name| (clip(&model, name).ground_speed(), footsteps(clip(&model, name)).len());
@@ -105,7 +105,10 @@ fn bad_feet_and_speeds_are_refused() {
     assert_mentions(&refusal(typo), &["foot \"left\"", "did you mean \"LeftFoot\""]);
     assert_mentions(&refusal(unmarked().feet(Feet::named([("tail", "Hips")]))), &["foot \"tail\"", "has a side"]);
     for speed in [-1.0, f32::NAN] {
-        assert_mentions(&refusal(unmarked().clip(ClipSource::still("Glide", 1.0).speed(speed))), &["Glide", "speed"]);
+        assert_mentions(
+            &refusal(unmarked().clip(ClipSource::still("Glide", 1.0).ground_speed(speed))),
+            &["Glide", "speed"],
+        );
     }
 }
 

@@ -49,7 +49,8 @@ fn strafer() -> Model {
         ("Walk", [-1.0, 0.0]),
         ("Walk", [0.0, -1.0]),
     ];
-    let shape = BlendShape::Velocity(["x".into(), "z".into()], places.map(|(clip, at)| (clip.into(), Some(at))).into());
+    let shape =
+        BlendShape::LocomotionPlane(["x".into(), "z".into()], places.map(|(clip, at)| (clip.into(), Some(at))).into());
     builtin::source().param("x").param("z").blend(BlendSource::new("Move", shape)).build().unwrap()
 }
 
@@ -120,7 +121,7 @@ fn on_a_plane_an_agent_can_face_one_way_and_go_another() {
 #[test]
 fn on_a_line_that_goes_both_ways_an_agent_that_is_not_turned_backs_away() {
     let places = [("Idle", 0.0), ("Walk", 1.4), ("Walk", -1.0)].map(|(clip, at)| (clip.into(), Some(at)));
-    let shape = BlendShape::Speed("speed".into(), places.into());
+    let shape = BlendShape::LocomotionLine("speed".into(), places.into());
     let model = builtin::source().blend(BlendSource::new("Move", shape)).build().unwrap();
     let mut agent = Agent::new(&model, |follower| follower.smoothing(0.0).turn_rate(0.0));
     agent.course[0].set_heading(FRAC_PI_2);

@@ -200,7 +200,7 @@ fn many_takes_that_lack_the_same_joints_make_one_warning_which_can_be_acknowledg
         for take in 0..46 {
             body.add_take_with(&library, take, &settings).unwrap();
         }
-        assert_eq!(body.mappings().len(), 1);
+        assert_eq!(body.mappings().count(), 1);
         messages(&body, Severity::Warning)
     };
     let [warning] = &warnings(Retarget::default())[..] else { panic!("not one warning") };

@@ -144,7 +144,7 @@ fn bodies_on_one_rig_keep_the_keys_bit_for_bit() {
     for build in [PLAIN, AWKWARD] {
         let library = Rig::new(MIXAMO, build);
         let body = Rig::new(Vendor { prefix: "mixamorig7:", ..MIXAMO }, build).borrowing(&library.source);
-        assert_eq!(body.mappings()[0].method, MappingMethod::SameRig);
+        assert_eq!(body.mappings().next().unwrap().method, MappingMethod::SameRig);
         let keys = |source: &throng::author::ModelSource| {
             let mut channels: Vec<_> = source.takes[0].channels.iter().map(|channel| format!("{channel:?}")).collect();
             channels.sort();
@@ -189,7 +189,7 @@ fn pairs_correct_the_limbs_that_are_found() {
     }
     body.source.takes.clear();
     body.source.add_takes_with(&library.source, &Retarget::default().pair("mitt", "mixamorig:LeftHand"));
-    assert_eq!(body.source.mappings()[0].method, MappingMethod::Humanoid);
+    assert_eq!(body.source.mappings().next().unwrap().method, MappingMethod::Humanoid);
     let found = Shot::at(&body.source.build().unwrap(), "Stride", 0.25).rotation("mitt");
     assert!(found.angle_between(body.expected("wrist", 0.25)[0].1).to_degrees() < 1.0);
 }
@@ -235,7 +235,7 @@ fn pairs_for_the_limbs_make_a_humanoid_of_one_that_is_not_recognised() {
     let settings = pairs.fold(Retarget::default(), |settings, (own, other)| settings.pair(&**own, &**other));
     body.source.takes.clear();
     body.source.add_takes_with(&library.source, &settings);
-    assert_eq!(body.source.mappings()[0].method, MappingMethod::Humanoid);
+    assert_eq!(body.source.mappings().next().unwrap().method, MappingMethod::Humanoid);
     let [model, original] = [&body, &library].map(|rig| rig.source.build().unwrap());
     let misfit = Misfit::of("Stride", (&model, &body.anatomy), (&original, &library.anatomy));
     assert!(misfit.is_small(), "{misfit:?}");

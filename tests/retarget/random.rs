@@ -95,7 +95,7 @@ fn any_two_skeletons_give_a_model_or_say_that_they_dont_match() {
         });
         body.takes.clear();
         body.add_takes_from(&library);
-        humanoids += usize::from(body.mappings()[0].method == MappingMethod::Humanoid);
+        humanoids += usize::from(body.mappings().next().unwrap().method == MappingMethod::Humanoid);
         if let Err(Error::Content(problems)) = body.build() {
             let says_so = |message: &str| message.contains("too poorly") || message.contains("drives no joint");
             assert!(problems.iter().any(|problem| says_so(&problem.message)), "seed {seed}: {problems:?}");
@@ -121,7 +121,7 @@ fn every_kind_of_file_is_on_one_rig_with_itself() {
         let original = throng::import::read(corpus.join(file)).unwrap();
         let mut body = original.clone();
         let index = body.add_take_from(&original, 0).unwrap();
-        assert_eq!(body.mappings()[0].method, MappingMethod::SameRig, "{file}");
+        assert_eq!(body.mappings().next().unwrap().method, MappingMethod::SameRig, "{file}");
         let [borrowed, own] = [index, 0].map(|take| &body.takes[take].channels);
         let is_kept = |it: &Channel| {
             borrowed.iter().any(|kept| kept.target == it.target && kept.values == it.values && kept.times == it.times)

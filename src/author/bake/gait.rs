@@ -26,7 +26,7 @@ impl Baker<'_> {
         root_motion: Option<&Plan>,
         track: Option<&RootTrack>,
     ) -> Option<Gait> {
-        let claim = Claim { speed: entry.source?.speed.map(f64::from), is_locomotion: entry.is_locomotion };
+        let claim = Claim { speed: entry.source?.ground_speed.map(f64::from), is_locomotion: entry.is_locomotion };
         let is_wanted = self.source.feet.is_some() || claim.is_locomotion || claim.speed.is_some();
         if !is_wanted || entry.additive {
             return None;

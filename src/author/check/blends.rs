@@ -37,8 +37,8 @@ impl BlendShape {
             BlendShape::Weights(clips) => clips.iter().map(|(clip, _)| clip).collect(),
             BlendShape::Line(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
             BlendShape::Plane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
-            BlendShape::Speed(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
-            BlendShape::Velocity(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::LocomotionLine(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::LocomotionPlane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
         }
     }
 }
@@ -125,10 +125,10 @@ fn shape(blend: &BlendSource, subject: &str, scope: &Scope, report: &mut Report)
             Some(Shape::Plane { params: [x?, y?], points: points? })
         }
         // These get their points once the clips have been measured.
-        BlendShape::Speed(name, _) => {
+        BlendShape::LocomotionLine(name, _) => {
             Some(Shape::Line { param: report.ok(&blend.origin, subject, param(name))?, points: Vec::new() })
         }
-        BlendShape::Velocity(names, _) => {
+        BlendShape::LocomotionPlane(names, _) => {
             if names[0] == names[1] {
                 report.error(
                     &blend.origin,

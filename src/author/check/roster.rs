@@ -101,7 +101,7 @@ pub(in crate::author) fn check_mode(mode: Mode) -> Result<Mode, String> {
 
 fn check_speed(clip: &ClipSource) -> Result<(), String> {
     let [least, most] = [GROUND_SPEEDS.start(), GROUND_SPEEDS.end()];
-    match clip.speed {
+    match clip.ground_speed {
         Some(speed) if speed != 0.0 && !GROUND_SPEEDS.contains(&speed) => {
             Err(format!("its speed is {speed}; it must be 0, or from {least} to {most} metres a second"))
         }

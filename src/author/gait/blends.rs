@@ -180,8 +180,10 @@ impl BlendShape {
     /// For each clip of a locomotion blend, the place that it is given. On a line that is along x.
     pub(in crate::author) fn given_velocities(&self) -> Option<Vec<Option<Vec2>>> {
         match self {
-            BlendShape::Speed(_, clips) => Some(clips.iter().map(|(_, at)| at.map(|at| Vec2::new(at, 0.0))).collect()),
-            BlendShape::Velocity(_, clips) => Some(clips.iter().map(|(_, at)| at.map(Vec2::from)).collect()),
+            BlendShape::LocomotionLine(_, clips) => {
+                Some(clips.iter().map(|(_, at)| at.map(|at| Vec2::new(at, 0.0))).collect())
+            }
+            BlendShape::LocomotionPlane(_, clips) => Some(clips.iter().map(|(_, at)| at.map(Vec2::from)).collect()),
             _ => None,
         }
     }

@@ -183,7 +183,7 @@ impl People {
 }
 
 fn couple(layout: &mut Layout, own: usize, other: usize, align: Align) {
-    layout.matches.add(own, other, MatchedBy::Role);
+    layout.matches.add(own, other, MatchedBy::Anatomy);
     layout.parts[own].align = align;
 }
 
@@ -204,7 +204,7 @@ fn spread(layout: &mut Layout, ours: &[usize], steps: usize, theirs: &[usize]) {
         let fraction = ((at + 1) * last % steps) as f64 / steps as f64;
         layout.parts[joint].align = Align::Keep;
         if fraction == 0.0 {
-            layout.matches.add(joint, theirs[whole], MatchedBy::Role);
+            layout.matches.add(joint, theirs[whole], MatchedBy::Anatomy);
         }
         if layout.matches.other(joint).is_none() {
             layout.parts[joint].between =

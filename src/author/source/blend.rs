@@ -182,9 +182,9 @@ pub enum BlendShape {
     /// Two parameters pick a place among clips set on a plane.
     Plane([String; 2], Vec<(String, [f32; 2])>),
     /// A locomotion blend, which travels at its parameter, in metres a second. A clip with no place is put at its own speed.
-    Speed(String, Vec<(String, Option<f32>)>),
+    LocomotionLine(String, Vec<(String, Option<f32>)>),
     /// A locomotion blend whose parameters are a velocity: x and z in model space.
-    Velocity([String; 2], Vec<(String, Option<[f32; 2]>)>),
+    LocomotionPlane([String; 2], Vec<(String, Option<[f32; 2]>)>),
 }
 
 /// Clips that play together, in step.
@@ -233,7 +233,10 @@ impl BlendSource {
     /// A locomotion blend: it travels at the parameter `speed`, in metres a second, with its feet planted. The build measures
     /// how fast each of `clips` goes. One of them may stand.
     pub fn locomotion<'a>(name: impl Into<String>, speed: &str, clips: impl IntoIterator<Item = &'a str>) -> Self {
-        Self::new(name, BlendShape::Speed(speed.into(), clips.into_iter().map(|clip| (clip.into(), None)).collect()))
+        Self::new(
+            name,
+            BlendShape::LocomotionLine(speed.into(), clips.into_iter().map(|clip| (clip.into(), None)).collect()),
+        )
     }
 
     /// The same for clips that go in several directions. The parameters are a `velocity`, as x and z in model space.
@@ -243,7 +246,7 @@ impl BlendSource {
         clips: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let clips = clips.into_iter().map(|clip| (clip.into(), None)).collect();
-        Self::new(name, BlendShape::Velocity(velocity.map(String::from), clips))
+        Self::new(name, BlendShape::LocomotionPlane(velocity.map(String::from), clips))
     }
 
     setters! {

@@ -87,10 +87,10 @@ pub struct ClipSource {
     /// The travel to take out of it. `None` follows the model's setting, unless the clip is additive.
     pub root_motion: Option<RootMotionSource>,
     /// Its ground speed in the built model, in metres a second, in place of the measured one. 0 says that it has no gait.
-    pub speed: Option<f32>,
+    pub ground_speed: Option<f32>,
     /// Where it was written.
     pub origin: Origin,
-    /// Its `speed` is in the lengths that its take has here, so it changes with the model's `scale` or `height`.
+    /// Its `ground_speed` is in the lengths that its take has here, so it changes with the model's `scale` or `height`.
     pub(crate) speed_scales: bool,
     /// It stands for a whole take, so like the take it may share its name or have none.
     pub(crate) named_by_take: bool,
@@ -114,7 +114,7 @@ impl ClipSource {
             additive: None,
             mirror: None,
             root_motion: None,
-            speed: None,
+            ground_speed: None,
             origin: Origin::default(),
             speed_scales: false,
             named_by_take: false,
@@ -178,7 +178,7 @@ impl ClipSource {
         /// Sets the travel to take out of it.
         root_motion: RootMotionSource;
         /// Sets its ground speed in metres a second, in place of the measured one.
-        speed: f32;
+        ground_speed: f32;
         /// Sets where it was written.
         origin: Origin;
     }

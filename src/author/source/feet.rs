@@ -17,7 +17,7 @@ use crate::Origin;
 /// assert_eq!(model.clip_info(model.clip("Walk")?)?.events().len(), 2);
 /// # Ok::<(), throng::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Feet {
     /// With none, they are a humanoid's two.
@@ -33,7 +33,7 @@ impl Feet {
     }
 
     /// Feet by name, each with one joint.
-    pub fn named<'a>(feet: impl IntoIterator<Item = (&'a str, impl Into<Ref>)>) -> Self {
+    pub fn named(feet: impl IntoIterator<Item = (impl Into<String>, impl Into<Ref>)>) -> Self {
         let named = feet.into_iter().map(|(name, joint)| FootSource::new(name, [joint])).collect();
         Self { named, origin: Origin::default() }
     }
@@ -50,7 +50,7 @@ impl Feet {
 }
 
 /// One foot.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FootSource {
     /// Such as `left` or `hind_right`. The side in it goes into the foot's events, and the rest names their track.

@@ -100,7 +100,7 @@ pub struct Mapping {
 }
 
 /// What is done to a borrowed take's keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MappingMethod {
     /// They are copied, since retargeting is off.
@@ -114,7 +114,7 @@ pub enum MappingMethod {
 }
 
 /// A joint or morph target, and the one that it follows.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Match {
     /// Its name in the model that borrows.
@@ -126,7 +126,7 @@ pub struct Match {
 }
 
 /// Why two joints or morph targets match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MatchedBy {
     /// A [`JointPair`] says so.
@@ -134,7 +134,7 @@ pub enum MatchedBy {
     /// Their names are the same, or are but for a prefix, case and separators.
     Name,
     /// They are the same part of two humanoids.
-    Role,
+    Anatomy,
 }
 
 /// What a take keeps of having been borrowed.

@@ -39,7 +39,7 @@ pub enum Axis {
 }
 
 /// A way that a model can face, along the ground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Facing {
     /// +X.
     PlusX,

@@ -61,5 +61,5 @@ pub fn json(source: &ModelSource) -> Value {
             "morphs_left_out": mapping.morphs_left_out,
         })
     };
-    source.mappings().into_iter().map(mapping).collect()
+    source.mappings().map(mapping).collect()
 }

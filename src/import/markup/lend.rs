@@ -96,7 +96,7 @@ impl Markup {
         let library = &self.files[library];
         let resized = library.lender.map_or(1.0, |lender| library.sidecar.body.factor(&inputs.lenders[lender].source));
         let retargeted = take.loan.as_ref().and_then(|loan| loan.mapping.as_ref()).map_or(1.0, |mapping| mapping.scale);
-        clip.speed = clip.speed.map(|speed| speed / resized * retargeted as f32);
+        clip.ground_speed = clip.ground_speed.map(|speed| speed / resized * retargeted as f32);
         clip.speed_scales = true;
     }
 

@@ -279,7 +279,7 @@ impl Plan {
             inputs.problems.extend(clip.missing_events(&entry.source));
         }
         entry.retarget = clip.retarget.take().or(entry.retarget);
-        entry.speed_from = clip.source.speed.map(|_| file).or(entry.speed_from);
+        entry.speed_from = clip.source.ground_speed.map(|_| file).or(entry.speed_from);
         let is_repeated = self.entries_named(&clip.source.name).any(|(_, other)| other.file == file);
         if amends {
             let origin = clip.source.origin.clone();

@@ -73,7 +73,7 @@ impl Clip {
                 "sync_track" => base.sync_track.clone_from(&new.sync_track),
                 "mirror" => base.mirror = new.mirror,
                 "root_motion" => base.root_motion.clone_from(&new.root_motion),
-                "speed" => base.speed = new.speed,
+                "speed" => base.ground_speed = new.ground_speed,
                 "additive" => base.additive.clone_from(&new.additive),
                 "event" if new.events.is_empty() => base.events.clear(),
                 _ => {}
@@ -119,7 +119,7 @@ pub(super) fn clip(node: Node) -> Option<Clip> {
         additive: table.read("additive", additive),
         mirror: table.read("mirror", Node::flag),
         root_motion: table.read("root_motion", settings::root_motion),
-        speed: table.read("speed", Node::float),
+        ground_speed: table.read("speed", Node::float),
         origin: table.origin(),
         ..ClipSource::new("")
     };

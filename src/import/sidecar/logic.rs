@@ -166,8 +166,8 @@ fn blend(node: Node) -> Option<BlendSource> {
         [] if is_locomotion => {
             return node.error("a locomotion blend needs \"params\": a speed, or a velocity's x and z");
         }
-        [speed] if is_locomotion => BlendShape::Speed(speed.string()?, walkers(&table, Node::float)?),
-        [x, z] if is_locomotion => BlendShape::Velocity([x.string()?, z.string()?], walkers(&table, point)?),
+        [speed] if is_locomotion => BlendShape::LocomotionLine(speed.string()?, walkers(&table, Node::float)?),
+        [x, z] if is_locomotion => BlendShape::LocomotionPlane([x.string()?, z.string()?], walkers(&table, point)?),
         [] => BlendShape::Weights(members(&table, "a clip of a blend with no \"params\"", "weight", weight)?),
         [x] => BlendShape::Line(x.string()?, members(&table, "a clip of a blend space", "at", Node::float)?),
         [x, y] => {

@@ -126,7 +126,7 @@ fn walker(rng: &mut Rng, places: &[Vec2]) -> ModelSource {
             clip.take = keyed.take;
             clip.root_motion = keyed.root_motion;
         }
-        clip.speed(place.length() * (0.8 + 0.4 * rng.f32()))
+        clip.ground_speed(place.length() * (0.8 + 0.4 * rng.f32()))
     };
     let gaits = Vec::from_iter(places.iter().enumerate().map(&mut gait));
     let idle = clip("Idle", 0.05, &[]).event(range("breath", 0.01, 0.04));
@@ -136,7 +136,7 @@ fn walker(rng: &mut Rng, places: &[Vec2]) -> ModelSource {
 fn on_a_line(rng: &mut Rng) -> Stage {
     let speeds = [-0.8, 0.5 + rng.f32(), 2.0 + rng.f32()];
     let clips = speeds.iter().enumerate().map(|(index, &at)| (index.to_string(), Some(at)));
-    let shape = BlendShape::Speed("z".into(), clips.chain([("Idle".into(), None)]).collect());
+    let shape = BlendShape::LocomotionLine("z".into(), clips.chain([("Idle".into(), None)]).collect());
     Stage::new(walker(rng, &speeds.map(|speed| Vec2::Y * speed)).blend(BlendSource::new("Move", shape)))
 }
 
@@ -145,7 +145,7 @@ fn on_a_plane(rng: &mut Rng) -> Stage {
         |index: usize| Vec2::from_angle(TAU * (index as f32 + 0.5 * rng.f32()) / 5.0) * (0.5 + 2.0 * rng.f32());
     let places = Vec::from_iter((0..8).map(&mut place));
     let clips = places.iter().enumerate().map(|(index, at)| (index.to_string(), Some(at.to_array())));
-    let shape = BlendShape::Velocity(["x".into(), "z".into()], clips.chain([("Idle".into(), None)]).collect());
+    let shape = BlendShape::LocomotionPlane(["x".into(), "z".into()], clips.chain([("Idle".into(), None)]).collect());
     Stage::new(walker(rng, &places).blend(BlendSource::new("Move", shape)))
 }
 

@@ -369,11 +369,11 @@ fn blend_source(index: usize, spec: &BlendSpec) -> BlendSource {
         Shape::Weights(weights) => BlendSource::weights(name, clips.zip(weights.iter().map(weight))),
         Shape::Speed(points) => {
             let places = clips.map(String::from).zip(points.iter().copied().map(Some));
-            BlendSource::new(name, BlendShape::Speed(PARAMS[0].into(), places.collect()))
+            BlendSource::new(name, BlendShape::LocomotionLine(PARAMS[0].into(), places.collect()))
         }
         Shape::Velocity(points) => {
             let places = clips.map(String::from).zip(points.iter().copied().map(Some));
-            BlendSource::new(name, BlendShape::Velocity(PARAMS.map(String::from), places.collect()))
+            BlendSource::new(name, BlendShape::LocomotionPlane(PARAMS.map(String::from), places.collect()))
         }
     }
 }
@@ -412,7 +412,7 @@ impl World {
         }
         for (index, spec) in clips.iter().enumerate() {
             let mut clip = clip_source(rng, &index.to_string(), spec, style.rich);
-            clip.speed = locomotion::speed_of(index).filter(|_| style.walks);
+            clip.ground_speed = locomotion::speed_of(index).filter(|_| style.walks);
             source = source.clip(clip);
         }
         source.layers.extend(LAYERS[1..].iter().map(|&name| LayerSource::new(name)));

@@ -133,7 +133,7 @@ impl Pairing {
     fn followed_by(&self, joint: usize) -> Option<(usize, MatchedBy)> {
         let Some(Plan { layout, .. }) = self.plan_in_use() else { return self.named.get(joint) };
         let between = layout.parts[joint].between.map(|it| if it.fraction < 0.5 { it.from } else { it.to });
-        layout.matches.get(joint).or(between.map(|source| (source, MatchedBy::Role)))
+        layout.matches.get(joint).or(between.map(|source| (source, MatchedBy::Anatomy)))
     }
 
     fn describe(&self, [own_model, other_model]: [&ModelSource; 2]) -> Mapping {

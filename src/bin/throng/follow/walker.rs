@@ -59,7 +59,7 @@ impl Walker {
         source.feet.get_or_insert_with(Feet::humanoid);
         let registry = args.registry()?;
         let clips = choose_clips(&source.build_with(&registry)?, &mut source)?;
-        let source = source.param(MADE).blend(BlendSource::new(MADE, BlendShape::Speed(MADE.into(), clips)));
+        let source = source.param(MADE).blend(BlendSource::new(MADE, BlendShape::LocomotionLine(MADE.into(), clips)));
         let (model, warnings) = source.build_with_warnings(&registry)?;
         print_problems(warnings.iter().filter(|warning| warning.to_string().contains(MADE)));
         Ok(Walker { blend: model.blend(MADE)?, model, meshes: source.meshes })
