@@ -5,7 +5,7 @@ use super::{
     bake::{self, Choices},
     check::{
         blends::Blends,
-        events::{self, Payloads, either},
+        events::{self, Payloads},
         layers::{self, Scope},
         machines::Context,
         reduce,
@@ -13,7 +13,7 @@ use super::{
         roster::roster,
     },
     gait::{self, legs::Legs},
-    report::{Names, Report},
+    report::{Names, Report, origin_or},
     retarget::findings,
     roles, stature,
 };
@@ -79,7 +79,7 @@ impl ModelSource {
             About::Blend(name) => self.blends.iter().find(|blend| blend.name == name).map(|blend| &blend.origin),
             About::Machine(name) => self.machines.iter().find(|it| it.name == name).map(|machine| &machine.origin),
         };
-        found.map_or(&self.origin, |origin| either(origin, &self.origin))
+        found.map_or(&self.origin, |origin| origin_or(origin, &self.origin))
     }
 
     fn bake(&self, registry: &Registry, report: &mut Report) -> Option<ModelData> {
@@ -91,7 +91,7 @@ impl ModelSource {
     }
 
     fn check_and_bake(&self, registry: &Registry, report: &mut Report) -> Option<ModelData> {
-        let joints = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
+        let joints = self.joint_names();
         let rig = Rig::new(self, &joints, report);
         let mut choices = self.choices(&rig, &joints, report);
         let (whole_takes, mut payloads) = (self.whole_takes(), Payloads::default());

@@ -4,13 +4,19 @@
 //! its `f32` quaternions are not, and all trigonometry here comes from `libm`.
 
 use crate::{Mat3x4, Transform};
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3, DVec4};
+use std::f64::consts::TAU;
 
 /// The largest number that source data may hold. Real content is many orders of magnitude under it.
 pub(super) const MAX_VALUE: f32 = 1e15;
 
 pub(super) fn in_range(values: &[f32]) -> bool {
     values.iter().all(|value| value.abs() <= MAX_VALUE)
+}
+
+/// The end of a message about numbers that are not [`in_range`].
+pub(super) fn out_of_range() -> String {
+    format!("holds a number that is NaN, infinite or beyond {MAX_VALUE:e}")
 }
 
 /// A joint's placement in its parent's space.
@@ -112,6 +118,26 @@ pub(crate) fn slerp(from: DQuat, to: DQuat, fraction: f64) -> DQuat {
         (libm::sin(angle * (1.0 - fraction)), libm::sin(angle * fraction))
     };
     (from * a + to * b).normalize()
+}
+
+/// Which of the two values at a jump is meant.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Before,
+    After,
+}
+
+/// The point at `t`, from 0 to 1, of a cubic Hermite spline between two keys that are `seconds` apart. `tangents` are the
+/// first key's out-tangent and the second's in-tangent, per second.
+#[inline]
+pub(super) fn hermite(from: DVec4, to: DVec4, tangents: [DVec4; 2], seconds: f64, t: f64) -> DVec4 {
+    let slopes = tangents[0] * (1.0 - t) - tangents[1] * t;
+    from + (to - from) * (t * t * (3.0 - 2.0 * t)) + slopes * (seconds * t * (1.0 - t))
+}
+
+/// The same angle, within half a turn of 0.
+pub(super) fn wrapped(angle: f64) -> f64 {
+    angle - (angle / TAU).round() * TAU
 }
 
 /// At least the most that a matrix lengthens any vector, and exactly that for a rotation with a uniform scale.

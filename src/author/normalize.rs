@@ -3,13 +3,7 @@
 //! The factor goes into every translation, inverse bind and attachment offset, and the turn into the root joints. So no
 //! joint gains a scale, and the file's own vertices still work with the palette.
 
-use super::{
-    Facing, ModelSource, Ref, Values,
-    check::rig::Rig,
-    math::narrow,
-    report::{Names, Report},
-    stature,
-};
+use super::{Facing, ModelSource, Ref, Values, check::rig::Rig, math::narrow, report::Report, stature};
 use crate::Mat3x4;
 use glam::{DQuat, Quat, Vec3};
 use std::{borrow::Cow, f64::consts::FRAC_1_SQRT_2};
@@ -36,7 +30,7 @@ impl ModelSource {
         if self.scale.is_none() && self.height.is_none() && self.forward.is_none() {
             return Cow::Borrowed(self);
         }
-        let names = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
+        let names = self.joint_names();
         let mut faults = Report::new(&self.origin);
         let rig = Rig::new(self, &names, &mut faults);
         if faults.has_errors() {

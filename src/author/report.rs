@@ -1,6 +1,6 @@
 //! Collects problems, and looks names up so that a miss says what was probably meant.
 
-use super::{Ref, Take};
+use super::{ModelSource, Ref, Take};
 use crate::{Origin, Problem, Severity, error::nearest};
 use std::{
     cell::Cell,
@@ -23,16 +23,12 @@ impl<'a> Report<'a> {
         Report { problems: Vec::new(), model }
     }
 
-    fn located<'b>(&'b self, origin: &'b Origin) -> &'b Origin {
-        if origin.file().is_some() { origin } else { self.model }
-    }
-
     pub fn error(&mut self, origin: &Origin, message: impl Into<String>) {
-        self.problems.push(Problem::error(self.located(origin), message));
+        self.problems.push(Problem::error(origin_or(origin, self.model), message));
     }
 
     pub fn warning(&mut self, origin: &Origin, message: impl Into<String>) {
-        self.problems.push(Problem::warning(self.located(origin), message));
+        self.problems.push(Problem::warning(origin_or(origin, self.model), message));
     }
 
     /// The value, or else `None` and an error that opens with `subject`.
@@ -71,6 +67,11 @@ impl<'a> Report<'a> {
         names.places.values_mut().for_each(|places| places.truncate(1));
         names
     }
+}
+
+/// An item's own origin, or else its owner's.
+pub(super) fn origin_or<'a>(own: &'a Origin, owner: &'a Origin) -> &'a Origin {
+    if own.file().is_some() { own } else { owner }
 }
 
 /// Points a message about two items at the one that the problem's origin doesn't.
@@ -180,5 +181,19 @@ impl<'a> Names<'a> {
             None if self.list.is_empty() => format!("; it has no {}s at all", self.what),
             None => format!("; it has {}", listed((0..self.list.len()).map(|index| self.label(index)))),
         }
+    }
+}
+
+impl ModelSource {
+    pub(super) fn joint_names(&self) -> Names<'_> {
+        Names::new("joint", self.joints.iter().map(|joint| &joint.name))
+    }
+
+    pub(super) fn morph_names(&self) -> Names<'_> {
+        Names::new("morph target", self.morphs.iter().map(|morph| &morph.name))
+    }
+
+    pub(super) fn take_names(&self) -> Names<'_> {
+        Names::new("take", self.takes.iter().map(|take| &take.name))
     }
 }

@@ -4,7 +4,7 @@
 //! FBX reader expresses that by moving the scale to an extra child joint, where a file needs it. A body exported with no
 //! animation doesn't, and its clip files do.
 
-use super::{JointSource, ModelSource, Ref, Values, report::Names};
+use super::{JointSource, ModelSource, Ref, Values};
 use glam::Vec3;
 
 /// What follows a joint's name in that of the joint that holds its scale.
@@ -63,7 +63,7 @@ impl ModelSource {
 
     /// Each joint's parent, where that is clear.
     fn parents(&self) -> Vec<Option<usize>> {
-        let names = Names::new("joint", self.joints.iter().map(|joint| &joint.name));
+        let names = self.joint_names();
         self.joints.iter().map(|joint| names.resolve(joint.parent.as_ref()?).ok()).collect()
     }
 

@@ -9,18 +9,11 @@ use crate::{
             roster::Footage,
             takes::{Bound, Property},
         },
-        math::{Pose, slerp},
+        math::{Pose, Side, hermite, slerp},
     },
 };
 use glam::{DQuat, DVec4};
 use std::{collections::HashSet, ops::Range};
-
-/// Which of the two values at a jump is meant.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Before,
-    After,
-}
 
 /// The keys of one channel that bear on a window.
 #[derive(Clone)]
@@ -64,7 +57,7 @@ impl Curve {
             property,
             interpolation: channel.interpolation,
             times: channel.times[keys.clone()].iter().map(|time| window.tick_of(*time)).collect(),
-            values: keys.clone().map(|key| channel.value(key * stride + stride / 2)).collect(),
+            values: keys.clone().map(|key| channel.key(key)).collect(),
             tangents: keys.filter(|_| stride == 3).map(|key| [0, 2].map(|at| channel.value(key * 3 + at))).collect(),
         };
         // A spline runs through the values as they are, and only its result is normalised.
@@ -93,9 +86,8 @@ impl Curve {
         let t = (tick - self.times[key]) as f64 / gap;
         match (self.interpolation, self.property) {
             (Interpolation::Cubic, _) => {
-                let slopes = self.tangents[key][1] * (1.0 - t) - self.tangents[next][0] * t;
                 let seconds = gap / f64::from(Ticks::PER_SECOND);
-                from + (to - from) * (t * t * (3.0 - 2.0 * t)) + slopes * (seconds * t * (1.0 - t))
+                hermite(from, to, [self.tangents[key][1], self.tangents[next][0]], seconds, t)
             }
             _ if from == to => from,
             (_, Property::Rotation) => slerp(DQuat::from_vec4(from), DQuat::from_vec4(to), t).into(),

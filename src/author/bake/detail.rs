@@ -46,11 +46,7 @@ pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull, small: f64
 
 /// The kept joints and then the others, each depth first, and how many are kept.
 pub(super) fn reduced_first(rig: &Rig, kept: &[bool]) -> (Vec<usize>, usize) {
-    let (mut order, mut pending) = (Vec::new(), rig.children(None).iter().rev().collect::<Vec<_>>());
-    while let Some(&joint) = pending.pop() {
-        order.push(joint);
-        pending.extend(rig.children(Some(joint)).iter().rev());
-    }
+    let mut order = rig.depth_first();
     order.sort_by_key(|joint| !kept[*joint]);
     (order, kept.iter().filter(|kept| **kept).count())
 }

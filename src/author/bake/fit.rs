@@ -4,13 +4,12 @@
 
 use super::{
     allowance::{Allowance, Refusal},
-    curves::Side,
     root::Travel,
 };
 use crate::author::{
     Tolerance,
     check::rig::Rig,
-    math::{Pose, stretch},
+    math::{Pose, Side, stretch},
 };
 use glam::DAffine3;
 

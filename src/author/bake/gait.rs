@@ -2,18 +2,20 @@
 
 use super::{
     baker::Baker,
-    curves::{Curves, Side},
+    curves::Curves,
     root::{Extractor, FAR, Plan},
 };
-use crate::asset::format::data::RootTrack;
-use crate::author::{
-    check::roster::Entry,
-    gait::{
-        Claim, Gait,
-        legs::Legs,
-        paths::{Paths, sample_count, tick_of},
+use crate::{
+    asset::format::data::RootTrack,
+    author::{
+        check::roster::Entry,
+        gait::{
+            Claim, Gait,
+            legs::Legs,
+            paths::{Paths, sample_count, tick_of},
+        },
+        math::{Side, turn},
     },
-    math::turn,
 };
 use glam::{DVec2, DVec3};
 

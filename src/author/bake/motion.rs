@@ -3,7 +3,7 @@
 use super::{
     allowance::Refusal,
     baker::Baker,
-    curves::{Curves, Side},
+    curves::Curves,
     fit::{Accuracy, Fit, Fitter, Frame},
     mirror::Reflection,
     playback::Playback,
@@ -16,7 +16,7 @@ use crate::{
     },
     author::{
         check::roster::{Base, Entry},
-        math::{Local, Pose},
+        math::{Local, Pose, Side},
     },
 };
 use glam::DVec3;

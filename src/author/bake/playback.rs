@@ -1,7 +1,6 @@
 //! Reads a baked clip back, with the same bits on every platform.
 
 use super::{
-    curves::Side,
     fit::{BETWEEN_PROBES, Fitter, probes},
     root::Travel,
 };
@@ -11,7 +10,7 @@ use crate::{
         format::data::{Motion, RootTrack},
         keys::Kind,
     },
-    author::math::{Local, Pose},
+    author::math::{Local, Pose, Side},
 };
 use glam::{DQuat, DVec4, Vec4};
 

@@ -2,9 +2,9 @@
 
 use super::{
     allowance::Refusal,
-    curves::Side,
     fit::{Fit, Fitter, Frame, SHARE, probes, worse},
 };
+use crate::author::math::Side;
 
 /// Between linear keys this many ticks apart, a curve is as near to a line as the keys themselves are.
 const STRAIGHT_GAP: u32 = 1_200;

@@ -8,7 +8,7 @@ use crate::{
     asset::format::blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
     author::{
         BlendShape, BlendSource, BlendWeight, Condition, ModelSource,
-        math::in_range,
+        math::{in_range, out_of_range},
         report::{Names, Report},
     },
 };
@@ -148,7 +148,7 @@ fn points<T: Copy + PartialEq + std::fmt::Debug>(
 ) -> Result<Vec<T>, String> {
     for (index, (clip, at)) in clips.iter().enumerate() {
         if !in_range(numbers(at)) {
-            return Err(format!("the place of clip {clip:?} {}", super::rig::wild()));
+            return Err(format!("the place of clip {clip:?} {}", out_of_range()));
         }
         if let Some((other, _)) = clips[..index].iter().find(|(_, other)| other == at) {
             return Err(format!("clips {other:?} and {clip:?} are both at {at:?}; move one"));

@@ -85,8 +85,7 @@ impl Window {
         }
 
         if clip.trim {
-            let first_key = take.channels.iter().filter_map(|channel| channel.times.first().copied()).reduce(f64::min);
-            start = first_key.map_or(start, |key| snap(key, rate).max(start).min(end));
+            start = take.first_key_time().map_or(start, |key| snap(key, rate).max(start).min(end));
         }
         let closing = match clip.close_loop {
             true => ticks(1.0 / rate.ok_or_else(|| format!("closing its loop adds a frame, but {NO_RATE}"))?).max(1),

@@ -6,7 +6,7 @@ use crate::{
     asset::format::data::EventData,
     author::{
         ClipSource, Condition, EventSource, ModelSource, Moment,
-        report::{Names, Report, decimal},
+        report::{Names, Report, decimal, origin_or},
     },
 };
 use std::collections::{HashMap, HashSet};
@@ -25,11 +25,6 @@ impl<'a> Payloads<'a> {
             self.list.len() as u32 - 1
         })
     }
-}
-
-/// An item's own origin, or else its owner's.
-pub(in crate::author) fn either<'a>(own: &'a Origin, owner: &'a Origin) -> &'a Origin {
-    if own.file().is_some() { own } else { owner }
 }
 
 /// The tick of a moment. The error is the rest of a sentence such as `event "Hit" is …`.
@@ -74,7 +69,7 @@ pub(in crate::author) fn place_events<'a>(
 ) -> Vec<EventData> {
     let mut placed = Vec::new();
     for event in &clip.events {
-        let origin = either(&event.origin, &clip.origin);
+        let origin = origin_or(&event.origin, &clip.origin);
         if event.name.is_empty() {
             report.error(origin, format!("an event of clip {:?} has no name", clip.name));
         }
@@ -117,7 +112,7 @@ fn warn_of_traps(clip: &ClipSource, length: Ticks, events: &[(EventData, &Origin
 pub(in crate::author) fn check_against(registry: &Registry, source: &ModelSource, report: &mut Report) {
     for clip in source.clips.iter().filter(|clip| !clip.is_disabled()) {
         for event in &clip.events {
-            let origin = either(&event.origin, &clip.origin);
+            let origin = origin_or(&event.origin, &clip.origin);
             let located = |why: &dyn std::fmt::Display| format!("clip {:?}, event {:?}: {why}", clip.name, event.name);
             for payload in &event.payloads {
                 match registry.resolve(payload, false).and_then(|_| registry.resolve(payload, true)) {
@@ -132,7 +127,7 @@ pub(in crate::author) fn check_against(registry: &Registry, source: &ModelSource
             for condition in &transition.conditions {
                 let Condition::Event(pattern) = condition else { continue };
                 let checked = registry.check_pattern(pattern).map_err(|why| why.to_string());
-                report.ok(either(&transition.origin, &machine.origin), &transition.label(machine), checked);
+                report.ok(origin_or(&transition.origin, &machine.origin), &transition.label(machine), checked);
             }
         }
     }

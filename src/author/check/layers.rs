@@ -56,7 +56,7 @@ pub(in crate::author) fn layers(
         layers.push(LayerData {
             name: layer.name.clone(),
             blend: layer.blend,
-            mask: mask.map(|at| weights(&masks[at], rig)),
+            mask: mask.map(|at| rig.mask_weights(&masks[at])),
         });
     }
     layers
@@ -74,13 +74,4 @@ fn subtrees(mask: &MaskSource, joints: &Names, report: &mut Report) -> Vec<(usiz
         Some((report.ok(&mask.origin, &subject, joints.resolve(joint))?, *weight))
     });
     subtrees.collect()
-}
-
-fn weights(subtrees: &[(usize, f32)], rig: &Rig) -> Vec<f32> {
-    let (mut listed, mut weights) = (vec![None; rig.len()], vec![0.0; rig.len()]);
-    subtrees.iter().for_each(|&(joint, weight)| listed[joint] = Some(weight));
-    for &joint in &rig.order {
-        weights[joint] = listed[joint].or(rig.parents[joint].map(|parent| weights[parent])).unwrap_or(0.0);
-    }
-    weights
 }

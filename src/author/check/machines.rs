@@ -5,7 +5,6 @@
 
 use super::{
     blends::{Blends, Fate},
-    events::either,
     layers::Scope,
     roster::{Entry, check_mode},
 };
@@ -17,7 +16,7 @@ use crate::{
     },
     author::{
         Condition, MachineSource, Plays, State, Transition,
-        report::{Names, Report},
+        report::{Names, Report, origin_or},
     },
     payload::RawPattern,
     time::rate_of,
@@ -71,7 +70,7 @@ impl Context<'_, '_> {
             return None;
         }
         let layer = report.ok(origin, &subject, machine.layer.as_ref().map_or(Ok(0), |it| self.scope.layers.find(it)));
-        let names = machine.states.iter().map(|state| (&state.name, either(&state.origin, origin)));
+        let names = machine.states.iter().map(|state| (&state.name, origin_or(&state.origin, origin)));
         let names = report.unique("state", names).of("the machine");
         let initial = machine.initial.as_ref().map_or(Ok(0), |name| names.find(name));
         let initial = report.ok(origin, &format!("initial state of {subject}"), initial);
@@ -86,7 +85,7 @@ impl Context<'_, '_> {
 
         let (mut states, mut places) = (Vec::new(), vec![None; count]);
         for (index, state) in machine.states.iter().enumerate() {
-            let (subject, origin) = (format!("{subject}, state {:?}", state.name), either(&state.origin, origin));
+            let (subject, origin) = (format!("{subject}, state {:?}", state.name), origin_or(&state.origin, origin));
             if !reached[index] && guarded[index] && self.lacks_clip_of(state) {
                 continue;
             }
@@ -117,7 +116,7 @@ impl Context<'_, '_> {
         let (mut transitions, mut patterns) = (Vec::new(), Vec::new());
         for edge in &edges {
             let Transition { fade, easing, synced, conditions, .. } = edge.source;
-            let (subject, origin) = (edge.source.label(machine), either(&edge.source.origin, origin));
+            let (subject, origin) = (edge.source.label(machine), origin_or(&edge.source.origin, origin));
             let fade = report.ok(origin, &subject, Span::from(*fade).ticks("fade").map_err(|why| why.to_string()));
             let tests = conditions.iter().map(|condition| self.test(condition, &mut patterns));
             let conditions: Vec<_> = tests.filter_map(|test| report.ok(origin, &subject, test).flatten()).collect();
@@ -141,7 +140,7 @@ impl Context<'_, '_> {
         states: &Names,
         report: &mut Report,
     ) -> Option<Edge<'t>> {
-        let (subject, origin) = (source.label(machine), either(&source.origin, &machine.origin));
+        let (subject, origin) = (source.label(machine), origin_or(&source.origin, &machine.origin));
         let from = report.ok(origin, &subject, source.from.as_ref().map(|from| states.find(from)).transpose());
         let to = report.ok(origin, &subject, states.find(&source.to));
         let has = |name: &str| self.scope.clips.all(name).iter().any(|clip| self.clips[*clip].source.is_some());

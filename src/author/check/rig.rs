@@ -7,7 +7,7 @@ use crate::{
     asset::skeleton::{Attachment, Joint, Morph, Skin},
     author::{
         Binding, MeshSource, ModelSource,
-        math::{Local, MAX_VALUE, Pose, in_range, narrow, widen},
+        math::{Local, Pose, in_range, narrow, out_of_range, widen},
         report::{Names, Report, label, listed},
     },
 };
@@ -37,7 +37,7 @@ impl Rig {
             let parent = joint.parent.as_ref().map(|parent| names.resolve(parent));
             parents.push(parent.and_then(|parent| report.ok(&joint.origin, &format!("parent of {subject}"), parent)));
             if !vectors_in_range(&[rest.translation, rest.scale]) || !in_range(&rest.rotation.to_array()) {
-                report.error(&joint.origin, format!("the rest transform of {subject} {}", wild()));
+                report.error(&joint.origin, format!("the rest transform of {subject} {}", out_of_range()));
             } else if rest.rotation.as_dquat().length() < 1e-6 {
                 report.error(&joint.origin, format!("the rest rotation of {subject} is a quaternion of no length"));
             }
@@ -73,6 +73,39 @@ impl Rig {
     /// A joint, then its parent, and so on up.
     pub fn chain(&self, joint: Option<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(joint, |joint| self.parents[*joint])
+    }
+
+    /// The joints as a tree lists them: each is followed by all its descendants.
+    pub fn depth_first(&self) -> Vec<usize> {
+        let mut order = Vec::with_capacity(self.len());
+        let mut pending: Vec<_> = self.children(None).iter().rev().collect();
+        while let Some(&joint) = pending.pop() {
+            order.push(joint);
+            pending.extend(self.children(Some(joint)).iter().rev());
+        }
+        order
+    }
+
+    /// How many ancestors each joint has.
+    pub fn depths(&self) -> Vec<usize> {
+        let mut depths = vec![0; self.len()];
+        for &joint in &self.order {
+            depths[joint] = self.parents[joint].map_or(0, |parent| depths[parent] + 1);
+        }
+        depths
+    }
+
+    /// Each joint's weight in a mask: that of the nearest of the `subtrees` at or above it, or else 0.
+    pub fn mask_weights(&self, subtrees: &[(usize, f32)]) -> Vec<f32> {
+        let mut listed = vec![None; self.len()];
+        for &(joint, weight) in subtrees {
+            listed[joint] = Some(weight);
+        }
+        let mut weights = vec![0.0; self.len()];
+        for &joint in &self.order {
+            weights[joint] = listed[joint].or(self.parents[joint].map(|parent| weights[parent])).unwrap_or(0.0);
+        }
+        weights
     }
 
     /// From the largest root down, always into the largest subtree.
@@ -167,10 +200,6 @@ fn parents_first(parents: &mut [Option<usize>], mut on_cycle: impl FnMut(&[usize
     order
 }
 
-pub(super) fn wild() -> String {
-    format!("holds a number that is NaN, infinite or beyond {MAX_VALUE:e}")
-}
-
 fn vectors_in_range(vectors: &[Vec3]) -> bool {
     in_range(bytemuck::cast_slice(vectors))
 }
@@ -181,22 +210,26 @@ fn require(holds: bool, fault: impl FnOnce() -> String) -> Result<(), String> {
 
 /// Checks the skins, attachments, morph targets and meshes.
 fn check_bindings(source: &ModelSource, joints: &Names, report: &mut Report) {
-    let tame = |numbers: &[f32]| require(in_range(numbers), || format!("it {}", wild()));
+    let check_range = |numbers: &[f32]| require(in_range(numbers), || format!("it {}", out_of_range()));
     for (index, skin) in source.skins.iter().enumerate() {
         let subject = format!("skin {}", label(&skin.name, index));
         report.ok(&skin.origin, &subject, skin.joints.iter().try_for_each(|joint| joints.index(*joint).map(drop)));
         if let Some(matrices) = &skin.inverse_binds {
             let (given, needed) = (matrices.len(), skin.joints.len());
             let counted = require(given == needed, || format!("it has {needed} joints, but {given} inverse binds"));
-            report.ok(&skin.origin, &subject, counted.and_then(|()| tame(bytemuck::cast_slice::<Mat3x4, _>(matrices))));
+            report.ok(
+                &skin.origin,
+                &subject,
+                counted.and_then(|()| check_range(bytemuck::cast_slice::<Mat3x4, _>(matrices))),
+            );
         }
     }
     for (index, attachment) in source.attachments.iter().enumerate() {
-        let checked = joints.index(attachment.joint).and_then(|_| tame(&attachment.offset.to_array()));
+        let checked = joints.index(attachment.joint).and_then(|_| check_range(&attachment.offset.to_array()));
         report.ok(&attachment.origin, &format!("attachment {}", label(&attachment.name, index)), checked);
     }
     for (index, morph) in source.morphs.iter().enumerate() {
-        let checked = joints.index(morph.joint).and_then(|_| tame(&[morph.weight]));
+        let checked = joints.index(morph.joint).and_then(|_| check_range(&[morph.weight]));
         report.ok(&morph.origin, &format!("morph target {}", label(&morph.name, index)), checked);
     }
     for (index, mesh) in source.meshes.iter().enumerate() {
@@ -210,7 +243,7 @@ fn check_bindings(source: &ModelSource, joints: &Names, report: &mut Report) {
 fn check_mesh(source: &ModelSource, mesh: &MeshSource) -> Result<(), String> {
     let count = mesh.positions.len();
     let per_vertex = |what: &str, given: usize| format!("it has {count} vertices, but {given} {what}");
-    require(vectors_in_range(&mesh.positions), || format!("a vertex {}", wild()))?;
+    require(vectors_in_range(&mesh.positions), || format!("a vertex {}", out_of_range()))?;
     require([0, count].contains(&mesh.normals.len()), || per_vertex("normals", mesh.normals.len()))?;
     if let Some(vertex) = mesh.triangles.as_flattened().iter().find(|vertex| **vertex as usize >= count) {
         return Err(format!("a triangle uses vertex {vertex}, but it has only {count}"));
@@ -218,7 +251,7 @@ fn check_mesh(source: &ModelSource, mesh: &MeshSource) -> Result<(), String> {
     for (morph, offsets) in &mesh.morphs {
         require(*morph < source.morphs.len(), || format!("the model has no morph target {morph}"))?;
         require(offsets.len() == count, || per_vertex(&format!("offsets for morph target {morph}"), offsets.len()))?;
-        require(vectors_in_range(offsets), || format!("morph target {morph} {}", wild()))?;
+        require(vectors_in_range(offsets), || format!("morph target {morph} {}", out_of_range()))?;
     }
     match mesh.binding {
         Binding::Attachment(at) => {
@@ -229,7 +262,7 @@ fn check_mesh(source: &ModelSource, mesh: &MeshSource) -> Result<(), String> {
             let given = mesh.influences.len();
             require(given >= count && given.is_multiple_of(count), || per_vertex("influences", given))?;
             mesh.influences.iter().try_for_each(|&(joint, weight)| {
-                require(in_range(&[weight]), || format!("a weight {}", wild()))?;
+                require(in_range(&[weight]), || format!("a weight {}", out_of_range()))?;
                 // Exporters leave any number in the unused places.
                 let known = weight == 0.0 || usize::from(joint) < joints;
                 require(known, || format!("a vertex follows joint {joint} of its skin, which has only {joints}"))

@@ -5,7 +5,7 @@
 
 use super::{
     cut::Window,
-    events::{Payloads, either, place_events},
+    events::{Payloads, place_events},
     takes::{Bound, bind},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     asset::format::{blend::GROUND_SPEEDS, data::EventData},
     author::{
         ClassSource, ClipSource, Loan, ModelSource, Reference, Take, TakeRef,
-        report::{Names, Report, decimal, other_at},
+        report::{Names, Report, decimal, origin_or, other_at},
     },
 };
 use std::{collections::HashMap, sync::Arc};
@@ -81,10 +81,6 @@ impl ClipSource {
 }
 
 impl ModelSource {
-    pub(in crate::author) fn take_names(&self) -> Names<'_> {
-        Names::new("take", self.takes.iter().map(|take| &take.name))
-    }
-
     /// A clip for each listed take that no clip draws on.
     pub(in crate::author) fn whole_takes(&self) -> Vec<ClipSource> {
         let (names, mut whole) = (self.take_names(), self.takes.iter().map(|take| take.listed).collect::<Vec<_>>());
@@ -149,7 +145,7 @@ pub(in crate::author) fn roster<'a>(
         };
         let root_joint = clip.root_motion.as_ref().and_then(|root| {
             let joint = joints.resolve(root.joint.as_ref()?);
-            report.ok(either(&root.origin, &clip.origin), &format!("root motion of {subject}"), joint)
+            report.ok(origin_or(&root.origin, &clip.origin), &format!("root motion of {subject}"), joint)
         });
         Entry {
             name: &clip.name,
@@ -216,7 +212,7 @@ fn cut_all<'a>(
     joints: &Names,
     report: &mut Report,
 ) -> Vec<(Option<usize>, Option<Footage<'a>>)> {
-    let (takes, morphs) = (source.take_names(), Names::new("morph target", source.morphs.iter().map(|it| &it.name)));
+    let (takes, morphs) = (source.take_names(), source.morph_names());
     let label = |index: usize| format!("take {}", takes.label(index));
     let shared = source.takes.iter().enumerate();
     let shared =
@@ -228,7 +224,7 @@ fn cut_all<'a>(
         let index = report.ok(&clip.origin, &subject, clip.take_in(&takes, source.takes.len())).flatten();
         let (take, channels, label) = match (&clip.take, index) {
             (TakeRef::Own(take), _) => {
-                let origin = either(&take.origin, &clip.origin);
+                let origin = origin_or(&take.origin, &clip.origin);
                 (take, bind(take, (&subject, origin), (joints, &morphs), report).into(), "its take".into())
             }
             (_, Some(index)) => (&source.takes[index], shared[index].clone(), label(index)),

@@ -1,11 +1,10 @@
 //! Checks the keys of takes, and finds what each channel animates.
 
-use super::rig::wild;
 use crate::{
     Origin,
     author::{
         Channel, Interpolation, Take, Values,
-        math::in_range,
+        math::{in_range, out_of_range},
         report::{Names, Report, decimal},
     },
 };
@@ -84,7 +83,7 @@ impl Channel {
                 return Err(format!("its times are out of order: key {key} is at {time} s, after one at {before} s"));
             }
             if !(0..stride).all(|part| in_range(&self.value(key * stride + part).as_vec4().to_array())) {
-                return Err(format!("key {key}, at {} s, {}", decimal(time), wild()));
+                return Err(format!("key {key}, at {} s, {}", decimal(time), out_of_range()));
             }
             if self.property() == Property::Rotation && self.key(key).length() < 1e-6 {
                 return Err(format!("key {key}, at {} s, is a quaternion of no length", decimal(time)));

@@ -4,8 +4,7 @@ use crate::{
     Foot,
     author::{
         Feet, FootSource, ModelSource,
-        check::events::either,
-        report::{Names, Report},
+        report::{Names, Report, origin_or},
         retarget::{Figure, Humanoid, Limb, bound_figure, side_and_rest},
     },
 };
@@ -83,7 +82,7 @@ impl Legs {
         }
         let found = feet.named.iter().map(|foot| {
             let subject = format!("foot {:?}", foot.name);
-            report.ok(either(&foot.origin, &feet.origin), &subject, FootJoints::named(foot, figure, joints))
+            report.ok(origin_or(&foot.origin, &feet.origin), &subject, FootJoints::named(foot, figure, joints))
         });
         let feet: Vec<_> = found.collect::<Vec<_>>().into_iter().collect::<Option<_>>()?;
         if let Some(body) = body {

@@ -5,23 +5,16 @@ use crate::{
     author::{
         Channel, Interpolation, ModelSource, Take,
         check::takes::{Bound, Property, bind},
-        math::{Local, slerp},
-        report::{Names, Report},
+        math::{Local, Side, hermite, slerp},
+        report::Report,
     },
 };
 use glam::{DQuat, DVec4};
 
-/// Which of the two values at a jump is meant.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
-    Before,
-    After,
-}
-
 /// The sound channels of one of a model's takes, and what is wrong with the others.
 pub(super) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>>, Vec<Problem>) {
-    let joints = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
-    let morphs = Names::new("morph target", model.morphs.iter().map(|morph| &morph.name));
+    let joints = model.joint_names();
+    let morphs = model.morph_names();
     let mut report = Report::new(&model.origin);
     let channels = bind(take, (&format!("take {:?}", take.name), &take.origin), (&joints, &morphs), &mut report);
     (channels, report.problems)
@@ -35,11 +28,6 @@ pub(super) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_
 /// The sound channels of each take that was made for this model, rather than borrowed.
 pub(super) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
     model.all_takes().filter(|take| take.loan.is_none()).map(|take| of_take(model, take).0)
-}
-
-/// The time of a take's first key, which `trim` cuts at.
-pub(super) fn first_time(take: &Take) -> f64 {
-    take.channels.iter().filter_map(|channel| channel.times.first().copied()).reduce(f64::min).unwrap_or(0.0)
 }
 
 pub(super) struct Curves<'a> {
@@ -102,10 +90,7 @@ fn value(channel: &Channel, time: f64, side: Side) -> DVec4 {
     let gap = times[next] - times[last];
     let t = (time - times[last]) / gap;
     match (channel.interpolation, channel.property()) {
-        (Interpolation::Cubic, _) => {
-            let slopes = channel.value(last * 3 + 2) * (1.0 - t) - channel.value(next * 3) * t;
-            from + (to - from) * (t * t * (3.0 - 2.0 * t)) + slopes * (gap * t * (1.0 - t))
-        }
+        (Interpolation::Cubic, _) => hermite(from, to, [channel.value(last * 3 + 2), channel.value(next * 3)], gap, t),
         (_, Property::Rotation) => {
             slerp(DQuat::from_vec4(from.normalize()), DQuat::from_vec4(to.normalize()), t).into()
         }

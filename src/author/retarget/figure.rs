@@ -1,17 +1,19 @@
 //! A model's skeleton as retargeting sees it: its hierarchy, its names, and the pose in which it stands.
 
 use super::{frame::Frame, words::Words};
-use crate::author::{
-    Binding, ModelSource, SkinSource,
-    check::{
-        rig::Rig,
-        takes::{Bound, Property},
+use crate::{
+    Mat3x4, Problem, Severity,
+    author::{
+        Binding, ModelSource, SkinSource,
+        check::{
+            rig::Rig,
+            takes::{Bound, Property},
+        },
+        math::{Extent, Local, stretch},
+        report::Report,
+        scale_joints::SCALE_SUFFIX,
     },
-    math::{Extent, Local, stretch},
-    report::{Names, Report},
-    scale_joints::SCALE_SUFFIX,
 };
-use crate::{Mat3x4, Problem, Severity};
 use glam::{DQuat, DVec3};
 use std::collections::HashSet;
 
@@ -80,7 +82,7 @@ impl Figure {
     /// A model at rest. `takes` are the channels that show which joints move. The error is the first that a build would
     /// find in its joints and skins.
     pub fn new<'a>(model: &ModelSource, takes: impl Iterator<Item = Vec<Bound<'a>>>) -> Result<Figure, Problem> {
-        let names = Names::new("joint", model.joints.iter().map(|joint| &joint.name));
+        let names = model.joint_names();
         let mut report = Report::new(&model.origin);
         let rig = Rig::new(model, &names, &mut report);
         if let Some(fault) = report.problems.into_iter().find(|problem| problem.severity == Severity::Error) {
@@ -119,13 +121,10 @@ impl Figure {
     }
 
     fn number_joints(&mut self) {
-        let mut pending: Vec<usize> = self.rig.children(None).iter().rev().copied().collect();
-        let mut visit = 0;
-        while let Some(joint) = pending.pop() {
-            self.joints[joint].depth = self.rig.parents[joint].map_or(0, |parent| self.joints[parent].depth + 1);
+        let depths = self.rig.depths();
+        for (visit, joint) in self.rig.depth_first().into_iter().enumerate() {
+            self.joints[joint].depth = depths[joint];
             self.joints[joint].visit = visit;
-            visit += 1;
-            pending.extend(self.rig.children(Some(joint)).iter().rev());
         }
     }
 
@@ -182,13 +181,6 @@ impl Figure {
     pub fn is_limb_or_trunk(&self, joint: usize) -> bool {
         let traits = &self.joints[joint];
         traits.is_bone && (traits.deforms || !traits.words.is_helper())
-    }
-
-    /// The joints as a tree lists them.
-    pub fn depth_first(&self) -> Vec<usize> {
-        let mut joints: Vec<usize> = (0..self.len()).collect();
-        joints.sort_by_key(|joint| self.joints[*joint].visit);
-        joints
     }
 
     pub fn is_mesh_node(&self, joint: usize) -> bool {

@@ -5,8 +5,7 @@ use crate::{
     Problem,
     author::{
         JointPair, MatchedBy, ModelSource,
-        check::events::either,
-        report::{Names, label},
+        report::{label, origin_or},
     },
 };
 use std::collections::BTreeMap;
@@ -74,8 +73,8 @@ impl Matches {
 
     /// Adds the pairs that the user gives, and returns what is wrong with any.
     pub fn add_pairs(&mut self, pairs: &[JointPair], own: &ModelSource, other: &ModelSource) -> Vec<Problem> {
-        let own_names = Names::new("joint", own.joints.iter().map(|joint| &joint.name));
-        let other_names = Names::new("joint", other.joints.iter().map(|joint| &joint.name)).of("it");
+        let own_names = own.joint_names();
+        let other_names = other.joint_names().of("it");
         let mut problems = Vec::new();
         for pair in pairs {
             let mut add = || {
@@ -96,7 +95,7 @@ impl Matches {
                 Ok(())
             };
             if let Err(why) = add() {
-                problems.push(Problem::error(either(&pair.origin, &own.origin), format!("retarget pairs: {why}")));
+                problems.push(Problem::error(origin_or(&pair.origin, &own.origin), format!("retarget pairs: {why}")));
             }
         }
         problems

@@ -39,10 +39,7 @@ pub(super) use {
     words::side_and_rest,
 };
 
-use super::{
-    Loan, ModelSource, Retarget, Take,
-    check::{events::either, takes::Bound},
-};
+use super::{Loan, ModelSource, Retarget, Take, check::takes::Bound, report::origin_or};
 use crate::Problem;
 use findings::file_of;
 use pairing::Pairing;
@@ -78,7 +75,7 @@ impl Retargeter {
             length: Some(take.seconds()),
             fps: take.fps,
             listed: take.listed,
-            origin: either(&take.origin, &other.origin).clone(),
+            origin: origin_or(&take.origin, &other.origin).clone(),
             ..Take::new(&take.name)
         };
         let loan = match &self.0 {

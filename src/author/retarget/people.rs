@@ -10,8 +10,7 @@ use super::{
     same_rig, stand,
     words::{LEFT, RIGHT},
 };
-use crate::author::{MatchedBy, ModelSource};
-use std::f64::consts::TAU;
+use crate::author::{MatchedBy, ModelSource, math::wrapped};
 
 /// Two models that are both humanoids.
 pub(super) struct People {
@@ -81,7 +80,7 @@ impl People {
             feet: Vec::new(),
             bulks: None,
             scale: self.own.limbs.leg_length(own) / self.other.limbs.leg_length(other),
-            yaw: yaw - (yaw / TAU).round() * TAU,
+            yaw: wrapped(yaw),
         };
         self.trunk(own, other, &mut layout);
         for side in [LEFT, RIGHT] {

@@ -1,11 +1,10 @@
 //! Keys a retargeted take: at the times of the other model's keys, and between those where they are too far apart.
 
-use super::{
-    curves::{Curves, Side},
-    figure::Figure,
-    plan::Plan,
+use super::{curves::Curves, figure::Figure, plan::Plan};
+use crate::author::{
+    Channel,
+    math::{Local, Side},
 };
-use crate::author::{Channel, math::Local};
 use glam::{DQuat, DVec3};
 
 /// Keys this close together, in seconds, are frames of a baked take, and nothing is put between them.

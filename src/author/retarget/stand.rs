@@ -4,13 +4,16 @@
 //! lie. A bind pose is usually neutral already. The first frame of a clip has to be straightened.
 
 use super::{
-    curves::{self, Curves, Side},
+    curves::{self, Curves},
     figure::Figure,
     frame::{Frame, degrees_between, nearest_axis, swing, swing_and_twist},
     humanoid::{Humanoid, Limb},
     words::{LEFT, RIGHT},
 };
-use crate::author::{ModelSource, math::turn};
+use crate::author::{
+    ModelSource,
+    math::{Side, turn},
+};
 use glam::{DQuat, DVec2, DVec3};
 use std::{cmp::Reverse, f64::consts::FRAC_PI_2};
 

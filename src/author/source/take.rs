@@ -122,6 +122,11 @@ impl Take {
         self.length.unwrap_or_else(|| last_keys.fold(0.0, f64::max))
     }
 
+    /// The time of its first key, which `trim` cuts at.
+    pub(in crate::author) fn first_key_time(&self) -> Option<f64> {
+        self.channels.iter().filter_map(|channel| channel.times.first().copied()).reduce(f64::min)
+    }
+
     /// Whether it was borrowed, and moves only cameras and the like, in a file whose other takes move the body.
     pub(crate) fn is_aside(&self) -> bool {
         self.loan.as_ref().is_some_and(|loan| loan.is_aside)

@@ -65,9 +65,12 @@ fn stances(source: &ModelSource, rig: &Rig) -> [Stance; 2] {
 
 /// The partners that overrides and names give, and the joints that must then be on the centre line.
 fn named_partners(source: &ModelSource, rig: &Rig, overrides: &[(usize, usize)]) -> Vec<Option<usize>> {
-    let (mut partners, mut depths) = (vec![None; rig.len()], vec![0; rig.len()]);
-    overrides.iter().for_each(|&(a, b)| (partners[a], partners[b]) = (Some(b), Some(a)));
-    rig.order.iter().for_each(|&joint| depths[joint] = rig.parents[joint].map_or(0, |parent| depths[parent] + 1));
+    let mut partners = vec![None; rig.len()];
+    for &(a, b) in overrides {
+        partners[a] = Some(b);
+        partners[b] = Some(a);
+    }
+    let depths = rig.depths();
     // Depth comes first: where the sides are numbered in opposite directions, like names are unlike bones.
     let names: Vec<_> = source.joints.iter().map(|joint| joint.name.as_str()).collect();
     names::pair(&names, |joint| depths[joint], false, &mut partners);

@@ -5,11 +5,11 @@
 //! which it overturns, the heading goes evenly from where it left upright to where it is upright again.
 
 use crate::author::{
-    bake::curves::{Curves, Side},
+    bake::curves::Curves,
     check::rig::Rig,
+    math::{Side, wrapped},
 };
 use glam::DMat3;
-use std::f64::consts::TAU;
 
 /// The cosine of a tilt of 60°, under which a joint is upright.
 const UPRIGHT: f64 = 0.5;
@@ -46,11 +46,6 @@ impl Turn {
     pub fn is_overturned(self) -> bool {
         self.0.y_axis.y < OVERTURNED
     }
-}
-
-/// The same angle, within half a turn of 0.
-pub(super) fn wrapped(angle: f64) -> f64 {
-    angle - (angle / TAU).round() * TAU
 }
 
 /// A joint's model-space orientation through a clip, often enough to see it overturn. `keys` are the clip's.

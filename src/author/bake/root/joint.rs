@@ -1,14 +1,14 @@
 //! Finds the joint whose travel a clip's root motion is.
 
-use super::{
-    FAR, Travel, WIDE_TURN, axes,
-    heading::{Turn, wrapped},
-    setting,
-};
+use super::{FAR, Travel, WIDE_TURN, axes, heading::Turn, setting};
 use crate::author::{
     ModelSource, RootMotionSource,
-    check::{rig::Rig, roster::Entry, takes::Property},
-    math::Pose,
+    check::{
+        rig::Rig,
+        roster::Entry,
+        takes::{Bound, Property},
+    },
+    math::{Pose, wrapped},
 };
 use glam::{BVec3, DAffine3, DMat3, DVec3};
 
@@ -41,9 +41,8 @@ impl RootJoint {
         let (mut travels, mut turns) = (vec![false; rig.len()], vec![false; rig.len()]);
         for footage in entries.iter().filter_map(|entry| entry.footage.as_ref()) {
             for bound in footage.channels.iter().filter(|bound| bound.channel.property() != Property::Weight) {
-                let (joint, channel, stride) = (bound.target, bound.channel, bound.channel.stride());
-                let key = |key: usize| channel.value(key * stride + stride / 2);
-                let mut changes = (1..channel.times.len()).map(|at| key(at) - key(0));
+                let Bound { target: joint, channel } = *bound;
+                let mut changes = (1..channel.times.len()).map(|key| channel.key(key) - channel.key(0));
                 let parent = rig.parents[joint].map_or(DMat3::IDENTITY, |parent| rest[parent].matrix3);
                 match channel.property() {
                     Property::Translation => {

@@ -8,18 +8,14 @@ mod joint;
 
 pub(super) use joint::RootJoint;
 
-use super::{
-    baker::Baker,
-    curves::{Curves, Side},
-    mirror::Reflection,
-};
+use super::{baker::Baker, curves::Curves, mirror::Reflection};
 use crate::author::{
     ModelSource, RootMotionSource,
     check::{
         rig::Rig,
         roster::{Base, Entry, Footage},
     },
-    math::{Pose, turn},
+    math::{Pose, Side, turn},
 };
 use glam::{BVec3, DAffine3, DVec3};
 use heading::{Heading, Tumbles, Turn};

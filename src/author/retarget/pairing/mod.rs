@@ -150,7 +150,7 @@ impl Pairing {
             joints_left_out: Vec::new(),
             morphs_left_out: Vec::new(),
         };
-        for joint in own.depth_first() {
+        for joint in own.rig.depth_first() {
             let name = own.joints[joint].name.clone();
             match self.followed_by(joint) {
                 Some((source, by)) => {
@@ -160,7 +160,7 @@ impl Pairing {
             }
         }
         let is_left_out = |source: &usize| other.joints[*source].moves() && !self.fates[*source].reaches_model();
-        let left_out = other.depth_first().into_iter().filter(is_left_out);
+        let left_out = other.rig.depth_first().into_iter().filter(is_left_out);
         mapping.joints_left_out = left_out.map(|source| other.joints[source].name.clone()).collect();
 
         let mut is_lost = vec![false; other_model.morphs.len()];
@@ -194,7 +194,7 @@ impl Pairing {
         settings: &Retarget,
     ) -> Option<Problem> {
         let moving = |fate: Fate| -> Vec<usize> {
-            let joints = self.other.depth_first().into_iter();
+            let joints = self.other.rig.depth_first().into_iter();
             joints.filter(|joint| self.fates[*joint] == fate && self.other.joints[*joint].moves()).collect()
         };
         // To accept whatever is left out is not to accept that nearly all is.
@@ -224,7 +224,7 @@ impl Pairing {
         let is_pose = take.channels.is_empty() && self.named.iter().next().is_some();
         let mut drives = is_pose || joints.iter().any(|bound| self.fates[bound.target].reaches_model());
         if drives {
-            match self.joint_channels(&joints, curves::first_time(take)) {
+            match self.joint_channels(&joints, take.first_key_time().unwrap_or(0.0)) {
                 Ok(channels) => borrowed.channels = channels,
                 Err(why) => loan.faults.push(Problem::error(&borrowed.origin, format!("take {:?}: {why}", take.name))),
             }

@@ -15,14 +15,8 @@ impl Retargeter {
     /// subtrees of the other model. A joint that follows nothing has its parent's weight.
     pub(crate) fn mask(&self, subtrees: &[(usize, f32)]) -> Vec<(usize, f32)> {
         let Ok(pairing @ Pairing { own, other, .. }) = &self.0 else { return Vec::new() };
-        let mut theirs = vec![None; other.len()];
-        for &(source, weight) in subtrees {
-            theirs[source] = Some(weight);
-        }
-        for &source in &other.rig.order {
-            theirs[source] = theirs[source].or(other.rig.parents[source].and_then(|parent| theirs[parent]));
-        }
-        let followed = |joint| pairing.followed_by(joint).map(|(source, _)| theirs[source].unwrap_or(0.0));
+        let theirs = other.rig.mask_weights(subtrees);
+        let followed = |joint| pairing.followed_by(joint).map(|(source, _)| theirs[source]);
         let mut ours: Vec<_> = (0..own.len()).map(followed).collect();
         let mut mask = Vec::new();
         for &joint in &own.rig.order {
