@@ -2,20 +2,20 @@
 
 use super::{
     LayerSource, ModelSource, Tolerance,
+    anatomy::{stature, stored},
     bake::{self, Choices},
     check::{
         blends::Blends,
+        clips::roster,
         events::{self, Payloads},
         layers::{self, Scope},
         machines::Context,
         reduce,
         rig::Rig,
-        roster::roster,
     },
     gait::{self, legs::Legs},
     report::{Names, Report, origin_or},
-    retarget::findings,
-    roles, stature,
+    retarget::problems,
 };
 use crate::{
     Error, Model, Origin, Problem, Registry, Result,
@@ -99,7 +99,7 @@ impl ModelSource {
         if !report.within(&self.origin, &format!("model {:?}", self.name), clips.len(), "clips", MAX_ITEMS) {
             return None;
         }
-        findings::report(self, self.clips.iter().chain(&whole_takes), report);
+        problems::report(self, self.clips.iter().chain(&whole_takes), report);
         events::check_against(registry, self, report);
 
         let base = LayerSource::BASE.to_owned();
@@ -132,7 +132,7 @@ impl ModelSource {
         Some(ModelData {
             name: self.name.clone(),
             class: self.class.as_ref().map(|class| class.name.clone()),
-            skeleton: baked.skeleton.with_stature(stature).with_humanoid(roles::find(self, &baked.order)),
+            skeleton: baked.skeleton.with_stature(stature).with_humanoid(stored::find(self, &baked.order)),
             clips: baked.clips,
             payloads,
             layers,

@@ -13,6 +13,7 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 
+mod anatomy;
 mod bake;
 mod build;
 pub mod builtin;
@@ -24,13 +25,11 @@ mod normalize;
 mod palettes;
 mod report;
 pub(crate) mod retarget;
-mod roles;
 mod scale_joints;
 mod source;
-mod stature;
 
 pub use crate::asset::machine::Compare;
 pub use palettes::SharedSkin;
 pub use source::*;
 #[cfg(feature = "import")]
-pub(crate) use {math::slerp, report::listed, scale_joints::SCALE_SUFFIX};
+pub(crate) use {math::slerp, report::listed};

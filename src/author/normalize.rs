@@ -3,7 +3,7 @@
 //! The factor goes into every translation, inverse bind and attachment offset, and the turn into the root joints. So no
 //! joint gains a scale, and the file's own vertices still work with the palette.
 
-use super::{Facing, ModelSource, Ref, Values, check::rig::Rig, math::narrow, report::Report, stature};
+use super::{Facing, ModelSource, Ref, Values, anatomy::stature, check::rig::Rig, math::narrow, report::Report};
 use crate::Mat3x4;
 use glam::{DQuat, Quat, Vec3};
 use std::{borrow::Cow, f64::consts::FRAC_1_SQRT_2};

@@ -4,11 +4,8 @@
 //! FBX reader expresses that by moving the scale to an extra child joint, where a file needs it. A body exported with no
 //! animation doesn't, and its clip files do.
 
-use super::{JointSource, ModelSource, Ref, Values};
+use super::{JointSource, ModelSource, Ref, SCALE_SUFFIX, Values};
 use glam::Vec3;
-
-/// What follows a joint's name in that of the joint that holds its scale.
-pub(crate) const SCALE_SUFFIX: &str = " (scale)";
 
 /// A name without its namespace, which differs between a rig's own file and a scene that refers to it.
 fn bare(name: &str) -> &str {

@@ -1,9 +1,9 @@
 //! What the stages of a bake share.
 
-use super::{allowance::Allowance, fit::Accuracy, hull::Hull, mirror::Reflection};
+use super::{fit::Accuracy, limits::Allowance, mirror::Reflection};
 use crate::{
     Skeleton,
-    author::{ModelSource, check::rig::Rig, gait::legs::Legs, math::Pose},
+    author::{ModelSource, anatomy::hull::Hull, check::rig::Rig, gait::legs::Legs, math::Pose},
 };
 use glam::DVec2;
 

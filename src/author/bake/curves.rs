@@ -5,8 +5,8 @@ use crate::{
     author::{
         Interpolation,
         check::{
+            clips::Footage,
             cut::Window,
-            roster::Footage,
             takes::{Bound, Property},
         },
         math::{Pose, Side, hermite, slerp},

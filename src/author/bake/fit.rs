@@ -3,8 +3,8 @@
 //! Error is measured where it shows, in model space, with the root motion put back.
 
 use super::{
-    allowance::{Allowance, Refusal},
-    root::Travel,
+    limits::{Allowance, Refusal},
+    travel::Travel,
 };
 use crate::author::{
     Tolerance,

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     asset::format::data::RootTrack,
     author::{
-        check::roster::Entry,
+        check::clips::Entry,
         gait::{
             Claim, Gait,
             legs::Legs,

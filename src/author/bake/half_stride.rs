@@ -5,11 +5,11 @@
 //! bent to put its foot just halfway, and the blend goes by way of that. What error is left is a quarter as large.
 
 use super::{
-    allowance::Refusal,
     baker::Baker,
     fit::{Fit, Frame},
+    limits::Refusal,
     playback::Playback,
-    root::Travel,
+    travel::Travel,
 };
 use crate::{
     Mode, Role, Ticks,
@@ -21,7 +21,7 @@ use crate::{
         },
     },
     author::{
-        gait::{legs::Leg, reach::shift_foot},
+        gait::{leg_ik::shift_foot, legs::Leg},
         math::Pose,
     },
 };

@@ -1,34 +1,33 @@
 //! Bakes checked source data: curves in, whole frames on one timeline out.
 //!
 //! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
-//! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them. [`common`] makes a
+//! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them. [`sharing`] makes a
 //! borrowed clip come out the same on every body of a rig, [`gait`] measures how a clip walks, and [`half_stride`] makes
 //! the clips that a locomotion blend shows at a shuffle.
 
-mod allowance;
 mod baker;
+mod bounds;
 mod budget;
-pub(super) mod common;
 mod curves;
-mod detail;
 mod fit;
 mod gait;
 mod half_stride;
-mod hull;
+mod limits;
 mod mirror;
 mod motion;
 mod playback;
 mod root;
+mod sharing;
 mod thin;
-
-pub(super) use {hull::skinned_extent, mirror::left_and_right};
+mod travel;
 
 use super::{
     ModelSource,
+    anatomy::{hull::Hull, reduced},
     check::{
         blends::{Blends, Fate},
+        clips::Entry,
         rig::Rig,
-        roster::Entry,
     },
     gait::{
         Gait,
@@ -41,12 +40,11 @@ use crate::{
     Skeleton, Ticks,
     asset::format::data::{ClipData, Motion},
 };
-use allowance::{Allowance, Refusal};
 use baker::Baker;
 use fit::Accuracy;
 use glam::{DVec2, Vec2};
 use half_stride::HalfStrides;
-use hull::Hull;
+use limits::{Allowance, Refusal};
 use mirror::Reflection;
 use rayon::prelude::*;
 use root::RootJoint;
@@ -87,8 +85,8 @@ pub(super) fn bake(
     report: &mut Report,
 ) -> Option<Baked> {
     let hull = Hull::new(source, rig);
-    let kept = choices.reduced.clone().unwrap_or_else(|| common::reduced_set(source, rig, &hull, &entries));
-    let (order, reduced) = detail::reduced_first(rig, &kept);
+    let kept = choices.reduced.clone().unwrap_or_else(|| sharing::reduced_set(source, rig, &hull, &entries));
+    let (order, reduced) = reduced::reduced_first(rig, &kept);
     let skeleton = rig.skeleton(source, &order, reduced);
     report.ok(&source.origin, &format!("model {:?}", source.name), skeleton.validate())?;
 
@@ -176,7 +174,7 @@ impl<'a> Baker<'a> {
         let keys = curves.keys();
         self.allowance.take_keys(fit::frames_at(&keys), twin.is_some())?;
         let root_motion = self.plan_root_motion(entry, root, &curves, &keys);
-        let common = entry.loan.and_then(|loan| common::accuracy(self.source, self.rig, &self.hull, loan));
+        let common = entry.loan.and_then(|loan| sharing::accuracy(self.source, self.rig, &self.hull, loan));
         let common = common.filter(|common| *common != self.accuracy);
         let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
         let own = motion(None)?;

@@ -1,13 +1,14 @@
 //! Bakes one clip, or its twin, into keys, a root track and bounds.
 
 use super::{
-    allowance::Refusal,
     baker::Baker,
     curves::Curves,
     fit::{Accuracy, Fit, Fitter, Frame},
+    limits::Refusal,
     mirror::Reflection,
     playback::Playback,
-    root::{Extractor, Plan, Travel},
+    root::{Extractor, Plan},
+    travel::Travel,
 };
 use crate::{
     asset::{
@@ -15,7 +16,7 @@ use crate::{
         keys::Keys,
     },
     author::{
-        check::roster::{Base, Entry},
+        check::clips::{Base, Entry},
         math::{Local, Pose, Side},
     },
 };

@@ -2,7 +2,7 @@
 
 use super::{
     fit::{BETWEEN_PROBES, Fitter, probes},
-    root::Travel,
+    travel::Travel,
 };
 use crate::{
     Skeleton, Ticks,

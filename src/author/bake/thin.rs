@@ -1,8 +1,8 @@
 //! Fits a clip that has more keys than it may have frames, by dropping those that the tolerance doesn't need.
 
 use super::{
-    allowance::Refusal,
     fit::{Fit, Fitter, Frame, SHARE, probes, worse},
+    limits::Refusal,
 };
 use crate::author::math::Side;
 

@@ -2,7 +2,7 @@
 
 use super::{
     curve::{curve, pitch, roll, wave, yaw},
-    figure::{Figure, Foot},
+    puppet::{Figure, Foot},
     rig::Side,
 };
 use glam::DVec3;

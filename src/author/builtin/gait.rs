@@ -5,7 +5,7 @@
 
 use super::{
     curve::{curve, pitch, roll, wave, yaw},
-    figure::{Figure, Foot},
+    puppet::{Figure, Foot},
     rig::{ROOT, Side},
 };
 use glam::DVec3;

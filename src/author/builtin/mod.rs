@@ -20,8 +20,8 @@
 mod acts;
 mod body;
 mod curve;
-mod figure;
 mod gait;
+mod puppet;
 mod rig;
 
 use super::{
@@ -30,9 +30,9 @@ use super::{
 };
 use crate::{Footstep, Mode, Model};
 use body::Body;
-use figure::Figure;
 use gait::{Gait, RUN, WALK};
 use glam::{DQuat, DVec3};
+use puppet::Figure;
 use rig::{JOINTS, ROOT, RestJoint, SPINE, Side};
 use std::sync::OnceLock;
 

@@ -1,8 +1,8 @@
 //! Resolves blends and blend spaces.
 
 use super::{
+    clips::{Entry, check_mode},
     layers::Scope,
-    roster::{Entry, check_mode},
 };
 use crate::{
     asset::format::blend::{BlendData, MAX_ACTIVE, MAX_MEMBERS, Shape, Weight},
@@ -29,18 +29,6 @@ pub(in crate::author) struct Blends<'a> {
     pub names: Names<'a>,
     pub fates: Vec<Fate<'a>>,
     pub built: Vec<BlendData>,
-}
-
-impl BlendShape {
-    pub(crate) fn clips(&self) -> Vec<&String> {
-        match self {
-            BlendShape::Weights(clips) => clips.iter().map(|(clip, _)| clip).collect(),
-            BlendShape::Line(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
-            BlendShape::Plane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
-            BlendShape::LocomotionLine(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
-            BlendShape::LocomotionPlane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
-        }
-    }
 }
 
 impl<'a> Blends<'a> {

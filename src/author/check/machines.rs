@@ -5,8 +5,8 @@
 
 use super::{
     blends::{Blends, Fate},
+    clips::{Entry, check_mode},
     layers::Scope,
-    roster::{Entry, check_mode},
 };
 use crate::{
     LayerBlend, Mode, Span,

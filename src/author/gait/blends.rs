@@ -8,7 +8,7 @@ use crate::{
             data::ClipData,
         },
     },
-    author::{BlendShape, BlendSource, report::Report},
+    author::{BlendSource, report::Report},
 };
 use glam::Vec2;
 
@@ -173,18 +173,5 @@ fn check_spread(members: &[Member], shape: &Shape, data: &LocomotionData) -> Res
     match (0..members.len() as u8).all(|member| plane.sectors.iter().any(|sector| sector.members.contains(&member))) {
         true => Ok(()),
         false => Err("its clips all go along one line; add one that goes sideways, or give it one parameter".into()),
-    }
-}
-
-impl BlendShape {
-    /// For each clip of a locomotion blend, the place that it is given. On a line that is along x.
-    pub(in crate::author) fn given_velocities(&self) -> Option<Vec<Option<Vec2>>> {
-        match self {
-            BlendShape::LocomotionLine(_, clips) => {
-                Some(clips.iter().map(|(_, at)| at.map(|at| Vec2::new(at, 0.0))).collect())
-            }
-            BlendShape::LocomotionPlane(_, clips) => Some(clips.iter().map(|(_, at)| at.map(Vec2::from)).collect()),
-            _ => None,
-        }
     }
 }

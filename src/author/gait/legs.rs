@@ -4,8 +4,13 @@ use crate::{
     Foot,
     author::{
         Feet, FootSource, ModelSource,
+        anatomy::{
+            bind_pose,
+            figure::Figure,
+            humanoid::{Humanoid, Limb},
+            words::side_and_rest,
+        },
         report::{Names, Report, origin_or},
-        retarget::{Figure, Humanoid, Limb, bound_figure, side_and_rest},
     },
 };
 
@@ -42,7 +47,7 @@ pub(in crate::author) struct FootJoints {
 impl Legs {
     /// The feet that the source names, or else a humanoid's. The model's joints must be sound.
     pub fn find(source: &ModelSource, joints: &Names, report: &mut Report) -> Option<Legs> {
-        let figure = bound_figure(source, std::iter::empty()).ok()?;
+        let figure = bind_pose::figure(source, std::iter::empty()).ok()?;
         let body = Humanoid::find(&figure);
         let legs = match (&source.feet, &body) {
             (Some(feet), _) if !feet.named.is_empty() => Legs::named(feet, &figure, body.as_ref(), joints, report)?,

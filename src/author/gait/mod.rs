@@ -5,21 +5,21 @@
 //! ```
 //!
 //! A foot is *planted* while it is low and nearly still against the ground. In a clip that stays in place the ground
-//! moves, so [`ground`] finds its velocity first. [`steps`] then finds the landings, [`verdict`] tells a gait from a jump
-//! or a fall, and [`even`] works out the timing at which the planted foot keeps one speed. [`blends`] then puts
+//! moves, so [`ground`] finds its velocity first. [`contacts`] then finds the landings, [`classify`] tells a gait from a jump
+//! or a fall, and [`retime`] works out the timing at which the planted foot keeps one speed. [`blends`] then puts
 //! each clip of a locomotion blend at its speed.
 //!
 //! Every threshold is a share of the leg's length, of the foot's own lift or of the clip's own speed, so none depends on
 //! the character's size or units.
 
 pub(super) mod blends;
-mod even;
+mod classify;
+mod contacts;
 mod ground;
+pub(super) mod leg_ik;
 pub(super) mod legs;
 pub(super) mod paths;
-pub(super) mod reach;
-mod steps;
-mod verdict;
+mod retime;
 
 use crate::{
     Footstep, RawPayload, Registry, Stature, Ticks,
@@ -81,13 +81,13 @@ impl Gait {
 
     fn measure(paths: &Paths, legs: &Legs, is_vouched_for: bool) -> Option<Gait> {
         let ground = ground::Ground::find(paths, legs)?;
-        let landings = Vec::from_iter(paths.feet.iter().map(|foot| steps::landings(foot, paths, &ground)));
-        if !verdict::steps_along(paths, legs, &ground, &landings)
-            || !(is_vouched_for || verdict::is_gait(paths, legs, &ground, &landings))
+        let landings = Vec::from_iter(paths.feet.iter().map(|foot| contacts::landings(foot, paths, &ground)));
+        if !classify::steps_along(paths, legs, &ground, &landings)
+            || !(is_vouched_for || classify::is_gait(paths, legs, &ground, &landings))
         {
             return None;
         }
-        let evened = even::timing(paths, &ground, &landings.concat());
+        let evened = retime::timing(paths, &ground, &landings.concat());
         let time = |sample: usize| {
             let is_at_seam = paths.is_loop && (paths.samples() - sample) as f64 * paths.interval() <= SEAM;
             if is_at_seam { Ticks(0) } else { paths::tick_of(sample, paths.samples(), paths.length) }

@@ -1,6 +1,7 @@
 //! Joints that hang from something other than their parent, and the order in which that makes joints be posed.
 
-use super::{figure::Figure, layout::Layout};
+use super::layout::Layout;
+use crate::author::anatomy::figure::Figure;
 use glam::DVec3;
 
 /// Which joints need a rule: those that follow something, and their ancestors.

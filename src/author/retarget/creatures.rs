@@ -1,13 +1,15 @@
 //! Lays out the retargeting between two skeletons of which only the matches by name and by pair are known.
 
 use super::{
-    figure::Figure,
-    frame::swing,
     layout::{Align, Couple, Layout, Part},
     matches::Matches,
     same_rig,
 };
-use crate::author::{MatchedBy, math::turn};
+use crate::author::{
+    MatchedBy,
+    anatomy::{figure::Figure, global::swing},
+    math::turn,
+};
 use glam::{DQuat, DVec3};
 use std::{
     cmp::Reverse,

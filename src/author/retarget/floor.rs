@@ -3,15 +3,15 @@
 //! A body is placed by its hips and ankles, at the scale of its legs. If its head or its feet are large for those legs, a
 //! roll would then bury its head, and every step its toes.
 
-use super::{
-    figure::Figure,
-    frame::{Frame, degrees_between, swing},
-    humanoid::Humanoid,
-    stand,
-    words::{LEFT, RIGHT},
-};
 use crate::author::{
     Binding, MeshSource, ModelSource,
+    anatomy::{
+        figure::Figure,
+        global::{Frame, degrees_between, swing},
+        humanoid::Humanoid,
+        neutral_pose,
+        words::{LEFT, RIGHT},
+    },
     math::{slerp, widen},
 };
 use glam::{DAffine3, DQuat, DVec3};
@@ -65,7 +65,7 @@ impl Bulk {
             Outline { points, floor }
         };
         Bulk {
-            trunk: outline(&trunk, stand::ground(figure, body)),
+            trunk: outline(&trunk, neutral_pose::ground(figure, body)),
             soles: feet.each_ref().map(|foot| outline(foot, outline(foot, 0.0).clearance(&figure.stance))),
             ankles: ankles.map(|ankle| (!vertices[ankle].is_empty()).then_some(ankle)),
             leg: body.limbs.leg_length(figure),

@@ -1,7 +1,10 @@
 //! What a pair of humanoids, or a pair of other creatures, settles before any joint's motion is worked out.
 
-use super::{figure::Figure, floor::Bulk, frame::Frame, matches::Matches};
-use crate::author::math::turn;
+use super::{floor::Bulk, matches::Matches};
+use crate::author::{
+    anatomy::{figure::Figure, global::Frame},
+    math::turn,
+};
 use glam::{DQuat, DVec3};
 
 /// A joint of the model that borrows, and one of the other model.

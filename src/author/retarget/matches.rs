@@ -1,10 +1,11 @@
 //! Matches two models' joints by pairs and by names, and their morph targets by owners and names.
 
-use super::{figure::Figure, findings::file_of};
+use super::problems::file_of;
 use crate::{
     Problem,
     author::{
         JointPair, MatchedBy, ModelSource,
+        anatomy::figure::Figure,
         report::{label, origin_or},
     },
 };

@@ -1,48 +1,40 @@
 //! Fits another model's takes to this one, so that they look as they do on their own model.
 //!
 //! ```text
-//! figure ─→ matches ─→ same_rig ────────────────────────────→ the keys as they are
-//!                  └─→ people or creatures → layout → plan → resample → new keys
+//! two figures ─→ matches ─→ same_rig ───────────────────────────────→ the keys as they are
+//!                       └─→ humanoids or creatures → layout → plan → resample → new keys
 //! ```
 //!
-//! A [`Figure`] is a skeleton in its stance. [`matches`] pairs two figures' joints by name. If they are one rig, that is
-//! all. Otherwise [`people`] matches two humanoids by their parts, which [`humanoid`] finds, or [`creatures`] makes do
-//! with the names. Either gives a [`layout`], from which [`plan`] works out what moves each joint.
-//! [`pairing`] puts those together for two models, and [`findings`] reports what didn't carry over.
+//! The model that borrows is *own* (the target of retargeting), and the one that has the takes is *other* (the source).
+//! [`anatomy`](super::anatomy) makes a figure of each. [`matches`](mod@matches) pairs their joints by name, and if they are
+//! one rig, that is all. Otherwise [`humanoids`] matches them by their anatomy, or [`creatures`] makes do with the names.
+//! Either gives a [`layout`], from which [`plan`] works out what moves each joint. [`pairing`] puts those steps together
+//! for two models, and [`problems`] reports what didn't carry over.
 
-mod advice;
 mod anchors;
-mod bind;
 mod creatures;
-mod curves;
-mod fate;
-mod figure;
-pub(super) mod findings;
 mod floor;
-mod frame;
-mod humanoid;
+mod humanoids;
 mod layout;
+mod lender_mesh;
 mod matches;
 mod pairing;
-mod people;
 mod plan;
+pub(super) mod problems;
 mod resample;
 mod same_rig;
-mod stand;
-mod words;
+mod suggest;
+mod usage;
 
-pub(super) use {
-    bind::figure as bound_figure,
-    figure::Figure,
-    humanoid::{Humanoid, Limb},
-    stand::{facing, stand as stand_neutrally},
-    words::side_and_rest,
+use super::{
+    Loan, ModelSource, Retarget, Take,
+    anatomy::{bind_pose, curves},
+    check::takes::Bound,
+    report::origin_or,
 };
-
-use super::{Loan, ModelSource, Retarget, Take, check::takes::Bound, report::origin_or};
 use crate::Problem;
-use findings::file_of;
 use pairing::Pairing;
+use problems::file_of;
 
 /// Carries any of one model's takes over to another. The error is why none can be.
 pub(crate) struct Retargeter(Result<Pairing, Problem>);
@@ -56,7 +48,7 @@ impl Retargeter {
         problems: &mut Vec<Problem>,
     ) -> Retargeter {
         let figure = |model: &ModelSource, takes: &mut dyn Iterator<Item = Vec<Bound>>| {
-            bind::figure(model, takes).map_err(|fault| {
+            bind_pose::figure(model, takes).map_err(|fault| {
                 let subject = format!("takes can't be borrowed from {}", file_of(other));
                 let cause = format!("the skeleton of {} is unsound: {}", file_of(model), fault.message);
                 Problem::error(&fault.origin, format!("{subject}, as {cause}"))
@@ -84,5 +76,18 @@ impl Retargeter {
         };
         borrowed.loan = Some(Box::new(loan));
         borrowed
+    }
+}
+
+#[cfg(feature = "import")]
+impl Retargeter {
+    /// The own joint that is matched with one of the other model's.
+    pub(crate) fn follower(&self, source: usize) -> Option<usize> {
+        self.0.as_ref().ok()?.own_joint(source)
+    }
+
+    /// A mask of the other model's joints, for this model's. See [`Pairing::mask`].
+    pub(crate) fn mask(&self, subtrees: &[(usize, f32)]) -> Vec<(usize, f32)> {
+        self.0.as_ref().map_or(Vec::new(), |pairing| pairing.mask(subtrees))
     }
 }

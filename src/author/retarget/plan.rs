@@ -11,12 +11,16 @@
 
 use super::{
     anchors::{anchor_strays, order},
-    figure::Figure,
-    frame::{Frame, swing, swing_and_twist},
     layout::{Align, Couple, Layout},
-    words::{LEFT, RIGHT},
 };
-use crate::author::math::{Local, slerp};
+use crate::author::{
+    anatomy::{
+        figure::Figure,
+        global::{Frame, swing, swing_and_twist},
+        words::{LEFT, RIGHT},
+    },
+    math::{Local, slerp},
+};
 use glam::{DMat3, DQuat, DVec3};
 
 /// One of the other model's joints, and `O`.

@@ -1,8 +1,9 @@
 //! Keys a retargeted take: at the times of the other model's keys, and between those where they are too far apart.
 
-use super::{curves::Curves, figure::Figure, plan::Plan};
+use super::plan::Plan;
 use crate::author::{
     Channel,
+    anatomy::{curves::Curves, figure::Figure},
     math::{Local, Side},
 };
 use glam::{DQuat, DVec3};

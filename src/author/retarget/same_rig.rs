@@ -1,11 +1,15 @@
 //! Tells how alike two rigs are, and copies keys between rigs that are the same.
 
-use super::{
-    figure::Figure,
-    frame::{degrees_apart, degrees_between},
-    matches::Matches,
+use super::matches::Matches;
+use crate::author::{
+    Channel,
+    anatomy::{
+        figure::Figure,
+        global::{degrees_apart, degrees_between},
+    },
+    check::takes::Bound,
+    math::Local,
 };
-use crate::author::{Channel, check::takes::Bound, math::Local};
 use glam::{DAffine3, DVec3};
 
 /// Whether the other model's local keys mean the same on this one.

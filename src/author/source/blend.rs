@@ -2,6 +2,7 @@
 
 use super::Ref;
 use crate::{LayerBlend, Mode, Origin};
+use glam::Vec2;
 
 /// A weight for each joint. A joint takes the weight of the nearest listed joint at or above it, or else 0.
 #[derive(Clone, Debug)]
@@ -185,6 +186,30 @@ pub enum BlendShape {
     LocomotionLine(String, Vec<(String, Option<f32>)>),
     /// A locomotion blend whose parameters are a velocity: x and z in model space.
     LocomotionPlane([String; 2], Vec<(String, Option<[f32; 2]>)>),
+}
+
+impl BlendShape {
+    /// The names of its clips, in order.
+    pub(crate) fn clips(&self) -> Vec<&String> {
+        match self {
+            BlendShape::Weights(clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::Line(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::Plane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::LocomotionLine(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+            BlendShape::LocomotionPlane(_, clips) => clips.iter().map(|(clip, _)| clip).collect(),
+        }
+    }
+
+    /// For each clip of a locomotion blend, the place that it is given. On a line that is along x.
+    pub(in crate::author) fn given_velocities(&self) -> Option<Vec<Option<Vec2>>> {
+        match self {
+            BlendShape::LocomotionLine(_, clips) => {
+                Some(clips.iter().map(|(_, at)| at.map(|at| Vec2::new(at, 0.0))).collect())
+            }
+            BlendShape::LocomotionPlane(_, clips) => Some(clips.iter().map(|(_, at)| at.map(Vec2::from)).collect()),
+            _ => None,
+        }
+    }
 }
 
 /// Clips that play together, in step.

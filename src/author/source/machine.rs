@@ -1,6 +1,6 @@
 //! State machines. They refer to everything by name, so one value serves every model of a class.
 
-use crate::{Easing, Mode, Origin, Pattern, author::Compare};
+use crate::{Easing, Mode, Origin, Pattern, asset::machine::Compare};
 
 /// A state machine that drives one layer.
 #[derive(Clone, Debug)]

@@ -1,8 +1,7 @@
 //! How takes are borrowed from another model, and what came of it.
 
-use super::{Channel, Ref};
-use crate::{Origin, Problem};
-use std::{collections::BTreeSet, sync::Arc};
+use super::Ref;
+use crate::Origin;
 
 /// How another model's takes are fitted to this one. By default joints are matched by themselves, and a take looks as it
 /// does on its own model.
@@ -135,38 +134,4 @@ pub enum MatchedBy {
     Name,
     /// They are the same part of two humanoids.
     Anatomy,
-}
-
-/// What a take keeps of having been borrowed.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Loan {
-    pub mapping: Option<Arc<Mapping>>,
-    /// The labels of the joints, and of the morph targets, that it animates and that were left out unacknowledged.
-    pub lacked: [BTreeSet<String>; 2],
-    /// The other model's rest pose on this one, where that differs from this one's own.
-    pub rest: Vec<Channel>,
-    /// Why it can't be used.
-    pub faults: Vec<Problem>,
-    /// It moves only cameras and the like, in a file whose other takes move the body.
-    pub is_aside: bool,
-    /// `None` unless the lender has a mesh, and is on the borrower's rig.
-    pub lender_mesh: Option<Arc<LenderMesh>>,
-}
-
-/// What a lender's mesh does to its bake. A borrower on the same rig is baked alike, to get the same keys.
-#[derive(Debug)]
-pub(crate) struct LenderMesh {
-    pub size: f64,
-    /// For each of the borrower's joints.
-    pub joints: Vec<LenderJoint>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct LenderJoint {
-    /// How far the vertices that follow it can be, in its own space.
-    pub reach: f64,
-    /// Whether it is in the lender's automatic reduced set.
-    pub is_kept: bool,
-    /// Whether it moves any vertex, itself or through a descendant.
-    pub shows: bool,
 }

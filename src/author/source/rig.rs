@@ -4,6 +4,9 @@ use super::Ref;
 use crate::{Mat3x4, Origin, Transform};
 use glam::{Quat, Vec3};
 
+/// What follows a joint's name in that of the joint that holds its scale.
+pub(crate) const SCALE_SUFFIX: &str = " (scale)";
+
 /// A node of the hierarchy. Ancestors that no skin uses are joints too, so that model space includes them.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

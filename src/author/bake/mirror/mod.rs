@@ -6,14 +6,12 @@
 //! that doesn't move stays exactly constant.
 
 mod link;
-mod names;
 mod pairing;
 mod plane;
 
-pub(in crate::author) use names::left_and_right;
-
 use crate::author::{
     Axis, ModelSource,
+    anatomy::sides,
     check::rig::Rig,
     math::{Local, Pose},
     report::{Names, Report, listed},
@@ -73,9 +71,9 @@ fn named_partners(source: &ModelSource, rig: &Rig, overrides: &[(usize, usize)])
     let depths = rig.depths();
     // Depth comes first: where the sides are numbered in opposite directions, like names are unlike bones.
     let names: Vec<_> = source.joints.iter().map(|joint| joint.name.as_str()).collect();
-    names::pair(&names, |joint| depths[joint], false, &mut partners);
-    names::pair(&names, |joint| depths[joint], true, &mut partners);
-    names::pair(&names, |_| 0, false, &mut partners);
+    sides::pair(&names, |joint| depths[joint], false, &mut partners);
+    sides::pair(&names, |joint| depths[joint], true, &mut partners);
+    sides::pair(&names, |_| 0, false, &mut partners);
 
     let mut central = vec![false; rig.len()];
     for (a, b) in swapped(&partners) {
@@ -207,7 +205,7 @@ fn morph_partners(source: &ModelSource, joints: &[Option<usize>]) -> Vec<usize> 
     let other_owner = |morph: usize| joints[source.morphs[morph].joint].unwrap_or(source.morphs[morph].joint);
     let mut partners = vec![None; names.len()];
     for loosely in [false, true] {
-        names::pair(&names, |morph| source.morphs[morph].joint.min(other_owner(morph)), loosely, &mut partners);
+        sides::pair(&names, |morph| source.morphs[morph].joint.min(other_owner(morph)), loosely, &mut partners);
     }
     let mut alike = BTreeMap::<_, Vec<usize>>::new();
     for morph in (0..names.len()).filter(|morph| partners[*morph].is_none()) {

@@ -1,11 +1,15 @@
 //! Finds the joint whose travel a clip's root motion is.
 
-use super::{FAR, Travel, WIDE_TURN, axes, heading::Turn, setting};
+use super::{
+    heading::Turn,
+    setting::{FAR, WIDE_TURN, axes, setting},
+};
 use crate::author::{
     ModelSource, RootMotionSource,
+    bake::travel::Travel,
     check::{
+        clips::Entry,
         rig::Rig,
-        roster::Entry,
         takes::{Bound, Property},
     },
     math::{Pose, wrapped},

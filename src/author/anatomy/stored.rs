@@ -1,20 +1,25 @@
 //! Puts a humanoid's roles, as the retargeter finds them, in the form that a built skeleton keeps.
 
 use super::{
-    ModelSource,
-    retarget::{self, Figure, Limb, bound_figure, facing, stand_neutrally},
+    bind_pose,
+    figure::Figure,
+    humanoid::{self, Limb},
+    neutral_pose::{facing, make_neutral},
 };
-use crate::asset::skeleton::humanoid::{Head, Humanoid, LimbJoints};
+use crate::{
+    asset::skeleton::humanoid::{Head, Humanoid, LimbJoints},
+    author::ModelSource,
+};
 use glam::{DVec3, Vec3};
 
 /// The sine of the angle from which a limb that stands neutrally is plainly bent, as a bird's leg is backward.
 const PLAINLY_BENT: f64 = 0.35;
 
 /// `order` has the source's index of each of the skeleton's joints. `None` if the model is no humanoid.
-pub(super) fn find(source: &ModelSource, order: &[usize]) -> Option<Humanoid> {
-    let mut figure = bound_figure(source, std::iter::empty()).ok()?;
-    let body = retarget::Humanoid::find(&figure)?;
-    stand_neutrally(source, &mut figure, &body);
+pub(in crate::author) fn find(source: &ModelSource, order: &[usize]) -> Option<Humanoid> {
+    let mut figure = bind_pose::figure(source, std::iter::empty()).ok()?;
+    let body = humanoid::Humanoid::find(&figure)?;
+    make_neutral(source, &mut figure, &body);
     let (sin, cos) = libm::sincos(facing(&figure, &body));
     let forward = DVec3::new(sin, 0.0, cos);
 

@@ -1,6 +1,6 @@
 //! What becomes of each joint of the model that takes are borrowed from.
 
-use super::figure::Figure;
+use crate::author::anatomy::figure::Figure;
 use glam::DVec3;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -12,7 +12,7 @@ use crate::{
 use glam::{DQuat, DVec4};
 
 /// The sound channels of one of a model's takes, and what is wrong with the others.
-pub(super) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>>, Vec<Problem>) {
+pub(in crate::author) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>>, Vec<Problem>) {
     let joints = model.joint_names();
     let morphs = model.morph_names();
     let mut report = Report::new(&model.origin);
@@ -21,16 +21,16 @@ pub(super) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>
 }
 
 /// The sound channels of each of a model's takes.
-pub(super) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
+pub(in crate::author) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
     model.all_takes().map(|take| of_take(model, take).0)
 }
 
 /// The sound channels of each take that was made for this model, rather than borrowed.
-pub(super) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
+pub(in crate::author) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
     model.all_takes().filter(|take| take.loan.is_none()).map(|take| of_take(model, take).0)
 }
 
-pub(super) struct Curves<'a> {
+pub(in crate::author) struct Curves<'a> {
     /// The rest pose, with the values of the channels that don't change.
     base: Vec<Local>,
     changing: Vec<Bound<'a>>,

@@ -5,33 +5,16 @@
 //! *common* accuracy that no borrower's mesh affects: the lender's, if that is on the same rig and has a mesh, and
 //! otherwise the bare skeleton's. Those keys are measured against the body's own tolerance, and kept if they hold it.
 
-use super::{detail, fit::Accuracy, hull::Hull};
+use super::fit::Accuracy;
 use crate::author::{
-    LenderJoint, LenderMesh, Loan, ModelSource,
-    check::{rig::Rig, roster::Entry},
+    LenderMesh, Loan, ModelSource,
+    anatomy::{hull::Hull, reduced},
+    check::{clips::Entry, rig::Rig},
 };
 
 /// A common accuracy is not tried if its size is over this many times greater or less than the body's. It would fail,
 /// or waste frames.
 const MAX_SIZE_RATIO: f64 = 2.0;
-
-/// What a lender's mesh does to its bake, for a borrower with `count` joints on the same rig. `pairs` are a joint of the
-/// borrower and the lender's. `None` if it has no mesh.
-pub(in crate::author) fn lender_mesh(
-    lender: &ModelSource,
-    rig: &Rig,
-    count: usize,
-    pairs: impl Iterator<Item = (usize, usize)>,
-) -> Option<LenderMesh> {
-    let hull = Some(Hull::new(lender, rig)).filter(Hull::has_mesh)?;
-    let kept = detail::automatic(lender, rig, &hull, detail::SMALL);
-    let shows = detail::shows(rig, &hull);
-    let mut joints = vec![LenderJoint::default(); count];
-    for (own, other) in pairs {
-        joints[own] = LenderJoint { reach: hull.reach(other), is_kept: kept[other], shows: shows[other] };
-    }
-    Some(LenderMesh { size: hull.size, joints })
-}
 
 /// The lender's mesh, unless joints have been added to the borrower or taken from it since.
 fn mesh_of<'a>(loan: &'a Loan, rig: &Rig) -> Option<&'a LenderMesh> {
@@ -40,11 +23,11 @@ fn mesh_of<'a>(loan: &'a Loan, rig: &Rig) -> Option<&'a LenderMesh> {
 
 /// The reduced set of a source that names none. A borrower follows its first lender that has a mesh on the same rig.
 pub(super) fn reduced_set(source: &ModelSource, rig: &Rig, hull: &Hull, entries: &[Entry]) -> Vec<bool> {
-    let mut kept = detail::automatic(source, rig, hull, detail::SMALL);
+    let mut kept = reduced::automatic(source, rig, hull, reduced::SMALL);
     let Some(lender) = entries.iter().find_map(|entry| mesh_of(entry.loan?, rig)) else { return kept };
     // A part that is small on the lender stays out unless it is clearly large here, so that a somewhat longer toe doesn't
     // reorder the skeleton. A joint that moves none of the lender's mesh is for the body alone to judge.
-    let clearly_needed = detail::automatic(source, rig, hull, 1.5 * detail::SMALL);
+    let clearly_needed = reduced::automatic(source, rig, hull, 1.5 * reduced::SMALL);
     for ((kept, theirs), is_needed) in kept.iter_mut().zip(&lender.joints).zip(clearly_needed) {
         *kept = theirs.is_kept || if theirs.shows { is_needed } else { *kept };
     }

@@ -3,16 +3,14 @@
 //! Many files rest in a frame of some clip, crouched or in mid-stride, so the bind pose is measured where there is one.
 
 use super::{
-    ModelSource,
-    bake::{left_and_right, skinned_extent},
-    retarget::{Figure, Humanoid, bound_figure, facing},
+    bind_pose, figure::Figure, hull::skinned_extent, humanoid::Humanoid, neutral_pose::facing, sides::left_and_right,
 };
-use crate::asset::skeleton::Stature;
+use crate::{asset::skeleton::Stature, author::ModelSource};
 use glam::{DAffine3, DVec3};
 
 /// `None` if the model's joints or meshes are unsound, or too large for an `f32`. Its checks say so.
-pub(super) fn measure(source: &ModelSource) -> Option<Stature> {
-    let mut figure = bound_figure(source, std::iter::empty()).ok()?;
+pub(in crate::author) fn measure(source: &ModelSource) -> Option<Stature> {
+    let mut figure = bind_pose::figure(source, std::iter::empty()).ok()?;
     let body = Humanoid::find(&figure);
     // A mesh may have been bound in a space with another axis up.
     if body.as_ref().is_some_and(|body| body.limbs.torso(&figure).abs().max_position() != 1) {

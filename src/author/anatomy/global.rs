@@ -57,7 +57,7 @@ fn half_turn_in(scale: DVec3) -> DQuat {
 }
 
 /// The least turn that points `from` along `to`. It is none if either has no length.
-pub(super) fn swing(from: DVec3, to: DVec3) -> DQuat {
+pub(in crate::author) fn swing(from: DVec3, to: DVec3) -> DQuat {
     let Some((from, to)) = from.try_normalize().zip(to.try_normalize()) else { return DQuat::IDENTITY };
     match from.dot(to) {
         dot if dot < 1e-9 - 1.0 => turn(from.any_orthonormal_vector(), PI),
@@ -66,7 +66,7 @@ pub(super) fn swing(from: DVec3, to: DVec3) -> DQuat {
 }
 
 /// The turn that points `from[0]` along `to[0]`, and then brings `from[1]` as near to `to[1]` as it can.
-pub(super) fn swing_and_twist(from: [DVec3; 2], to: [DVec3; 2]) -> DQuat {
+pub(in crate::author) fn swing_and_twist(from: [DVec3; 2], to: [DVec3; 2]) -> DQuat {
     let swung = swing(from[0], to[0]);
     let Some(axis) = to[0].try_normalize() else { return swung };
     let [from, to] = [swung * from[1], to[1]].map(|side| side.reject_from_normalized(axis));
@@ -74,18 +74,18 @@ pub(super) fn swing_and_twist(from: [DVec3; 2], to: [DVec3; 2]) -> DQuat {
 }
 
 /// In degrees; 0 if either has no length.
-pub(super) fn degrees_between(a: DVec3, b: DVec3) -> f64 {
+pub(in crate::author) fn degrees_between(a: DVec3, b: DVec3) -> f64 {
     libm::atan2(a.cross(b).length(), a.dot(b)).to_degrees()
 }
 
 /// The angle of the turn from one rotation to another, in degrees.
-pub(super) fn degrees_apart(a: DQuat, b: DQuat) -> f64 {
+pub(in crate::author) fn degrees_apart(a: DQuat, b: DQuat) -> f64 {
     let between = a.conjugate() * b;
     2.0 * libm::atan2(between.xyz().length(), between.w.abs()).to_degrees()
 }
 
 /// The one of the six directions along the axes that is nearest.
-pub(super) fn nearest_axis(direction: DVec3) -> DVec3 {
+pub(in crate::author) fn nearest_axis(direction: DVec3) -> DVec3 {
     let axis = direction.abs().max_position();
     DVec3::AXES[axis] * direction[axis].signum()
 }

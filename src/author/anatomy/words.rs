@@ -8,7 +8,7 @@ pub(in crate::author) const RIGHT: usize = 1;
 
 /// A part of a body, as riggers name it. `Hip`, `Leg`, `Shoulder` and `Arm` mean different bones in different rigs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Part {
+pub(in crate::author) enum Part {
     Hip,
     Spine,
     Neck,
@@ -73,10 +73,10 @@ const CONTROLS: &[&str] = &[
 const ENDS: &[&str] = &["end", "nub", "endsite"];
 
 /// A name without its namespace, case, separators and leading zeros, and with its side taken out.
-pub(super) type Spelling = (String, Option<usize>);
+pub(in crate::author) type Spelling = (String, Option<usize>);
 
 /// A name, taken apart.
-pub(super) struct Words {
+pub(in crate::author) struct Words {
     list: Vec<String>,
     /// The whole name, and then the name without the rig's prefix.
     pub spellings: [Spelling; 2],

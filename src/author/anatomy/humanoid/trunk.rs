@@ -1,7 +1,7 @@
 //! Finds the hips, spine, neck and head that lie between a humanoid's limbs.
 
-use super::{Limbs, named};
-use crate::author::retarget::{figure::Figure, words::Part};
+use super::{limbs::Limbs, named};
+use crate::author::anatomy::{figure::Figure, words::Part};
 
 pub(super) struct Trunk {
     pub carrier: usize,

@@ -4,120 +4,19 @@
 //! stance ([`shape`]). The hips, spine, head, toes and fingers are then found from where the limbs are.
 
 mod fingers;
+mod limbs;
 mod named;
 mod shape;
 mod trunk;
 
+pub(in crate::author) use limbs::{Limb, Limbs};
+
 use super::{
     figure::Figure,
-    frame::degrees_between,
+    global::degrees_between,
     words::{LEFT, Part, RIGHT},
 };
 use glam::DVec3;
-
-/// A thigh, shin and foot, or an upper arm, forearm and hand. Other joints may lie between them.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::author) struct Limb {
-    pub upper: usize,
-    pub lower: usize,
-    pub end: usize,
-}
-
-impl Limb {
-    pub fn joints(self) -> [usize; 3] {
-        [self.upper, self.lower, self.end]
-    }
-
-    pub fn bones(self, figure: &Figure) -> [DVec3; 2] {
-        [figure.span(self.upper, self.lower), figure.span(self.lower, self.end)]
-    }
-
-    pub fn length(self, figure: &Figure) -> f64 {
-        self.bones(figure).iter().map(|bone| bone.length()).sum()
-    }
-
-    /// The shorter bone's length over the longer's.
-    fn evenness(self, figure: &Figure) -> f64 {
-        let [upper, lower] = self.bones(figure).map(DVec3::length);
-        if upper + lower > 0.0 { upper.min(lower) / upper.max(lower) } else { 0.0 }
-    }
-}
-
-/// The joints from which all the others are found. Pairs are left, then right.
-#[derive(Clone, Copy)]
-pub(in crate::author) struct Limbs {
-    pub legs: [Limb; 2],
-    pub arms: [Limb; 2],
-}
-
-impl Limbs {
-    fn find(figure: &Figure) -> Option<Limbs> {
-        let mut legs = named::legs(figure).or_else(|| shape::legs(figure))?;
-        // A mirrored rig has its left leg on its right.
-        if figure.is_bound && shape::toes_point_back(figure, legs) {
-            legs.swap(LEFT, RIGHT);
-        }
-        let mut arms = named::arms(figure).or_else(|| shape::arms(figure, legs))?;
-        let across = |[left, right]: [Limb; 2]| figure.span(right.upper, left.upper);
-        if across(arms).dot(across(legs)) < 0.0 {
-            arms.swap(LEFT, RIGHT);
-        }
-        Some(Limbs { legs, arms })
-    }
-
-    pub fn all(&self) -> [Limb; 4] {
-        [self.legs[LEFT], self.legs[RIGHT], self.arms[LEFT], self.arms[RIGHT]]
-    }
-
-    pub fn joints(&self) -> [usize; 12] {
-        let limbs = self.all();
-        std::array::from_fn(|at| limbs[at / 3].joints()[at % 3])
-    }
-
-    /// The reverse of [`joints`](Self::joints).
-    pub fn from_joints(joints: [usize; 12]) -> Limbs {
-        let limb = |at: usize| Limb { upper: joints[at * 3], lower: joints[at * 3 + 1], end: joints[at * 3 + 2] };
-        Limbs { legs: [limb(0), limb(1)], arms: [limb(2), limb(3)] }
-    }
-
-    pub fn thighs(&self) -> [usize; 2] {
-        self.legs.map(|leg| leg.upper)
-    }
-
-    pub fn feet(&self) -> [usize; 2] {
-        self.legs.map(|leg| leg.end)
-    }
-
-    pub fn upper_arms(&self) -> [usize; 2] {
-        self.arms.map(|arm| arm.upper)
-    }
-
-    /// From hip to ankle, along the bones.
-    pub fn leg_length(&self, figure: &Figure) -> f64 {
-        self.legs[LEFT].length(figure).midpoint(self.legs[RIGHT].length(figure))
-    }
-
-    /// From the right hip to the left.
-    pub fn leftward(&self, figure: &Figure) -> DVec3 {
-        figure.span(self.legs[RIGHT].upper, self.legs[LEFT].upper)
-    }
-
-    /// From between the hips to between the shoulders.
-    pub fn torso(&self, figure: &Figure) -> DVec3 {
-        figure.midpoint(self.upper_arms()) - figure.midpoint(self.thighs())
-    }
-
-    /// Whether each left joint mirrors the right one, to within this share of a leg.
-    pub fn are_symmetric(&self, figure: &Figure, slack: f64) -> bool {
-        let normal = self.leftward(figure).normalize_or_zero();
-        let centre = figure.midpoint(self.thighs());
-        let slack = slack * self.leg_length(figure);
-        let mirrors = |(left, right): (usize, usize)| {
-            (figure.at(left) - centre).reflect(normal).distance(figure.at(right) - centre) <= slack
-        };
-        [self.legs, self.arms].iter().all(|[left, right]| left.joints().into_iter().zip(right.joints()).all(mirrors))
-    }
-}
 
 /// A skeleton's joints by their roles. Pairs are left, then right, and chains start nearest the hips.
 pub(in crate::author) struct Humanoid {
@@ -139,7 +38,7 @@ pub(in crate::author) struct Humanoid {
 impl Humanoid {
     /// `None` if the figure is no humanoid.
     pub fn find(figure: &Figure) -> Option<Humanoid> {
-        Humanoid::with(figure, Limbs::find(figure)?)
+        Humanoid::with(figure, find_limbs(figure)?)
     }
 
     /// The humanoid that has these limbs, unless they can't be a humanoid's.
@@ -194,6 +93,20 @@ impl Humanoid {
         }
         links
     }
+}
+
+fn find_limbs(figure: &Figure) -> Option<Limbs> {
+    let mut legs = named::legs(figure).or_else(|| shape::legs(figure))?;
+    // A mirrored rig has its left leg on its right.
+    if figure.is_bound && shape::toes_point_back(figure, legs) {
+        legs.swap(LEFT, RIGHT);
+    }
+    let mut arms = named::arms(figure).or_else(|| shape::arms(figure, legs))?;
+    let across = |[left, right]: [Limb; 2]| figure.span(right.upper, left.upper);
+    if across(arms).dot(across(legs)) < 0.0 {
+        arms.swap(LEFT, RIGHT);
+    }
+    Some(Limbs { legs, arms })
 }
 
 fn clavicle(figure: &Figure, arm: Limb, other: Limb) -> Option<usize> {

@@ -1,16 +1,22 @@
 //! Lays out the retargeting of one humanoid onto another.
 
 use super::{
-    figure::Figure,
     floor::Bulk,
-    frame::degrees_apart,
-    humanoid::{Humanoid, Limbs},
     layout::{Align, Between, Couple, Layout, Part},
     matches::Matches,
-    same_rig, stand,
-    words::{LEFT, RIGHT},
+    same_rig,
 };
-use crate::author::{MatchedBy, ModelSource, math::wrapped};
+use crate::author::{
+    MatchedBy, ModelSource,
+    anatomy::{
+        figure::Figure,
+        global::degrees_apart,
+        humanoid::{Humanoid, Limbs},
+        neutral_pose,
+        words::{LEFT, RIGHT},
+    },
+    math::wrapped,
+};
 
 /// Two models that are both humanoids.
 pub(super) struct People {
@@ -51,19 +57,21 @@ impl People {
 
     /// Whether both are known to stand neutrally, and face different ways.
     pub fn face_apart(&self, own: &Figure, other: &Figure) -> bool {
-        let apart = stand::facing(own, &self.own) - stand::facing(other, &self.other);
-        stand::is_neutral(own, &self.own) && stand::is_neutral(other, &self.other) && libm::cos(apart) < 0.9
+        let apart = neutral_pose::facing(own, &self.own) - neutral_pose::facing(other, &self.other);
+        neutral_pose::is_neutral(own, &self.own)
+            && neutral_pose::is_neutral(other, &self.other)
+            && libm::cos(apart) < 0.9
     }
 
     /// Stands both figures neutrally, and matches their joints.
     pub fn lay_out(&self, models: [&ModelSource; 2], own: &mut Figure, other: &mut Figure, named: &Matches) -> Layout {
         let are_kin = self.are_named_alike(named) && same_rig::has_same_axes(own, other, named);
-        let borrows_stance = are_kin && !stand::is_neutral(other, &self.other);
-        stand::stand(models[0], own, &self.own);
+        let borrows_stance = are_kin && !neutral_pose::is_neutral(other, &self.other);
+        neutral_pose::make_neutral(models[0], own, &self.own);
         if !borrows_stance {
-            stand::stand(models[1], other, &self.other);
+            neutral_pose::make_neutral(models[1], other, &self.other);
         }
-        let mut yaw = stand::facing(own, &self.own) - stand::facing(other, &self.other);
+        let mut yaw = neutral_pose::facing(own, &self.own) - neutral_pose::facing(other, &self.other);
         let armatures =
             [own.parent_in(&own.stance, self.own.carrier), other.parent_in(&other.stance, self.other.carrier)];
         if borrows_stance && degrees_apart(armatures[0].turn, armatures[1].turn) < 1.0 {

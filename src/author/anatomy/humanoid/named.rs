@@ -1,7 +1,7 @@
 //! Finds limbs by their names, wherever they are in the hierarchy.
 
-use super::Limb;
-use crate::author::retarget::{
+use super::limbs::Limb;
+use crate::author::anatomy::{
     figure::Figure,
     words::{LEFT, Part, RIGHT},
 };

@@ -22,7 +22,7 @@ fn sides(name: &str) -> Vec<(Range<usize>, usize)> {
 
 /// Pairs those of `names` that have no partner yet, where one left and one right are alike and in the same `group`.
 /// If `loosely`, only letters count, since some exporters number the two sides differently. Returns the new pairs, left first.
-pub(super) fn pair(
+pub(in crate::author) fn pair(
     names: &[&str],
     group: impl Fn(usize) -> usize,
     loosely: bool,

@@ -1,17 +1,16 @@
 //! A model's skeleton as retargeting sees it: its hierarchy, its names, and the pose in which it stands.
 
-use super::{frame::Frame, words::Words};
+use super::{global::Frame, words::Words};
 use crate::{
     Mat3x4, Problem, Severity,
     author::{
-        Binding, ModelSource, SkinSource,
+        Binding, ModelSource, SCALE_SUFFIX, SkinSource,
         check::{
             rig::Rig,
             takes::{Bound, Property},
         },
         math::{Extent, Local, stretch},
         report::Report,
-        scale_joints::SCALE_SUFFIX,
     },
 };
 use glam::{DQuat, DVec3};
@@ -35,7 +34,7 @@ pub(in crate::author) struct Figure {
 /// What is known of one joint.
 pub(in crate::author) struct Traits {
     pub name: String,
-    pub(super) words: Words,
+    pub(in crate::author) words: Words,
     /// It is in a skin; or the model has none, and it doesn't look like the node of a mesh.
     pub is_bone: bool,
     /// Some vertex follows it.
@@ -168,7 +167,7 @@ impl Figure {
         extent.diagonal()
     }
 
-    pub(super) fn restance(&mut self, stance: Vec<Frame>) {
+    pub(in crate::author) fn restance(&mut self, stance: Vec<Frame>) {
         self.stance = stance;
         self.stands_at_rest = false;
     }

@@ -6,7 +6,7 @@
 use super::{
     curves::{self, Curves},
     figure::Figure,
-    frame::{Frame, degrees_between, nearest_axis, swing, swing_and_twist},
+    global::{Frame, degrees_between, nearest_axis, swing, swing_and_twist},
     humanoid::{Humanoid, Limb},
     words::{LEFT, RIGHT},
 };
@@ -21,7 +21,7 @@ use std::{cmp::Reverse, f64::consts::FRAC_PI_2};
 const USUAL_ANKLE: f64 = 0.11;
 
 /// Whether the stance can be taken as neutral, once it is upright.
-pub(super) fn is_neutral(figure: &Figure, body: &Humanoid) -> bool {
+pub(in crate::author) fn is_neutral(figure: &Figure, body: &Humanoid) -> bool {
     let limbs = &body.limbs;
     if figure.is_bound {
         return limbs.are_symmetric(figure, 0.15);
@@ -44,7 +44,7 @@ pub(in crate::author) fn facing(figure: &Figure, body: &Humanoid) -> f64 {
 }
 
 /// Gives the figure a neutral stance that faces as it does.
-pub(in crate::author) fn stand(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
+pub(in crate::author) fn make_neutral(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
     let limbs = &body.limbs;
     if !is_neutral(figure, body) {
         return straighten(model, figure, body);
@@ -66,7 +66,7 @@ pub(in crate::author) fn stand(model: &ModelSource, figure: &mut Figure, body: &
 }
 
 /// The height of the ground under a figure that stands neutrally.
-pub(super) fn ground(figure: &Figure, body: &Humanoid) -> f64 {
+pub(in crate::author) fn ground(figure: &Figure, body: &Humanoid) -> f64 {
     let leg = body.limbs.leg_length(figure);
     let ankle = figure.midpoint(body.limbs.feet()).y;
     if is_ankle_height(ankle, leg) { 0.0 } else { ankle - USUAL_ANKLE * leg }

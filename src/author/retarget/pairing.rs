@@ -1,25 +1,24 @@
 //! Two models, matched: it chooses how their takes are carried over, does so, and says what was lost.
 
-#[cfg(feature = "import")]
-mod restate;
-
 use super::{
-    advice::advise_pairs,
     creatures,
-    curves::{self, Curves},
-    fate::{Fate, fates},
-    figure::Figure,
-    findings::file_of,
+    humanoids::People,
+    lender_mesh,
     matches::{self, Matches},
-    people::People,
     plan::Plan,
+    problems::file_of,
     resample, same_rig,
+    suggest::advise_pairs,
+    usage::{Fate, fates},
 };
 use crate::{
     Problem, Severity,
     author::{
         Channel, Loan, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
-        bake::common,
+        anatomy::{
+            curves::{self, Curves},
+            figure::Figure,
+        },
         check::takes::{Bound, Property},
         report::{label, listed},
     },
@@ -99,7 +98,7 @@ impl Pairing {
         let Pairing { own, other, named, method, .. } = &pairing;
         if *method == MappingMethod::SameRig || !settings.enabled && same_rig::is_same(own, other, named) {
             let pairs = named.iter().map(|(joint, source, _)| (joint, source));
-            pairing.loan.lender_mesh = common::lender_mesh(other_model, &other.rig, own.len(), pairs).map(Arc::new);
+            pairing.loan.lender_mesh = lender_mesh::measure(other_model, &other.rig, own.len(), pairs).map(Arc::new);
         }
         pairing.loan.rest = pairing.joint_channels(&[], 0.0).unwrap_or_default();
         pairing
@@ -273,6 +272,34 @@ impl Pairing {
         // The keys of a camera must not become frames of the body.
         let needed = channels.iter().filter(|bound| self.fates[bound.target].reaches_model());
         resample::channels(plan, own, other, &Curves::new(&other.rig.rest.joints, needed.copied()), start)
+    }
+}
+
+/// For markup that names the other model's joints.
+#[cfg(feature = "import")]
+impl Pairing {
+    /// The own joint that is matched with one of the other model's.
+    pub fn own_joint(&self, source: usize) -> Option<usize> {
+        let matches = self.plan_in_use().map_or(&self.named, |plan| &plan.layout.matches);
+        matches.own(source)
+    }
+
+    /// The subtrees of a mask that gives each own joint the weight of the joint that it follows, under a mask with these
+    /// subtrees of the other model. A joint that follows nothing has its parent's weight.
+    pub fn mask(&self, subtrees: &[(usize, f32)]) -> Vec<(usize, f32)> {
+        let Pairing { own, other, .. } = self;
+        let theirs = other.rig.mask_weights(subtrees);
+        let followed = |joint| self.followed_by(joint).map(|(source, _)| theirs[source]);
+        let mut ours: Vec<_> = (0..own.len()).map(followed).collect();
+        let mut mask = Vec::new();
+        for &joint in &own.rig.order {
+            let inherited = own.rig.parents[joint].and_then(|parent| ours[parent]).unwrap_or(0.0);
+            let weight = *ours[joint].get_or_insert(inherited);
+            if weight != inherited {
+                mask.push((joint, weight));
+            }
+        }
+        mask
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds a hand's fingers.
 
-use super::{Limb, named};
-use crate::author::retarget::{figure::Figure, words::Part};
+use super::{limbs::Limb, named};
+use crate::author::anatomy::{figure::Figure, words::Part};
 
 /// Up to three joints of each finger, from the thumb to the little finger.
 pub(super) fn find(figure: &Figure, arm: Limb) -> [Vec<usize>; 5] {

@@ -1,7 +1,7 @@
 //! Guesses the pairs that two skeletons need, for an error to suggest.
 
-use super::{figure::Figure, matches::Matches};
-use crate::author::{MatchedBy, math::Extent};
+use super::matches::Matches;
+use crate::author::{MatchedBy, anatomy::figure::Figure, math::Extent};
 use glam::DVec3;
 
 /// The most pairs that an error suggests.

@@ -1,9 +1,9 @@
 //! Finds limbs without their names: as pairs of like chains that leave one joint.
 
-use super::Limb;
-use crate::author::retarget::{
+use super::limbs::Limb;
+use crate::author::anatomy::{
     figure::Figure,
-    frame::degrees_between,
+    global::degrees_between,
     words::{LEFT, RIGHT},
 };
 use glam::DVec3;

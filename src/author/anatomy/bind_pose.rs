@@ -5,13 +5,15 @@
 
 use super::{
     figure::Figure,
-    frame::{Frame, degrees_apart, nearest_axis, swing_and_twist},
+    global::{Frame, degrees_apart, nearest_axis, swing_and_twist},
 };
-use crate::Problem;
-use crate::author::{
-    Binding, ModelSource,
-    check::takes::Bound,
-    math::{Local, stretch, widen},
+use crate::{
+    Problem,
+    author::{
+        Binding, ModelSource,
+        check::takes::Bound,
+        math::{Local, stretch, widen},
+    },
 };
 use glam::{DAffine3, DVec3};
 use std::cmp::Reverse;

@@ -4,10 +4,10 @@ use super::hull::Hull;
 use crate::author::{ModelSource, check::rig::Rig, math::stretch};
 
 /// A subtree is small if it reaches less than this share of the model's size: more than a finger, less than a hand.
-pub(super) const SMALL: f64 = 1.0 / 16.0;
+pub(in crate::author) const SMALL: f64 = 1.0 / 16.0;
 
 /// Whether each joint moves any vertex, itself or through a descendant.
-pub(super) fn shows(rig: &Rig, hull: &Hull) -> Vec<bool> {
+pub(in crate::author) fn shows(rig: &Rig, hull: &Hull) -> Vec<bool> {
     let mut shows: Vec<_> = hull.boxes.iter().map(|extent| !extent.is_empty()).collect();
     rig.spread_up(&mut shows);
     shows
@@ -15,7 +15,7 @@ pub(super) fn shows(rig: &Rig, hull: &Hull) -> Vec<bool> {
 
 /// Whether each joint is kept: all but subtrees that reach less than the share `small` of the model's size and, if
 /// there is a mesh, joints that move none of it.
-pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull, small: f64) -> Vec<bool> {
+pub(in crate::author) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull, small: f64) -> Vec<bool> {
     let world = rig.world(&rig.rest.joints);
     let from_parent = |joint: usize| Some(world[joint].translation.distance(world[rig.parents[joint]?].translation));
     let shows = shows(rig, hull);
@@ -45,7 +45,7 @@ pub(super) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull, small: f64
 }
 
 /// The kept joints and then the others, each depth first, and how many are kept.
-pub(super) fn reduced_first(rig: &Rig, kept: &[bool]) -> (Vec<usize>, usize) {
+pub(in crate::author) fn reduced_first(rig: &Rig, kept: &[bool]) -> (Vec<usize>, usize) {
     let mut order = rig.depth_first();
     order.sort_by_key(|joint| !kept[*joint]);
     (order, kept.iter().filter(|kept| **kept).count())
