@@ -6,7 +6,7 @@ use super::{
     bake::{self, Choices},
     check::{
         blends::Blends,
-        clips::roster,
+        clips::list_clips,
         events::{self, Payloads},
         layers::{self, Scope},
         machines::Context,
@@ -95,7 +95,7 @@ impl ModelSource {
         let rig = Rig::new(self, &joints, report);
         let mut choices = self.choices(&rig, &joints, report);
         let (whole_takes, mut payloads) = (self.whole_takes(), Payloads::default());
-        let mut clips = roster(self, &whole_takes, &joints, &mut payloads, report);
+        let mut clips = list_clips(self, &whole_takes, &joints, &mut payloads, report);
         if !report.within(&self.origin, &format!("model {:?}", self.name), clips.len(), "clips", MAX_ITEMS) {
             return None;
         }
@@ -117,7 +117,7 @@ impl ModelSource {
         let stature = stature::measure(self);
         choices.forward = gait::forward(stature);
         for entry in clips.iter_mut().filter(|entry| self.feet.is_some() || entry.is_locomotion) {
-            entry.wants_footsteps = entry.source.is_some_and(|clip| !gait::is_marked(clip, registry));
+            entry.wants_footsteps = entry.source.is_some_and(|clip| !gait::has_sync_markers(clip, registry));
         }
         let mut baked = bake::bake(self, (&rig, &joints), &choices, clips, &mut blends, report)?;
         let mut payloads = payloads.list;

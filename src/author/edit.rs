@@ -81,7 +81,7 @@ impl ModelSource {
         let first = self.takes.len();
         for take in other.takes.iter().chain(other.takes_in_clips().filter(|_| other.takes.is_empty())) {
             let index = self.borrow_take(&retargeter, other, take);
-            self.takes[index].listed &= !self.takes[index].is_aside();
+            self.takes[index].listed &= !self.takes[index].moves_only_helpers();
         }
         first..self.takes.len()
     }
@@ -111,7 +111,7 @@ impl ModelSource {
     /// How the joints of each model that takes were borrowed from were matched to this one's.
     pub fn mappings(&self) -> impl Iterator<Item = &Mapping> {
         let mut mappings = Vec::<&Mapping>::new();
-        for mapping in self.all_takes().filter_map(|take| take.loan.as_ref()?.mapping.as_deref()) {
+        for mapping in self.all_takes().filter_map(|take| take.borrow_info.as_ref()?.mapping.as_deref()) {
             if !mappings.iter().any(|known| std::ptr::eq(*known, mapping) || *known == mapping) {
                 mappings.push(mapping);
             }

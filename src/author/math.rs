@@ -100,8 +100,8 @@ pub(super) fn narrow(matrix: &DAffine3) -> Mat3x4 {
     Mat3x4 { rows: std::array::from_fn(|row| columns.map(|column| column[row] as f32)) }
 }
 
-/// A turn about a unit axis.
-pub(super) fn turn(axis: DVec3, angle: f64) -> DQuat {
+/// A rotation about a unit axis.
+pub(super) fn axis_angle(axis: DVec3, angle: f64) -> DQuat {
     let (sin, cos) = libm::sincos(angle / 2.0);
     DQuat::from_vec4((axis * sin).extend(cos))
 }
@@ -151,24 +151,24 @@ pub(super) fn stretch(matrix: &DMat3) -> f64 {
 /// A box along the axes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Extent {
-    pub least: DVec3,
-    pub most: DVec3,
+    pub min: DVec3,
+    pub max: DVec3,
 }
 
 impl Extent {
-    pub const EMPTY: Extent = Extent { least: DVec3::INFINITY, most: DVec3::NEG_INFINITY };
+    pub const EMPTY: Extent = Extent { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 
     pub fn is_empty(&self) -> bool {
-        self.least.x > self.most.x
+        self.min.x > self.max.x
     }
 
     /// Grows to hold the box that reaches `half` each way from `centre`.
     #[inline]
     pub fn add(&mut self, centre: DVec3, half: DVec3) {
-        (self.least, self.most) = (self.least.min(centre - half), self.most.max(centre + half));
+        (self.min, self.max) = (self.min.min(centre - half), self.max.max(centre + half));
     }
 
     pub fn diagonal(&self) -> f64 {
-        if self.is_empty() { 0.0 } else { self.least.distance(self.most) }
+        if self.is_empty() { 0.0 } else { self.min.distance(self.max) }
     }
 }

@@ -5,13 +5,13 @@
 
 use super::{
     figure::Figure,
-    global::{Frame, degrees_apart, nearest_axis, swing_and_twist},
+    global::{Global, degrees_apart, nearest_axis, swing_and_twist},
 };
 use crate::{
     Problem,
     author::{
         Binding, ModelSource,
-        check::takes::Bound,
+        check::takes::BoundChannel,
         math::{Local, stretch, widen},
     },
 };
@@ -21,7 +21,7 @@ use std::cmp::Reverse;
 /// A model as [`Figure::new`] gives it, but standing in its bind pose if it has one.
 pub(in crate::author) fn figure<'a>(
     model: &ModelSource,
-    takes: impl Iterator<Item = Vec<Bound<'a>>>,
+    takes: impl Iterator<Item = Vec<BoundChannel<'a>>>,
 ) -> Result<Figure, Problem> {
     let mut figure = Figure::new(model, takes)?;
     stand(model, &mut figure);
@@ -29,7 +29,7 @@ pub(in crate::author) fn figure<'a>(
 }
 
 fn stand(model: &ModelSource, figure: &mut Figure) {
-    let bound = bound_frames(model, figure);
+    let bound = bind_globals(model, figure);
     if bound.iter().all(Option::is_none) {
         return;
     }
@@ -39,15 +39,15 @@ fn stand(model: &ModelSource, figure: &mut Figure) {
     for joint in 0..figure.len() {
         let above = figure.ancestors(joint).find_map(|above| Some((above, bound[above]?)));
         let Some((own, (above, parent))) = bound[joint].zip(above) else { continue };
-        let at_rest = figure.stance[above].turn.conjugate() * figure.stance[joint].turn;
-        is_posed |= degrees_apart(at_rest, parent.turn.conjugate() * own.turn) > 0.5;
+        let at_rest = figure.stance[above].rotation.conjugate() * figure.stance[joint].rotation;
+        is_posed |= degrees_apart(at_rest, parent.rotation.conjugate() * own.rotation) > 0.5;
         let bone = figure.span(above, joint).length();
         length += bone;
         misfit += (own.position().distance(parent.position()) - bone).abs();
     }
     // A skin's matrices may have nothing to do with its joints, as when an exporter leaves them all the identity.
-    figure.is_bound = !is_posed || misfit <= 0.5 * length;
-    if !is_posed || !figure.is_bound {
+    figure.has_bind_pose = !is_posed || misfit <= 0.5 * length;
+    if !is_posed || !figure.has_bind_pose {
         return;
     }
     let mut stance = figure.stance.clone();
@@ -56,18 +56,18 @@ fn stand(model: &ModelSource, figure: &mut Figure) {
         let mut local = figure.rig.rest.joints[joint];
         if let Some(bound) = bound[joint] {
             let translation = parent.translation_for(bound.position()).unwrap_or(local.translation);
-            local = Local { translation, rotation: parent.rotation_for(bound.turn, local.scale), ..local };
+            local = Local { translation, rotation: parent.rotation_for(bound.rotation, local.scale), ..local };
         }
         stance[joint] = parent.child(&local);
     }
-    figure.restance(stance);
+    figure.set_stance(stance);
 }
 
 /// Where each joint was in model space when a skin was bound to it. The largest skin has the first word.
-fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
+fn bind_globals(model: &ModelSource, figure: &Figure) -> Vec<Option<Global>> {
     let mut skins: Vec<_> = model.skins.iter().enumerate().filter(|(index, _)| !figure.is_prop_skin[*index]).collect();
     skins.sort_by_key(|(_, skin)| Reverse(skin.joints.len()));
-    let mut bound = vec![None::<Frame>; figure.len()];
+    let mut bound = vec![None::<Global>; figure.len()];
     for (index, skin) in skins {
         let Some(inverse_binds) = &skin.inverse_binds else {
             for &joint in &skin.joints {
@@ -83,7 +83,7 @@ fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
             continue;
         };
         for (joint, inverse) in entries() {
-            bound[joint] = bound[joint].or_else(|| Frame::of(space * inverse.inverse()));
+            bound[joint] = bound[joint].or_else(|| Global::of(space * inverse.inverse()));
             let bone = figure.bone_of(joint);
             bound[bone] = bound[bone].or(bound[joint]);
         }
@@ -98,19 +98,19 @@ fn bound_frames(model: &ModelSource, figure: &Figure) -> Vec<Option<Frame>> {
 /// armature's. A quantised mesh has a scale and an offset of its own, so that is just set upright on the ground.
 fn mesh_space(model: &ModelSource, figure: &Figure, skin: usize, top: usize, inverse_bind: DAffine3) -> DAffine3 {
     let by_top = figure.stance[top].matrix * inverse_bind;
-    let Some(by_top) = Frame::of(by_top) else { return by_top };
-    let axes = [DVec3::Y, DVec3::Z].map(|axis| by_top.turn * axis);
+    let Some(by_top) = Global::of(by_top) else { return by_top };
+    let axes = [DVec3::Y, DVec3::Z].map(|axis| by_top.rotation * axis);
     let squaring = swing_and_twist(axes, axes.map(nearest_axis));
-    let is_square = degrees_apart(squaring * by_top.turn, by_top.turn) < 1.0;
+    let is_square = degrees_apart(squaring * by_top.rotation, by_top.rotation) < 1.0;
 
-    let file = Frame::of(DAffine3::from_quat(model.conversion.rotation.as_dquat()));
-    let usual = [Frame::IDENTITY].into_iter().chain(file).chain(figure.ancestors(top).map(|it| figure.stance[it]));
+    let file = Global::of(DAffine3::from_quat(model.conversion.rotation.as_dquat()));
+    let usual = [Global::IDENTITY].into_iter().chain(file).chain(figure.ancestors(top).map(|it| figure.stance[it]));
     let scale = stretch(&by_top.matrix.matrix3);
-    let is_mirrored = |frame: &Frame| frame.matrix.matrix3.determinant() < 0.0;
+    let is_mirrored = |global: &Global| global.matrix.matrix3.determinant() < 0.0;
     let nearest = usual
         .filter(|space| (stretch(&space.matrix.matrix3) - scale).abs() < 0.1 * scale)
         .filter(|space| is_mirrored(space) == is_mirrored(&by_top))
-        .map(|space| (degrees_apart(space.turn, by_top.turn), space))
+        .map(|space| (degrees_apart(space.rotation, by_top.rotation), space))
         .filter(|(degrees, _)| *degrees < 1.0 || !is_square)
         .min_by(|a, b| a.0.total_cmp(&b.0));
     match nearest {
@@ -121,7 +121,7 @@ fn mesh_space(model: &ModelSource, figure: &Figure, skin: usize, top: usize, inv
         }
         None if is_square => by_top.matrix,
         None => {
-            let pivot = figure.at(top);
+            let pivot = figure.position(top);
             let mut space = by_top.moved(squaring, pivot + squaring * (by_top.position() - pivot)).matrix;
             let meshes = model.meshes.iter().filter(|mesh| mesh.binding == Binding::Skin(skin));
             let heights = meshes.flat_map(|mesh| &mesh.positions).map(|it| space.transform_point3(it.as_dvec3()).y);

@@ -4,7 +4,7 @@ use crate::{
     Problem,
     author::{
         Channel, Interpolation, ModelSource, Take,
-        check::takes::{Bound, Property, bind},
+        check::takes::{BoundChannel, Property, bind},
         math::{Local, Side, hermite, slerp},
         report::Report,
     },
@@ -12,7 +12,7 @@ use crate::{
 use glam::{DQuat, DVec4};
 
 /// The sound channels of one of a model's takes, and what is wrong with the others.
-pub(in crate::author) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<Bound<'a>>, Vec<Problem>) {
+pub(in crate::author) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Vec<BoundChannel<'a>>, Vec<Problem>) {
     let joints = model.joint_names();
     let morphs = model.morph_names();
     let mut report = Report::new(&model.origin);
@@ -21,23 +21,23 @@ pub(in crate::author) fn of_take<'a>(model: &ModelSource, take: &'a Take) -> (Ve
 }
 
 /// The sound channels of each of a model's takes.
-pub(in crate::author) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
+pub(in crate::author) fn of_takes(model: &ModelSource) -> impl Iterator<Item = Vec<BoundChannel<'_>>> {
     model.all_takes().map(|take| of_take(model, take).0)
 }
 
 /// The sound channels of each take that was made for this model, rather than borrowed.
-pub(in crate::author) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<Bound<'_>>> {
-    model.all_takes().filter(|take| take.loan.is_none()).map(|take| of_take(model, take).0)
+pub(in crate::author) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item = Vec<BoundChannel<'_>>> {
+    model.all_takes().filter(|take| take.borrow_info.is_none()).map(|take| of_take(model, take).0)
 }
 
 pub(in crate::author) struct Curves<'a> {
     /// The rest pose, with the values of the channels that don't change.
     base: Vec<Local>,
-    changing: Vec<Bound<'a>>,
+    changing: Vec<BoundChannel<'a>>,
 }
 
 impl<'a> Curves<'a> {
-    pub fn new(rest: &[Local], channels: impl IntoIterator<Item = Bound<'a>>) -> Curves<'a> {
+    pub fn new(rest: &[Local], channels: impl IntoIterator<Item = BoundChannel<'a>>) -> Curves<'a> {
         let mut curves = Curves { base: rest.to_vec(), changing: Vec::new() };
         for bound in channels.into_iter().filter(|bound| bound.channel.property() != Property::Weight) {
             let channel = bound.channel;
@@ -62,7 +62,7 @@ impl<'a> Curves<'a> {
     pub fn keys(&self) -> Vec<(f64, bool)> {
         let mut keys = Vec::new();
         let mut last: Option<&Channel> = None;
-        for Bound { channel, .. } in &self.changing {
+        for BoundChannel { channel, .. } in &self.changing {
             // Channels mostly share their times.
             if last.is_some_and(|last| last.times == channel.times && last.interpolation == channel.interpolation) {
                 continue;
@@ -98,7 +98,7 @@ fn value(channel: &Channel, time: f64, side: Side) -> DVec4 {
     }
 }
 
-fn write(bound: &Bound, value: DVec4, pose: &mut [Local]) {
+fn write(bound: &BoundChannel, value: DVec4, pose: &mut [Local]) {
     let joint = &mut pose[bound.target];
     match bound.channel.property() {
         Property::Translation => joint.translation = value.truncate(),

@@ -1,13 +1,13 @@
 //! A model's skeleton as retargeting sees it: its hierarchy, its names, and the pose in which it stands.
 
-use super::{global::Frame, words::Words};
+use super::{global::Global, words::Words};
 use crate::{
     Mat3x4, Problem, Severity,
     author::{
         Binding, ModelSource, SCALE_SUFFIX, SkinSource,
         check::{
             rig::Rig,
-            takes::{Bound, Property},
+            takes::{BoundChannel, Property},
         },
         math::{Extent, Local, stretch},
         report::Report,
@@ -18,13 +18,13 @@ use std::collections::HashSet;
 
 pub(in crate::author) struct Figure {
     pub rig: Rig,
-    pub joints: Vec<Traits>,
+    pub joints: Vec<JointInfo>,
     /// For each of the model's skins, whether it only restates an attachment. See [`prop_skins`].
     pub is_prop_skin: Vec<bool>,
     /// The rest pose, until it is given its bind pose or is straightened.
-    pub stance: Vec<Frame>,
+    pub stance: Vec<Global>,
     /// Whether a skin vouches for the stance. A file without one often rests in its first frame.
-    pub is_bound: bool,
+    pub has_bind_pose: bool,
     /// Whether the stance is still the rest pose.
     pub stands_at_rest: bool,
     /// The diagonal of the box around its joints.
@@ -32,7 +32,7 @@ pub(in crate::author) struct Figure {
 }
 
 /// What is known of one joint.
-pub(in crate::author) struct Traits {
+pub(in crate::author) struct JointInfo {
     pub name: String,
     pub(in crate::author) words: Words,
     /// It is in a skin; or the model has none, and it doesn't look like the node of a mesh.
@@ -49,8 +49,8 @@ pub(in crate::author) struct Traits {
     visit: usize,
 }
 
-impl Traits {
-    pub fn slides(&self) -> bool {
+impl JointInfo {
+    pub fn translates(&self) -> bool {
         self.leaves_rest[Property::Translation as usize]
     }
 
@@ -80,7 +80,7 @@ fn prop_skins(model: &ModelSource) -> Vec<bool> {
 impl Figure {
     /// A model at rest. `takes` are the channels that show which joints move. The error is the first that a build would
     /// find in its joints and skins.
-    pub fn new<'a>(model: &ModelSource, takes: impl Iterator<Item = Vec<Bound<'a>>>) -> Result<Figure, Problem> {
+    pub fn new<'a>(model: &ModelSource, takes: impl Iterator<Item = Vec<BoundChannel<'a>>>) -> Result<Figure, Problem> {
         let names = model.joint_names();
         let mut report = Report::new(&model.origin);
         let rig = Rig::new(model, &names, &mut report);
@@ -90,7 +90,7 @@ impl Figure {
         let is_prop_skin = prop_skins(model);
         let has_skin = is_prop_skin.contains(&false);
         let words = Words::of_rig(model.joints.iter().map(|joint| joint.name.as_str()));
-        let traits = model.joints.iter().zip(words).map(|(joint, words)| Traits {
+        let info = model.joints.iter().zip(words).map(|(joint, words)| JointInfo {
             name: joint.name.clone(),
             words,
             is_bone: !has_skin,
@@ -101,12 +101,19 @@ impl Figure {
             depth: 0,
             visit: 0,
         });
-        let joints = traits.collect();
-        let mut figure =
-            Figure { rig, joints, is_prop_skin, stance: Vec::new(), is_bound: false, stands_at_rest: true, size: 0.0 };
+        let joints = info.collect();
+        let mut figure = Figure {
+            rig,
+            joints,
+            is_prop_skin,
+            stance: Vec::new(),
+            has_bind_pose: false,
+            stands_at_rest: true,
+            size: 0.0,
+        };
         figure.number_joints();
         figure.note_meshes(model);
-        figure.stance = figure.frames(&figure.rig.rest.joints);
+        figure.stance = figure.globals(&figure.rig.rest.joints);
         figure.size = figure.measure();
         for channel in takes.flatten() {
             if channel.channel.property() != Property::Weight {
@@ -161,13 +168,13 @@ impl Figure {
 
     fn measure(&self) -> f64 {
         let mut extent = Extent::EMPTY;
-        for frame in &self.stance {
-            extent.add(frame.position(), DVec3::ZERO);
+        for global in &self.stance {
+            extent.add(global.position(), DVec3::ZERO);
         }
         extent.diagonal()
     }
 
-    pub(in crate::author) fn restance(&mut self, stance: Vec<Frame>) {
+    pub(in crate::author) fn set_stance(&mut self, stance: Vec<Global>) {
         self.stance = stance;
         self.stands_at_rest = false;
     }
@@ -177,9 +184,9 @@ impl Figure {
     }
 
     /// Whether a joint is a bone of the body, rather than a control, a marker or a mesh's node.
-    pub fn is_limb_or_trunk(&self, joint: usize) -> bool {
-        let traits = &self.joints[joint];
-        traits.is_bone && (traits.deforms || !traits.words.is_helper())
+    pub fn is_body_bone(&self, joint: usize) -> bool {
+        let info = &self.joints[joint];
+        info.is_bone && (info.deforms || !info.words.is_helper())
     }
 
     pub fn is_mesh_node(&self, joint: usize) -> bool {
@@ -187,17 +194,17 @@ impl Figure {
     }
 
     /// Where a joint is in the stance.
-    pub fn at(&self, joint: usize) -> DVec3 {
+    pub fn position(&self, joint: usize) -> DVec3 {
         self.stance[joint].position()
     }
 
     /// From one joint to another, in the stance.
     pub fn span(&self, from: usize, to: usize) -> DVec3 {
-        self.at(to) - self.at(from)
+        self.position(to) - self.position(from)
     }
 
     pub fn midpoint(&self, [a, b]: [usize; 2]) -> DVec3 {
-        self.at(a).midpoint(self.at(b))
+        self.position(a).midpoint(self.position(b))
     }
 
     /// Whether `joint` is `top` or one of its descendants.
@@ -212,20 +219,20 @@ impl Figure {
     }
 
     /// The lowest joint that both are under.
-    pub fn fork(&self, a: usize, b: usize) -> Option<usize> {
+    pub fn common_ancestor(&self, a: usize, b: usize) -> Option<usize> {
         self.rig.chain(Some(a)).find(|top| self.is_under(b, *top))
     }
 
-    pub fn frames(&self, locals: &[Local]) -> Vec<Frame> {
-        let mut frames = vec![Frame::IDENTITY; self.len()];
+    pub fn globals(&self, locals: &[Local]) -> Vec<Global> {
+        let mut globals = vec![Global::IDENTITY; self.len()];
         for &joint in &self.rig.order {
-            frames[joint] = self.parent_in(&frames, joint).child(&locals[joint]);
+            globals[joint] = self.parent_in(&globals, joint).child(&locals[joint]);
         }
-        frames
+        globals
     }
 
-    pub fn parent_in(&self, frames: &[Frame], joint: usize) -> Frame {
-        self.rig.parents[joint].map_or(Frame::IDENTITY, |parent| frames[parent])
+    pub fn parent_in(&self, globals: &[Global], joint: usize) -> Global {
+        self.rig.parents[joint].map_or(Global::IDENTITY, |parent| globals[parent])
     }
 
     /// A joint's local transform in the stance. Its scale is always the rest's.
@@ -236,8 +243,8 @@ impl Figure {
         }
         let parent = self.parent_in(&self.stance, joint);
         Local {
-            translation: parent.translation_for(self.at(joint)).unwrap_or(rest.translation),
-            rotation: parent.rotation_for(self.stance[joint].turn, rest.scale),
+            translation: parent.translation_for(self.position(joint)).unwrap_or(rest.translation),
+            rotation: parent.rotation_for(self.stance[joint].rotation, rest.scale),
             scale: rest.scale,
         }
     }
@@ -249,7 +256,7 @@ impl Figure {
     }
 
     /// Whether a joint's channel has a key that differs from its rest by more than exporters' rounding.
-    pub fn leaves_rest(&self, bound: &Bound) -> bool {
+    pub fn leaves_rest(&self, bound: &BoundChannel) -> bool {
         let rest = &self.rig.rest.joints[bound.target];
         let mut keys = (0..bound.channel.times.len()).map(|key| bound.channel.key(key));
         match bound.channel.property() {

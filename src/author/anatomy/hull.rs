@@ -103,7 +103,7 @@ impl Hull {
     /// How far from a joint, in its own space, the vertices that follow it can be.
     pub fn reach(&self, joint: usize) -> f64 {
         let extent = &self.boxes[joint];
-        if extent.is_empty() { 0.0 } else { extent.least.abs().max(extent.most.abs()).length() }
+        if extent.is_empty() { 0.0 } else { extent.min.abs().max(extent.max.abs()).length() }
     }
 
     pub fn has_mesh(&self) -> bool {

@@ -6,13 +6,13 @@
 use super::{
     curves::{self, Curves},
     figure::Figure,
-    global::{Frame, degrees_between, nearest_axis, swing, swing_and_twist},
+    global::{Global, degrees_between, nearest_axis, swing, swing_and_twist},
     humanoid::{Humanoid, Limb},
     words::{LEFT, RIGHT},
 };
 use crate::author::{
     ModelSource,
-    math::{Side, turn},
+    math::{Side, axis_angle},
 };
 use glam::{DQuat, DVec2, DVec3};
 use std::{cmp::Reverse, f64::consts::FRAC_PI_2};
@@ -23,7 +23,7 @@ const USUAL_ANKLE: f64 = 0.11;
 /// Whether the stance can be taken as neutral, once it is upright.
 pub(in crate::author) fn is_neutral(figure: &Figure, body: &Humanoid) -> bool {
     let limbs = &body.limbs;
-    if figure.is_bound {
+    if figure.has_bind_pose {
         return limbs.are_symmetric(figure, 0.15);
     }
     let is_upright = |bone: DVec3| degrees_between(bone, DVec3::Y) < 20.0;
@@ -58,7 +58,7 @@ pub(in crate::author) fn make_neutral(model: &ModelSource, figure: &mut Figure, 
     let leg = limbs.leg_length(figure);
     let ankle = figure.midpoint(limbs.feet()).y;
     if !is_ankle_height(ankle, leg) {
-        let planted = flat_foot(model, figure, body, LEFT).map(|frames| frames[limbs.legs[LEFT].end].position().y);
+        let planted = flat_foot(model, figure, body, LEFT).map(|globals| globals[limbs.legs[LEFT].end].position().y);
         if let Some(height) = planted.or((!figure.stands_at_rest).then_some(USUAL_ANKLE * leg)) {
             move_body(figure, body, DQuat::IDENTITY, DVec3::Y * (height - ankle));
         }
@@ -78,18 +78,19 @@ fn is_ankle_height(height: f64, leg: f64) -> bool {
 
 /// Turns all but the root about the origin, and then moves it.
 fn move_body(figure: &mut Figure, body: &Humanoid, by: DQuat, shift: DVec3) {
-    let mut stance: Vec<_> = figure.stance.iter().map(|frame| frame.moved(by, by * frame.position() + shift)).collect();
-    for root in figure.ancestors(body.carrier) {
+    let mut stance: Vec<_> =
+        figure.stance.iter().map(|global| global.moved(by, by * global.position() + shift)).collect();
+    for root in figure.ancestors(body.body_root) {
         stance[root] = figure.stance[root];
     }
-    figure.restance(stance);
+    figure.set_stance(stance);
 }
 
 /// A pose of the model's own takes in which a foot is flat on the ground.
 ///
 /// Of the poses in which it is low at both ends, that is the one that the most others are like. The very lowest is often
 /// a running foot that has sunk into the floor.
-fn flat_foot(model: &ModelSource, figure: &Figure, body: &Humanoid, side: usize) -> Option<Vec<Frame>> {
+fn flat_foot(model: &ModelSource, figure: &Figure, body: &Humanoid, side: usize) -> Option<Vec<Global>> {
     const TAKES: usize = 8;
     const POSES: usize = 40;
     let leg = body.limbs.legs[side];
@@ -114,7 +115,7 @@ fn flat_foot(model: &ModelSource, figure: &Figure, body: &Humanoid, side: usize)
     let likes = |heights: DVec2| standing.iter().filter(|(other, _)| other.distance(heights) < 0.003 * length).count();
     // Two alike are just the two ends of a loop.
     let flat = standing.iter().min_by_key(|(heights, _)| Reverse(likes(*heights).max(2)));
-    flat.map(|(_, pose)| figure.frames(pose))
+    flat.map(|(_, pose)| figure.globals(pose))
 }
 
 /// Works out, for each joint that has a role, the turn that takes it from its pose to a T pose that faces +Z.
@@ -128,7 +129,7 @@ struct Straightener<'a> {
 
 fn straighten(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
     let limbs = &body.limbs;
-    let across = figure.stance[body.hips].turn.conjugate() * limbs.leftward(figure);
+    let across = figure.stance[body.hips].rotation.conjugate() * limbs.leftward(figure);
     let has_square_axes = degrees_between(across, nearest_axis(across)) < 8.0;
     let mut straightener = Straightener { figure, body, turns: vec![None; figure.len()], has_square_axes };
     straightener.trunk();
@@ -143,7 +144,7 @@ fn straighten(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
     }
     // In a clip that lifts only one foot, or never puts one down, the lower is the one to go by.
     let ankle = ankles[LEFT].min(ankles[RIGHT]);
-    let facing = turn(DVec3::Y, facing(figure, body));
+    let facing = axis_angle(DVec3::Y, facing(figure, body));
     let turns: Vec<_> = straightener.turns.iter().map(|turn| turn.map(|turn| facing * turn)).collect();
     repose(figure, body, &turns);
     let shift = DVec3::Y * (ankle - figure.midpoint(limbs.feet()).y) - figure.midpoint(limbs.thighs()).with_y(0.0);
@@ -154,9 +155,9 @@ fn straighten(model: &ModelSource, figure: &mut Figure, body: &Humanoid) {
 fn repose(figure: &mut Figure, body: &Humanoid, turns: &[Option<DQuat>]) {
     let mut stance = figure.stance.clone();
     let mut placed = vec![false; figure.len()];
-    let mut place = |stance: &mut [Frame], joint: usize, above: usize| {
+    let mut place = |stance: &mut [Global], joint: usize, above: usize| {
         if !std::mem::replace(&mut placed[joint], true) {
-            let carried = stance[above].turn * figure.stance[above].turn.conjugate();
+            let carried = stance[above].rotation * figure.stance[above].rotation.conjugate();
             let position = stance[above].position() + carried * figure.span(above, joint);
             stance[joint] = figure.stance[joint].moved(turns[joint].unwrap_or(carried), position);
         }
@@ -165,19 +166,19 @@ fn repose(figure: &mut Figure, body: &Humanoid, turns: &[Option<DQuat>]) {
     for (joint, above) in body.anatomy() {
         place(&mut stance, joint, above);
     }
-    let is_root = |joint: usize| joint != body.carrier && figure.is_under(body.carrier, joint);
+    let is_root = |joint: usize| joint != body.body_root && figure.is_under(body.body_root, joint);
     for &joint in figure.rig.order.iter().filter(|joint| !is_root(**joint)) {
         let parent = figure.rig.parents[joint].filter(|parent| !is_root(*parent));
         place(&mut stance, joint, parent.unwrap_or(body.hips));
     }
-    figure.restance(stance);
+    figure.set_stance(stance);
 }
 
 impl Straightener<'_> {
     /// The joint's own axis that is near to a direction, or else the direction.
     fn squared(&self, joint: usize, direction: DVec3) -> DVec3 {
-        let frame = self.figure.stance[joint].turn;
-        let axis = frame * nearest_axis(frame.conjugate() * direction);
+        let global = self.figure.stance[joint].rotation;
+        let axis = global * nearest_axis(global.conjugate() * direction);
         if self.has_square_axes && degrees_between(axis, direction) < 40.0 { axis } else { direction }
     }
 
@@ -217,16 +218,16 @@ impl Straightener<'_> {
         }
     }
 
-    fn leg(&mut self, side: usize, flat: Option<&[Frame]>) {
+    fn leg(&mut self, side: usize, flat: Option<&[Global]>) {
         let Straightener { figure, body, .. } = *self;
         let leg = body.limbs.legs[side];
         self.limb(leg, body.hips, DVec3::NEG_Y, DVec3::X);
         let toe = body.toes[side];
         if let Some(flat) = flat {
-            let to_flat = |joint: usize| flat[joint].turn * figure.stance[joint].turn.conjugate();
+            let to_flat = |joint: usize| flat[joint].rotation * figure.stance[joint].rotation.conjugate();
             let by_shin = to_flat(leg.lower) * self.posed(leg.lower, DVec3::Z);
             let ahead = toe.map_or(by_shin, |toe| flat[toe].position() - flat[leg.end].position());
-            let forward = turn(DVec3::Y, -libm::atan2(ahead.x, ahead.z));
+            let forward = axis_angle(DVec3::Y, -libm::atan2(ahead.x, ahead.z));
             for joint in [leg.end].into_iter().chain(toe) {
                 self.turns[joint] = Some(forward * to_flat(joint));
             }
@@ -254,7 +255,7 @@ impl Straightener<'_> {
         }
         // In a rig that was built in an A pose, with the model's axes on every joint, a hand lies along none of them.
         let forearm = figure.span(arm.lower, arm.end);
-        let forearm = figure.stance[arm.lower].turn.conjugate() * forearm;
+        let forearm = figure.stance[arm.lower].rotation.conjugate() * forearm;
         if degrees_between(forearm, nearest_axis(forearm)) < 8.0 {
             posed = posed.map(|direction| self.squared(arm.end, direction));
         }

@@ -14,9 +14,9 @@ pub(in crate::author) fn measure(source: &ModelSource) -> Option<Stature> {
     let body = Humanoid::find(&figure);
     // A mesh may have been bound in a space with another axis up.
     if body.as_ref().is_some_and(|body| body.limbs.torso(&figure).abs().max_position() != 1) {
-        figure.stance = figure.frames(&figure.rig.rest.joints);
+        figure.stance = figure.globals(&figure.rig.rest.joints);
     }
-    let world: Vec<_> = figure.stance.iter().map(|frame| frame.matrix).collect();
+    let world: Vec<_> = figure.stance.iter().map(|global| global.matrix).collect();
     let height = Some(height(source, &figure, &world) as f32).filter(|height| height.is_finite())?;
     let heading = body.map(|body| facing(&figure, &body)).or_else(|| heading_by_names(&figure, &world));
     Some(Stature { height, heading: heading.filter(|heading| heading.is_finite()).map(|heading| heading as f32 + 0.0) })
@@ -30,7 +30,7 @@ fn height(source: &ModelSource, figure: &Figure, world: &[DAffine3]) -> f64 {
             extent.add(matrix.translation, DVec3::ZERO);
         }
     }
-    extent.most.y - extent.least.y
+    extent.max.y - extent.min.y
 }
 
 fn heading_by_names(figure: &Figure, world: &[DAffine3]) -> Option<f64> {

@@ -8,7 +8,7 @@ pub(in crate::author) const RIGHT: usize = 1;
 
 /// A part of a body, as riggers name it. `Hip`, `Leg`, `Shoulder` and `Arm` mean different bones in different rigs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::author) enum Part {
+pub(in crate::author) enum BodyPart {
     Hip,
     Spine,
     Neck,
@@ -30,29 +30,29 @@ pub(in crate::author) enum Part {
     Finger(usize),
 }
 
-const PARTS: &[(Part, &[&str])] = &[
-    (Part::Hip, &["hip", "hips", "pelvis"]),
-    (Part::Spine, &["spine", "chest", "torso", "abdomen", "waist"]),
-    (Part::Neck, &["neck", "necktwist", "necklower", "neckupper"]),
-    (Part::Head, &["head", "skull"]),
-    (Part::Thigh, &["thigh", "upleg", "upperleg", "legupper", "legup", "femur"]),
-    (Part::Leg, &["leg"]),
-    (Part::Shin, &["shin", "calf", "knee", "lowerleg", "leglower", "lowleg", "loleg", "tibia"]),
-    (Part::Foot, &["foot", "ankle"]),
-    (Part::Toe, &["toe", "toes", "toebase", "ball"]),
-    (Part::Clavicle, &["clavicle", "collar", "collarbone", "clav", "scapula"]),
-    (Part::Shoulder, &["shoulder", "shldr"]),
-    (Part::UpperArm, &["upperarm", "uparm", "armupper", "armup", "humerus", "bicep"]),
-    (Part::Arm, &["arm"]),
-    (Part::Forearm, &["forearm", "elbow", "lowerarm", "armlower", "lowarm", "loarm", "radius"]),
-    (Part::Wrist, &["wrist"]),
-    (Part::Hand, &["hand", "fist"]),
-    (Part::Palm, &["palm", "metacarpal", "carpal"]),
-    (Part::Finger(0), &["thumb", "thumbmetacarpal"]),
-    (Part::Finger(1), &["index", "pointer"]),
-    (Part::Finger(2), &["middle", "mid"]),
-    (Part::Finger(3), &["ring"]),
-    (Part::Finger(4), &["pinky", "pinkie", "little"]),
+const PARTS: &[(BodyPart, &[&str])] = &[
+    (BodyPart::Hip, &["hip", "hips", "pelvis"]),
+    (BodyPart::Spine, &["spine", "chest", "torso", "abdomen", "waist"]),
+    (BodyPart::Neck, &["neck", "necktwist", "necklower", "neckupper"]),
+    (BodyPart::Head, &["head", "skull"]),
+    (BodyPart::Thigh, &["thigh", "upleg", "upperleg", "legupper", "legup", "femur"]),
+    (BodyPart::Leg, &["leg"]),
+    (BodyPart::Shin, &["shin", "calf", "knee", "lowerleg", "leglower", "lowleg", "loleg", "tibia"]),
+    (BodyPart::Foot, &["foot", "ankle"]),
+    (BodyPart::Toe, &["toe", "toes", "toebase", "ball"]),
+    (BodyPart::Clavicle, &["clavicle", "collar", "collarbone", "clav", "scapula"]),
+    (BodyPart::Shoulder, &["shoulder", "shldr"]),
+    (BodyPart::UpperArm, &["upperarm", "uparm", "armupper", "armup", "humerus", "bicep"]),
+    (BodyPart::Arm, &["arm"]),
+    (BodyPart::Forearm, &["forearm", "elbow", "lowerarm", "armlower", "lowarm", "loarm", "radius"]),
+    (BodyPart::Wrist, &["wrist"]),
+    (BodyPart::Hand, &["hand", "fist"]),
+    (BodyPart::Palm, &["palm", "metacarpal", "carpal"]),
+    (BodyPart::Finger(0), &["thumb", "thumbmetacarpal"]),
+    (BodyPart::Finger(1), &["index", "pointer"]),
+    (BodyPart::Finger(2), &["middle", "mid"]),
+    (BodyPart::Finger(3), &["ring"]),
+    (BodyPart::Finger(4), &["pinky", "pinkie", "little"]),
 ];
 
 /// Words that may follow a part's name without changing what it means.
@@ -81,7 +81,7 @@ pub(in crate::author) struct Words {
     /// The whole name, and then the name without the rig's prefix.
     pub spellings: [Spelling; 2],
     pub side: Option<usize>,
-    pub part: Option<Part>,
+    pub part: Option<BodyPart>,
     pub is_control: bool,
     pub is_end: bool,
 }
@@ -93,7 +93,7 @@ impl Words {
         let prefix = prefix(&lists);
         let mut rig: Vec<_> = lists.iter().map(|list| Words::new(list, prefix)).collect();
         // Rigify marks the bones that deform with `DEF`. Its controls have the plain names, such as `head`.
-        if rig.iter().any(|words| words.has("def") && words.part == Some(Part::Thigh)) {
+        if rig.iter().any(|words| words.has("def") && words.part == Some(BodyPart::Thigh)) {
             for words in rig.iter_mut().filter(|words| !words.has("def")) {
                 words.is_control = true;
             }
@@ -200,12 +200,12 @@ fn take_side(word: &str) -> Option<(usize, &str)> {
     None
 }
 
-fn named(word: &str) -> Option<Part> {
+fn named(word: &str) -> Option<BodyPart> {
     PARTS.iter().find(|(_, names)| names.contains(&word)).map(|(part, _)| *part)
 }
 
 /// The part that the name ends in, so that `LeftHandIndex1` is no hand. Of two, the longer: `fore arm` is no `arm`.
-fn part(words: &[String]) -> Option<Part> {
+fn part(words: &[String]) -> Option<BodyPart> {
     let says_something = |word: &&str| !FILLERS.contains(word) && !word.starts_with(char::is_numeric);
     let words: Vec<&str> = words.iter().map(String::as_str).filter(says_something).collect();
     (words.len().saturating_sub(2)..words.len()).find_map(|first| named(&words[first..].concat()))

@@ -1,6 +1,6 @@
 //! What the stages of a bake share.
 
-use super::{fit::Accuracy, limits::Allowance, mirror::Reflection};
+use super::{fit::Accuracy, limits::FrameLimits, mirror::Reflection};
 use crate::{
     Skeleton,
     author::{ModelSource, anatomy::hull::Hull, check::rig::Rig, gait::legs::Legs, math::Pose},
@@ -13,7 +13,7 @@ pub(super) struct Baker<'a> {
     pub rig: &'a Rig,
     pub hull: Hull,
     pub accuracy: Accuracy,
-    pub allowance: Allowance,
+    pub limits: FrameLimits,
     pub reflection: Option<Reflection>,
     pub legs: Option<&'a Legs>,
     /// The way that the model faces, as x and z.

@@ -29,7 +29,7 @@ impl Hull {
             before = after;
         }
         let margin = accuracy.distance + if self.has_mesh() { self.size / 200.0 } else { accuracy.shell };
-        [bounds.least - margin, bounds.most + margin].map(|corner| corner.as_vec3())
+        [bounds.min - margin, bounds.max + margin].map(|corner| corner.as_vec3())
     }
 
     /// How far the meshes reach from each joint of `order`. Without a mesh, it leaves the room that [`Hull::bounds`] does.
@@ -38,7 +38,7 @@ impl Hull {
         let radius = |joint: usize| match &self.outer_boxes[joint] {
             _ if !has_mesh => accuracy.shells[joint],
             extent if extent.is_empty() => 0.0,
-            extent => extent.least.abs().max(extent.most.abs()).length(),
+            extent => extent.min.abs().max(extent.max.abs()).length(),
         };
         let mut swells = vec![DVec3::ZERO; rig.len()];
         for (&(joint, _), furthest) in &self.swell {
@@ -60,7 +60,7 @@ impl Hull {
         for ((matrix, extent), swollen) in rig.world(&pose.joints).iter().zip(&self.outer_boxes).zip(swollen) {
             placed.push((matrix.translation, DVec3::ZERO));
             if !extent.is_empty() {
-                let (centre, half) = (extent.least.midpoint(extent.most), (extent.most - extent.least) / 2.0 + swollen);
+                let (centre, half) = (extent.min.midpoint(extent.max), (extent.max - extent.min) / 2.0 + swollen);
                 placed.push((matrix.transform_point3(centre), matrix.matrix3.abs() * half));
             }
         }

@@ -7,7 +7,7 @@ use crate::{
         check::{
             clips::Footage,
             cut::Window,
-            takes::{Bound, Property},
+            takes::{BoundChannel, Property},
         },
         math::{Pose, Side, hermite, slerp},
     },
@@ -36,7 +36,7 @@ pub(super) struct Curves {
 }
 
 /// The keys inside the window, and the nearest on each side of it.
-fn keys_near(bound: &Bound, window: &Window) -> Range<usize> {
+fn keys_near(bound: &BoundChannel, window: &Window) -> Range<usize> {
     let times = &bound.channel.times;
     let after = |tick: u32| times.partition_point(|time| window.tick_of(*time) <= tick.into());
     after(0).saturating_sub(1)..(after(window.played) + 1).min(times.len())
@@ -49,8 +49,8 @@ pub(super) fn fewest_frames(footage: &Footage) -> usize {
 }
 
 impl Curve {
-    fn new(bound: &Bound, window: &Window) -> Curve {
-        let (Bound { target, channel }, keys) = (*bound, keys_near(bound, window));
+    fn new(bound: &BoundChannel, window: &Window) -> Curve {
+        let (BoundChannel { target, channel }, keys) = (*bound, keys_near(bound, window));
         let (property, stride) = (channel.property(), channel.stride());
         let mut curve = Curve {
             target,

@@ -3,7 +3,7 @@
 //! Error is measured where it shows, in model space, with the root motion put back.
 
 use super::{
-    limits::{Allowance, Refusal},
+    limits::{BakeError, FrameLimits},
     travel::Travel,
 };
 use crate::author::{
@@ -81,7 +81,7 @@ pub(super) fn frames_at(keys: &[(u32, bool)]) -> usize {
 pub(super) struct Fitter<'a> {
     pub rig: &'a Rig,
     pub accuracy: &'a Accuracy,
-    pub allowance: &'a Allowance,
+    pub limits: &'a FrameLimits,
     /// The true frame at a tick.
     pub exact: &'a dyn Fn(u32, Side) -> Frame,
 }
@@ -99,12 +99,12 @@ pub(super) fn worse(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
 
 impl Fitter<'_> {
     /// `keys` are the source's ticks after 0, each with whether it jumps there. `bends` says whether it has splines.
-    pub fn fit(&self, keys: &[(u32, bool)], bends: bool) -> Result<Fit, Refusal> {
-        if frames_at(keys) > self.allowance.clip_frames() {
+    pub fn fit(&self, keys: &[(u32, bool)], bends: bool) -> Result<Fit, BakeError> {
+        if frames_at(keys) > self.limits.clip_frames() {
             return self.thinned(keys, bends);
         }
         let mut taken = 0;
-        self.allowance.take(&mut taken, frames_at(keys))?;
+        self.limits.take(&mut taken, frames_at(keys))?;
         let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: [0.0; 2] };
         for &(tick, jumps) in keys {
             self.reach((self.exact)(tick, Side::Before), &mut fit, &mut taken)?;
@@ -114,7 +114,7 @@ impl Fitter<'_> {
     }
 
     /// Appends `to`, after as many frames as it takes to get there. Each level at least halves the gap.
-    pub fn reach(&self, to: Frame, fit: &mut Fit, taken: &mut usize) -> Result<(), Refusal> {
+    pub fn reach(&self, to: Frame, fit: &mut Fit, taken: &mut usize) -> Result<(), BakeError> {
         let from = fit.last();
         let (start, gap) = (from.tick, to.tick - from.tick);
         let errors = self.errors(from, &to);
@@ -122,7 +122,7 @@ impl Fitter<'_> {
         if excess > 1.0 {
             // Error falls with the square of the gap, or its cube: too few parts are split again, too many would stay.
             let parts = (libm::cbrt(excess).ceil() as u32).clamp(2, gap.min(64));
-            self.allowance.take(taken, parts as usize - 1)?;
+            self.limits.take(taken, parts as usize - 1)?;
             for part in 1..parts {
                 let tick = start + (u64::from(gap) * u64::from(part) / u64::from(parts)) as u32;
                 self.reach((self.exact)(tick, Side::After), fit, taken)?;

@@ -8,13 +8,13 @@ use super::{
 use crate::{
     asset::format::data::RootTrack,
     author::{
-        check::clips::Entry,
+        check::clips::ClipEntry,
         gait::{
-            Claim, Gait,
+            Gait, GaitHint,
             legs::Legs,
             paths::{Paths, sample_count, tick_of},
         },
-        math::{Side, turn},
+        math::{Side, axis_angle},
     },
 };
 use glam::{DVec2, DVec3};
@@ -23,13 +23,13 @@ impl Baker<'_> {
     /// `None` unless the clip walks or runs, and something asks how. `track` is what `root_motion` took out.
     pub(super) fn gait(
         &self,
-        entry: &Entry,
+        entry: &ClipEntry,
         curves: &Curves,
         root_motion: Option<&Plan>,
         track: Option<&RootTrack>,
     ) -> Option<Gait> {
-        let claim = Claim { speed: entry.source?.ground_speed.map(f64::from), is_locomotion: entry.is_locomotion };
-        let is_wanted = self.source.feet.is_some() || claim.is_locomotion || claim.speed.is_some();
+        let hint = GaitHint { speed: entry.source?.ground_speed.map(f64::from), is_locomotion: entry.is_locomotion };
+        let is_wanted = self.source.feet.is_some() || hint.is_locomotion || hint.speed.is_some();
         if !is_wanted || entry.additive {
             return None;
         }
@@ -37,7 +37,7 @@ impl Baker<'_> {
         let travel = track.and_then(|track| track.samples.last()).map(|&[x, _, z, _]| DVec2::new(x.into(), z.into()));
         let travel = travel.filter(|travel| travel.length() > FAR * self.hull.size);
         let root_velocity = travel.map(|travel| travel / curves.window.length().seconds());
-        Gait::find(paths.as_ref().map(|(paths, legs)| (paths, *legs)), claim, root_velocity, self.forward)
+        Gait::find(paths.as_ref().map(|(paths, legs)| (paths, *legs)), hint, root_velocity, self.forward)
     }
 
     fn paths(&self, legs: &Legs, curves: &Curves, root_motion: Option<&Plan>) -> Option<Paths> {
@@ -46,19 +46,19 @@ impl Baker<'_> {
         let joints: Vec<_> = legs.feet.iter().flat_map(|foot| &foot.joints).copied().chain([legs.hips]).collect();
         // A cut may be turned back to face as its take starts.
         let facing =
-            turn(DVec3::Y, -root_motion.map_or(0.0, |plan| Extractor::new(self, plan, curves, None).start_yaw()));
+            axis_angle(DVec3::Y, -root_motion.map_or(0.0, |plan| Extractor::new(self, plan, curves, None).start_yaw()));
         let curves = curves.of_joints(joints.iter().flat_map(|&joint| self.rig.chain(Some(joint))));
         if !curves.moving_joints().contains(&true) {
             return None;
         }
-        let places_at = |tick: u32| {
+        let positions_at = |tick: u32| {
             let pose = curves.at(tick, Side::After);
             Vec::from_iter(
                 joints.iter().map(|&joint| facing * self.rig.world_of(&pose.joints, Some(joint)).translation),
             )
         };
         // The frame that closes a loop returns to the first pose, while the character goes on.
-        let [first, last] = [0, window.played].map(places_at);
+        let [first, last] = [0, window.played].map(positions_at);
         let hips = joints.len() - 1;
         let travel = (last[hips] - first[hips]) * f64::from(window.length().0) / f64::from(window.played);
         let goes_on = travel.with_y(0.0).length() > legs.length / 4.0;
@@ -66,16 +66,16 @@ impl Baker<'_> {
         let sample = |sample: usize| {
             let tick = tick_of(sample, count, window.length()).0;
             if tick <= window.played {
-                return places_at(tick);
+                return positions_at(tick);
             }
             let fraction = f64::from(tick - window.played) / f64::from(window.closing);
             last.iter().zip(&first).map(|(last, first)| last.lerp(first + lap, fraction)).collect()
         };
         let samples: Vec<_> = (0..=count).map(sample).collect();
-        let places_of = |joint: usize| {
+        let positions_of = |joint: usize| {
             let column = joints.iter().position(|&known| known == joint).unwrap_or(hips);
-            samples.iter().map(|places| places[column]).collect()
+            samples.iter().map(|positions| positions[column]).collect()
         };
-        Some(Paths::new(legs, window.length(), places_of))
+        Some(Paths::new(legs, window.length(), positions_of))
     }
 }

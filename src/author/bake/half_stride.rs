@@ -7,7 +7,7 @@
 use super::{
     baker::Baker,
     fit::{Fit, Frame},
-    limits::Refusal,
+    limits::BakeError,
     playback::Playback,
     travel::Travel,
 };
@@ -42,7 +42,7 @@ impl Baker<'_> {
         blend: &mut BlendData,
         clips: &mut Vec<ClipData>,
         made: &mut HalfStrides,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), BakeError> {
         let Some(data) = &mut blend.locomotion else { return Ok(()) };
         let Some(standing) = data.standing() else { return Ok(()) };
         let legs = Vec::from_iter(self.legs.iter().flat_map(|legs| &legs.limbs).filter(|leg| self.is_chain(leg)));
@@ -67,7 +67,7 @@ impl Baker<'_> {
         hangs_from(lower, upper) && hangs_from(foot, lower) && hangs_from(leg.contact, foot)
     }
 
-    fn half_stride(&self, idle: &ClipData, walk: &ClipData, legs: &[&Leg]) -> Result<ClipData, Refusal> {
+    fn half_stride(&self, idle: &ClipData, walk: &ClipData, legs: &[&Leg]) -> Result<ClipData, BakeError> {
         let twins = idle.mirrored.as_ref().zip(walk.mirrored.as_ref());
         Ok(ClipData {
             name: format!("Half stride from {} to {}", idle.name, walk.name),
@@ -84,13 +84,13 @@ impl Baker<'_> {
         })
     }
 
-    fn halfway(&self, idle: &Motion, walk: &Motion, legs: &[&Leg]) -> Result<Motion, Refusal> {
+    fn halfway(&self, idle: &Motion, walk: &Motion, legs: &[&Leg]) -> Result<Motion, BakeError> {
         let mut ticks = vec![0];
         for &[from, to] in walk.keys.times().array_windows() {
             let parts = u64::from((to - from).div_ceil(LONGEST_GAP));
             ticks.extend((1..=parts).map(|part| from + (u64::from(to - from) * part / parts) as u32));
         }
-        self.allowance.take(&mut 0, ticks.len())?;
+        self.limits.take(&mut 0, ticks.len())?;
         let playback = |motion| Playback { motion, skeleton: self.skeleton, order: self.order, reference: None };
         let standing = playback(idle).pose_at(0);
         let forward = DVec3::new(self.forward.x, 0.0, self.forward.y);

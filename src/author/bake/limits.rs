@@ -12,7 +12,7 @@ const MAX_THINNING: usize = 16;
 
 /// Why a clip can't be baked.
 #[derive(PartialEq)]
-pub(super) enum Refusal {
+pub(super) enum BakeError {
     /// The tolerance calls for too many frames.
     Clip,
     Model,
@@ -23,7 +23,7 @@ pub(super) enum Refusal {
 }
 
 /// How many more frames a model may have.
-pub(super) struct Allowance {
+pub(super) struct FrameLimits {
     /// A frame of a tiny rig still has its overhead.
     keys_per_frame: usize,
     frames: AtomicUsize,
@@ -31,10 +31,10 @@ pub(super) struct Allowance {
     source_frames: AtomicUsize,
 }
 
-impl Allowance {
-    pub fn new(rig: &Rig) -> Allowance {
+impl FrameLimits {
+    pub fn new(rig: &Rig) -> FrameLimits {
         let keys_per_frame = (rig.len() + rig.rest.morphs.len()).max(8);
-        Allowance { keys_per_frame, frames: AtomicUsize::new(0), source_frames: AtomicUsize::new(0) }
+        FrameLimits { keys_per_frame, frames: AtomicUsize::new(0), source_frames: AtomicUsize::new(0) }
     }
 
     /// The most frames in one clip.
@@ -51,33 +51,33 @@ impl Allowance {
     }
 
     /// Counts the `frames` at one clip's source keys, before any is evaluated.
-    pub fn take_keys(&self, frames: usize, has_twin: bool) -> Result<(), Refusal> {
+    pub fn take_keys(&self, frames: usize, has_twin: bool) -> Result<(), BakeError> {
         if frames > self.clip_frames() * MAX_THINNING {
-            return Err(Refusal::ClipKeys);
+            return Err(BakeError::ClipKeys);
         }
         let more = frames << u8::from(has_twin);
         let total = self.source_frames.fetch_add(more, Ordering::Relaxed) + more;
-        if self.admits(total) { Ok(()) } else { Err(Refusal::ModelKeys) }
+        if self.admits(total) { Ok(()) } else { Err(BakeError::ModelKeys) }
     }
 
     /// Takes `more` frames for a clip that has taken `taken` so far.
-    pub fn take(&self, taken: &mut usize, more: usize) -> Result<(), Refusal> {
+    pub fn take(&self, taken: &mut usize, more: usize) -> Result<(), BakeError> {
         *taken += more;
         if *taken > self.clip_frames() {
-            return Err(Refusal::Clip);
+            return Err(BakeError::Clip);
         }
         let total = self.frames.fetch_add(more, Ordering::Relaxed) + more;
-        if self.admits(total) { Ok(()) } else { Err(Refusal::Model) }
+        if self.admits(total) { Ok(()) } else { Err(BakeError::Model) }
     }
 
-    pub fn explain(&self, refusal: Refusal) -> String {
+    pub fn explain(&self, error: BakeError) -> String {
         let too_dense = format!(", and has over {MAX_THINNING} times as many keys, too many to thin");
-        let (frames, more, advice) = match refusal {
-            Refusal::Clip => (self.clip_frames(), "", "cut it into shorter clips, or loosen the tolerance"),
-            Refusal::ClipKeys => (self.clip_frames(), &*too_dense, "cut it into shorter clips"),
-            Refusal::Model => (self.model_frames(), "", "leave some clips out, or loosen the tolerance"),
-            Refusal::ModelKeys => (self.model_frames(), ", for its keys alone", "leave some clips out"),
-            Refusal::Other(why) => return why,
+        let (frames, more, advice) = match error {
+            BakeError::Clip => (self.clip_frames(), "", "cut it into shorter clips, or loosen the tolerance"),
+            BakeError::ClipKeys => (self.clip_frames(), &*too_dense, "cut it into shorter clips"),
+            BakeError::Model => (self.model_frames(), "", "leave some clips out, or loosen the tolerance"),
+            BakeError::ModelKeys => (self.model_frames(), ", for its keys alone", "leave some clips out"),
+            BakeError::Other(why) => return why,
         };
         format!("it needs more than {frames} frames, the most for this skeleton{more}; {advice}")
     }

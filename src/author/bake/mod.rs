@@ -25,13 +25,13 @@ use super::{
     ModelSource,
     anatomy::{hull::Hull, reduced},
     check::{
-        blends::{Blends, Fate},
-        clips::Entry,
+        blends::{Blends, Outcome},
+        clips::ClipEntry,
         rig::Rig,
     },
     gait::{
         Gait,
-        blends::{Bearings, place_clips},
+        blends::{ModelAxes, place_clips},
         legs::Legs,
     },
     report::{Names, Report},
@@ -44,7 +44,7 @@ use baker::Baker;
 use fit::Accuracy;
 use glam::{DVec2, Vec2};
 use half_stride::HalfStrides;
-use limits::{Allowance, Refusal};
+use limits::{BakeError, FrameLimits};
 use mirror::Reflection;
 use rayon::prelude::*;
 use root::RootJoint;
@@ -80,7 +80,7 @@ pub(super) fn bake(
     source: &ModelSource,
     (rig, joints): (&Rig, &Names),
     choices: &Choices,
-    entries: Vec<Entry>,
+    entries: Vec<ClipEntry>,
     blends: &mut Blends,
     report: &mut Report,
 ) -> Option<Baked> {
@@ -98,7 +98,7 @@ pub(super) fn bake(
         source,
         rig,
         accuracy: Accuracy::new(&source.tolerance, rig, hull.size, |joint| hull.reach(joint)),
-        allowance: Allowance::new(rig),
+        limits: FrameLimits::new(rig),
         reflection,
         legs: choices.legs.as_ref(),
         forward: choices.forward,
@@ -109,20 +109,20 @@ pub(super) fn bake(
 
     // The source's keys alone may be too many, and counting them takes no time.
     let fewest = entries.iter().map(|it| it.footage.as_ref().map_or(1, curves::fewest_frames) << u8::from(it.mirrored));
-    let motions: Vec<_> = match baker.allowance.admits(fewest.sum()) {
-        true => entries.par_iter().map(|entry| baker.with_twin(entry, &root)).collect(),
-        false => vec![Err(Refusal::ModelKeys)],
+    let motions: Vec<_> = match baker.limits.admits(fewest.sum()) {
+        true => entries.par_iter().map(|entry| baker.bake_clip(entry, &root)).collect(),
+        false => vec![Err(BakeError::ModelKeys)],
     };
     // Which clip runs into the model's limit depends on the threads, so none is named.
-    let is_met = |refusal: &Refusal| motions.iter().any(|motion| motion.as_ref().err() == Some(refusal));
-    if let Some(refusal) = [Refusal::ModelKeys, Refusal::Model].into_iter().find(is_met) {
-        report.error(&source.origin, format!("model {:?}: {}", source.name, baker.allowance.explain(refusal)));
+    let is_met = |error: &BakeError| motions.iter().any(|motion| motion.as_ref().err() == Some(error));
+    if let Some(error) = [BakeError::ModelKeys, BakeError::Model].into_iter().find(is_met) {
+        report.error(&source.origin, format!("model {:?}: {}", source.name, baker.limits.explain(error)));
         return None;
     }
     let mut unmarked = Vec::new();
     let clips = entries.into_iter().zip(motions).enumerate().map(|(index, (entry, motions))| {
         let origin = entry.source.map_or(&source.origin, |clip| &clip.origin);
-        let motions = motions.map_err(|refusal| baker.allowance.explain(refusal));
+        let motions = motions.map_err(|error| baker.limits.explain(error));
         let BakedClip { motion, mirrored, gait } = report.ok(origin, &format!("clip {:?}", entry.name), motions)?;
         let gait_data = gait.as_ref().map(|gait| gait.data.clone());
         unmarked.extend(gait.filter(|_| entry.wants_footsteps).map(|gait| (index, gait)));
@@ -150,21 +150,21 @@ impl<'a> Baker<'a> {
     /// Places the clips of each locomotion blend, and bakes its half strides.
     fn complete_blends(&self, blends: &mut Blends, clips: &mut Vec<ClipData>, report: &mut Report) -> Option<()> {
         let across = self.reflection.as_ref().map_or(Vec2::ZERO, Reflection::across);
-        let bearings = Bearings { forward: self.forward.as_vec2(), across, has_feet: self.legs.is_some() };
+        let axes = ModelAxes { forward: self.forward.as_vec2(), across, has_feet: self.legs.is_some() };
         let mut made = HalfStrides::new();
-        for (source, fate) in self.source.blends.iter().zip(&blends.fates) {
-            let &Fate::Built(index) = fate else { continue };
+        for (source, outcome) in self.source.blends.iter().zip(&blends.outcomes) {
+            let &Outcome::Built(index) = outcome else { continue };
             let blend = &mut blends.built[usize::from(index)];
-            place_clips(source, blend, clips, bearings, report);
+            place_clips(source, blend, clips, axes, report);
             if !report.has_errors() {
-                let added = self.add_half_strides(blend, clips, &mut made).map_err(|it| self.allowance.explain(it));
+                let added = self.add_half_strides(blend, clips, &mut made).map_err(|it| self.limits.explain(it));
                 report.ok(&source.origin, &format!("blend {:?}", source.name), added);
             }
         }
         (!report.has_errors()).then_some(())
     }
 
-    fn with_twin(&self, entry: &Entry<'a>, root: &RootJoint) -> Result<BakedClip, Refusal> {
+    fn bake_clip(&self, entry: &ClipEntry<'a>, root: &RootJoint) -> Result<BakedClip, BakeError> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;
             return Ok(BakedClip { motion: rest.clone(), mirrored: Some(rest), gait: None });
@@ -172,9 +172,10 @@ impl<'a> Baker<'a> {
         let curves = curves::Curves::new(footage, &self.rig.rest);
         let twin = self.reflection.as_ref().filter(|_| entry.mirrored);
         let keys = curves.keys();
-        self.allowance.take_keys(fit::frames_at(&keys), twin.is_some())?;
+        self.limits.take_keys(fit::frames_at(&keys), twin.is_some())?;
         let root_motion = self.plan_root_motion(entry, root, &curves, &keys);
-        let common = entry.loan.and_then(|loan| sharing::accuracy(self.source, self.rig, &self.hull, loan));
+        let common =
+            entry.borrow_info.and_then(|borrow_info| sharing::accuracy(self.source, self.rig, &self.hull, borrow_info));
         let common = common.filter(|common| *common != self.accuracy);
         let motion = |twin| self.motion(entry, &curves, &keys, root_motion.as_ref(), twin, common.as_ref());
         let own = motion(None)?;

@@ -4,7 +4,7 @@ use super::{
     baker::Baker,
     curves::Curves,
     fit::{Accuracy, Fit, Fitter, Frame},
-    limits::Refusal,
+    limits::BakeError,
     mirror::Reflection,
     playback::Playback,
     root::{Extractor, Plan},
@@ -16,7 +16,7 @@ use crate::{
         keys::Keys,
     },
     author::{
-        check::clips::{Base, Entry},
+        check::clips::{Base, ClipEntry},
         math::{Local, Pose, Side},
     },
 };
@@ -26,13 +26,13 @@ impl Baker<'_> {
     /// `keys` are those of `curves`. A `common` accuracy is tried before the model's own.
     pub(super) fn motion(
         &self,
-        entry: &Entry,
+        entry: &ClipEntry,
         curves: &Curves,
         keys: &[(u32, bool)],
         root_motion: Option<&Plan>,
         twin: Option<&Reflection>,
         common: Option<&Accuracy>,
-    ) -> Result<Motion, Refusal> {
+    ) -> Result<Motion, BakeError> {
         let extractor = root_motion.map(|plan| Extractor::new(self, plan, curves, twin));
         let frame = |tick: u32, pose: Pose| {
             let mut pose = self.reflected(pose, twin);
@@ -46,7 +46,7 @@ impl Baker<'_> {
         });
         let reference = reference.map(|pose| self.reflected(pose, twin));
         let window = curves.window;
-        let own = Fitter { rig: self.rig, accuracy: &self.accuracy, allowance: &self.allowance, exact: &exact };
+        let own = Fitter { rig: self.rig, accuracy: &self.accuracy, limits: &self.limits, exact: &exact };
 
         let bake = |accuracy| {
             let mut fit = Fitter { accuracy, ..own }.fit(keys, curves.bends())?;
@@ -73,7 +73,7 @@ impl Baker<'_> {
     }
 
     /// A placeholder's one frame.
-    pub(super) fn still(&self, additive: bool) -> Result<Motion, Refusal> {
+    pub(super) fn still(&self, additive: bool) -> Result<Motion, BakeError> {
         let frames = vec![Frame { tick: 0, pose: self.rig.rest.clone(), travel: Travel::default() }];
         self.store(&self.accuracy, Fit { frames, used: [0.0; 2] }, additive.then_some(&self.rig.rest), None)
     }
@@ -84,10 +84,10 @@ impl Baker<'_> {
         mut fit: Fit,
         reference: Option<&Pose>,
         root: Option<RootTrack>,
-    ) -> Result<Motion, Refusal> {
+    ) -> Result<Motion, BakeError> {
         let bounds = self.hull.bounds(self.rig, &self.accuracy, &fit.frames);
         if !bounds.iter().all(|corner| corner.is_finite()) {
-            return Err(Refusal::Other("its scales and translations multiply to more than an f32 holds".into()));
+            return Err(BakeError::Other("its scales and translations multiply to more than an f32 holds".into()));
         }
         let levers = self.levers(accuracy, &fit.frames, reference);
         if let Some(reference) = reference {
@@ -102,7 +102,7 @@ impl Baker<'_> {
             morphs.extend(pose.morphs.iter().map(|weight| *weight as f32));
         }
         let keys = Keys::new(self.skeleton.rest(), &times, &joints, &morphs, &budget, reference.is_some());
-        Ok(Motion { keys: keys.map_err(Refusal::Other)?, root, bounds })
+        Ok(Motion { keys: keys.map_err(BakeError::Other)?, root, bounds })
     }
 }
 

@@ -7,9 +7,9 @@
 
 use super::fit::Accuracy;
 use crate::author::{
-    LenderMesh, Loan, ModelSource,
+    BorrowInfo, LenderMesh, ModelSource,
     anatomy::{hull::Hull, reduced},
-    check::{clips::Entry, rig::Rig},
+    check::{clips::ClipEntry, rig::Rig},
 };
 
 /// A common accuracy is not tried if its size is over this many times greater or less than the body's. It would fail,
@@ -17,14 +17,14 @@ use crate::author::{
 const MAX_SIZE_RATIO: f64 = 2.0;
 
 /// The lender's mesh, unless joints have been added to the borrower or taken from it since.
-fn mesh_of<'a>(loan: &'a Loan, rig: &Rig) -> Option<&'a LenderMesh> {
-    loan.lender_mesh.as_deref().filter(|mesh| mesh.joints.len() == rig.len())
+fn mesh_of<'a>(borrow_info: &'a BorrowInfo, rig: &Rig) -> Option<&'a LenderMesh> {
+    borrow_info.lender_mesh.as_deref().filter(|mesh| mesh.joints.len() == rig.len())
 }
 
 /// The reduced set of a source that names none. A borrower follows its first lender that has a mesh on the same rig.
-pub(super) fn reduced_set(source: &ModelSource, rig: &Rig, hull: &Hull, entries: &[Entry]) -> Vec<bool> {
+pub(super) fn reduced_set(source: &ModelSource, rig: &Rig, hull: &Hull, entries: &[ClipEntry]) -> Vec<bool> {
     let mut kept = reduced::automatic(source, rig, hull, reduced::SMALL);
-    let Some(lender) = entries.iter().find_map(|entry| mesh_of(entry.loan?, rig)) else { return kept };
+    let Some(lender) = entries.iter().find_map(|entry| mesh_of(entry.borrow_info?, rig)) else { return kept };
     // A part that is small on the lender stays out unless it is clearly large here, so that a somewhat longer toe doesn't
     // reorder the skeleton. A joint that moves none of the lender's mesh is for the body alone to judge.
     let clearly_needed = reduced::automatic(source, rig, hull, 1.5 * reduced::SMALL);
@@ -36,8 +36,8 @@ pub(super) fn reduced_set(source: &ModelSource, rig: &Rig, hull: &Hull, entries:
 }
 
 /// The common accuracy for a borrowed clip, if it is worth trying.
-pub(super) fn accuracy(source: &ModelSource, rig: &Rig, hull: &Hull, loan: &Loan) -> Option<Accuracy> {
-    let lender = mesh_of(loan, rig);
+pub(super) fn accuracy(source: &ModelSource, rig: &Rig, hull: &Hull, borrow_info: &BorrowInfo) -> Option<Accuracy> {
+    let lender = mesh_of(borrow_info, rig);
     let size = lender.map_or(hull.skeleton_size, |lender| lender.size);
     let reach = |joint: usize| lender.map_or(0.0, |lender| lender.joints[joint].reach);
     let is_near = (1.0 / MAX_SIZE_RATIO..=MAX_SIZE_RATIO).contains(&(size / hull.size));

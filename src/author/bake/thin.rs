@@ -2,7 +2,7 @@
 
 use super::{
     fit::{Fit, Fitter, Frame, SHARE, probes, worse},
-    limits::Refusal,
+    limits::BakeError,
 };
 use crate::author::math::Side;
 
@@ -11,9 +11,9 @@ const STRAIGHT_GAP: u32 = 1_200;
 
 impl Fitter<'_> {
     /// Each frame skips about as many keys as the last did, so nearly every key is evaluated only once.
-    pub(super) fn thinned(&self, mut keys: &[(u32, bool)], bends: bool) -> Result<Fit, Refusal> {
+    pub(super) fn thinned(&self, mut keys: &[(u32, bool)], bends: bool) -> Result<Fit, BakeError> {
         let mut taken = 0;
-        self.allowance.take(&mut taken, 1)?;
+        self.limits.take(&mut taken, 1)?;
         let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: [0.0; 2] };
         let mut skip = 0;
         while !keys.is_empty() {
@@ -28,7 +28,7 @@ impl Fitter<'_> {
                 skip = skip * 3 / 4;
                 continue;
             }
-            self.allowance.take(&mut taken, 1 + usize::from(jumps))?;
+            self.limits.take(&mut taken, 1 + usize::from(jumps))?;
             fit.frames.extend(jumps.then(|| (self.exact)(tick, Side::After)));
             keys = &keys[skip + 1..];
             skip += skip / 3 + 1;

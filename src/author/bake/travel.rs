@@ -1,6 +1,6 @@
 //! A position and heading along a root motion track.
 
-use crate::author::math::turn;
+use crate::author::math::axis_angle;
 use glam::{BVec3, DAffine3, DVec3};
 use std::f64::consts::TAU;
 
@@ -14,12 +14,12 @@ pub(super) struct Travel {
 impl Travel {
     /// The travel on `axes` that takes a joint from one model-space matrix to another, if it turns by `yaw`.
     pub fn between(from: &DAffine3, to: &DAffine3, yaw: f64, axes: BVec3) -> Travel {
-        let offset = to.translation - turn(DVec3::Y, yaw) * from.translation;
+        let offset = to.translation - axis_angle(DVec3::Y, yaw) * from.translation;
         Travel { offset: DVec3::select(axes, offset, DVec3::ZERO), yaw }
     }
 
     pub fn matrix(self) -> DAffine3 {
-        DAffine3::from_rotation_translation(turn(DVec3::Y, self.yaw), self.offset)
+        DAffine3::from_rotation_translation(axis_angle(DVec3::Y, self.yaw), self.offset)
     }
 
     /// The same place, with whole turns added to bring its yaw nearest to `other`'s.
@@ -37,6 +37,6 @@ impl Travel {
     /// Where making the move from `earlier` to here once more leads.
     pub fn continued(self, earlier: Travel) -> Travel {
         let yaw = self.near(earlier).yaw - earlier.yaw;
-        Travel { offset: self.offset + turn(DVec3::Y, yaw) * (self.offset - earlier.offset), yaw: self.yaw + yaw }
+        Travel { offset: self.offset + axis_angle(DVec3::Y, yaw) * (self.offset - earlier.offset), yaw: self.yaw + yaw }
     }
 }

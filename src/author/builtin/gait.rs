@@ -5,7 +5,7 @@
 
 use super::{
     curve::{curve, pitch, roll, wave, yaw},
-    puppet::{Figure, Foot},
+    puppet::{Foot, Puppet},
     rig::{ROOT, Side},
 };
 use glam::DVec3;
@@ -104,9 +104,9 @@ pub(super) const RUN: Gait = Gait {
 };
 
 impl Gait {
-    /// Poses the figure at `phase`, from 0 to 1, with its root as far along as it has travelled.
-    pub fn pose(&self, figure: &mut Figure, phase: f64) {
-        figure.offsets[ROOT] = DVec3::Z * self.stride * phase;
+    /// Poses the puppet at `phase`, from 0 to 1, with its root as far along as it has travelled.
+    pub fn pose(&self, puppet: &mut Puppet, phase: f64) {
+        puppet.offsets[ROOT] = DVec3::Z * self.stride * phase;
         let since_landing = |side: Side| phase + if side == self.first { 0.0 } else { 0.5 };
 
         let left = since_landing(Side::Left);
@@ -118,18 +118,18 @@ impl Gait {
         let hips = yaw(-self.twist[0] * left_ahead(left)) * pitch(0.7 * self.lean) * roll(3.0 * wave(left - 0.15));
         let lean = self.lean * (1.0 + 0.15 * bounce);
         let chest = yaw(self.twist[1] * left_ahead(left)) * pitch(lean) * roll(-wave(left - 0.2));
-        figure.trunk(position, hips, chest, pitch(0.3 * lean));
+        puppet.trunk(position, hips, chest, pitch(0.3 * lean));
 
         for side in Side::BOTH {
             let time = since_landing(side);
             let mut foot = self.foot(side, time % 1.0);
             foot.ankle.z += self.stride * (phase - time % 1.0);
-            figure.leg(side, foot);
+            puppet.leg(side, foot);
             // An arm goes against its own leg, and the forearm trails it.
             let forward = self.arm[0] - self.arm[1] * left_ahead(time);
             let elbow = self.elbow[0] - self.elbow[1] * left_ahead(time - 0.06);
-            figure.arm(side, forward, 5.0 + 0.06 * self.elbow[0], elbow);
-            figure.grip(side, self.grip);
+            puppet.arm(side, forward, 5.0 + 0.06 * self.elbow[0], elbow);
+            puppet.grip(side, self.grip);
         }
     }
 

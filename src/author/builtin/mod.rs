@@ -32,7 +32,7 @@ use crate::{Footstep, Mode, Model};
 use body::Body;
 use gait::{Gait, RUN, WALK};
 use glam::{DQuat, DVec3};
-use puppet::Figure;
+use puppet::Puppet;
 use rig::{JOINTS, ROOT, RestJoint, SPINE, Side};
 use std::sync::OnceLock;
 
@@ -96,7 +96,7 @@ pub fn source() -> ModelSource {
         let source = JointSource::new(&joint.name).at(offset.as_vec3());
         JointSource { parent: joint.parent.map(|parent| rig[parent].name.as_str().into()), ..source }
     };
-    let joints = rig.iter().zip(Figure::at_rest(&rig).offsets).map(joint).collect();
+    let joints = rig.iter().zip(Puppet::at_rest(&rig).offsets).map(joint).collect();
     ModelSource { joints, ..ModelSource::new("humanoid") }
         .skin(SkinSource::new("Body", 0..JOINTS))
         .mesh(mesh())
@@ -123,7 +123,7 @@ fn mesh() -> MeshSource {
 }
 
 fn gait_clip(rig: &[RestJoint], name: &str, gait: &Gait) -> ClipSource {
-    let mut clip = clip(rig, name, gait.frames, |figure, frame| gait.pose(figure, frame / f64::from(gait.frames)));
+    let mut clip = clip(rig, name, gait.frames, |puppet, frame| gait.pose(puppet, frame / f64::from(gait.frames)));
     for (side, foot) in [(Side::Left, Footstep::LEFT), (Side::Right, Footstep::RIGHT)] {
         let footstep = EventSource::at_frame("Footstep", if side == gait.first { 0 } else { gait.frames / 2 });
         clip = clip.event(footstep.track("Feet").payload(foot));
@@ -132,21 +132,21 @@ fn gait_clip(rig: &[RestJoint], name: &str, gait: &Gait) -> ClipSource {
 }
 
 /// Keys `pose` on every frame from 0 to `frames`.
-fn clip(rig: &[RestJoint], name: &str, frames: u32, pose: impl Fn(&mut Figure, f64)) -> ClipSource {
+fn clip(rig: &[RestJoint], name: &str, frames: u32, pose: impl Fn(&mut Puppet, f64)) -> ClipSource {
     let posed = |frame| {
-        let mut figure = Figure::at_rest(rig);
-        pose(&mut figure, f64::from(frame));
-        (f64::from(frame) / FPS, figure)
+        let mut puppet = Puppet::at_rest(rig);
+        pose(&mut puppet, f64::from(frame));
+        (f64::from(frame) / FPS, puppet)
     };
-    let (rest, figures) = (Figure::at_rest(rig), (0..=frames).map(posed).collect::<Vec<_>>());
+    let (rest, puppets) = (Puppet::at_rest(rig), (0..=frames).map(posed).collect::<Vec<_>>());
     let mut channels = Vec::new();
     for (joint, RestJoint { name, .. }) in rig.iter().enumerate() {
-        if figures.iter().any(|(_, figure)| figure.offsets[joint] != rest.offsets[joint]) {
-            let keys = figures.iter().map(|(time, figure)| (*time, figure.offsets[joint].as_vec3()));
+        if puppets.iter().any(|(_, puppet)| puppet.offsets[joint] != rest.offsets[joint]) {
+            let keys = puppets.iter().map(|(time, puppet)| (*time, puppet.offsets[joint].as_vec3()));
             channels.push(Channel::translation(name.as_str(), keys));
         }
-        if figures.iter().any(|(_, figure)| figure.rotations[joint] != DQuat::IDENTITY) {
-            let keys = figures.iter().map(|(time, figure)| (*time, figure.rotations[joint].as_quat()));
+        if puppets.iter().any(|(_, puppet)| puppet.rotations[joint] != DQuat::IDENTITY) {
+            let keys = puppets.iter().map(|(time, puppet)| (*time, puppet.rotations[joint].as_quat()));
             channels.push(Channel::rotation(name.as_str(), keys));
         }
     }

@@ -11,7 +11,7 @@ use super::{
 use glam::{DMat3, DQuat, DVec3};
 
 /// Each joint's transform relative to its parent.
-pub(super) struct Figure<'a> {
+pub(super) struct Puppet<'a> {
     rig: &'a [RestJoint],
     pub offsets: [DVec3; JOINTS],
     pub rotations: [DQuat; JOINTS],
@@ -38,10 +38,10 @@ impl Foot {
     }
 }
 
-impl<'a> Figure<'a> {
-    pub fn at_rest(rig: &'a [RestJoint]) -> Figure<'a> {
+impl<'a> Puppet<'a> {
+    pub fn at_rest(rig: &'a [RestJoint]) -> Puppet<'a> {
         let offset = |joint: usize| rig[joint].position - rig[joint].parent.map_or(DVec3::ZERO, |up| rig[up].position);
-        Figure { rig, offsets: std::array::from_fn(offset), rotations: [DQuat::IDENTITY; JOINTS] }
+        Puppet { rig, offsets: std::array::from_fn(offset), rotations: [DQuat::IDENTITY; JOINTS] }
     }
 
     /// A joint's position and rotation in model space.

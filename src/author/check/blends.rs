@@ -1,7 +1,7 @@
 //! Resolves blends and blend spaces.
 
 use super::{
-    clips::{Entry, check_mode},
+    clips::{ClipEntry, check_mode},
     layers::Scope,
 };
 use crate::{
@@ -16,7 +16,7 @@ use glam::Vec2;
 use std::collections::HashSet;
 
 /// What became of one of the source's blends.
-pub(in crate::author) enum Fate<'a> {
+pub(in crate::author) enum Outcome<'a> {
     /// It has this index in the built model.
     Built(u16),
     /// It is left out, because it needs this optional clip, which a machine knows may be missing.
@@ -27,13 +27,13 @@ pub(in crate::author) enum Fate<'a> {
 
 pub(in crate::author) struct Blends<'a> {
     pub names: Names<'a>,
-    pub fates: Vec<Fate<'a>>,
+    pub outcomes: Vec<Outcome<'a>>,
     pub built: Vec<BlendData>,
 }
 
 impl<'a> Blends<'a> {
     /// A placeholder in a blend of additive clips is made additive.
-    pub fn new(source: &'a ModelSource, scope: &Scope, clips: &mut [Entry], report: &mut Report) -> Blends<'a> {
+    pub fn new(source: &'a ModelSource, scope: &Scope, clips: &mut [ClipEntry], report: &mut Report) -> Blends<'a> {
         let transitions = source.machines.iter().flat_map(|machine| &machine.transitions);
         let guarded =
             transitions.flat_map(|transition| &transition.conditions).filter_map(|condition| match condition {
@@ -43,7 +43,7 @@ impl<'a> Blends<'a> {
         let guarded: HashSet<_> = guarded.collect();
 
         let names = report.unique("blend", source.blends.iter().map(|blend| (&blend.name, &blend.origin)));
-        let mut blends = Blends { names, fates: Vec::new(), built: Vec::new() };
+        let mut blends = Blends { names, outcomes: Vec::new(), built: Vec::new() };
         for blend in &source.blends {
             let (subject, members) = (format!("blend {:?}", blend.name), blend.shape.clips());
             let most = if matches!(blend.shape, BlendShape::Weights(_)) { MAX_ACTIVE } else { MAX_MEMBERS };
@@ -51,7 +51,7 @@ impl<'a> Blends<'a> {
                 report.error(&blend.origin, format!("{subject} has no clips"));
             }
             if members.is_empty() || !report.within(&blend.origin, &subject, members.len(), "clips", most) {
-                blends.fates.push(Fate::Broken);
+                blends.outcomes.push(Outcome::Broken);
                 continue;
             }
             report.ok(&blend.origin, &subject, check_mode(blend.mode));
@@ -59,9 +59,9 @@ impl<'a> Blends<'a> {
             let lacked = members.iter().find(|name| !scope.clips.has(name) && guarded.contains(**name));
             let needed = members.iter().filter(|name| scope.clips.has(name) || !guarded.contains(**name));
             let found: Vec<_> = needed.map(|name| report.ok(&blend.origin, &subject, scope.clips.find(name))).collect();
-            blends.fates.push(match (found.into_iter().collect::<Option<Vec<_>>>().zip(shape), lacked) {
-                (None, _) => Fate::Broken,
-                (_, Some(name)) => Fate::Lacks(name),
+            blends.outcomes.push(match (found.into_iter().collect::<Option<Vec<_>>>().zip(shape), lacked) {
+                (None, _) => Outcome::Broken,
+                (_, Some(name)) => Outcome::Lacks(name),
                 (Some((members, shape)), None) => {
                     report.ok(&blend.origin, &subject, agree_on_kind(&members, clips));
                     for (&clip, given) in members.iter().zip(blend.shape.given_velocities().unwrap_or_default()) {
@@ -70,7 +70,7 @@ impl<'a> Blends<'a> {
                     let clips = members.iter().map(|clip| *clip as u16).collect();
                     let name = blend.name.clone();
                     blends.built.push(BlendData { name, mode: blend.mode, clips, shape, locomotion: None });
-                    Fate::Built(blends.built.len() as u16 - 1)
+                    Outcome::Built(blends.built.len() as u16 - 1)
                 }
             });
         }
@@ -78,7 +78,7 @@ impl<'a> Blends<'a> {
     }
 }
 
-fn agree_on_kind(members: &[usize], clips: &mut [Entry]) -> Result<(), String> {
+fn agree_on_kind(members: &[usize], clips: &mut [ClipEntry]) -> Result<(), String> {
     let Some(&additive) = members.iter().find(|clip| clips[**clip].additive) else { return Ok(()) };
     members.iter().for_each(|&clip| clips[clip].additive |= clips[clip].source.is_none());
     match members.iter().find(|clip| !clips[**clip].additive) {

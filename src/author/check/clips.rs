@@ -6,13 +6,13 @@
 use super::{
     cut::Window,
     events::{Payloads, place_events},
-    takes::{Bound, bind},
+    takes::{BoundChannel, bind},
 };
 use crate::{
     Mode, Origin, Role,
     asset::format::{blend::GROUND_SPEEDS, data::EventData},
     author::{
-        ClassSource, ClipSource, Loan, ModelSource, Reference, Take, TakeRef,
+        BorrowInfo, ClassSource, ClipSource, ModelSource, Reference, Take, TakeRef,
         report::{Names, Report, decimal, origin_or, other_at},
     },
 };
@@ -21,7 +21,7 @@ use std::{collections::HashMap, sync::Arc};
 /// A window on a take's channels.
 #[derive(Clone)]
 pub(in crate::author) struct Footage<'a> {
-    pub channels: Arc<[Bound<'a>]>,
+    pub channels: Arc<[BoundChannel<'a>]>,
     pub window: Window,
 }
 
@@ -32,7 +32,7 @@ pub(in crate::author) enum Base<'a> {
 }
 
 /// A clip of the built model.
-pub(in crate::author) struct Entry<'a> {
+pub(in crate::author) struct ClipEntry<'a> {
     pub name: &'a String,
     pub role: Role,
     /// `None` for a placeholder.
@@ -40,7 +40,7 @@ pub(in crate::author) struct Entry<'a> {
     /// `None` for a placeholder, and for a clip that has been reported.
     pub footage: Option<Footage<'a>>,
     /// What its take keeps of having been borrowed, if it was.
-    pub loan: Option<&'a Loan>,
+    pub borrow_info: Option<&'a BorrowInfo>,
     pub events: Vec<EventData>,
     pub base: Option<Base<'a>>,
     pub additive: bool,
@@ -53,7 +53,7 @@ pub(in crate::author) struct Entry<'a> {
     pub wants_footsteps: bool,
 }
 
-impl Entry<'_> {
+impl ClipEntry<'_> {
     pub fn mode(&self) -> Mode {
         self.source.map_or(Mode::Once, |clip| clip.mode)
     }
@@ -107,13 +107,13 @@ fn check_speed(clip: &ClipSource) -> Result<(), String> {
 }
 
 /// The built model's clips, in order. `whole_takes` are those that [`ModelSource::whole_takes`] gives.
-pub(in crate::author) fn roster<'a>(
+pub(in crate::author) fn list_clips<'a>(
     source: &'a ModelSource,
     whole_takes: &'a [ClipSource],
     joints: &Names,
     payloads: &mut Payloads<'a>,
     report: &mut Report,
-) -> Vec<Entry<'a>> {
+) -> Vec<ClipEntry<'a>> {
     let clips: Vec<_> = source.clips.iter().chain(whole_takes).collect();
     check_names(&clips, report);
     let (takes, footage): (Vec<_>, Vec<_>) = cut_all(source, &clips, joints, report).into_iter().unzip();
@@ -130,11 +130,13 @@ pub(in crate::author) fn roster<'a>(
             TakeRef::Own(take) => Some(take),
             _ => takes[index].map(|take| &source.takes[take]),
         };
-        let loan = take.and_then(|take| take.loan.as_deref());
+        let borrow_info = take.and_then(|take| take.borrow_info.as_deref());
         let base = match &clip.additive {
             None => None,
             Some(Reference::Rest) => {
-                let lenders = loan.zip(own.as_ref()).and_then(|(loan, own)| borrowed_rest(loan, own, joints));
+                let lenders = borrow_info
+                    .zip(own.as_ref())
+                    .and_then(|(borrow_info, own)| borrowed_rest(borrow_info, own, joints));
                 Some(lenders.unwrap_or(Base::Rest))
             }
             Some(Reference::FirstFrame) => own.clone().map(|own| Base::At(own, 0)),
@@ -147,12 +149,12 @@ pub(in crate::author) fn roster<'a>(
             let joint = joints.resolve(root.joint.as_ref()?);
             report.ok(origin_or(&root.origin, &clip.origin), &format!("root motion of {subject}"), joint)
         });
-        Entry {
+        ClipEntry {
             name: &clip.name,
             role: Role::Optional,
             source: Some(clip),
             footage: own.clone(),
-            loan,
+            borrow_info,
             events: own.as_ref().map_or(Vec::new(), |own| place_events(clip, &own.window, payloads, report)),
             base,
             additive: clip.additive.is_some(),
@@ -175,10 +177,10 @@ pub(in crate::author) fn roster<'a>(
 }
 
 /// What a borrowed take's own file rests in, if this model rests otherwise.
-fn borrowed_rest<'a>(loan: &'a Loan, footage: &Footage, joints: &Names) -> Option<Base<'a>> {
-    let rest = Some(&loan.rest).filter(|rest| !rest.is_empty())?;
+fn borrowed_rest<'a>(borrow_info: &'a BorrowInfo, footage: &Footage, joints: &Names) -> Option<Base<'a>> {
+    let rest = Some(&borrow_info.rest).filter(|rest| !rest.is_empty())?;
     let channels =
-        rest.iter().filter_map(|channel| Some(Bound { target: joints.resolve(&channel.target).ok()?, channel }));
+        rest.iter().filter_map(|channel| Some(BoundChannel { target: joints.resolve(&channel.target).ok()?, channel }));
     Some(Base::At(Footage { channels: channels.collect(), window: footage.window }, 0))
 }
 
@@ -217,7 +219,7 @@ fn cut_all<'a>(
     let shared = source.takes.iter().enumerate();
     let shared =
         shared.map(|(index, take)| bind(take, (&label(index), &take.origin), (joints, &morphs), report).into());
-    let shared: Vec<Arc<[Bound]>> = shared.collect();
+    let shared: Vec<Arc<[BoundChannel]>> = shared.collect();
 
     let cut = |clip: &&'a ClipSource| {
         let subject = format!("clip {:?}", clip.name);
@@ -239,9 +241,9 @@ fn cut_all<'a>(
 fn required_first<'a>(
     source: &ModelSource,
     class: &'a ClassSource,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<ClipEntry<'a>>,
     report: &mut Report,
-) -> Vec<Entry<'a>> {
+) -> Vec<ClipEntry<'a>> {
     let class_name = &class.name;
     if class_name.is_empty() {
         report.error(&class.origin, "the class has no name");
@@ -284,20 +286,20 @@ fn required_first<'a>(
             None
         };
         let entry = found.and_then(|index| entries[index].take()).unwrap_or_else(|| placeholder(name));
-        ordered.push(Entry { role: Role::Required, ..entry });
+        ordered.push(ClipEntry { role: Role::Required, ..entry });
     }
     ordered.extend(entries.into_iter().flatten());
     ordered
 }
 
 /// It has a twin, so that whatever the class's code does with the real clip works on it too.
-fn placeholder(name: &String) -> Entry<'_> {
-    Entry {
+fn placeholder(name: &String) -> ClipEntry<'_> {
+    ClipEntry {
         name,
         role: Role::Required,
         source: None,
         footage: None,
-        loan: None,
+        borrow_info: None,
         events: Vec::new(),
         base: None,
         additive: false,

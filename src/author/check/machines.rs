@@ -4,8 +4,8 @@
 //! that need a missing clip.
 
 use super::{
-    blends::{Blends, Fate},
-    clips::{Entry, check_mode},
+    blends::{Blends, Outcome},
+    clips::{ClipEntry, check_mode},
     layers::Scope,
 };
 use crate::{
@@ -34,7 +34,7 @@ pub(in crate::author) struct Context<'a, 'b> {
     pub scope: &'a Scope<'a>,
     pub layers: &'a [LayerData],
     pub blends: &'a Blends<'a>,
-    pub clips: &'a mut [Entry<'b>],
+    pub clips: &'a mut [ClipEntry<'b>],
 }
 
 /// A transition between the source's states.
@@ -163,9 +163,12 @@ impl Context<'_, '_> {
 
     fn lacks_clip_of(&self, state: &State) -> bool {
         match &state.plays {
-            Plays::Blend(name) => {
-                self.blends.names.all(name).iter().any(|blend| matches!(self.blends.fates[*blend], Fate::Lacks(_)))
-            }
+            Plays::Blend(name) => self
+                .blends
+                .names
+                .all(name)
+                .iter()
+                .any(|blend| matches!(self.blends.outcomes[*blend], Outcome::Lacks(_))),
             plays => plays.clips().iter().any(|name| !self.scope.clips.has(name)),
         }
     }
@@ -179,10 +182,10 @@ impl Context<'_, '_> {
                 let clips = clips.collect::<Result<Vec<_>, String>>()?;
                 (Source::Clip(*clips.first().ok_or("it has no clips to pick from")?), clips)
             }
-            Plays::Blend(name) => match self.blends.fates[self.blends.names.find(name)?] {
-                Fate::Built(blend) => (Source::Blend(blend), self.blends.built[usize::from(blend)].clips.clone()),
-                Fate::Broken => return Ok((Source::Nothing, Vec::new())),
-                Fate::Lacks(clip) => {
+            Plays::Blend(name) => match self.blends.outcomes[self.blends.names.find(name)?] {
+                Outcome::Built(blend) => (Source::Blend(blend), self.blends.built[usize::from(blend)].clips.clone()),
+                Outcome::Broken => return Ok((Source::Nothing, Vec::new())),
+                Outcome::Lacks(clip) => {
                     let fault = format!("blend {name:?} needs clip {clip:?}, which the model lacks");
                     return Err(format!("{fault}; guard every way into the state with a has-clip condition"));
                 }

@@ -24,7 +24,7 @@ pub(in crate::author) enum Property {
 
 /// A checked channel, and the index of its joint or morph target.
 #[derive(Clone, Copy)]
-pub(in crate::author) struct Bound<'a> {
+pub(in crate::author) struct BoundChannel<'a> {
     pub target: usize,
     pub channel: &'a Channel,
 }
@@ -99,7 +99,7 @@ pub(in crate::author) fn bind<'a>(
     (subject, origin): (&str, &Origin),
     (joints, morphs): (&Names, &Names),
     report: &mut Report,
-) -> Vec<Bound<'a>> {
+) -> Vec<BoundChannel<'a>> {
     let mut bound = BTreeMap::new();
     for channel in &take.channels {
         let property = channel.property();
@@ -112,7 +112,7 @@ pub(in crate::author) fn bind<'a>(
         let Some(target) = report.ok(origin, subject, names.resolve(&channel.target)) else { continue };
         if let Err(why) = channel.check_keys() {
             report.error(origin, format!("{subject}, {what} {}: {why}", names.label(target)));
-        } else if bound.insert((target, property), Bound { target, channel }).is_some() {
+        } else if bound.insert((target, property), BoundChannel { target, channel }).is_some() {
             let target = names.label(target);
             report.warning(origin, format!("{subject} has two channels for the {what} {target}; the last is used"));
         }

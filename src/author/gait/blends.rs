@@ -13,11 +13,11 @@ use crate::{
 use glam::Vec2;
 
 /// The cosine of 20°. A clip that goes further than that from the way that its blend takes it is seen to skate.
-const ASKEW: f32 = 0.94;
+const MIN_ALIGNMENT: f32 = 0.94;
 
 /// The way that a model faces, and the direction that mirroring reverses, as x and z.
 #[derive(Clone, Copy)]
-pub(in crate::author) struct Bearings {
+pub(in crate::author) struct ModelAxes {
     pub forward: Vec2,
     pub across: Vec2,
     /// Whether the model has known feet. If not, a clip that is given a speed is only assumed to go forward.
@@ -52,7 +52,7 @@ pub(in crate::author) fn place_clips(
     source: &BlendSource,
     blend: &mut BlendData,
     clips: &[ClipData],
-    bearings: Bearings,
+    axes: ModelAxes,
     report: &mut Report,
 ) {
     let Some(given) = source.shape.given_velocities() else { return };
@@ -70,7 +70,7 @@ pub(in crate::author) fn place_clips(
         return;
     }
 
-    let mut forward = bearings.forward;
+    let mut forward = axes.forward;
     let velocities = match &mut blend.shape {
         Shape::Line { points, .. } => {
             forward = axis(&members, forward);
@@ -85,14 +85,14 @@ pub(in crate::author) fn place_clips(
         Shape::Weights(_) => return,
     };
     let speeds = members.iter().map(Member::speed).collect();
-    let data = LocomotionData { speeds, half_strides: vec![None; members.len()], forward, across: bearings.across };
+    let data = LocomotionData { speeds, half_strides: vec![None; members.len()], forward, across: axes.across };
     let is_whole = !lacks_clips || members.iter().any(|member| !member.stands());
     let checked = check_places(&members, &velocities)
         .and_then(|()| if is_whole { check_spread(&members, &blend.shape, &data) } else { Ok(()) });
     report.ok(&source.origin, &subject, checked);
     for (member, velocity) in members.iter().zip(velocities).filter(|(member, _)| !member.stands()) {
-        let Some(measured) = member.measured().filter(|_| bearings.has_feet) else { continue };
-        if measured.normalize().dot(velocity.normalize_or_zero()) < ASKEW {
+        let Some(measured) = member.measured().filter(|_| axes.has_feet) else { continue };
+        if measured.normalize().dot(velocity.normalize_or_zero()) < MIN_ALIGNMENT {
             let degrees = measured.angle_to(velocity).abs().to_degrees();
             let name = &member.clip.name;
             let fault = format!("{subject}: clip {name:?} walks {degrees:.0}° from the way that the blend takes it");
@@ -121,7 +121,7 @@ fn axis(members: &[Member], forward: Vec2) -> Vec2 {
     let onward = members.iter().filter_map(Member::measured).map(Vec2::normalize);
     let axis = direction * sign.signum();
     onward
-        .filter(|other| other.dot(axis) > ASKEW)
+        .filter(|other| other.dot(axis) > MIN_ALIGNMENT)
         .max_by(|a, b| a.dot(forward).total_cmp(&b.dot(forward)))
         .unwrap_or(axis)
 }

@@ -9,22 +9,22 @@ use super::{
 };
 
 /// A foot that steps rises by at least this share of a leg.
-const LEAST_LIFT: f64 = 0.02;
+const MIN_LIFT: f64 = 0.02;
 /// The hips of a walk or a run bob by less than this share of a leg.
-const MOST_BOB: f64 = 0.6;
+const MAX_BOB: f64 = 0.6;
 /// A planted foot's median speed over the ground is under this share of the character's.
-const MOST_SLIDE: f64 = 0.7;
+const MAX_SLIDE: f64 = 0.7;
 /// In every eighth of the clip, the character goes forward at this share of its speed or more.
-const LEAST_PROGRESS: f64 = 0.3;
+const MIN_PROGRESS: f64 = 0.3;
 /// Each of a biped's steps takes at least this share of the mean step.
-const LEAST_STEP: f64 = 0.45;
+const MIN_STEP: f64 = 0.45;
 
 /// Whether every foot is lifted and put down further on. That is all that is asked of a clip that is said to walk.
-pub(super) fn steps_along(paths: &Paths, legs: &Legs, ground: &Ground, landings: &[Vec<usize>]) -> bool {
-    let is_lifted = |foot: &FootPaths| foot.joints.iter().any(|joint| joint.lift >= LEAST_LIFT * legs.length);
+pub(super) fn takes_steps(paths: &Paths, legs: &Legs, ground: &Ground, landings: &[Vec<usize>]) -> bool {
+    let is_lifted = |foot: &FootPaths| foot.joints.iter().any(|joint| joint.lift >= MIN_LIFT * legs.length);
     paths.feet.iter().all(is_lifted)
         && landings.iter().all(|foot| !foot.is_empty())
-        && ground.slide(&paths.feet) < MOST_SLIDE
+        && ground.slide(&paths.feet) < MAX_SLIDE
 }
 
 /// Whether a clip that [steps along](steps_along) does so as a walk or a run does.
@@ -33,11 +33,11 @@ pub(super) fn is_gait(paths: &Paths, legs: &Legs, ground: &Ground, landings: &[V
     let repeats = paths.is_loop || landings.iter().all(|foot| foot.len() > 1);
     let eighth = |part: usize| part * paths.samples() / 8;
     let keeps_going =
-        |part: usize| ground.advance(paths.hips_velocity(eighth(part), eighth(part + 1))) >= LEAST_PROGRESS;
+        |part: usize| ground.forward_speed(paths.hips_velocity(eighth(part), eighth(part + 1))) >= MIN_PROGRESS;
     // An animal's feet may land in pairs, and are often keyed more loosely.
     let suits_a_biped =
-        || alternate(landings, paths) && paths.feet.chunks(1).all(|foot| ground.slide(foot) < MOST_SLIDE);
-    highest - lowest < MOST_BOB * legs.length
+        || alternate(landings, paths) && paths.feet.chunks(1).all(|foot| ground.slide(foot) < MAX_SLIDE);
+    highest - lowest < MAX_BOB * legs.length
         && repeats
         && (0..8).all(keeps_going)
         && (landings.len() != 2 || suits_a_biped())
@@ -55,6 +55,5 @@ fn alternate(landings: &[Vec<usize>], paths: &Paths) -> bool {
         all.push((first + paths.samples(), first_foot));
     }
     let mean_step = (all[all.len() - 1].0 - first) as f64 / (all.len() - 1) as f64;
-    all.array_windows()
-        .all(|&[(from, foot), (to, other)]| foot != other && (to - from) as f64 >= LEAST_STEP * mean_step)
+    all.array_windows().all(|&[(from, foot), (to, other)]| foot != other && (to - from) as f64 >= MIN_STEP * mean_step)
 }

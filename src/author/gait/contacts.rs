@@ -7,12 +7,12 @@ use super::{
 use glam::Vec3Swizzles;
 
 /// A joint can be planted while it is under this share of its lift. A heel lands with the ankle still raised.
-const LOW: f64 = 0.3;
+const MAX_PLANTED_HEIGHT: f64 = 0.3;
 /// And while it goes forward at under this share of the character's speed. Skidding back counts as planted.
-const STILL: f64 = 0.5;
+const MAX_PLANTED_SPEED: f64 = 0.5;
 /// A contact shorter than this share of the foot's longest is a scuff in passing, and a swing shorter than this share of
 /// its longest is a roll from heel to toe.
-const SLIGHT: f64 = 0.3;
+const MIN_SHARE: f64 = 0.3;
 
 /// A run of samples in which a foot is planted. In a loop, the last may run on into the next lap.
 #[derive(Clone, Copy)]
@@ -25,19 +25,22 @@ struct Contact {
 pub(super) fn landings(foot: &FootPaths, paths: &Paths, ground: &Ground) -> Vec<usize> {
     let count = paths.samples();
     let is_planted = |sample: usize| {
-        let touches = |joint: &Path| joint.height(sample) <= LOW && ground.advance(joint.velocities[sample]) < STILL;
+        let touches = |joint: &Path| {
+            joint.height(sample) <= MAX_PLANTED_HEIGHT
+                && ground.forward_speed(joint.velocities[sample]) < MAX_PLANTED_SPEED
+        };
         foot.joints.iter().any(touches)
     };
     let mut contacts = contacts(&Vec::from_iter((0..count).map(is_planted)), paths.is_loop);
     let longest = contacts.iter().map(|contact| contact.len).max().unwrap_or(0);
-    contacts.retain(|contact| contact.len as f64 >= SLIGHT * longest as f64);
+    contacts.retain(|contact| contact.len as f64 >= MIN_SHARE * longest as f64);
     let Some(&last) = contacts.last() else { return Vec::new() };
 
     // How far forward over the ground the sole has come, at a sample of the first lap or the second.
-    let places = &foot.sole().places;
+    let positions = &foot.sole().positions;
     let progress = |sample: usize| {
-        let place = places[sample % count] + (places[count] - places[0]) * (sample / count) as f64;
-        (place.xz() - ground.velocity * (sample as f64 * paths.interval())).dot(ground.direction)
+        let position = positions[sample % count] + (positions[count] - positions[0]) * (sample / count) as f64;
+        (position.xz() - ground.velocity * (sample as f64 * paths.interval())).dot(ground.direction)
     };
     let end = |contact: Contact| contact.first + contact.len - 1;
     let first_swing = match paths.is_loop {
@@ -46,7 +49,7 @@ pub(super) fn landings(foot: &FootPaths, paths: &Paths, ground: &Ground) -> Vec<
     };
     let later_swings = contacts.array_windows().map(|&[before, after]| progress(after.first) - progress(end(before)));
     let swings: Vec<f64> = [first_swing].into_iter().chain(later_swings).collect();
-    let least = SLIGHT * swings.iter().copied().fold(0.0, f64::max);
+    let least = MIN_SHARE * swings.iter().copied().fold(0.0, f64::max);
     contacts.iter().zip(swings).filter(|&(_, swing)| swing > least).map(|(contact, _)| contact.first).collect()
 }
 

@@ -7,11 +7,11 @@ use super::{
 use glam::DVec2;
 
 /// A sole under this share of its lift is taken to be on the ground, before anything is known of its velocity.
-pub(super) const DOWN: f64 = 0.15;
+pub(super) const DOWN_HEIGHT: f64 = 0.15;
 /// A clip that goes less than this share of a leg in all stands.
-const LEAST_TRAVEL: f64 = 0.25;
+const MIN_TRAVEL: f64 = 0.25;
 /// If the planted feet move at under this share of the hips' speed, the ground is still and the feet only slip.
-const SLIP: f64 = 0.25;
+const MAX_SLIP: f64 = 0.25;
 /// A measured direction that is within this many degrees of an axis or a diagonal is meant to be that.
 const SNAP_DEGREES: f64 = 2.0;
 
@@ -31,20 +31,20 @@ impl Ground {
         let back = snapped(typical.normalize_or_zero());
         let mut velocity = back * middle_of_densest_half(planted.iter().map(|velocity| velocity.dot(back)));
         let mut travel = paths.hips_velocity(0, paths.samples());
-        if velocity.length() < SLIP * travel.length() {
+        if velocity.length() < MAX_SLIP * travel.length() {
             velocity = DVec2::ZERO;
-        } else if travel.length() < SLIP * velocity.length() && !paths.is_loop {
+        } else if travel.length() < MAX_SLIP * velocity.length() && !paths.is_loop {
             // The hips only end at another point of their sway.
             travel = DVec2::ZERO;
         }
         let body_velocity = travel - velocity;
         let speed = body_velocity.length();
-        let goes_somewhere = speed * paths.length.seconds() > LEAST_TRAVEL * legs.length;
+        let goes_somewhere = speed * paths.length.seconds() > MIN_TRAVEL * legs.length;
         goes_somewhere.then(|| Ground { velocity, speed, direction: body_velocity / speed })
     }
 
     /// How fast something with this velocity goes forward over the ground, as a share of the character's speed.
-    pub fn advance(&self, velocity: DVec2) -> f64 {
+    pub fn forward_speed(&self, velocity: DVec2) -> f64 {
         (velocity - self.velocity).dot(self.direction) / self.speed
     }
 
@@ -57,7 +57,11 @@ impl Ground {
 
 fn velocities_while_down(foot: &FootPaths) -> impl Iterator<Item = DVec2> {
     let sole = foot.sole();
-    sole.velocities.iter().enumerate().filter(|&(sample, _)| sole.height(sample) <= DOWN).map(|(_, velocity)| *velocity)
+    sole.velocities
+        .iter()
+        .enumerate()
+        .filter(|&(sample, _)| sole.height(sample) <= DOWN_HEIGHT)
+        .map(|(_, velocity)| *velocity)
 }
 
 /// A direction, or the axis or diagonal that it nearly is.

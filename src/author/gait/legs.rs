@@ -129,7 +129,7 @@ impl FootJoints {
         let side = side.or_else(|| side_and_rest(&figure.joints[joints[0]].name).0);
         let side = side.ok_or("neither its name nor its joint's has a side; call it \"left\", or \"hind_right\"")?;
         let children = joints.iter().flat_map(|&joint| figure.rig.children(Some(joint)));
-        let toes: Vec<_> = children.copied().filter(|&child| figure.is_limb_or_trunk(child)).take(MAX_COUNT).collect();
+        let toes: Vec<_> = children.copied().filter(|&child| figure.is_body_bone(child)).take(MAX_COUNT).collect();
         joints.extend(toes);
         let track = if rest.is_empty() || rest == "foot" { TRACK.into() } else { rest };
         Ok(FootJoints { side, track, joints })

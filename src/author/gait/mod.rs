@@ -45,7 +45,7 @@ pub(super) struct Gait {
 
 /// What the author has said of a clip.
 #[derive(Clone, Copy)]
-pub(super) struct Claim {
+pub(super) struct GaitHint {
     /// Its ground speed, in metres a second.
     pub speed: Option<f64>,
     /// That it walks or runs, unless it stands.
@@ -57,37 +57,37 @@ impl Gait {
     /// feet tell nothing, goes at its `root_velocity` if it travels. Failing that, one with a claimed speed goes `forward`.
     pub fn find(
         paths: Option<(&Paths, &Legs)>,
-        claim: Claim,
+        hint: GaitHint,
         root_velocity: Option<DVec2>,
         forward: DVec2,
     ) -> Option<Gait> {
-        if claim.speed == Some(0.0) {
+        if hint.speed == Some(0.0) {
             return None;
         }
-        let is_vouched_for = claim.is_locomotion || claim.speed.is_some();
-        let measured = paths.and_then(|(paths, legs)| Gait::measure(paths, legs, is_vouched_for));
-        let glide = |velocity: DVec2| Gait {
+        let is_declared = hint.is_locomotion || hint.speed.is_some();
+        let measured = paths.and_then(|(paths, legs)| Gait::measure(paths, legs, is_declared));
+        let without_steps = |velocity: DVec2| Gait {
             data: GaitData { velocity: velocity.as_vec2(), shifts: Vec::new() },
             landings: Vec::new(),
         };
-        let measured = measured.or(root_velocity.filter(|_| is_vouched_for).map(glide));
-        let Some(speed) = claim.speed else { return measured };
+        let measured = measured.or(root_velocity.filter(|_| is_declared).map(without_steps));
+        let Some(speed) = hint.speed else { return measured };
         let (direction, landings) = match measured {
             Some(gait) => (gait.data.velocity.as_dvec2().normalize_or(forward), gait.landings),
             None => (forward, Vec::new()),
         };
-        Some(Gait { landings, ..glide(direction * speed) })
+        Some(Gait { landings, ..without_steps(direction * speed) })
     }
 
-    fn measure(paths: &Paths, legs: &Legs, is_vouched_for: bool) -> Option<Gait> {
+    fn measure(paths: &Paths, legs: &Legs, is_declared: bool) -> Option<Gait> {
         let ground = ground::Ground::find(paths, legs)?;
         let landings = Vec::from_iter(paths.feet.iter().map(|foot| contacts::landings(foot, paths, &ground)));
-        if !classify::steps_along(paths, legs, &ground, &landings)
-            || !(is_vouched_for || classify::is_gait(paths, legs, &ground, &landings))
+        if !classify::takes_steps(paths, legs, &ground, &landings)
+            || !(is_declared || classify::is_gait(paths, legs, &ground, &landings))
         {
             return None;
         }
-        let evened = retime::timing(paths, &ground, &landings.concat());
+        let timing = retime::timing(paths, &ground, &landings.concat());
         let time = |sample: usize| {
             let is_at_seam = paths.is_loop && (paths.samples() - sample) as f64 * paths.interval() <= SEAM;
             if is_at_seam { Ticks(0) } else { paths::tick_of(sample, paths.samples(), paths.length) }
@@ -97,8 +97,8 @@ impl Gait {
             timed.extend(samples.iter().map(|&sample| (time(sample), foot)));
         }
         timed.sort_unstable();
-        let velocity = (ground::snapped(ground.direction) * ground.speed * evened.speedup).as_vec2();
-        velocity.is_finite().then_some(Gait { data: GaitData { velocity, shifts: evened.shifts }, landings: timed })
+        let velocity = (ground::snapped(ground.direction) * ground.speed * timing.speedup).as_vec2();
+        velocity.is_finite().then_some(Gait { data: GaitData { velocity, shifts: timing.shifts }, landings: timed })
     }
 
     /// Gives `clip` an event for each landing. `payloads` are the model's.
@@ -126,7 +126,7 @@ impl Gait {
 }
 
 /// Whether a clip has footsteps or other sync markers of its own, which found ones would double or upset.
-pub(super) fn is_marked(clip: &ClipSource, registry: &Registry) -> bool {
+pub(super) fn has_sync_markers(clip: &ClipSource, registry: &Registry) -> bool {
     let is_sync_marker = |payload: &RawPayload| registry.declares_sync(payload.type_name());
     clip.sync_track.is_some()
         || clip

@@ -37,7 +37,7 @@ pub(in crate::author) struct FootPaths {
 /// One joint's way.
 pub(in crate::author) struct Path {
     /// At the start of each interval, and at the clip's end.
-    pub places: Vec<DVec3>,
+    pub positions: Vec<DVec3>,
     /// Along the ground, at the start of each interval.
     pub velocities: Vec<DVec2>,
     lowest: f64,
@@ -46,18 +46,18 @@ pub(in crate::author) struct Path {
 }
 
 impl Paths {
-    /// `places_of` gives a joint's place at the start of each interval, and at the clip's end.
-    pub fn new(legs: &Legs, length: Ticks, places_of: impl Fn(usize) -> Vec<DVec3>) -> Paths {
-        let hips = places_of(legs.hips);
+    /// `positions_of` gives a joint's place at the start of each interval, and at the clip's end.
+    pub fn new(legs: &Legs, length: Ticks, positions_of: impl Fn(usize) -> Vec<DVec3>) -> Paths {
+        let hips = positions_of(legs.hips);
         let feet =
-            Vec::from_iter(legs.feet.iter().map(|foot| Vec::from_iter(foot.joints.iter().map(|&it| places_of(it)))));
-        let travel = |places: &[DVec3]| places[places.len() - 1] - places[0];
+            Vec::from_iter(legs.feet.iter().map(|foot| Vec::from_iter(foot.joints.iter().map(|&it| positions_of(it)))));
+        let travel = |positions: &[DVec3]| positions[positions.len() - 1] - positions[0];
         let is_loop = feet.iter().flatten().all(|foot| travel(foot).distance(travel(&hips)) < LOOP_GAP * legs.length);
         let interval = length.seconds() / (hips.len() - 1) as f64;
         let foot = |mut joints: Vec<Vec<DVec3>>| {
-            let total_height = |places: &[DVec3]| places.iter().map(|place| place.y).sum::<f64>();
+            let total_height = |positions: &[DVec3]| positions.iter().map(|position| position.y).sum::<f64>();
             joints.sort_by(|a, b| total_height(a).total_cmp(&total_height(b)));
-            FootPaths { joints: joints.into_iter().map(|places| Path::new(places, interval, is_loop)).collect() }
+            FootPaths { joints: joints.into_iter().map(|positions| Path::new(positions, interval, is_loop)).collect() }
         };
         Paths { length, is_loop, hips, feet: feet.into_iter().map(foot).collect() }
     }
@@ -84,28 +84,28 @@ impl FootPaths {
 }
 
 impl Path {
-    fn new(places: Vec<DVec3>, interval: f64, is_loop: bool) -> Path {
-        let count = places.len() - 1;
+    fn new(positions: Vec<DVec3>, interval: f64, is_loop: bool) -> Path {
+        let count = positions.len() - 1;
         let velocity = |sample: usize| {
             let moves = (count + sample - SMOOTHING..count + sample + SMOOTHING).map(|later| {
                 let from = if is_loop { later % count } else { later.clamp(count, 2 * count - 1) - count };
-                (places[from + 1] - places[from]).xz()
+                (positions[from + 1] - positions[from]).xz()
             });
             moves.sum::<DVec2>() / ((2 * SMOOTHING) as f64 * interval)
         };
         let velocities = (0..count).map(velocity).collect();
-        let [lowest, highest] = height_range(&places);
-        Path { places, velocities, lowest, lift: highest - lowest }
+        let [lowest, highest] = height_range(&positions);
+        Path { positions, velocities, lowest, lift: highest - lowest }
     }
 
     /// How high it is at a sample: 0 at its lowest, and 1 at its highest.
     pub fn height(&self, sample: usize) -> f64 {
-        if self.lift > 0.0 { (self.places[sample].y - self.lowest) / self.lift } else { 0.0 }
+        if self.lift > 0.0 { (self.positions[sample].y - self.lowest) / self.lift } else { 0.0 }
     }
 }
 
 /// The least height of some places, and the greatest.
-pub(super) fn height_range(places: &[DVec3]) -> [f64; 2] {
-    let heights = places.iter().map(|place| place.y);
+pub(super) fn height_range(positions: &[DVec3]) -> [f64; 2] {
+    let heights = positions.iter().map(|position| position.y);
     [heights.clone().fold(f64::INFINITY, f64::min), heights.fold(f64::NEG_INFINITY, f64::max)]
 }

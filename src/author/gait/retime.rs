@@ -5,16 +5,16 @@
 //! and the slow parts a little faster cures it, and changes no pose.
 
 use super::{
-    ground::{DOWN, Ground},
+    ground::{DOWN_HEIGHT, Ground},
     paths::Paths,
 };
 use crate::Ticks;
 use glam::DVec2;
 
 /// No part is slowed or hurried by more than this factor, so that the clip keeps its character.
-const MOST_STRETCH: f64 = 4.0 / 3.0;
+const MAX_STRETCH: f64 = 4.0 / 3.0;
 /// A clip whose feet slide by less than this share of its speed is left as it is.
-const LEAST_SLIDE: f64 = 0.025;
+const MIN_SLIDE: f64 = 0.025;
 
 pub(super) struct Timing {
     /// See [`GaitData::shifts`](crate::asset::format::data::GaitData::shifts).
@@ -26,7 +26,7 @@ pub(super) struct Timing {
 /// The clip is shifted as little as can be at `landings`, which are samples, so that they still match their events.
 pub(super) fn timing(paths: &Paths, ground: &Ground, landings: &[usize]) -> Timing {
     // A clip that travels has its own speed at each moment, in its root motion.
-    if ground.velocity == DVec2::ZERO || !paths.is_loop || ground.slide(&paths.feet) < LEAST_SLIDE {
+    if ground.velocity == DVec2::ZERO || !paths.is_loop || ground.slide(&paths.feet) < MIN_SLIDE {
         return Timing { shifts: Vec::new(), speedup: 1.0 };
     }
     let count = paths.samples();
@@ -56,11 +56,11 @@ fn stretch(paths: &Paths, ground: &Ground, sample: usize) -> f64 {
     let mut total = 0.0;
     let mut excess = 0.0;
     for sole in paths.feet.iter().map(|foot| foot.sole()) {
-        let backward = 1.0 - ground.advance(sole.velocities[sample]);
+        let backward = 1.0 - ground.forward_speed(sole.velocities[sample]);
         // A foot has less say as it rises, and none once it starts to swing.
-        let say = (2.0 - sole.height(sample) / DOWN).clamp(0.0, 1.0) * (4.0 * backward - 2.0).clamp(0.0, 1.0);
-        total += say;
-        excess += say * (backward.clamp(1.0 / MOST_STRETCH, MOST_STRETCH) - 1.0);
+        let weight = (2.0 - sole.height(sample) / DOWN_HEIGHT).clamp(0.0, 1.0) * (4.0 * backward - 2.0).clamp(0.0, 1.0);
+        total += weight;
+        excess += weight * (backward.clamp(1.0 / MAX_STRETCH, MAX_STRETCH) - 1.0);
     }
     1.0 + excess / total.max(1.0)
 }

@@ -1,14 +1,14 @@
 //! Lays out the retargeting between two skeletons of which only the matches by name and by pair are known.
 
 use super::{
-    layout::{Align, Couple, Layout, Part},
+    layout::{Align, JointLayout, JointMatch, Layout},
     matches::Matches,
     same_rig,
 };
 use crate::author::{
     MatchedBy,
     anatomy::{figure::Figure, global::swing},
-    math::turn,
+    math::axis_angle,
 };
 use glam::{DQuat, DVec3};
 use std::{
@@ -29,48 +29,49 @@ struct Tree<'a> {
 /// `None` if no joint has a match.
 pub(super) fn lay_out(own: &Figure, other: &mut Figure, matches: &Matches) -> Option<Layout> {
     let mut tree = Tree::new(own, other, matches, &[]);
-    let carrier = tree.carrier()?;
-    let centre = tree.couple(carrier);
-    let mut parts = vec![Part::default(); own.len()];
+    let body_root = tree.body_root()?;
+    let centre = tree.match_of(body_root);
+    let mut joint_layouts = vec![JointLayout::default(); own.len()];
     for (joint, source, _) in matches.iter() {
         // Such as a paw that is an IK target here, and the end of a leg there.
-        let is_top = matches.above_own(own, joint).is_none_or(|above| own.is_under(carrier, above));
-        let is_loose = !own.is_under(joint, carrier) && !own.is_under(carrier, joint) && is_top;
+        let is_top = matches.above_own(own, joint).is_none_or(|above| own.is_under(body_root, above));
+        let is_loose = !own.is_under(joint, body_root) && !own.is_under(body_root, joint) && is_top;
         if is_loose && other.is_under(source, centre.other) {
-            parts[joint].anchor = matches.above_other(other, source).filter(|above| !own.is_under(*above, joint));
+            joint_layouts[joint].anchor =
+                matches.above_other(other, source).filter(|above| !own.is_under(*above, joint));
         }
     }
-    tree = Tree::new(own, other, matches, &parts);
-    let body = tree.under(carrier);
-    let is_foot = |joint: &usize| own.at(*joint).y.abs() < 0.25 * own.at(carrier).y;
+    tree = Tree::new(own, other, matches, &joint_layouts);
+    let body = tree.under(body_root);
+    let is_foot = |joint: &usize| own.position(*joint).y.abs() < 0.25 * own.position(body_root).y;
     let feet: Vec<usize> = body.iter().copied().filter(is_foot).collect();
-    let legs = tree.legs(carrier, &feet);
+    let legs = tree.legs(body_root, &feet);
 
     let have_same_axes = same_rig::has_same_axes(own, other, matches);
-    let borrows_stance = have_same_axes && !other.is_bound;
-    let lean = if borrows_stance { DQuat::IDENTITY } else { tree.lean(&legs) };
-    tree.align(&body, &feet, lean, &mut parts);
+    let copies_stance = have_same_axes && !other.has_bind_pose;
+    let lean = if copies_stance { DQuat::IDENTITY } else { tree.lean(&legs) };
+    tree.align(&body, &feet, lean, &mut joint_layouts);
     let layout = Layout {
         matches: matches.clone(),
-        parts,
-        carrier,
+        joint_layouts,
+        body_root,
         centre: [centre; 2],
-        feet: feet.iter().map(|foot| tree.couple(*foot)).collect(),
-        bulks: None,
-        scale: tree.scale(&body, &legs, borrows_stance),
-        yaw: tree.yaw(&body, have_same_axes, borrows_stance),
+        feet: feet.iter().map(|foot| tree.match_of(*foot)).collect(),
+        floor_contacts: None,
+        scale: tree.scale(&body, &legs, copies_stance),
+        yaw: tree.yaw(&body, have_same_axes, copies_stance),
     };
-    if borrows_stance {
-        layout.lend_stance(own, other, matches);
+    if copies_stance {
+        layout.copy_stance(own, other, matches);
     }
     Some(layout)
 }
 
 impl<'a> Tree<'a> {
-    fn new(own: &'a Figure, other: &'a Figure, matches: &'a Matches, parts: &[Part]) -> Tree<'a> {
+    fn new(own: &'a Figure, other: &'a Figure, matches: &'a Matches, joint_layouts: &[JointLayout]) -> Tree<'a> {
         let mut tree = Tree { own, other, matches, above: vec![None; own.len()], below: vec![Vec::new(); own.len()] };
         for (joint, ..) in matches.iter() {
-            tree.above[joint] = parts.get(joint).and_then(|part| part.anchor).or(matches.above_own(own, joint));
+            tree.above[joint] = joint_layouts.get(joint).and_then(|part| part.anchor).or(matches.above_own(own, joint));
             if let Some(above) = tree.above[joint] {
                 tree.below[above].push(joint);
             }
@@ -79,8 +80,8 @@ impl<'a> Tree<'a> {
     }
 
     /// A matched joint, with its match.
-    fn couple(&self, own: usize) -> Couple {
-        Couple { own, other: self.matches.other(own).expect("the tree holds only matched joints") }
+    fn match_of(&self, own: usize) -> JointMatch {
+        JointMatch { own, other: self.matches.other(own).expect("the tree holds only matched joints") }
     }
 
     /// A joint and all that hangs from it, each after the one above it.
@@ -95,33 +96,36 @@ impl<'a> Tree<'a> {
     }
 
     /// The top of the body: the first joint of the trunk that isn't a root on the ground.
-    fn carrier(&self) -> Option<usize> {
+    fn body_root(&self) -> Option<usize> {
         let own = self.own;
         let size = |joint: &usize| (own.rig.descendants[*joint], Reverse(*joint));
-        let mut carrier = self.matches.iter().map(|(joint, ..)| joint).max_by_key(size)?;
-        while let Some(next) = self.below[carrier].iter().copied().max_by_key(size) {
-            let is_root = own.at(carrier).y.abs() <= 0.05 * own.size;
-            let is_hips = self.below[next].len() > 1 || self.other.joints[self.couple(next).other].slides();
-            let is_root_too = own.span(carrier, next).length() <= 0.01 * own.size;
-            if !is_root || !(is_hips || is_root_too) || 2 * own.rig.descendants[next] + 1 < own.rig.descendants[carrier]
+        let mut body_root = self.matches.iter().map(|(joint, ..)| joint).max_by_key(size)?;
+        while let Some(next) = self.below[body_root].iter().copied().max_by_key(size) {
+            let is_root = own.position(body_root).y.abs() <= 0.05 * own.size;
+            let is_hips = self.below[next].len() > 1 || self.other.joints[self.match_of(next).other].translates();
+            let is_root_too = own.span(body_root, next).length() <= 0.01 * own.size;
+            if !is_root
+                || !(is_hips || is_root_too)
+                || 2 * own.rig.descendants[next] + 1 < own.rig.descendants[body_root]
             {
                 break;
             }
-            carrier = next;
+            body_root = next;
         }
-        Some(carrier)
+        Some(body_root)
     }
 
     /// The lengths of the bone that ends at a joint, here and in the other model.
     fn bone(&self, joint: usize) -> [f64; 2] {
         let Some(above) = self.above[joint] else { return [0.0; 2] };
-        let source = self.other.span(self.couple(above).other, self.couple(joint).other);
+        let source = self.other.span(self.match_of(above).other, self.match_of(joint).other);
         [self.own.span(above, joint).length(), source.length()]
     }
 
     /// For each leg, the joints at which its bones end, from the ankle up.
-    fn legs(&self, carrier: usize, feet: &[usize]) -> Vec<Vec<usize>> {
-        let is_in_leg = |joint: &usize| self.above[*joint].is_some_and(|it| it != carrier && self.below[it].len() == 1);
+    fn legs(&self, body_root: usize, feet: &[usize]) -> Vec<Vec<usize>> {
+        let is_in_leg =
+            |joint: &usize| self.above[*joint].is_some_and(|it| it != body_root && self.below[it].len() == 1);
         let ankles = feet.iter().filter(|foot| self.above[**foot].is_some_and(|above| !feet.contains(&above)));
         let leg = |ankle: &usize| successors(Some(*ankle), |joint| self.above[*joint]).take_while(is_in_leg).collect();
         ankles.map(leg).filter(|leg: &Vec<usize>| !leg.is_empty()).collect()
@@ -135,10 +139,10 @@ impl<'a> Tree<'a> {
             let rise = |joint: &usize| {
                 let above = self.above[*joint]?;
                 let ours = self.own.span(above, *joint);
-                let theirs = self.other.span(self.couple(above).other, self.couple(*joint).other);
+                let theirs = self.other.span(self.match_of(above).other, self.match_of(*joint).other);
                 Some(theirs.try_normalize()?.y * ours.length() - ours.y)
             };
-            self.own.at(leg[leg.len() - 1]).with_y(leg.iter().filter_map(rise).sum())
+            self.own.position(leg[leg.len() - 1]).with_y(leg.iter().filter_map(rise).sum())
         };
         let stands: Vec<DVec3> = legs.iter().map(stand).collect();
         if stands.len() < 3 {
@@ -155,7 +159,7 @@ impl<'a> Tree<'a> {
 
     /// Each bone that is the only one from its joint points as its match does. Between two kinds of creature the back
     /// and the paws keep their own lie, since their bones take other lines through bodies that stand alike.
-    fn align(&self, body: &[usize], feet: &[usize], lean: DQuat, parts: &mut [Part]) {
+    fn align(&self, body: &[usize], feet: &[usize], lean: DQuat, joint_layouts: &mut [JointLayout]) {
         let mut legs_below = vec![0; self.own.len()];
         for &foot in feet {
             legs_below[foot] = 1;
@@ -168,13 +172,13 @@ impl<'a> Tree<'a> {
         let is_paired = |joint: usize| self.matches.by(joint) == Some(MatchedBy::Pair);
         let lean =
             if body.iter().any(|joint| is_paired(*joint) && legs_below[*joint] > 1) { lean } else { DQuat::IDENTITY };
-        parts[body[0]].align = Align::Lean(lean);
+        joint_layouts[body[0]].align = Align::Lean(lean);
         for &joint in &body[1..] {
-            parts[joint].is_rigid = is_paired(joint);
-            parts[joint].align = match self.below[joint][..] {
+            joint_layouts[joint].is_rigid = is_paired(joint);
+            joint_layouts[joint].align = match self.below[joint][..] {
                 _ if is_paired(joint) && legs_below[joint] > 1 => Align::Lean(lean),
                 [] if feet.contains(&joint) => Align::Keep,
-                [tip] => Align::Bone { tip: self.couple(tip) },
+                [tip] => Align::Bone { tip: self.match_of(tip) },
                 _ => Align::Inherit,
             };
         }
@@ -185,10 +189,10 @@ impl<'a> Tree<'a> {
         let total = |joints: &mut dyn Iterator<Item = usize>| {
             joints.map(|joint| self.bone(joint)).fold([0.0; 2], |sum, bone| [sum[0] + bone[0], sum[1] + bone[1]])
         };
-        let carrier = self.couple(body[0]);
+        let body_root = self.match_of(body[0]);
         let legs = total(&mut legs.iter().flatten().copied());
         let bones = total(&mut body[1..].iter().copied());
-        let heights = [self.own.at(carrier.own).y, self.other.at(carrier.other).y];
+        let heights = [self.own.position(body_root.own).y, self.other.position(body_root.other).y];
         let stand_off_ground =
             heights[0] > 0.1 * bones[0].min(self.own.size) && heights[1] > 0.1 * bones[1].min(self.other.size);
         let have_same_bones = (bones[0] - bones[1]).abs() <= 1e-4 * bones[0];
@@ -199,14 +203,14 @@ impl<'a> Tree<'a> {
 
     /// The turn about Y from the other's facing to this one's, from the best evidence that there is.
     fn yaw(&self, body: &[usize], have_same_axes: bool, is_posed: bool) -> f64 {
-        let Couple { own: ours, other: theirs } = self.couple(body[0]);
-        let hips = self.own.stance[ours].turn * self.other.stance[theirs].turn.conjugate();
-        let hips_agree = |yaw: &f64| (turn(DVec3::Y, *yaw).conjugate() * hips * DVec3::Z).z > FRAC_1_SQRT_2;
+        let JointMatch { own: ours, other: theirs } = self.match_of(body[0]);
+        let hips = self.own.stance[ours].rotation * self.other.stance[theirs].rotation.conjugate();
+        let hips_agree = |yaw: &f64| (axis_angle(DVec3::Y, *yaw).conjugate() * hips * DVec3::Z).z > FRAC_1_SQRT_2;
         // No stance changes the bones that leave a fork. Any other may only be held another way, unless the hips turn too.
         let by_forks = self.yaw_of_bones(body, |above| above == ours || self.below[above].len() > 1);
         let by_all = self.yaw_of_bones(body, |_| true).filter(|yaw| !have_same_axes || hips_agree(yaw));
-        let armature = self.own.parent_in(&self.own.stance, ours).turn
-            * self.other.parent_in(&self.other.stance, theirs).turn.conjugate();
+        let armature = self.own.parent_in(&self.own.stance, ours).rotation
+            * self.other.parent_in(&self.other.stance, theirs).rotation.conjugate();
         let ahead = armature * DVec3::Z;
         let by_armature = ((armature * DVec3::Y).y > 0.999).then(|| libm::atan2(ahead.x, ahead.z)).filter(hips_agree);
         by_forks.or(by_all).filter(|_| !is_posed).or(by_armature).unwrap_or(0.0)
@@ -220,7 +224,7 @@ impl<'a> Tree<'a> {
         for &joint in &body[1..] {
             let Some(above) = self.above[joint].filter(|above| counts(*above)) else { continue };
             let ours = self.own.span(above, joint).normalize_or_zero();
-            let theirs = self.other.span(self.couple(above).other, self.couple(joint).other).normalize_or_zero();
+            let theirs = self.other.span(self.match_of(above).other, self.match_of(joint).other).normalize_or_zero();
             cos += ours.x * theirs.x + ours.z * theirs.z;
             sin += theirs.cross(ours).y;
         }

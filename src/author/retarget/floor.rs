@@ -7,7 +7,7 @@ use crate::author::{
     Binding, MeshSource, ModelSource,
     anatomy::{
         figure::Figure,
-        global::{Frame, degrees_between, swing},
+        global::{Global, degrees_between, swing},
         humanoid::Humanoid,
         neutral_pose,
         words::{LEFT, RIGHT},
@@ -27,18 +27,18 @@ struct Outline {
 }
 
 impl Outline {
-    fn places(&self, frames: &[Frame]) -> impl Iterator<Item = DVec3> {
-        self.points.iter().map(|(joint, point)| frames[*joint].matrix.transform_point3(*point))
+    fn places(&self, globals: &[Global]) -> impl Iterator<Item = DVec3> {
+        self.points.iter().map(|(joint, point)| globals[*joint].matrix.transform_point3(*point))
     }
 
     /// How far its lowest point is above the floor, in a pose.
-    fn clearance(&self, frames: &[Frame]) -> f64 {
-        self.places(frames).map(|place| place.y).fold(f64::INFINITY, f64::min) - self.floor
+    fn clearance(&self, globals: &[Global]) -> f64 {
+        self.places(globals).map(|place| place.y).fold(f64::INFINITY, f64::min) - self.floor
     }
 }
 
 /// The parts of a humanoid that meet the floor.
-pub(super) struct Bulk {
+pub(super) struct FloorContacts {
     trunk: Outline,
     soles: [Outline; 2],
     /// Each is `None` if the mesh has nothing on that foot.
@@ -46,8 +46,8 @@ pub(super) struct Bulk {
     leg: f64,
 }
 
-impl Bulk {
-    pub fn new(model: &ModelSource, figure: &Figure, body: &Humanoid) -> Bulk {
+impl FloorContacts {
+    pub fn new(model: &ModelSource, figure: &Figure, body: &Humanoid) -> FloorContacts {
         let trunk: Vec<usize> = body.spine.iter().chain(&body.neck).copied().chain(body.head).collect();
         let ankles = body.limbs.feet();
         let feet = [LEFT, RIGHT].map(|side| [ankles[side]].into_iter().chain(body.toes[side]).collect::<Vec<_>>());
@@ -64,7 +64,7 @@ impl Bulk {
             }
             Outline { points, floor }
         };
-        Bulk {
+        FloorContacts {
             trunk: outline(&trunk, neutral_pose::ground(figure, body)),
             soles: feet.each_ref().map(|foot| outline(foot, outline(foot, 0.0).clearance(&figure.stance))),
             ankles: ankles.map(|ankle| (!vertices[ankle].is_empty()).then_some(ankle)),
@@ -73,26 +73,26 @@ impl Bulk {
     }
 
     /// Forgets the points of joints that won't be posed.
-    pub fn keep_to(&mut self, is_posed: &[bool]) {
+    pub fn retain_posed(&mut self, is_posed: &[bool]) {
         for outline in [&mut self.trunk].into_iter().chain(&mut self.soles) {
             outline.points.retain(|(joint, _)| is_posed[*joint]);
         }
     }
 
     /// The least rise that leaves this body's head and back no further into the floor than the other's, to scale.
-    pub fn least_rise(&self, ours: &[Frame], other: &Bulk, theirs: &[Frame]) -> f64 {
+    pub fn min_rise(&self, ours: &[Global], other: &FloorContacts, theirs: &[Global]) -> f64 {
         other.trunk.clearance(theirs).min(0.0) * self.leg / other.leg - self.trunk.clearance(ours)
     }
 
     /// An ankle, and the turn about it in model space that tips its foot toward the level until its sole is no further
     /// into the floor than the other's. The leg stays as it is.
-    pub fn tip_foot(
+    pub fn tilt_foot(
         &self,
         side: usize,
         own: &Figure,
-        ours: &[Frame],
-        other: &Bulk,
-        theirs: &[Frame],
+        ours: &[Global],
+        other: &FloorContacts,
+        theirs: &[Global],
     ) -> Option<(usize, DQuat)> {
         let ankle = self.ankles[side]?;
         let sole = &self.soles[side];
@@ -103,7 +103,7 @@ impl Bulk {
         if is_clear(DQuat::IDENTITY) {
             return None;
         }
-        let up = ours[ankle].turn * own.stance[ankle].turn.conjugate() * DVec3::Y;
+        let up = ours[ankle].rotation * own.stance[ankle].rotation.conjugate() * DVec3::Y;
         let tipped = |share: f64| slerp(DQuat::IDENTITY, swing(up, DVec3::Y), share);
         let mut shares = 0.0..1.0_f64;
         for _ in 0..16 {
@@ -112,7 +112,7 @@ impl Bulk {
         }
         // The foot of someone who kneels is upside down, and that of a swimmer is under the floor. Neither is to stand.
         let stands = ((130.0 - degrees_between(up, DVec3::Y)) / 40.0).clamp(0.0, 1.0);
-        let is_above = (2.0 * (pivot.y - sole.floor) / (own.at(ankle).y - sole.floor).max(1e-9)).clamp(0.0, 1.0);
+        let is_above = (2.0 * (pivot.y - sole.floor) / (own.position(ankle).y - sole.floor).max(1e-9)).clamp(0.0, 1.0);
         Some((ankle, tipped(shares.end * stands * is_above)))
     }
 }

@@ -1,8 +1,8 @@
 //! Lays out the retargeting of one humanoid onto another.
 
 use super::{
-    floor::Bulk,
-    layout::{Align, Between, Couple, Layout, Part},
+    floor::FloorContacts,
+    layout::{Align, Between, JointLayout, JointMatch, Layout},
     matches::Matches,
     same_rig,
 };
@@ -19,15 +19,15 @@ use crate::author::{
 };
 
 /// Two models that are both humanoids.
-pub(super) struct People {
+pub(super) struct HumanoidPair {
     own: Humanoid,
     other: Humanoid,
 }
 
-impl People {
+impl HumanoidPair {
     /// `named` holds the matches by pair and by name. Pairs correct the limbs that are found, and limbs that are found in
     /// only one model are looked for among their matches in the other.
-    pub fn find(own: &Figure, other: &Figure, named: &Matches) -> Option<People> {
+    pub fn find(own: &Figure, other: &Figure, named: &Matches) -> Option<HumanoidPair> {
         let through = |limbs: Limbs, find: &dyn Fn(usize, usize) -> Option<usize>| {
             let found = limbs.joints().into_iter().enumerate().map(|(at, joint)| find(at, joint));
             Some(Limbs::from_joints(found.collect::<Option<Vec<_>>>()?.try_into().ok()?))
@@ -46,7 +46,7 @@ impl People {
             Some(MatchedBy::Pair) => named.other(joint),
             _ => Some(theirs.joints()[at]),
         })?;
-        Some(People { own: Humanoid::with(own, ours)?, other: Humanoid::with(other, theirs)? })
+        Some(HumanoidPair { own: Humanoid::with(own, ours)?, other: Humanoid::with(other, theirs)? })
     }
 
     /// Whether names alone match the two bodies' limbs.
@@ -65,28 +65,28 @@ impl People {
 
     /// Stands both figures neutrally, and matches their joints.
     pub fn lay_out(&self, models: [&ModelSource; 2], own: &mut Figure, other: &mut Figure, named: &Matches) -> Layout {
-        let are_kin = self.are_named_alike(named) && same_rig::has_same_axes(own, other, named);
-        let borrows_stance = are_kin && !neutral_pose::is_neutral(other, &self.other);
+        let share_axes = self.are_named_alike(named) && same_rig::has_same_axes(own, other, named);
+        let copies_stance = share_axes && !neutral_pose::is_neutral(other, &self.other);
         neutral_pose::make_neutral(models[0], own, &self.own);
-        if !borrows_stance {
+        if !copies_stance {
             neutral_pose::make_neutral(models[1], other, &self.other);
         }
         let mut yaw = neutral_pose::facing(own, &self.own) - neutral_pose::facing(other, &self.other);
         let armatures =
-            [own.parent_in(&own.stance, self.own.carrier), other.parent_in(&other.stance, self.other.carrier)];
-        if borrows_stance && degrees_apart(armatures[0].turn, armatures[1].turn) < 1.0 {
+            [own.parent_in(&own.stance, self.own.body_root), other.parent_in(&other.stance, self.other.body_root)];
+        if copies_stance && degrees_apart(armatures[0].rotation, armatures[1].rotation) < 1.0 {
             // Its first frame may face any way.
             yaw = 0.0;
         }
         let thighs = self.own.limbs.thighs().into_iter().zip(self.other.limbs.thighs());
-        let thighs: Vec<_> = thighs.map(|(own, other)| Couple { own, other }).collect();
+        let thighs: Vec<_> = thighs.map(|(own, other)| JointMatch { own, other }).collect();
         let mut layout = Layout {
             matches: named.filtered(|_, _, by| by == MatchedBy::Pair),
-            parts: vec![Part::default(); own.len()],
-            carrier: self.own.carrier,
+            joint_layouts: vec![JointLayout::default(); own.len()],
+            body_root: self.own.body_root,
             centre: [thighs[LEFT], thighs[RIGHT]],
             feet: Vec::new(),
-            bulks: None,
+            floor_contacts: None,
             scale: self.own.limbs.leg_length(own) / self.other.limbs.leg_length(other),
             yaw: wrapped(yaw),
         };
@@ -96,35 +96,36 @@ impl People {
             self.arm(side, &mut layout);
         }
         for (joint, above) in self.own.anatomy() {
-            layout.parts[joint].is_rigid = !are_kin;
+            layout.joint_layouts[joint].is_rigid = !share_axes;
             if !own.is_under(joint, above) && !own.is_under(above, joint) {
-                layout.parts[joint].anchor = Some(above);
+                layout.joint_layouts[joint].anchor = Some(above);
             }
         }
         self.add_the_rest(own, other, named, &mut layout);
-        if borrows_stance {
-            layout.lend_stance(own, other, named);
+        if copies_stance {
+            layout.copy_stance(own, other, named);
         }
-        layout.bulks = Some([Bulk::new(models[0], own, &self.own), Bulk::new(models[1], other, &self.other)]);
+        layout.floor_contacts =
+            Some([FloorContacts::new(models[0], own, &self.own), FloorContacts::new(models[1], other, &self.other)]);
         layout
     }
 
     fn trunk(&self, own: &Figure, other: &Figure, layout: &mut Layout) {
-        let People { own: ours, other: theirs } = self;
-        let roots = own.rig.parents[ours.carrier].zip(other.rig.parents[theirs.carrier]);
+        let HumanoidPair { own: ours, other: theirs } = self;
+        let roots = own.rig.parents[ours.body_root].zip(other.rig.parents[theirs.body_root]);
         if let Some((root, source)) = roots
             && other.rig.chain(Some(source)).any(|above| other.joints[above].moves())
         {
-            couple(layout, root, source, Align::Keep);
+            match_joints(layout, root, source, Align::Keep);
         }
-        couple(layout, ours.hips, theirs.hips, Align::Keep);
-        layout.parts[ours.hips].is_rigid = true;
-        if ours.carrier != ours.hips {
+        match_joints(layout, ours.hips, theirs.hips, Align::Keep);
+        layout.joint_layouts[ours.hips].is_rigid = true;
+        if ours.body_root != ours.hips {
             let hips = layout.matches.other(ours.hips).unwrap_or(theirs.hips);
-            layout.parts[ours.carrier].between = Some(Between { from: hips, to: hips, fraction: 0.0 });
+            layout.joint_layouts[ours.body_root].between = Some(Between { from: hips, to: hips, fraction: 0.0 });
         }
         if let Some((head, source)) = ours.head.zip(theirs.head) {
-            couple(layout, head, source, Align::Keep);
+            match_joints(layout, head, source, Align::Keep);
         }
         let spine: Vec<usize> = [theirs.hips].iter().chain(&theirs.spine).copied().collect();
         spread(layout, &ours.spine, ours.spine.len(), &spine);
@@ -134,37 +135,37 @@ impl People {
 
     fn leg(&self, side: usize, layout: &mut Layout) {
         let [ours, theirs] = [&self.own, &self.other].map(|body| body.limbs.legs[side].joints());
-        chain(layout, &ours, &theirs);
+        match_chains(layout, &ours, &theirs);
         let toes = self.own.toes[side].zip(self.other.toes[side]);
         for (own, other) in [(ours[2], theirs[2])].into_iter().chain(toes) {
-            couple(layout, own, other, Align::Keep);
-            layout.feet.push(Couple { own, other });
+            match_joints(layout, own, other, Align::Keep);
+            layout.feet.push(JointMatch { own, other });
         }
     }
 
     fn arm(&self, side: usize, layout: &mut Layout) {
         if let Some((clavicle, source)) = self.own.clavicles[side].zip(self.other.clavicles[side]) {
-            couple(layout, clavicle, source, Align::Keep);
+            match_joints(layout, clavicle, source, Align::Keep);
         }
         let [ours, theirs] = [&self.own, &self.other].map(|body| body.limbs.arms[side].joints());
-        chain(layout, &ours, &theirs);
+        match_chains(layout, &ours, &theirs);
         let fingers = self.own.fingers[side].iter().zip(&self.other.fingers[side]);
         let mut knuckles = Vec::new();
         for (finger, (ours, theirs)) in fingers.enumerate() {
-            chain(layout, ours, theirs);
+            match_chains(layout, ours, theirs);
             // A thumb of two joints starts further out than one of three, so their bones can't be laid side by side.
             if finger == 0 && ours.len() != theirs.len() {
                 for &joint in ours {
-                    layout.parts[joint].align = Align::Inherit;
+                    layout.joint_layouts[joint].align = Align::Inherit;
                 }
             }
             if let Some((&own, &other)) = ours.first().zip(theirs.first()).filter(|_| finger > 0) {
-                knuckles.push(Couple { own, other });
+                knuckles.push(JointMatch { own, other });
             }
         }
         if let Some(&tip) = knuckles.get(knuckles.len().saturating_sub(1) / 2) {
             let ends = (knuckles.len() > 1).then(|| [knuckles[0], knuckles[knuckles.len() - 1]]);
-            layout.parts[ours[2]].align = Align::Hand { tip, knuckles: ends };
+            layout.joint_layouts[ours[2]].align = Align::Hand { tip, knuckles: ends };
         }
     }
 
@@ -183,22 +184,22 @@ impl People {
             let is_above_hips = own.is_under(self.own.hips, joint) || other.is_under(self.other.hips, source);
             if !is_above_hips && (is_in_place || !bears_roles[joint]) {
                 matches.add(joint, source, MatchedBy::Name);
-                layout.parts[joint].is_rigid = bears_roles[joint];
+                layout.joint_layouts[joint].is_rigid = bears_roles[joint];
             }
         }
     }
 }
 
-fn couple(layout: &mut Layout, own: usize, other: usize, align: Align) {
+fn match_joints(layout: &mut Layout, own: usize, other: usize, align: Align) {
     layout.matches.add(own, other, MatchedBy::Anatomy);
-    layout.parts[own].align = align;
+    layout.joint_layouts[own].align = align;
 }
 
 /// Matches two chains joint by joint, as far as the shorter goes.
-fn chain(layout: &mut Layout, ours: &[usize], theirs: &[usize]) {
+fn match_chains(layout: &mut Layout, ours: &[usize], theirs: &[usize]) {
     for (at, (own, other)) in ours.iter().zip(theirs).enumerate() {
-        let tip = ours.get(at + 1).zip(theirs.get(at + 1)).map(|(own, other)| Couple { own: *own, other: *other });
-        couple(layout, *own, *other, tip.map_or(Align::Inherit, |tip| Align::Bone { tip }));
+        let tip = ours.get(at + 1).zip(theirs.get(at + 1)).map(|(own, other)| JointMatch { own: *own, other: *other });
+        match_joints(layout, *own, *other, tip.map_or(Align::Inherit, |tip| Align::Bone { tip }));
     }
 }
 
@@ -209,12 +210,12 @@ fn spread(layout: &mut Layout, ours: &[usize], steps: usize, theirs: &[usize]) {
     for (at, &joint) in ours.iter().enumerate() {
         let whole = (at + 1) * last / steps;
         let fraction = ((at + 1) * last % steps) as f64 / steps as f64;
-        layout.parts[joint].align = Align::Keep;
+        layout.joint_layouts[joint].align = Align::Keep;
         if fraction == 0.0 {
             layout.matches.add(joint, theirs[whole], MatchedBy::Anatomy);
         }
         if layout.matches.other(joint).is_none() {
-            layout.parts[joint].between =
+            layout.joint_layouts[joint].between =
                 Some(Between { from: theirs[whole], to: theirs[last.min(whole + 1)], fraction });
         }
     }

@@ -1,15 +1,15 @@
 //! What a pair of humanoids, or a pair of other creatures, settles before any joint's motion is worked out.
 
-use super::{floor::Bulk, matches::Matches};
+use super::{floor::FloorContacts, matches::Matches};
 use crate::author::{
-    anatomy::{figure::Figure, global::Frame},
-    math::turn,
+    anatomy::{figure::Figure, global::Global},
+    math::axis_angle,
 };
 use glam::{DQuat, DVec3};
 
 /// A joint of the model that borrows, and one of the other model.
 #[derive(Clone, Copy)]
-pub(super) struct Couple {
+pub(super) struct JointMatch {
     pub own: usize,
     pub other: usize,
 }
@@ -25,9 +25,9 @@ pub(super) enum Align {
     /// By a turn in model space, which levels a beast's back over legs of other lengths.
     Lean(DQuat),
     /// Its bone, which ends at `tip`, is pointed along its match's.
-    Bone { tip: Couple },
+    Bone { tip: JointMatch },
     /// The same, and then it is rolled until the line across its knuckles is its match's too.
-    Hand { tip: Couple, knuckles: Option<[Couple; 2]> },
+    Hand { tip: JointMatch, knuckles: Option<[JointMatch; 2]> },
 }
 
 /// A joint that takes its rotation from between two of the other model's, as in a spine with more joints.
@@ -40,7 +40,7 @@ pub(super) struct Between {
 
 /// What is settled for one joint of the model that borrows.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Part {
+pub(super) struct JointLayout {
     pub align: Align,
     pub between: Option<Between>,
     /// The joint that it hangs from in the body, if it isn't under that joint in the hierarchy.
@@ -51,15 +51,15 @@ pub(super) struct Part {
 
 pub(super) struct Layout {
     pub matches: Matches,
-    pub parts: Vec<Part>,
+    pub joint_layouts: Vec<JointLayout>,
     /// The own joint whose translation carries the body about.
-    pub carrier: usize,
+    pub body_root: usize,
     /// The body is placed by the point midway between these.
-    pub centre: [Couple; 2],
+    pub centre: [JointMatch; 2],
     /// The joints that stand on the ground.
-    pub feet: Vec<Couple>,
+    pub feet: Vec<JointMatch>,
     /// This model's, and the other's.
-    pub bulks: Option<[Bulk; 2]>,
+    pub floor_contacts: Option<[FloorContacts; 2]>,
     /// What the other model's travel is multiplied by.
     pub scale: f64,
     /// From the other model's facing to this one's, in radians about +Y.
@@ -68,36 +68,38 @@ pub(super) struct Layout {
 
 impl Layout {
     pub fn facing(&self) -> DQuat {
-        turn(DVec3::Y, self.yaw)
+        axis_angle(DVec3::Y, self.yaw)
     }
 
     /// Stands the other figure as this one stands. That is the best guess at its neutral pose when it has none of its
     /// own, and its joints have the same axes.
-    pub fn lend_stance(&self, own: &Figure, other: &mut Figure, named: &Matches) {
+    pub fn copy_stance(&self, own: &Figure, other: &mut Figure, named: &Matches) {
         let back = self.facing().conjugate();
-        let top = self.matches.other(self.carrier).unwrap_or(self.centre[0].other);
+        let top = self.matches.other(self.body_root).unwrap_or(self.centre[0].other);
         let mut stance = other.stance.clone();
         for &source in &other.rig.order {
             let parent = other.parent_in(&stance, source);
             let mut local = other.rig.rest.joints[source];
             if let Some(joint) = named.own(source) {
-                local.rotation = parent.rotation_for(back * own.stance[joint].turn, local.scale);
-                if other.joints[source].slides() && !other.is_under(source, top) {
-                    let place = parent.translation_for(back * own.at(joint) / self.scale);
+                local.rotation = parent.rotation_for(back * own.stance[joint].rotation, local.scale);
+                if other.joints[source].translates() && !other.is_under(source, top) {
+                    let place = parent.translation_for(back * own.position(joint) / self.scale);
                     local.translation = place.unwrap_or(local.translation);
                 }
             }
             stance[source] = parent.child(&local);
         }
-        let centre = |frames: &[Frame]| {
-            frames[self.centre[0].other].position().midpoint(frames[self.centre[1].other].position())
+        let centre = |globals: &[Global]| {
+            globals[self.centre[0].other].position().midpoint(globals[self.centre[1].other].position())
         };
         let shift = back * own.midpoint(self.centre.map(|it| it.own)) / self.scale - centre(&stance);
-        let top =
-            other.fork(top, self.centre[0].other).and_then(|top| other.fork(top, self.centre[1].other)).unwrap_or(top);
+        let top = other
+            .common_ancestor(top, self.centre[0].other)
+            .and_then(|top| other.common_ancestor(top, self.centre[1].other))
+            .unwrap_or(top);
         for source in (0..other.len()).filter(|source| other.is_under(*source, top)) {
             stance[source].matrix.translation += shift;
         }
-        other.restance(stance);
+        other.set_stance(stance);
     }
 }

@@ -107,8 +107,8 @@ impl Matches {
     pub fn add_same_names(&mut self, own: &Figure, other: &Figure) {
         self.add_alike(own, other, |figure, joint| {
             let parent = figure.rig.parents[joint].map(|parent| figure.joints[parent].name.as_str());
-            let traits = &figure.joints[joint];
-            (!traits.name.is_empty()).then_some((traits.name.as_str(), figure.is_mesh_node(joint), parent))
+            let info = &figure.joints[joint];
+            (!info.name.is_empty()).then_some((info.name.as_str(), figure.is_mesh_node(joint), parent))
         });
         self.add_alike(own, other, |figure, joint| Some((&figure.joints[joint].name, figure.is_mesh_node(joint))));
         self.add_alike(own, other, |figure, joint| Some(&figure.joints[joint].name));

@@ -27,9 +27,9 @@ mod suggest;
 mod usage;
 
 use super::{
-    Loan, ModelSource, Retarget, Take,
+    BorrowInfo, ModelSource, Retarget, Take,
     anatomy::{bind_pose, curves},
-    check::takes::Bound,
+    check::takes::BoundChannel,
     report::origin_or,
 };
 use crate::Problem;
@@ -47,7 +47,7 @@ impl Retargeter {
         settings: &Retarget,
         problems: &mut Vec<Problem>,
     ) -> Retargeter {
-        let figure = |model: &ModelSource, takes: &mut dyn Iterator<Item = Vec<Bound>>| {
+        let figure = |model: &ModelSource, takes: &mut dyn Iterator<Item = Vec<BoundChannel>>| {
             bind_pose::figure(model, takes).map_err(|fault| {
                 let subject = format!("takes can't be borrowed from {}", file_of(other));
                 let cause = format!("the skeleton of {} is unsound: {}", file_of(model), fault.message);
@@ -70,11 +70,11 @@ impl Retargeter {
             origin: origin_or(&take.origin, &other.origin).clone(),
             ..Take::new(&take.name)
         };
-        let loan = match &self.0 {
-            Ok(pairing) => pairing.lend([own, other], take, &mut borrowed),
-            Err(fault) => Loan { faults: vec![fault.clone()], ..Loan::default() },
+        let borrow_info = match &self.0 {
+            Ok(pairing) => pairing.retarget([own, other], take, &mut borrowed),
+            Err(fault) => BorrowInfo { faults: vec![fault.clone()], ..BorrowInfo::default() },
         };
-        borrowed.loan = Some(Box::new(loan));
+        borrowed.borrow_info = Some(Box::new(borrow_info));
         borrowed
     }
 }

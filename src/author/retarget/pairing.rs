@@ -2,31 +2,31 @@
 
 use super::{
     creatures,
-    humanoids::People,
+    humanoids::HumanoidPair,
     lender_mesh,
     matches::{self, Matches},
     plan::Plan,
     problems::file_of,
     resample, same_rig,
-    suggest::advise_pairs,
-    usage::{Fate, fates},
+    suggest::suggest_pairs,
+    usage::{Usage, usages},
 };
 use crate::{
     Problem, Severity,
     author::{
-        Channel, Loan, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
+        BorrowInfo, Channel, Mapping, MappingMethod, Match, MatchedBy, ModelSource, Retarget, Take,
         anatomy::{
             curves::{self, Curves},
             figure::Figure,
         },
-        check::takes::{Bound, Property},
+        check::takes::{BoundChannel, Property},
         report::{label, listed},
     },
 };
 use std::sync::Arc;
 
 /// Fewer bones than this that have no match are a tail or some ears, however small the rig.
-const FEWEST_FOR_POOR: usize = 4;
+const MIN_MISSING_BONES: usize = 4;
 
 /// Wherever there are two models or figures, the one that borrows is first.
 pub(super) struct Pairing {
@@ -40,11 +40,11 @@ pub(super) struct Pairing {
     /// `None` if retargeting is off, or no joint matches.
     plan: Option<Plan>,
     /// What becomes of each of the other model's joints.
-    fates: Vec<Fate>,
+    usages: Vec<Usage>,
     /// Whether each of its morph targets may be left out without a warning.
     ignored_morphs: Vec<bool>,
     /// What every take's loan starts as.
-    loan: Loan,
+    borrow_info: BorrowInfo,
     /// Why the joints match too poorly to use, if they do.
     too_poor: Option<Problem>,
 }
@@ -79,44 +79,46 @@ impl Pairing {
             other,
             method: MappingMethod::Copied,
             plan: None,
-            fates: Vec::new(),
+            usages: Vec::new(),
             ignored_morphs: other_model.morphs.iter().map(|morph| ignores(&morph.name)).collect(),
-            loan: Loan::default(),
+            borrow_info: BorrowInfo::default(),
             too_poor: None,
         };
         if settings.enabled {
             pairing.choose_method(models);
         }
         let followed: Vec<usize> = (0..pairing.own.len()).filter_map(|it| Some(pairing.followed_by(it)?.0)).collect();
-        pairing.fates = fates(&pairing.other, &followed, settings.enabled, &ignores);
+        pairing.usages = usages(&pairing.other, &followed, settings.enabled, &ignores);
         let mapping = pairing.describe(models);
         // A pair that is wrong is cause enough.
         if settings.enabled && problems.iter().all(|problem| problem.severity != Severity::Error) {
-            pairing.too_poor = pairing.judge(models, &mapping, settings);
+            pairing.too_poor = pairing.check_match(models, &mapping, settings);
         }
-        pairing.loan.mapping = Some(Arc::new(mapping));
+        pairing.borrow_info.mapping = Some(Arc::new(mapping));
         let Pairing { own, other, named, method, .. } = &pairing;
         if *method == MappingMethod::SameRig || !settings.enabled && same_rig::is_same(own, other, named) {
             let pairs = named.iter().map(|(joint, source, _)| (joint, source));
-            pairing.loan.lender_mesh = lender_mesh::measure(other_model, &other.rig, own.len(), pairs).map(Arc::new);
+            pairing.borrow_info.lender_mesh =
+                lender_mesh::measure(other_model, &other.rig, own.len(), pairs).map(Arc::new);
         }
-        pairing.loan.rest = pairing.joint_channels(&[], 0.0).unwrap_or_default();
+        pairing.borrow_info.rest = pairing.joint_channels(&[], 0.0).unwrap_or_default();
         pairing
     }
 
     /// Finds how the two models are related. Even one rig gets a plan, for a take that moves a node above its skeleton.
     fn choose_method(&mut self, models: [&ModelSource; 2]) {
         let Pairing { own, other, named, .. } = self;
-        let people = People::find(own, other, named);
-        let is_same_rig =
-            people.as_ref().is_none_or(|people| people.are_named_alike(named) && !people.face_apart(own, other))
-                && same_rig::is_same(own, other, named);
-        let layout = match &people {
-            Some(people) => Some(people.lay_out(models, own, other, named)),
+        let humanoids = HumanoidPair::find(own, other, named);
+        let is_same_rig = humanoids
+            .as_ref()
+            .is_none_or(|humanoids| humanoids.are_named_alike(named) && !humanoids.face_apart(own, other))
+            && same_rig::is_same(own, other, named);
+        let layout = match &humanoids {
+            Some(humanoids) => Some(humanoids.lay_out(models, own, other, named)),
             None => creatures::lay_out(own, other, named),
         };
         self.plan = layout.map(|layout| Plan::new(own, other, layout));
-        self.method = match people {
+        self.method = match humanoids {
             _ if is_same_rig => MappingMethod::SameRig,
             Some(_) => MappingMethod::Humanoid,
             None => MappingMethod::Creature,
@@ -131,7 +133,7 @@ impl Pairing {
     /// The other model's joint that one of this model's follows most, and why.
     fn followed_by(&self, joint: usize) -> Option<(usize, MatchedBy)> {
         let Some(Plan { layout, .. }) = self.plan_in_use() else { return self.named.get(joint) };
-        let between = layout.parts[joint].between.map(|it| if it.fraction < 0.5 { it.from } else { it.to });
+        let between = layout.joint_layouts[joint].between.map(|it| if it.fraction < 0.5 { it.from } else { it.to });
         layout.matches.get(joint).or(between.map(|source| (source, MatchedBy::Anatomy)))
     }
 
@@ -155,10 +157,10 @@ impl Pairing {
                 Some((source, by)) => {
                     mapping.joints.push(Match { own: name, other: other.joints[source].name.clone(), by })
                 }
-                None => mapping.unmatched.extend(own.is_limb_or_trunk(joint).then_some(name)),
+                None => mapping.unmatched.extend(own.is_body_bone(joint).then_some(name)),
             }
         }
-        let is_left_out = |source: &usize| other.joints[*source].moves() && !self.fates[*source].reaches_model();
+        let is_left_out = |source: &usize| other.joints[*source].moves() && !self.usages[*source].reaches_model();
         let left_out = other.rig.depth_first().into_iter().filter(is_left_out);
         mapping.joints_left_out = left_out.map(|source| other.joints[source].name.clone()).collect();
 
@@ -179,53 +181,60 @@ impl Pairing {
     }
 
     /// Whether a channel moves a morph target that nothing follows.
-    fn loses_morph(&self, other_model: &ModelSource, bound: &Bound) -> bool {
+    fn loses_morph(&self, other_model: &ModelSource, bound: &BoundChannel) -> bool {
         let rest = f64::from(other_model.morphs[bound.target].weight);
         let mut keys = 0..bound.channel.times.len();
         self.morphs[bound.target].is_empty() && keys.any(|key| bound.channel.key(key).x != rest)
     }
 
     /// Two models match too poorly if most of what moves in one is left out, and most of the other follows nothing.
-    fn judge(
+    fn check_match(
         &self,
         [own_model, other_model]: [&ModelSource; 2],
         mapping: &Mapping,
         settings: &Retarget,
     ) -> Option<Problem> {
-        let moving = |fate: Fate| -> Vec<usize> {
+        let moving = |usage: Usage| -> Vec<usize> {
             let joints = self.other.rig.depth_first().into_iter();
-            joints.filter(|joint| self.fates[*joint] == fate && self.other.joints[*joint].moves()).collect()
+            joints.filter(|joint| self.usages[*joint] == usage && self.other.joints[*joint].moves()).collect()
         };
         // To accept whatever is left out is not to accept that nearly all is.
-        let lacked = moving(if settings.ignore_all { Fate::Ignored } else { Fate::Lacked });
-        let followed = moving(Fate::Followed).len();
+        let lacked = moving(if settings.ignore_all { Usage::Ignored } else { Usage::Missing });
+        let followed = moving(Usage::Followed).len();
         let is_poor = self.method != MappingMethod::Humanoid
-            && lacked.len() >= FEWEST_FOR_POOR.max(followed + 1)
+            && lacked.len() >= MIN_MISSING_BONES.max(followed + 1)
             && mapping.unmatched.len() > mapping.joints.len();
         is_poor.then(|| {
             let [own_file, other_file] = [own_model, other_model].map(file_of);
             let fault = format!("the joints of {other_file} match those of {own_file} too poorly");
             let names = listed(lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)));
-            let advice = advise_pairs(&self.own, &self.other, &self.named, &lacked);
+            let advice = suggest_pairs(&self.own, &self.other, &self.named, &lacked);
             let message = format!("{fault}: {followed} that move have a match, and {names} have none; {advice}");
             Problem::error(&own_model.origin, message)
         })
     }
 
     /// Fills in `borrowed`'s channels from the other model's `take`, and says what was found on the way.
-    pub fn lend(&self, [own_model, other_model]: [&ModelSource; 2], take: &Take, borrowed: &mut Take) -> Loan {
+    pub fn retarget(
+        &self,
+        [own_model, other_model]: [&ModelSource; 2],
+        take: &Take,
+        borrowed: &mut Take,
+    ) -> BorrowInfo {
         let (channels, problems) = curves::of_take(other_model, take);
-        let (weights, joints): (Vec<Bound>, Vec<Bound>) = channels.into_iter().partition(is_weight);
-        let mut loan = self.loan.clone();
-        loan.faults.extend(problems.into_iter().filter(|problem| problem.severity == Severity::Error));
+        let (weights, joints): (Vec<BoundChannel>, Vec<BoundChannel>) = channels.into_iter().partition(is_weight);
+        let mut borrow_info = self.borrow_info.clone();
+        borrow_info.faults.extend(problems.into_iter().filter(|problem| problem.severity == Severity::Error));
 
         // A take with no channels at all is the pose that its file rests in.
         let is_pose = take.channels.is_empty() && self.named.iter().next().is_some();
-        let mut drives = is_pose || joints.iter().any(|bound| self.fates[bound.target].reaches_model());
+        let mut drives = is_pose || joints.iter().any(|bound| self.usages[bound.target].reaches_model());
         if drives {
             match self.joint_channels(&joints, take.first_key_time().unwrap_or(0.0)) {
                 Ok(channels) => borrowed.channels = channels,
-                Err(why) => loan.faults.push(Problem::error(&borrowed.origin, format!("take {:?}: {why}", take.name))),
+                Err(why) => {
+                    borrow_info.faults.push(Problem::error(&borrowed.origin, format!("take {:?}: {why}", take.name)))
+                }
             }
         }
         for bound in &weights {
@@ -234,43 +243,45 @@ impl Pairing {
                 drives = true;
             }
             if !self.ignored_morphs[bound.target] && self.loses_morph(other_model, bound) {
-                loan.lacked[1].insert(label(&other_model.morphs[bound.target].name, bound.target));
+                borrow_info.lacked[1].insert(label(&other_model.morphs[bound.target].name, bound.target));
             }
         }
-        let is_lost = |bound: &&Bound| self.fates[bound.target] == Fate::Lacked && self.other.leaves_rest(bound);
+        let is_lost =
+            |bound: &&BoundChannel| self.usages[bound.target] == Usage::Missing && self.other.leaves_rest(bound);
         let mut lacked: Vec<usize> = joints.iter().filter(is_lost).map(|bound| bound.target).collect();
         lacked.dedup();
-        loan.lacked[0] = lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)).collect();
+        borrow_info.lacked[0] = lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)).collect();
 
         if let Some(too_poor) = self.too_poor.as_ref().filter(|_| is_pose || !joints.is_empty()) {
-            loan.faults.push(too_poor.clone());
-        } else if !drives && loan.faults.is_empty() {
-            let mut joints = self.other.joints.iter().zip(&self.fates);
-            let others_drive = joints.any(|(joint, fate)| joint.is_keyed && *fate == Fate::Followed);
-            loan.is_aside = others_drive && loan.lacked.iter().all(|lacked| lacked.is_empty());
+            borrow_info.faults.push(too_poor.clone());
+        } else if !drives && borrow_info.faults.is_empty() {
+            let mut joints = self.other.joints.iter().zip(&self.usages);
+            let others_drive = joints.any(|(joint, usage)| joint.is_keyed && *usage == Usage::Followed);
+            borrow_info.moves_only_helpers = others_drive && borrow_info.lacked.iter().all(|lacked| lacked.is_empty());
             let [own_file, other_file] = [own_model, other_model].map(file_of);
             let mut fault =
                 format!("take {:?} of {other_file} drives no joint or morph target of {own_file}", take.name);
             if !lacked.is_empty() {
-                fault += &format!("; {}", advise_pairs(&self.own, &self.other, &self.named, &lacked));
+                fault += &format!("; {}", suggest_pairs(&self.own, &self.other, &self.named, &lacked));
             }
-            loan.faults.push(Problem::error(&own_model.origin, fault));
+            borrow_info.faults.push(Problem::error(&own_model.origin, fault));
         }
-        loan
+        borrow_info
     }
 
     /// This model's channels for those of the other's joints, in a take whose first key is at `start`.
-    fn joint_channels(&self, channels: &[Bound], start: f64) -> Result<Vec<Channel>, String> {
+    fn joint_channels(&self, channels: &[BoundChannel], start: f64) -> Result<Vec<Channel>, String> {
         let Pairing { own, other, named, .. } = self;
         let Some(plan) = &self.plan else { return Ok(same_rig::copy(channels, named)) };
-        let moves_unmatched = |bound: &Bound| self.fates[bound.target] == Fate::Carried && other.leaves_rest(bound);
+        let moves_unmatched =
+            |bound: &BoundChannel| self.usages[bound.target] == Usage::Inherited && other.leaves_rest(bound);
         if self.method == MappingMethod::SameRig && !channels.iter().any(moves_unmatched) {
             let mut kept = same_rig::copy(channels, named);
             kept.extend(same_rig::unkeyed_pose(own, other, named, channels, start));
             return Ok(kept);
         }
         // The keys of a camera must not become frames of the body.
-        let needed = channels.iter().filter(|bound| self.fates[bound.target].reaches_model());
+        let needed = channels.iter().filter(|bound| self.usages[bound.target].reaches_model());
         resample::channels(plan, own, other, &Curves::new(&other.rig.rest.joints, needed.copied()), start)
     }
 }
@@ -303,6 +314,6 @@ impl Pairing {
     }
 }
 
-fn is_weight(bound: &Bound) -> bool {
+fn is_weight(bound: &BoundChannel) -> bool {
     bound.channel.property() == Property::Weight
 }

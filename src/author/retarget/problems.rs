@@ -6,7 +6,7 @@
 use crate::{
     Origin,
     author::{
-        ClipSource, Loan, ModelSource, Reference, Take, TakeRef,
+        BorrowInfo, ClipSource, ModelSource, Reference, Take, TakeRef,
         report::{Report, listed},
     },
 };
@@ -46,16 +46,19 @@ pub(in crate::author) fn report<'a>(
         }
     }
     takes.extend(shared.into_iter().map(|take| &model.takes[take]));
-    let loans: Vec<(&Take, &Loan)> = takes.into_iter().filter_map(|take| Some((take, take.loan.as_deref()?))).collect();
+    let loans: Vec<(&Take, &BorrowInfo)> =
+        takes.into_iter().filter_map(|take| Some((take, take.borrow_info.as_deref()?))).collect();
 
     let mut told = BTreeSet::new();
-    for fault in loans.iter().flat_map(|(_, loan)| &loan.faults) {
+    for fault in loans.iter().flat_map(|(_, borrow_info)| &borrow_info.faults) {
         if told.insert(fault.to_string()) {
             report.error(&fault.origin, &fault.message);
         }
     }
     for (kind, what) in ["joints", "morph targets"].into_iter().enumerate() {
-        let lacking = loans.iter().filter(|(_, loan)| loan.faults.is_empty() && !loan.lacked[kind].is_empty());
+        let lacking = loans
+            .iter()
+            .filter(|(_, borrow_info)| borrow_info.faults.is_empty() && !borrow_info.lacked[kind].is_empty());
         let lacking: Vec<_> = lacking.collect();
         let Some((first, _)) = lacking.first() else { continue };
         let files: BTreeSet<_> = lacking.iter().filter_map(|(take, _)| name_of(&take.origin)).collect();
@@ -64,7 +67,7 @@ pub(in crate::author) fn report<'a>(
             (takes, 0 | 1) => format!("{takes} takes animate"),
             (takes, _) => format!("{takes} takes of {} animate", listed(files.into_iter())),
         };
-        let lacked: BTreeSet<_> = lacking.iter().flat_map(|(_, loan)| &loan.lacked[kind]).collect();
+        let lacked: BTreeSet<_> = lacking.iter().flat_map(|(_, borrow_info)| &borrow_info.lacked[kind]).collect();
         let fault =
             format!("{subject} {what} that model {:?} lacks: {}", model.name, listed(lacked.into_iter().cloned()));
         let advice = "to accept that, list them in \"ignore\" under [retarget], or set it to true";

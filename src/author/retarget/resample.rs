@@ -44,7 +44,7 @@ pub(super) fn channels(
     if keys.first().is_none_or(|(first, _)| *first > start) {
         keys.insert(0, (start, false));
     }
-    sampler.admit(keys.len())?;
+    sampler.check_size(keys.len())?;
     for (time, may_jump) in keys {
         let after = sampler.pose(time, Side::After);
         let before = may_jump.then(|| sampler.pose(time, Side::Before));
@@ -65,7 +65,7 @@ impl Sampler<'_> {
         self.plan.pose(self.own, self.other, &self.curves.at(time, side))
     }
 
-    fn admit(&self, keys: usize) -> Result<(), String> {
+    fn check_size(&self, keys: usize) -> Result<(), String> {
         let joints = self.sizes.len().max(self.other.len());
         match keys.saturating_mul(joints) <= MAX_TRANSFORMS {
             true => Ok(()),
@@ -76,7 +76,7 @@ impl Sampler<'_> {
     fn push(&mut self, time: f64, pose: Vec<Local>) -> Result<(), String> {
         self.times.push(time);
         self.poses.push(pose);
-        self.admit(self.times.len())
+        self.check_size(self.times.len())
     }
 
     /// Adds the keys that are needed between the last one and `pose` at `end`.

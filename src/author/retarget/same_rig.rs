@@ -7,7 +7,7 @@ use crate::author::{
         figure::Figure,
         global::{degrees_apart, degrees_between},
     },
-    check::takes::Bound,
+    check::takes::BoundChannel,
     math::Local,
 };
 use glam::{DAffine3, DVec3};
@@ -19,8 +19,8 @@ use glam::{DAffine3, DVec3};
 pub(super) fn is_same(own: &Figure, other: &Figure, matches: &Matches) -> bool {
     let hangs_alike = |(joint, source, _)| {
         let above = matches.above_own(own, joint);
-        let ours = lead_in(own, joint, |joint| matches.other(joint).is_some());
-        let theirs = lead_in(other, source, |source| matches.own(source).is_some());
+        let ours = unmatched_above(own, joint, |joint| matches.other(joint).is_some());
+        let theirs = unmatched_above(other, source, |source| matches.own(source).is_some());
         above == matches.above_other(other, source)
             && (0..3).all(|axis| are_near(ours.matrix3.col(axis), theirs.matrix3.col(axis), 0.0))
             && are_near(ours.translation, theirs.translation, above.map_or(own.size, |_| own.size_for(joint)))
@@ -36,11 +36,15 @@ pub(super) fn is_same(own: &Figure, other: &Figure, matches: &Matches) -> bool {
     if stand_alike(&|figure, joint| figure.rig.rest.joints[joint]) {
         return true;
     }
-    if other.is_bound { stand_alike(&Figure::local) } else { is_blank(other) || has_same_bones(own, other, matches) }
+    if other.has_bind_pose {
+        stand_alike(&Figure::local)
+    } else {
+        is_blank(other) || has_same_bones(own, other, matches)
+    }
 }
 
 /// From a joint's parent to its nearest matched ancestor, at rest.
-fn lead_in(figure: &Figure, joint: usize, is_matched: impl Fn(usize) -> bool) -> DAffine3 {
+fn unmatched_above(figure: &Figure, joint: usize, is_matched: impl Fn(usize) -> bool) -> DAffine3 {
     let between = figure.ancestors(joint).take_while(|above| !is_matched(*above));
     between.fold(DAffine3::IDENTITY, |below, above| figure.rig.rest.joints[above].matrix() * below)
 }
@@ -67,11 +71,11 @@ fn is_blank(figure: &Figure) -> bool {
 fn has_same_bones(own: &Figure, other: &Figure, matches: &Matches) -> bool {
     let mut has_a_bone = false;
     for (joint, source, _) in matches.iter() {
-        let traits = &other.joints[source];
+        let info = &other.joints[source];
         let rest = &own.rig.rest.joints[joint];
         let [moved, _, scaled] = differences(rest, &other.rig.rest.joints[source], own.size_for(joint));
         let is_bone = matches.above_own(own, joint).is_some();
-        if moved && is_bone && !traits.slides() || scaled && !traits.scales() {
+        if moved && is_bone && !info.translates() || scaled && !info.scales() {
             return false;
         }
         has_a_bone |= is_bone && !moved && rest.translation != DVec3::ZERO;
@@ -85,7 +89,7 @@ pub(super) fn has_same_axes(own: &Figure, other: &Figure, matches: &Matches) -> 
     let mut bones = Vec::new();
     for (joint, source, _) in matches.iter() {
         let Some((parent, source_parent)) = own.rig.parents[joint].zip(other.rig.parents[source]) else { continue };
-        let is_top = matches.above_own(own, parent).is_none() && other.joints[source].slides();
+        let is_top = matches.above_own(own, parent).is_none() && other.joints[source].translates();
         if matches.other(parent) == Some(source_parent) && !is_top {
             let [ours, theirs] =
                 [(own, joint), (other, source)].map(|(it, joint)| it.rig.rest.joints[joint].translation);
@@ -99,8 +103,9 @@ pub(super) fn has_same_axes(own: &Figure, other: &Figure, matches: &Matches) -> 
 }
 
 /// The joint channels as they are, on the joints that match.
-pub(super) fn copy(channels: &[Bound], matches: &Matches) -> Vec<Channel> {
-    let copy = |bound: &Bound| Some(Channel { target: matches.own(bound.target)?.into(), ..bound.channel.clone() });
+pub(super) fn copy(channels: &[BoundChannel], matches: &Matches) -> Vec<Channel> {
+    let copy =
+        |bound: &BoundChannel| Some(Channel { target: matches.own(bound.target)?.into(), ..bound.channel.clone() });
     channels.iter().filter_map(copy).collect()
 }
 
@@ -109,7 +114,7 @@ pub(super) fn unkeyed_pose(
     own: &Figure,
     other: &Figure,
     matches: &Matches,
-    keyed: &[Bound],
+    keyed: &[BoundChannel],
     time: f64,
 ) -> Vec<Channel> {
     let mut is_keyed = vec![[false; 3]; other.len()];

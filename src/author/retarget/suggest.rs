@@ -9,7 +9,7 @@ const MAX_SUGGESTED: usize = 32;
 
 /// Advice to add pairs, with a guess at each: the bone on the same side that is most alike in its place, its direction,
 /// its name, what it hangs from and what hangs from it.
-pub(super) fn advise_pairs(own: &Figure, other: &Figure, matches: &Matches, lacked: &[usize]) -> String {
+pub(super) fn suggest_pairs(own: &Figure, other: &Figure, matches: &Matches, lacked: &[usize]) -> String {
     let own_places = places(own);
     let other_places = places(other);
     let name_sides = [own, other].iter().all(|figure| figure.joints.iter().any(|joint| joint.words.side.is_some()));
@@ -18,7 +18,7 @@ pub(super) fn advise_pairs(own: &Figure, other: &Figure, matches: &Matches, lack
     for &source in lacked.iter().take(MAX_SUGGESTED) {
         let words = &other.joints[source].words;
         let above = all.above_other(other, source);
-        let is_free = |joint: &usize| own.is_limb_or_trunk(*joint) && all.other(*joint).is_none();
+        let is_free = |joint: &usize| own.is_body_bone(*joint) && all.other(*joint).is_none();
         let is_on_side = |joint: &usize| !name_sides || own.joints[*joint].words.side == words.side;
         let unlikeness = |joint: usize| {
             own_places[joint].distance(other_places[source])
@@ -57,12 +57,12 @@ fn share(figure: &Figure, joint: usize) -> f64 {
 /// Each joint's place in the box around the figure's bones, from -0.5 to 0.5.
 fn places(figure: &Figure) -> Vec<DVec3> {
     let mut extent = Extent::EMPTY;
-    for joint in (0..figure.len()).filter(|joint| figure.is_limb_or_trunk(*joint)) {
-        extent.add(figure.at(joint), DVec3::ZERO);
+    for joint in (0..figure.len()).filter(|joint| figure.is_body_bone(*joint)) {
+        extent.add(figure.position(joint), DVec3::ZERO);
     }
-    let size = (extent.most - extent.least).max(DVec3::splat(0.2 * extent.diagonal()));
-    let centre = extent.least.midpoint(extent.most);
-    (0..figure.len()).map(|joint| (figure.at(joint) - centre) / size).collect()
+    let size = (extent.max - extent.min).max(DVec3::splat(0.2 * extent.diagonal()));
+    let centre = extent.min.midpoint(extent.max);
+    (0..figure.len()).map(|joint| (figure.position(joint) - centre) / size).collect()
 }
 
 /// A joint as a sidecar refers to it. A JSON string is a TOML string too.

@@ -6,7 +6,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 /// What a take keeps of having been borrowed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Loan {
+pub(crate) struct BorrowInfo {
     pub mapping: Option<Arc<Mapping>>,
     /// The labels of the joints, and of the morph targets, that it animates and that were left out unacknowledged.
     pub lacked: [BTreeSet<String>; 2],
@@ -15,7 +15,7 @@ pub(crate) struct Loan {
     /// Why it can't be used.
     pub faults: Vec<Problem>,
     /// It moves only cameras and the like, in a file whose other takes move the body.
-    pub is_aside: bool,
+    pub moves_only_helpers: bool,
     /// `None` unless the lender has a mesh, and is on the borrower's rig.
     pub lender_mesh: Option<Arc<LenderMesh>>,
 }

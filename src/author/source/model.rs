@@ -93,7 +93,9 @@ impl ModelSource {
             _ => None,
         });
         let takes = self.takes.iter_mut().chain(in_clips);
-        takes.flat_map(|take| take.channels.iter_mut().chain(take.loan.iter_mut().flat_map(|loan| &mut loan.rest)))
+        takes.flat_map(|take| {
+            take.channels.iter_mut().chain(take.borrow_info.iter_mut().flat_map(|borrow_info| &mut borrow_info.rest))
+        })
     }
 
     adders! {

@@ -1,6 +1,6 @@
 //! Takes: keyed curves as the artist exported them, before anything is cut.
 
-use super::{Channel, Loan};
+use super::{BorrowInfo, Channel};
 use crate::Origin;
 
 /// An animation as it was exported. Clips are cuts of takes.
@@ -20,7 +20,7 @@ pub struct Take {
     /// Where it was written.
     pub origin: Origin,
     /// What was found when it was borrowed from another model, if it was.
-    pub(crate) loan: Option<Box<Loan>>,
+    pub(crate) borrow_info: Option<Box<BorrowInfo>>,
 }
 
 impl Take {
@@ -33,7 +33,7 @@ impl Take {
             fps: None,
             listed: true,
             origin: Origin::default(),
-            loan: None,
+            borrow_info: None,
         }
     }
 
@@ -49,8 +49,8 @@ impl Take {
     }
 
     /// Whether it was borrowed, and moves only cameras and the like, in a file whose other takes move the body.
-    pub(crate) fn is_aside(&self) -> bool {
-        self.loan.as_ref().is_some_and(|loan| loan.is_aside)
+    pub(crate) fn moves_only_helpers(&self) -> bool {
+        self.borrow_info.as_ref().is_some_and(|borrow_info| borrow_info.moves_only_helpers)
     }
 
     adders! {

@@ -84,7 +84,7 @@ impl Markup {
         };
         let take = &mut model.takes[index];
         take.name.clone_from(&offer.name);
-        take.listed = offer.listed && !take.is_aside();
+        take.listed = offer.listed && !take.moves_only_helpers();
         if self.files.len() > 1 {
             take.fps = offer.fps.or(self.sidecar().fps);
         }
@@ -95,7 +95,8 @@ impl Markup {
     fn restate_speed(&self, clip: &mut ClipSource, take: &Take, library: usize, inputs: &Inputs) {
         let library = &self.files[library];
         let resized = library.lender.map_or(1.0, |lender| library.sidecar.body.factor(&inputs.lenders[lender].source));
-        let retargeted = take.loan.as_ref().and_then(|loan| loan.mapping.as_ref()).map_or(1.0, |mapping| mapping.scale);
+        let retargeted =
+            take.borrow_info.as_ref().and_then(|info| info.mapping.as_ref()).map_or(1.0, |mapping| mapping.scale);
         clip.ground_speed = clip.ground_speed.map(|speed| speed / resized * retargeted as f32);
         clip.speed_scales = true;
     }

@@ -1,7 +1,7 @@
 //! Finds a hand's fingers.
 
 use super::{limbs::Limb, named};
-use crate::author::anatomy::{figure::Figure, words::Part};
+use crate::author::anatomy::{figure::Figure, words::BodyPart};
 
 /// Up to three joints of each finger, from the thumb to the little finger.
 pub(super) fn find(figure: &Figure, arm: Limb) -> [Vec<usize>; 5] {
@@ -24,7 +24,7 @@ pub(super) fn find(figure: &Figure, arm: Limb) -> [Vec<usize>; 5] {
 
 fn by_name(figure: &Figure, arm: Limb, finger: usize) -> Vec<usize> {
     let side = figure.joints[arm.end].words.side;
-    let part = Part::Finger(finger);
+    let part = BodyPart::Finger(finger);
     // Toes have the same names.
     let is_on_hand = |joint: &usize| {
         let words = &figure.joints[*joint].words;

@@ -90,7 +90,7 @@ impl Limbs {
         let centre = figure.midpoint(self.thighs());
         let slack = slack * self.leg_length(figure);
         let mirrors = |(left, right): (usize, usize)| {
-            (figure.at(left) - centre).reflect(normal).distance(figure.at(right) - centre) <= slack
+            (figure.position(left) - centre).reflect(normal).distance(figure.position(right) - centre) <= slack
         };
         [self.legs, self.arms].iter().all(|[left, right]| left.joints().into_iter().zip(right.joints()).all(mirrors))
     }

@@ -14,7 +14,7 @@ pub(in crate::author) use limbs::{Limb, Limbs};
 use super::{
     figure::Figure,
     global::degrees_between,
-    words::{LEFT, Part, RIGHT},
+    words::{BodyPart, LEFT, RIGHT},
 };
 use glam::DVec3;
 
@@ -23,7 +23,7 @@ pub(in crate::author) struct Humanoid {
     pub limbs: Limbs,
     /// The joint that carries the body about: the hips, or a joint above them that stays with them. Its parent, if it
     /// has one, is the root.
-    pub carrier: usize,
+    pub body_root: usize,
     pub hips: usize,
     /// Up to the chest.
     pub spine: Vec<usize>,
@@ -48,16 +48,16 @@ impl Humanoid {
         let are_limbs = limbs.all().iter().all(|limb| limb.evenness(figure) > 0.25);
         // A beast's back is level. So may a person's be, in the first frame of a clip.
         let legs = figure.midpoint(limbs.thighs()) - figure.midpoint(limbs.feet());
-        let is_beast =
-            degrees_between(legs, limbs.torso(figure)) > 60.0 && (figure.is_bound || limbs.are_symmetric(figure, 0.01));
+        let is_beast = degrees_between(legs, limbs.torso(figure)) > 60.0
+            && (figure.has_bind_pose || limbs.are_symmetric(figure, 0.01));
         if !are_distinct || !are_limbs || is_beast || limbs.leftward(figure) == DVec3::ZERO {
             return None;
         }
-        let trunk::Trunk { carrier, hips, spine, neck, head } = trunk::find(figure, &limbs)?;
+        let trunk::Trunk { body_root, hips, spine, neck, head } = trunk::find(figure, &limbs)?;
         let sides = [LEFT, RIGHT];
         Some(Humanoid {
             limbs,
-            carrier,
+            body_root,
             hips,
             spine,
             neck,
@@ -98,7 +98,7 @@ impl Humanoid {
 fn find_limbs(figure: &Figure) -> Option<Limbs> {
     let mut legs = named::legs(figure).or_else(|| shape::legs(figure))?;
     // A mirrored rig has its left leg on its right.
-    if figure.is_bound && shape::toes_point_back(figure, legs) {
+    if figure.has_bind_pose && shape::toes_point_back(figure, legs) {
         legs.swap(LEFT, RIGHT);
     }
     let mut arms = named::arms(figure).or_else(|| shape::arms(figure, legs))?;
@@ -111,7 +111,7 @@ fn find_limbs(figure: &Figure) -> Option<Limbs> {
 
 fn clavicle(figure: &Figure, arm: Limb, other: Limb) -> Option<usize> {
     let side = figure.joints[arm.upper].words.side;
-    let by_name = [Part::Clavicle, Part::Shoulder].into_iter().find_map(|part| {
+    let by_name = [BodyPart::Clavicle, BodyPart::Shoulder].into_iter().find_map(|part| {
         named::best(figure, named::all(figure, &[part], side).filter(|joint| !figure.is_under(*joint, arm.upper)))
     });
     let own = figure.ancestors(arm.upper).take_while(|joint| !figure.is_under(other.upper, *joint));
@@ -122,7 +122,7 @@ fn clavicle(figure: &Figure, arm: Limb, other: Limb) -> Option<usize> {
 fn toe(figure: &Figure, leg: Limb) -> Option<usize> {
     let side = figure.joints[leg.end].words.side;
     let is_near = |joint: &usize| figure.span(leg.end, *joint).length() < 0.7 * leg.length(figure);
-    let by_name = named::best(figure, named::all(figure, &[Part::Toe], side).filter(is_near));
+    let by_name = named::best(figure, named::all(figure, &[BodyPart::Toe], side).filter(is_near));
     let children = figure.rig.children(Some(leg.end)).iter().copied();
     let by_place = children
         .filter(|joint| !figure.joints[*joint].words.is_helper())

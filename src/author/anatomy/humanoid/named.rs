@@ -3,12 +3,16 @@
 use super::limbs::Limb;
 use crate::author::anatomy::{
     figure::Figure,
-    words::{LEFT, Part, RIGHT},
+    words::{BodyPart, LEFT, RIGHT},
 };
 use std::cmp::Reverse;
 
 /// The joints on a side that are named as one of these parts, other than controls and end markers.
-pub(super) fn all<'a>(figure: &'a Figure, parts: &'a [Part], side: Option<usize>) -> impl Iterator<Item = usize> + 'a {
+pub(super) fn all<'a>(
+    figure: &'a Figure,
+    parts: &'a [BodyPart],
+    side: Option<usize>,
+) -> impl Iterator<Item = usize> + 'a {
     (0..figure.len()).filter(move |joint| {
         let words = &figure.joints[*joint].words;
         words.side == side && words.part.is_some_and(|part| parts.contains(&part)) && !words.is_helper()
@@ -24,8 +28,13 @@ pub(super) fn best(figure: &Figure, joints: impl Iterator<Item = usize>) -> Opti
 
 pub(super) fn legs(figure: &Figure) -> Option<[Limb; 2]> {
     let leg = |side| {
-        let foot = first_of(figure, &[Part::Foot], side)?;
-        limb(figure, first_of(figure, &[Part::Thigh, Part::Leg, Part::Hip], side)?, &[Part::Shin, Part::Leg], foot)
+        let foot = first_of(figure, &[BodyPart::Foot], side)?;
+        limb(
+            figure,
+            first_of(figure, &[BodyPart::Thigh, BodyPart::Leg, BodyPart::Hip], side)?,
+            &[BodyPart::Shin, BodyPart::Leg],
+            foot,
+        )
     };
     Some([leg(LEFT)?, leg(RIGHT)?])
 }
@@ -33,21 +42,21 @@ pub(super) fn legs(figure: &Figure) -> Option<[Limb; 2]> {
 pub(super) fn arms(figure: &Figure) -> Option<[Limb; 2]> {
     let arm = |side| {
         // Where a rig has both, a hand with nothing below it stands for the fingers.
-        let hand = first_of(figure, &[Part::Hand], side).filter(|hand| figure.rig.descendants[*hand] > 1);
-        let hand = hand.or_else(|| first_of(figure, &[Part::Wrist, Part::Hand, Part::Palm], side))?;
-        let upper = first_of(figure, &[Part::UpperArm, Part::Arm, Part::Shoulder], side)?;
-        limb(figure, upper, &[Part::Forearm, Part::Arm], hand)
+        let hand = first_of(figure, &[BodyPart::Hand], side).filter(|hand| figure.rig.descendants[*hand] > 1);
+        let hand = hand.or_else(|| first_of(figure, &[BodyPart::Wrist, BodyPart::Hand, BodyPart::Palm], side))?;
+        let upper = first_of(figure, &[BodyPart::UpperArm, BodyPart::Arm, BodyPart::Shoulder], side)?;
+        limb(figure, upper, &[BodyPart::Forearm, BodyPart::Arm], hand)
     };
     Some([arm(LEFT)?, arm(RIGHT)?])
 }
 
 /// The best joint of the first of these parts that the side has.
-fn first_of(figure: &Figure, parts: &[Part], side: usize) -> Option<usize> {
+fn first_of(figure: &Figure, parts: &[BodyPart], side: usize) -> Option<usize> {
     parts.iter().find_map(|part| best(figure, all(figure, &[*part], Some(side))))
 }
 
 /// The limb between two joints, with its knee or elbow: the joint of these parts that is nearest to halfway.
-fn limb(figure: &Figure, upper: usize, middle: &[Part], end: usize) -> Option<Limb> {
+fn limb(figure: &Figure, upper: usize, middle: &[BodyPart], end: usize) -> Option<Limb> {
     let rank = |limb: &Limb| {
         let is_between = figure.is_under(limb.lower, upper) && figure.is_under(end, limb.lower);
         (is_between, figure.joints[limb.lower].is_bone)

@@ -10,18 +10,18 @@ use glam::DVec3;
 use std::cmp::Reverse;
 
 /// No limb has more joints in a row, and no hips or chest more children, than this.
-const MOST: usize = 48;
+const MAX_CHAIN: usize = 48;
 
 /// Two chains that leave one joint, each from a child of it to a leaf.
-struct Twins {
+struct ChainPair {
     fork: usize,
     chains: [Vec<usize>; 2],
 }
 
 /// The chains of like length that reach lowest.
 pub(super) fn legs(figure: &Figure) -> Option<[Limb; 2]> {
-    let depth = |leaf: usize| -figure.at(leaf).y;
-    let found = twins(figure, &depth).into_iter().filter_map(|Twins { fork, chains }| {
+    let depth = |leaf: usize| -figure.position(leaf).y;
+    let found = chain_pairs(figure, &depth).into_iter().filter_map(|ChainPair { fork, chains }| {
         let legs = [leg(figure, &chains[0])?, leg(figure, &chains[1])?];
         let hang = legs.iter().all(|leg| figure.span(leg.end, fork).y > 0.25 * leg.length(figure));
         hang.then(|| (figure.midpoint(legs.map(|leg| leg.end)).y, legs))
@@ -43,12 +43,12 @@ pub(super) fn arms(figure: &Figure, legs: [Limb; 2]) -> Option<[Limb; 2]> {
             along[joint] = along[parent] + figure.span(parent, joint).length();
         }
     }
-    let half_hips = figure.at(legs[LEFT].upper).distance(centre);
-    let found = twins(figure, &|leaf| along[leaf]).into_iter().filter_map(|Twins { fork, chains }| {
+    let half_hips = figure.position(legs[LEFT].upper).distance(centre);
+    let found = chain_pairs(figure, &|leaf| along[leaf]).into_iter().filter_map(|ChainPair { fork, chains }| {
         let arms = [arm(figure, &chains, 0, half_hips)?, arm(figure, &chains, 1, half_hips)?];
-        let are_arms = arms
-            .iter()
-            .all(|arm| figure.at(arm.upper).y - centre.y > 0.2 * leg_length && arm.length(figure) > 0.3 * leg_length);
+        let are_arms = arms.iter().all(|arm| {
+            figure.position(arm.upper).y - centre.y > 0.2 * leg_length && arm.length(figure) > 0.3 * leg_length
+        });
         let across = figure.span(arms[0].upper, arms[1].upper);
         let hips = figure.span(legs[0].upper, legs[1].upper);
         let are_abreast = (degrees_between(across, hips) - 90.0).abs() > 30.0;
@@ -59,7 +59,7 @@ pub(super) fn arms(figure: &Figure, legs: [Limb; 2]) -> Option<[Limb; 2]> {
 }
 
 /// Every pair of sibling chains of like length. A chain runs to the leaf below it that scores highest.
-fn twins(figure: &Figure, score: &dyn Fn(usize) -> f64) -> Vec<Twins> {
+fn chain_pairs(figure: &Figure, score: &dyn Fn(usize) -> f64) -> Vec<ChainPair> {
     // For each joint, the best leaf below it and the child that leads there.
     let mut best = vec![None::<(usize, usize)>; figure.len()];
     let counts = |joint: usize| !figure.joints[joint].words.is_control || figure.joints[joint].deforms;
@@ -71,12 +71,13 @@ fn twins(figure: &Figure, score: &dyn Fn(usize) -> f64) -> Vec<Twins> {
             best[parent] = Some((leaf, joint));
         }
     }
-    let chain = |first: usize| std::iter::successors(Some(first), |joint| Some(best[*joint]?.1)).take(MOST).collect();
+    let chain =
+        |first: usize| std::iter::successors(Some(first), |joint| Some(best[*joint]?.1)).take(MAX_CHAIN).collect();
     let length = |chain: &[usize]| chain.windows(2).map(|bone| figure.span(bone[0], bone[1]).length()).sum::<f64>();
     let mut found = Vec::new();
     for fork in (0..figure.len()).filter(|fork| figure.rig.children(Some(*fork)).len() > 1) {
         let children = figure.rig.children(Some(fork)).iter().copied().filter(|child| counts(*child));
-        let chains: Vec<Vec<usize>> = children.map(chain).filter(|it: &Vec<_>| it.len() >= 3).take(MOST).collect();
+        let chains: Vec<Vec<usize>> = children.map(chain).filter(|it: &Vec<_>| it.len() >= 3).take(MAX_CHAIN).collect();
         for (at, first) in chains.iter().enumerate() {
             // A prop in one hand makes its chain longer.
             let alike = |second: &&Vec<usize>| {
@@ -85,7 +86,7 @@ fn twins(figure: &Figure, score: &dyn Fn(usize) -> f64) -> Vec<Twins> {
                 (a - b).abs() <= 0.1 * a.max(b)
             };
             let seconds = chains[at + 1..].iter().filter(alike);
-            found.extend(seconds.map(|second| Twins { fork, chains: [first.clone(), second.clone()] }));
+            found.extend(seconds.map(|second| ChainPair { fork, chains: [first.clone(), second.clone()] }));
         }
     }
     found
@@ -144,9 +145,9 @@ fn first_is_left(figure: &Figure, legs: [Limb; 2]) -> bool {
     }
     let forward = figure.span(legs[1].upper, legs[0].upper).cross(DVec3::Y);
     let toes: DVec3 = legs.iter().filter_map(|leg| foot(figure, *leg)).sum();
-    let knees: DVec3 = legs.iter().map(|leg| figure.at(leg.lower) - figure.midpoint([leg.upper, leg.end])).sum();
+    let knees: DVec3 = legs.iter().map(|leg| figure.position(leg.lower) - figure.midpoint([leg.upper, leg.end])).sum();
     let noticeable = 0.03 * legs[0].length(figure) * forward.length();
-    let hints = if figure.is_bound { [toes, knees] } else { [knees, toes] };
+    let hints = if figure.has_bind_pose { [toes, knees] } else { [knees, toes] };
     hints.iter().map(|hint| hint.dot(forward)).find(|ahead| ahead.abs() > noticeable).unwrap_or(forward.z) >= 0.0
 }
 

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::author::{
     check::rig::Rig,
-    math::{Local, stretch, turn},
+    math::{Local, axis_angle, stretch},
 };
 use glam::{DAffine3, DQuat, DVec3};
 
@@ -183,7 +183,7 @@ fn swing_and_twist(mut link: Link, bones: &[(DVec3, DVec3)], shortest: f64) -> L
         let (sin, cos) = (from.cross(to).length(), from.dot(to));
         if sin > CARELESS || cos < 0.0 {
             let about = from.cross(to).normalize_or(if step == 0 { axis.any_orthonormal_vector() } else { axis });
-            link.turn = (link.turn * turn(about, -libm::atan2(sin, cos))).normalize();
+            link.turn = (link.turn * axis_angle(about, -libm::atan2(sin, cos))).normalize();
         }
     }
     link

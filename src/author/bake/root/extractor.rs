@@ -8,7 +8,7 @@ use super::{
 use crate::author::{
     bake::{baker::Baker, curves::Curves, mirror::Reflection, travel::Travel},
     check::rig::Rig,
-    math::{Pose, Side, turn},
+    math::{Pose, Side, axis_angle},
 };
 use glam::{BVec3, DAffine3, DVec3};
 
@@ -42,7 +42,7 @@ impl<'a> Carriers<'a> {
                 let up = inverse.transform_vector3(DVec3::Y).normalize() * parent.matrix3.determinant().signum();
                 let local = &mut pose.joints[joint];
                 local.translation = (inverse * back * parent).transform_point3(local.translation);
-                local.rotation = turn(up, -travel.yaw) * local.rotation;
+                local.rotation = axis_angle(up, -travel.yaw) * local.rotation;
             }
         }
     }

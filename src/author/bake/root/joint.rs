@@ -8,9 +8,9 @@ use crate::author::{
     ModelSource, RootMotionSource,
     bake::travel::Travel,
     check::{
-        clips::Entry,
+        clips::ClipEntry,
         rig::Rig,
-        takes::{Bound, Property},
+        takes::{BoundChannel, Property},
     },
     math::{Pose, wrapped},
 };
@@ -34,7 +34,7 @@ impl RootJoint {
     /// The highest joint of the trunk that some clip moves about, or failing that turns.
     ///
     /// In a rig with a root bone, a clip that stays in place then gives no travel, rather than the sway of its hips.
-    pub fn find(source: &ModelSource, rig: &Rig, size: f64, entries: &[Entry]) -> RootJoint {
+    pub fn find(source: &ModelSource, rig: &Rig, size: f64, entries: &[ClipEntry]) -> RootJoint {
         // Further down than the joints that carry most of the body, the trunk is only a limb.
         let top = rig.trunk().next().unwrap_or(0);
         let carries_body = |joint: &usize| rig.descendants[*joint] * 2 >= rig.descendants[top];
@@ -45,7 +45,7 @@ impl RootJoint {
         let (mut travels, mut turns) = (vec![false; rig.len()], vec![false; rig.len()]);
         for footage in entries.iter().filter_map(|entry| entry.footage.as_ref()) {
             for bound in footage.channels.iter().filter(|bound| bound.channel.property() != Property::Weight) {
-                let Bound { target: joint, channel } = *bound;
+                let BoundChannel { target: joint, channel } = *bound;
                 let mut changes = (1..channel.times.len()).map(|key| channel.key(key) - channel.key(0));
                 let parent = rig.parents[joint].map_or(DMat3::IDENTITY, |parent| rest[parent].matrix3);
                 match channel.property() {

@@ -8,8 +8,8 @@ use super::{
 use crate::author::{
     RootMotionSource,
     bake::{baker::Baker, curves::Curves, travel::Travel},
-    check::clips::{Base, Entry, Footage},
-    math::{Pose, Side, turn},
+    check::clips::{Base, ClipEntry, Footage},
+    math::{Pose, Side, axis_angle},
 };
 use std::sync::LazyLock;
 
@@ -39,7 +39,7 @@ impl<'a> Baker<'a> {
     /// `None` for a clip with no root motion. `keys` are those of `curves`.
     pub(in crate::author::bake) fn plan_root_motion(
         &self,
-        entry: &Entry<'a>,
+        entry: &ClipEntry<'a>,
         of_model: &RootJoint,
         curves: &Curves,
         keys: &[(u32, bool)],
@@ -63,7 +63,7 @@ impl<'a> Baker<'a> {
     fn plan(
         &self,
         setting: &'a RootMotionSource,
-        entry: &Entry<'a>,
+        entry: &ClipEntry<'a>,
         of_model: &RootJoint,
         curves: &Curves,
         keys: &[(u32, bool)],
