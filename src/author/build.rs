@@ -58,7 +58,8 @@ impl ModelSource {
     /// The model, unless one of the problems is an error. Models loaded through one `interner` share equal payloads.
     pub(crate) fn load(&self, registry: &Registry, interner: &mut Interner) -> (Option<Model>, Vec<Problem>) {
         let mut report = Report::new(&self.origin);
-        let (data, subject) = (self.bake(registry, &mut report), format!("model {:?}", self.name));
+        let data = self.bake(registry, &mut report);
+        let subject = format!("model {:?}", self.name);
         let loaded =
             data.map(|data| data.validate().map_err(|why| vec![why]).and_then(|()| Model::load(data, interner)));
         match &loaded {
@@ -67,7 +68,11 @@ impl ModelSource {
                     report.warning(self.origin_of(&about), why);
                 }
             }
-            Some(Err(faults)) => faults.iter().for_each(|why| report.error(&self.origin, format!("{subject}: {why}"))),
+            Some(Err(faults)) => {
+                for why in faults {
+                    report.error(&self.origin, format!("{subject}: {why}"));
+                }
+            }
             None => {}
         }
         (loaded.and_then(Result::ok), report.problems)
@@ -94,7 +99,8 @@ impl ModelSource {
         let joints = self.joint_names();
         let rig = Rig::new(self, &joints, report);
         let mut choices = self.choices(&rig, &joints, report);
-        let (whole_takes, mut payloads) = (self.whole_takes(), Payloads::default());
+        let whole_takes = self.whole_takes();
+        let mut payloads = Payloads::default();
         let mut clips = list_clips(self, &whole_takes, &joints, &mut payloads, report);
         if !report.within(&self.origin, &format!("model {:?}", self.name), clips.len(), "clips", MAX_ITEMS) {
             return None;
@@ -105,7 +111,8 @@ impl ModelSource {
         let base = LayerSource::BASE.to_owned();
         let names = Names::new("clip", clips.iter().map(|clip| clip.name)).cut_from(&self.takes);
         let scope = Scope::new(self, &base, names, report);
-        let (mut layers, params) = (layers::layers(self, &rig, &joints, report), layers::params(self, report));
+        let mut layers = layers::layers(self, &rig, &joints, report);
+        let params = layers::params(self, report);
         let mut blends = Blends::new(self, &scope, &mut clips, report);
         report.unique("machine", self.machines.iter().map(|machine| (&machine.name, &machine.origin)));
         let mut context = Context { scope: &scope, layers: &layers, blends: &blends, clips: &mut clips };
@@ -185,7 +192,8 @@ impl ModelSource {
             }
         }
 
-        let (mut mirror_pairs, mut partners) = (Vec::new(), vec![None; rig.len()]);
+        let mut mirror_pairs = Vec::new();
+        let mut partners = vec![None; rig.len()];
         for (a, b) in &self.mirror.pairs {
             let found = [a, b].map(|joint| report.ok(&self.mirror.origin, "mirror pairs", joints.resolve(joint)));
             let [Some(a), Some(b)] = found else { continue };

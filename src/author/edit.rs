@@ -45,7 +45,8 @@ impl ModelSource {
     /// The clip that draws on a take, to edit, made as by [`clip_mut`](Self::clip_mut) if there is none. This reaches
     /// takes that share a name or have none. A take that is cut into several clips is an error.
     pub fn clip_of_take_mut(&mut self, take: impl Into<Ref>) -> Result<&mut ClipSource> {
-        let (take, names) = (self.take_index(take)?, self.take_names());
+        let take = self.take_index(take)?;
+        let names = self.take_names();
         let draws = |clip: &usize| self.clips[*clip].take_in(&names, self.takes.len()) == Ok(Some(take));
         match (0..self.clips.len()).filter(draws).collect::<Vec<_>>()[..] {
             [] => Ok(self.clips.push_mut(ClipSource::whole(take, &self.takes[take]))),

@@ -144,7 +144,9 @@ pub(super) fn wrapped(angle: f64) -> f64 {
 #[inline]
 pub(super) fn stretch(matrix: &DMat3) -> f64 {
     let DMat3 { x_axis: x, y_axis: y, z_axis: z } = *matrix;
-    let (xy, yz, zx) = (x.dot(y).abs(), y.dot(z).abs(), z.dot(x).abs());
+    let xy = x.dot(y).abs();
+    let yz = y.dot(z).abs();
+    let zx = z.dot(x).abs();
     (x.dot(x) + xy + zx).max(y.dot(y) + xy + yz).max(z.dot(z) + yz + zx).sqrt()
 }
 
@@ -165,7 +167,8 @@ impl Extent {
     /// Grows to hold the box that reaches `half` each way from `centre`.
     #[inline]
     pub fn add(&mut self, centre: DVec3, half: DVec3) {
-        (self.min, self.max) = (self.min.min(centre - half), self.max.max(centre + half));
+        self.min = self.min.min(centre - half);
+        self.max = self.max.max(centre + half);
     }
 
     pub fn diagonal(&self) -> f64 {

@@ -89,7 +89,9 @@ impl ModelSource {
         }
         for channel in self.all_channels_mut() {
             if let Values::Translation(values) = &mut channel.values {
-                values.iter_mut().for_each(|value| *value *= factor);
+                for value in values {
+                    *value *= factor;
+                }
             }
         }
     }

@@ -64,7 +64,9 @@ impl<'a> Report<'a> {
                 self.error(origin, format!("two {what}s are named {name:?}{}; rename one", other_at(origins[first])));
             }
         }
-        names.places.values_mut().for_each(|places| places.truncate(1));
+        for places in names.places.values_mut() {
+            places.truncate(1);
+        }
         names
     }
 }

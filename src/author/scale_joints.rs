@@ -77,7 +77,9 @@ impl ModelSource {
                 Values::Scale(values) => (values, scale),
                 _ => continue,
             };
-            values.iter_mut().for_each(|value| *value *= factor);
+            for value in values {
+                *value *= factor;
+            }
         }
     }
 }

@@ -62,7 +62,8 @@ pub(in crate::author) fn skinned_extent<'a>(
 
 impl Hull {
     pub fn new(source: &ModelSource, rig: &Rig) -> Hull {
-        let (world, inverse_binds) = (rig.world(&rig.rest.joints), rig.inverse_binds(source));
+        let world = rig.world(&rig.rest.joints);
+        let inverse_binds = rig.inverse_binds(source);
         let mut swell = BTreeMap::new();
         let mut boxes = vec![Extent::EMPTY; rig.len()];
         let mut outer_boxes = boxes.clone();
@@ -91,9 +92,13 @@ impl Hull {
         // An ancestor that only carries a skin may be far from it, and says nothing of the character's size.
         let mut joints = Extent::EMPTY;
         let skinned = source.skins.iter().flat_map(|skin| &skin.joints);
-        skinned.for_each(|joint| joints.add(world[*joint].translation, DVec3::ZERO));
+        for joint in skinned {
+            joints.add(world[*joint].translation, DVec3::ZERO);
+        }
         if joints.is_empty() {
-            world.iter().for_each(|matrix| joints.add(matrix.translation, DVec3::ZERO));
+            for matrix in &world {
+                joints.add(matrix.translation, DVec3::ZERO);
+            }
         }
         let meshes = skinned_extent(source, &source.meshes, &world, &inverse_binds);
         let size = Some(joints.diagonal().max(meshes.diagonal())).filter(|size| *size > 1e-9).unwrap_or(1.0);

@@ -28,11 +28,17 @@ pub(in crate::author) fn automatic(source: &ModelSource, rig: &Rig, hull: &Hull,
 
     // The size of what a game hangs on a socket, or of a face with no mesh here, is unknown.
     let mut pinned = vec![false; rig.len()];
-    source.attachments.iter().for_each(|attachment| pinned[attachment.joint] = true);
-    source.morphs.iter().for_each(|morph| pinned[morph.joint] = true);
+    for attachment in &source.attachments {
+        pinned[attachment.joint] = true;
+    }
+    for morph in &source.morphs {
+        pinned[morph.joint] = true;
+    }
     rig.spread_up(&mut pinned);
 
-    let (mut kept, small, has_mesh) = (vec![true; rig.len()], hull.size * small, hull.has_mesh());
+    let mut kept = vec![true; rig.len()];
+    let small = hull.size * small;
+    let has_mesh = hull.has_mesh();
     for &joint in &rig.order {
         let Some((parent, length)) = rig.parents[joint].zip(from_parent(joint)) else { continue };
         let is_small = reach[joint] < small && length < small;

@@ -7,9 +7,11 @@ const MAX_NAME: usize = 256;
 
 /// Each place where a name may say left (0) or right (1): `LeftArm`, `arm.L`, `lThigh`, `Bip01LToe`, `handL`, `rt_arm`.
 fn sides(name: &str) -> Vec<(Range<usize>, usize)> {
-    let (lower, bytes) = (name.to_ascii_lowercase(), name.as_bytes());
+    let lower = name.to_ascii_lowercase();
+    let bytes = name.as_bytes();
     let is = |at: usize, test: fn(&u8) -> bool| bytes.get(at).is_some_and(test);
-    let (upper, small) = (|at| is(at, u8::is_ascii_uppercase), |at| is(at, u8::is_ascii_lowercase));
+    let upper = |at| is(at, u8::is_ascii_uppercase);
+    let small = |at| is(at, u8::is_ascii_lowercase);
     let letter = |at| upper(at) || small(at);
     let breaks = |at: usize| at == 0 || !letter(at - 1) || !letter(at) || upper(at) && (small(at - 1) || small(at + 1));
     let mut found = Vec::new();

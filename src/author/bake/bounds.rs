@@ -16,7 +16,9 @@ impl Hull {
     pub(super) fn bounds(&self, rig: &Rig, accuracy: &Accuracy, frames: &[Frame]) -> [Vec3; 2] {
         let mut bounds = Extent::EMPTY;
         let mut before = self.placed(rig, &frames[0].pose);
-        before.iter().for_each(|&(centre, half)| bounds.add(centre, half));
+        for &(centre, half) in &before {
+            bounds.add(centre, half);
+        }
         for pair in frames.windows(2) {
             let middle = self.placed(rig, &pair[0].pose.lerp(&pair[1].pose, 0.5));
             let after = self.placed(rig, &pair[1].pose);
@@ -24,7 +26,9 @@ impl Hull {
                 // An arc bulges out between samples. Over half of a gap it does so a quarter as far as over the whole,
                 // which is what is measured here.
                 let sag = (middle.0 - before.0.midpoint(after.0)).abs() + (middle.1 - before.1.midpoint(after.1)).abs();
-                [before, middle, after].iter().for_each(|(centre, half)| bounds.add(*centre, half + sag.length()));
+                for (centre, half) in [before, middle, after] {
+                    bounds.add(*centre, half + sag.length());
+                }
             }
             before = after;
         }
@@ -55,12 +59,15 @@ impl Hull {
     /// The model-space centre and half size of each joint, and of each box.
     fn placed(&self, rig: &Rig, pose: &Pose) -> Vec<(DVec3, DVec3)> {
         let mut swollen = vec![DVec3::ZERO; rig.len()];
-        self.swell.iter().for_each(|(&(joint, morph), furthest)| swollen[joint] += furthest * pose.morphs[morph].abs());
+        for (&(joint, morph), furthest) in &self.swell {
+            swollen[joint] += furthest * pose.morphs[morph].abs();
+        }
         let mut placed = Vec::with_capacity(rig.len() * 2);
         for ((matrix, extent), swollen) in rig.world(&pose.joints).iter().zip(&self.outer_boxes).zip(swollen) {
             placed.push((matrix.translation, DVec3::ZERO));
             if !extent.is_empty() {
-                let (centre, half) = (extent.min.midpoint(extent.max), (extent.max - extent.min) / 2.0 + swollen);
+                let centre = extent.min.midpoint(extent.max);
+                let half = (extent.max - extent.min) / 2.0 + swollen;
                 placed.push((matrix.transform_point3(centre), matrix.matrix3.abs() * half));
             }
         }

@@ -18,11 +18,16 @@ const MAX_BUDGET: f64 = 1e-3;
 
 /// The most that rounding a track to 16 bits, and the weights between its frames likewise, moves a value.
 fn rounding(values: impl Iterator<Item = DVec4>, is_rotation: bool) -> f64 {
-    let (mut least, mut most, mut widest, mut last) = (DVec4::INFINITY, DVec4::NEG_INFINITY, 0.0f64, None);
+    let mut least = DVec4::INFINITY;
+    let mut most = DVec4::NEG_INFINITY;
+    let mut widest = 0.0f64;
+    let mut last = None;
     for value in values {
         let value = if is_rotation && last.is_some_and(|last| value.dot(last) < 0.0) { -value } else { value };
         widest = widest.max(last.map_or(0.0, |last| value.distance_squared(last)));
-        (least, most, last) = (least.min(value), most.max(value), Some(value));
+        least = least.min(value);
+        most = most.max(value);
+        last = Some(value);
     }
     let moving_parts = f64::from(most.cmpgt(least).bitmask().count_ones());
     let keys = (most - least).max_element() * moving_parts.sqrt() / 131_068.0;
@@ -57,7 +62,8 @@ impl Baker<'_> {
     }
 
     pub(super) fn budget(&self, accuracy: &Accuracy, fit: &Fit, levers: &[DVec3]) -> Budget {
-        let (rig, left) = (self.rig, accuracy.distance * (1.0 - fit.used[0]));
+        let rig = self.rig;
+        let left = accuracy.distance * (1.0 - fit.used.joints);
         let need = |joint: usize| {
             let track = || fit.frames.iter().map(|frame| &frame.pose.joints[joint]);
             DVec3::new(
@@ -77,17 +83,20 @@ impl Baker<'_> {
             let [rotation, translation, scale] = budget.as_vec3().to_array();
             JointBudget { rotation, translation, scale }
         });
-        Budget { joints: joints.collect(), morph: (accuracy.morph * (1.0 - fit.used[1])) as f32 }
+        Budget { joints: joints.collect(), morph: (accuracy.morph * (1.0 - fit.used.morphs)) as f32 }
     }
 
     /// For each joint, the greatest sum of `cost` over a chain from a root to a leaf that passes through it.
     fn along_chains(&self, cost: impl Fn(usize) -> f64) -> Vec<f64> {
-        let (rig, mut sums) = (self.rig, vec![0.0; self.rig.len()]);
+        let rig = self.rig;
+        let mut sums = vec![0.0; self.rig.len()];
         for &joint in &rig.order {
             sums[joint] = rig.parents[joint].map_or(0.0, |parent| sums[parent]) + cost(joint);
         }
         for &joint in rig.order.iter().rev() {
-            rig.parents[joint].into_iter().for_each(|parent| sums[parent] = sums[joint].max(sums[parent]));
+            if let Some(parent) = rig.parents[joint] {
+                sums[parent] = sums[joint].max(sums[parent]);
+            }
         }
         sums
     }

@@ -15,6 +15,14 @@ use crate::{
 use glam::{DQuat, DVec4};
 use std::{collections::HashSet, ops::Range};
 
+/// A tick at which some curve has a key.
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    pub tick: u32,
+    /// Whether a curve has one value just before it, and another from then on.
+    pub jumps: bool,
+}
+
 /// The keys of one channel that bear on a window.
 #[derive(Clone)]
 struct Curve {
@@ -28,6 +36,7 @@ struct Curve {
     tangents: Vec<[DVec4; 2]>,
 }
 
+/// All of a clip's curves.
 pub(super) struct Curves {
     pub window: Window,
     /// The rest pose, with the values of the curves that don't move.
@@ -51,7 +60,8 @@ pub(super) fn fewest_frames(footage: &Footage) -> usize {
 impl Curve {
     fn new(bound: &BoundChannel, window: &Window) -> Curve {
         let (BoundChannel { target, channel }, keys) = (*bound, keys_near(bound, window));
-        let (property, stride) = (channel.property(), channel.stride());
+        let property = channel.property();
+        let stride = channel.stride();
         let mut curve = Curve {
             target,
             property,
@@ -62,7 +72,9 @@ impl Curve {
         };
         // A spline runs through the values as they are, and only its result is normalised.
         if property == Property::Rotation && stride == 1 {
-            curve.values.iter_mut().for_each(|value| *value = value.normalize());
+            for value in &mut curve.values {
+                *value = value.normalize();
+            }
         }
         curve
     }
@@ -82,7 +94,9 @@ impl Curve {
         if self.times[next] == tick {
             return self.values[next];
         }
-        let (from, to, gap) = (self.values[key], self.values[next], (self.times[next] - self.times[key]) as f64);
+        let from = self.values[key];
+        let to = self.values[next];
+        let gap = (self.times[next] - self.times[key]) as f64;
         let t = (tick - self.times[key]) as f64 / gap;
         match (self.interpolation, self.property) {
             (Interpolation::Cubic, _) => {
@@ -120,7 +134,9 @@ impl Curves {
 
     pub fn at(&self, tick: u32, side: Side) -> Pose {
         let mut pose = self.base.clone();
-        self.moving.iter().for_each(|curve| curve.write(curve.at(tick.into(), side), &mut pose));
+        for curve in &self.moving {
+            curve.write(curve.at(tick.into(), side), &mut pose);
+        }
         pose
     }
 
@@ -128,25 +144,28 @@ impl Curves {
     pub fn closing(&self) -> Pose {
         let mut pose = self.at(0, Side::After);
         let stepped = self.moving.iter().filter(|curve| curve.interpolation == Interpolation::Step);
-        stepped.for_each(|curve| curve.write(curve.at(self.window.played.into(), Side::After), &mut pose));
+        for curve in stepped {
+            curve.write(curve.at(self.window.played.into(), Side::After), &mut pose);
+        }
         pose
     }
 
-    /// The ticks after 0 that must have a frame, rising, each with whether a curve jumps there.
-    pub fn keys(&self) -> Vec<(u32, bool)> {
+    /// The keys after tick 0, and the window's end, in order.
+    pub fn keys(&self) -> Vec<Key> {
         let end = self.window.played;
-        let mut keys = vec![(end, false)];
+        let mut keys = vec![Key { tick: end, jumps: false }];
         for (index, curve) in self.moving.iter().enumerate() {
             for &tick in curve.times.iter().filter(|tick| (1..=end.into()).contains(*tick)) {
-                keys.push((tick as u32, curve.at(tick, Side::Before) != curve.at(tick, Side::After)));
+                let jumps = curve.at(tick, Side::Before) != curve.at(tick, Side::After);
+                keys.push(Key { tick: tick as u32, jumps });
             }
             // Curves mostly share their times, so merging as it goes keeps the list short.
             if index % 16 == 15 || index + 1 == self.moving.len() {
-                keys.sort_by_key(|&(tick, jumps)| (tick, !jumps));
-                keys.dedup_by_key(|(tick, _)| *tick);
+                keys.sort_by_key(|key| (key.tick, !key.jumps));
+                keys.dedup_by_key(|key| key.tick);
             }
         }
-        keys.retain(|(tick, _)| *tick > 0);
+        keys.retain(|key| key.tick > 0);
         keys
     }
 
@@ -165,7 +184,9 @@ impl Curves {
     /// Whether each joint's own transform changes.
     pub fn moving_joints(&self) -> Vec<bool> {
         let mut moving = vec![false; self.base.joints.len()];
-        self.moving.iter().filter(|curve| curve.property != Property::Weight).for_each(|it| moving[it.target] = true);
+        for it in self.moving.iter().filter(|curve| curve.property != Property::Weight) {
+            moving[it.target] = true;
+        }
         moving
     }
 }

@@ -3,6 +3,7 @@
 //! Error is measured where it shows, in model space, with the root motion put back.
 
 use super::{
+    curves::Key,
     limits::{BakeError, FrameLimits},
     travel::Travel,
 };
@@ -21,6 +22,7 @@ const PROBES: [f64; 3] = [0.211, 0.5, 0.789];
 /// How much more than at the probes the error can be between them.
 pub(super) const BETWEEN_PROBES: f64 = 1.15;
 
+/// A whole pose at one tick, with its root motion taken out.
 #[derive(Clone)]
 pub(super) struct Frame {
     pub tick: u32,
@@ -55,10 +57,27 @@ impl Accuracy {
     }
 }
 
+/// The worst errors of joints and of morph weights, as shares of their tolerances.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Errors {
+    pub joints: f64,
+    pub morphs: f64,
+}
+
+impl Errors {
+    pub fn max(self, other: Errors) -> Errors {
+        Errors { joints: self.joints.max(other.joints), morphs: self.morphs.max(other.morphs) }
+    }
+
+    pub fn largest(self) -> f64 {
+        self.joints.max(self.morphs)
+    }
+}
+
 /// A clip's frames, and the shares of the two tolerances that interpolating between them uses.
 pub(super) struct Fit {
     pub frames: Vec<Frame>,
-    pub used: [f64; 2],
+    pub used: Errors,
 }
 
 impl Fit {
@@ -67,17 +86,19 @@ impl Fit {
     }
 
     /// Appends a frame. `errors` are those measured in the gap before it.
-    pub fn push(&mut self, frame: Frame, errors: [f64; 2]) {
-        self.used = [0, 1].map(|kind| self.used[kind].max(errors[kind] * BETWEEN_PROBES));
+    pub fn push(&mut self, frame: Frame, errors: Errors) {
+        let bound = Errors { joints: errors.joints * BETWEEN_PROBES, morphs: errors.morphs * BETWEEN_PROBES };
+        self.used = self.used.max(bound);
         self.frames.push(frame);
     }
 }
 
 /// How many frames it takes to keep all of these keys, and the clip's start.
-pub(super) fn frames_at(keys: &[(u32, bool)]) -> usize {
-    1 + keys.len() + keys.iter().filter(|(_, jumps)| *jumps).count()
+pub(super) fn frames_at(keys: &[Key]) -> usize {
+    1 + keys.len() + keys.iter().filter(|key| key.jumps).count()
 }
 
+/// Fits one clip or twin.
 pub(super) struct Fitter<'a> {
     pub rig: &'a Rig,
     pub accuracy: &'a Accuracy,
@@ -93,20 +114,16 @@ pub(super) fn probes(start: u32, end: u32) -> impl Iterator<Item = u32> {
     PROBES.into_iter().filter(move |_| gap > 1).map(tick)
 }
 
-pub(super) fn worse(a: [f64; 2], b: [f64; 2]) -> [f64; 2] {
-    [a[0].max(b[0]), a[1].max(b[1])]
-}
-
 impl Fitter<'_> {
-    /// `keys` are the source's ticks after 0, each with whether it jumps there. `bends` says whether it has splines.
-    pub fn fit(&self, keys: &[(u32, bool)], bends: bool) -> Result<Fit, BakeError> {
+    /// `keys` are the source's, after tick 0. `bends` says whether it has splines.
+    pub fn fit(&self, keys: &[Key], bends: bool) -> Result<Fit, BakeError> {
         if frames_at(keys) > self.limits.clip_frames() {
             return self.thinned(keys, bends);
         }
         let mut taken = 0;
         self.limits.take(&mut taken, frames_at(keys))?;
-        let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: [0.0; 2] };
-        for &(tick, jumps) in keys {
+        let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: Errors::default() };
+        for &Key { tick, jumps } in keys {
             self.reach((self.exact)(tick, Side::Before), &mut fit, &mut taken)?;
             fit.frames.extend(jumps.then(|| (self.exact)(tick, Side::After)));
         }
@@ -116,9 +133,10 @@ impl Fitter<'_> {
     /// Appends `to`, after as many frames as it takes to get there. Each level at least halves the gap.
     pub fn reach(&self, to: Frame, fit: &mut Fit, taken: &mut usize) -> Result<(), BakeError> {
         let from = fit.last();
-        let (start, gap) = (from.tick, to.tick - from.tick);
+        let start = from.tick;
+        let gap = to.tick - from.tick;
         let errors = self.errors(from, &to);
-        let excess = errors[0].max(errors[1]) / SHARE;
+        let excess = errors.largest() / SHARE;
         if excess > 1.0 {
             // Error falls with the square of the gap, or its cube: too few parts are split again, too many would stay.
             let parts = (libm::cbrt(excess).ceil() as u32).clamp(2, gap.min(64));
@@ -133,19 +151,20 @@ impl Fitter<'_> {
         Ok(())
     }
 
-    /// The worst errors of joints and of morph weights between two frames, as shares of their tolerances.
-    fn errors(&self, from: &Frame, to: &Frame) -> [f64; 2] {
+    /// The errors of going straight from one frame to another.
+    fn errors(&self, from: &Frame, to: &Frame) -> Errors {
         let errors = probes(from.tick, to.tick).map(|tick| self.errors_at(from, to, tick, Side::After));
-        errors.fold([0.0; 2], worse)
+        errors.fold(Errors::default(), Errors::max)
     }
 
-    /// The same at one tick between them.
-    pub fn errors_at(&self, from: &Frame, to: &Frame, tick: u32, side: Side) -> [f64; 2] {
+    /// The errors of going straight from one frame to another, at one tick between them.
+    pub fn errors_at(&self, from: &Frame, to: &Frame, tick: u32, side: Side) -> Errors {
         let exact = (self.exact)(tick, side);
         let fraction = f64::from(tick - from.tick) / f64::from(to.tick - from.tick);
         let pose = from.pose.lerp(&to.pose, fraction);
         let morphs = pose.morphs.iter().zip(&exact.pose.morphs).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
-        [self.joint_error(&pose, from.travel.lerp(to.travel, fraction), &exact), morphs / self.accuracy.morph]
+        let joints = self.joint_error(&pose, from.travel.lerp(to.travel, fraction), &exact);
+        Errors { joints, morphs: morphs / self.accuracy.morph }
     }
 
     /// How far the worst joint of a pose is from where it is in the `exact` frame, as a share of the tolerance.
@@ -162,7 +181,9 @@ impl Fitter<'_> {
         let mut world = self.rig.world(&pose.joints);
         if travel != Travel::default() {
             let frame = travel.matrix();
-            world.iter_mut().for_each(|matrix| *matrix = frame * *matrix);
+            for matrix in &mut world {
+                *matrix = frame * *matrix;
+            }
         }
         world
     }

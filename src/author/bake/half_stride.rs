@@ -6,7 +6,7 @@
 
 use super::{
     baker::Baker,
-    fit::{Fit, Frame},
+    fit::{Errors, Fit, Frame},
     limits::BakeError,
     playback::Playback,
     travel::Travel,
@@ -105,6 +105,6 @@ impl Baker<'_> {
             Frame { tick, pose, travel: Travel::default() }
         };
         let frames = ticks.into_iter().map(frame).collect();
-        self.store(&self.accuracy, Fit { frames, used: [0.0; 2] }, None, None)
+        self.store(&self.accuracy, Fit { frames, used: Errors::default() }, None, None)
     }
 }

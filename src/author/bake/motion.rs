@@ -2,8 +2,8 @@
 
 use super::{
     baker::Baker,
-    curves::Curves,
-    fit::{Accuracy, Fit, Fitter, Frame},
+    curves::{Curves, Key},
+    fit::{Accuracy, Errors, Fit, Fitter, Frame},
     limits::BakeError,
     mirror::Reflection,
     playback::Playback,
@@ -28,7 +28,7 @@ impl Baker<'_> {
         &self,
         entry: &ClipEntry,
         curves: &Curves,
-        keys: &[(u32, bool)],
+        keys: &[Key],
         root_motion: Option<&Plan>,
         twin: Option<&Reflection>,
         common: Option<&Accuracy>,
@@ -52,7 +52,8 @@ impl Baker<'_> {
             let mut fit = Fitter { accuracy, ..own }.fit(keys, curves.bends())?;
             if window.closing > 0 {
                 // The pose returns to the first, but the character goes on as it did in the last frame.
-                let (tick, first) = (window.length().0, fit.frames[0].pose.clone());
+                let tick = window.length().0;
+                let first = fit.frames[0].pose.clone();
                 let earlier = exact(window.played.saturating_sub(window.closing), Side::After).travel;
                 let travel = fit.frames[fit.frames.len() - 1].travel.continued(earlier);
                 let held = frame(0, curves.closing()).pose;
@@ -75,7 +76,7 @@ impl Baker<'_> {
     /// A placeholder's one frame.
     pub(super) fn still(&self, additive: bool) -> Result<Motion, BakeError> {
         let frames = vec![Frame { tick: 0, pose: self.rig.rest.clone(), travel: Travel::default() }];
-        self.store(&self.accuracy, Fit { frames, used: [0.0; 2] }, additive.then_some(&self.rig.rest), None)
+        self.store(&self.accuracy, Fit { frames, used: Errors::default() }, additive.then_some(&self.rig.rest), None)
     }
 
     pub(super) fn store(
@@ -91,12 +92,15 @@ impl Baker<'_> {
         }
         let levers = self.levers(accuracy, &fit.frames, reference);
         if let Some(reference) = reference {
-            fit.frames.iter_mut().for_each(|frame| subtract(&mut frame.pose, reference));
+            for frame in &mut fit.frames {
+                subtract(&mut frame.pose, reference);
+            }
         }
         let budget = self.budget(accuracy, &fit, &levers);
 
         let times: Vec<_> = fit.frames.iter().map(|frame| frame.tick).collect();
-        let (mut joints, mut morphs) = (Vec::with_capacity(times.len() * self.order.len()), Vec::new());
+        let mut joints = Vec::with_capacity(times.len() * self.order.len());
+        let mut morphs = Vec::new();
         for Frame { pose, .. } in fit.frames {
             joints.extend(self.order.iter().map(|joint| pose.joints[*joint].narrow()));
             morphs.extend(pose.morphs.iter().map(|weight| *weight as f32));
@@ -116,11 +120,14 @@ fn subtract(pose: &mut Pose, reference: &Pose) {
             scale: DVec3::select(base.scale.cmpeq(DVec3::ZERO), DVec3::ONE, joint.scale / base.scale),
         };
     }
-    pose.morphs.iter_mut().zip(&reference.morphs).for_each(|(weight, base)| *weight -= base);
+    for (weight, base) in pose.morphs.iter_mut().zip(&reference.morphs) {
+        *weight -= base;
+    }
 }
 
 fn track(frames: &[Frame], length: u32) -> RootTrack {
-    let (mut samples, mut last) = (vec![[0.0; 4]], Travel::default());
+    let mut samples = vec![[0.0; 4]];
+    let mut last = Travel::default();
     for frame in &frames[1..] {
         last = frame.travel.near(last);
         samples.push(last.offset.extend(last.yaw).as_vec4().to_array());

@@ -1,6 +1,7 @@
 //! Reads a baked clip back, with the same bits on every platform.
 
 use super::{
+    curves::Key,
     fit::{BETWEEN_PROBES, Fitter, probes},
     travel::Travel,
 };
@@ -26,9 +27,9 @@ pub(super) struct Playback<'a> {
 
 impl Playback<'_> {
     /// Whether the joints keep within `fitter`'s accuracy before the tick `end`. `keys` are the source's.
-    pub fn is_within(&self, fitter: &Fitter, keys: &[(u32, bool)], end: u32) -> bool {
+    pub fn is_within(&self, fitter: &Fitter, keys: &[Key], end: u32) -> bool {
         // Between two of these ticks, both the source and the baked clip are smooth.
-        let mut corners: Vec<u32> = keys.iter().map(|&(tick, _)| tick).collect();
+        let mut corners: Vec<u32> = keys.iter().map(|key| key.tick).collect();
         corners.extend(self.motion.keys.times());
         corners.retain(|&tick| tick < end);
         corners.extend([0, end.saturating_sub(1)]);

@@ -1,7 +1,8 @@
 //! Fits a clip that has more keys than it may have frames, by dropping those that the tolerance doesn't need.
 
 use super::{
-    fit::{Fit, Fitter, Frame, SHARE, probes, worse},
+    curves::Key,
+    fit::{Errors, Fit, Fitter, Frame, SHARE, probes},
     limits::BakeError,
 };
 use crate::author::math::Side;
@@ -11,14 +12,14 @@ const STRAIGHT_GAP: u32 = 1_200;
 
 impl Fitter<'_> {
     /// Each frame skips about as many keys as the last did, so nearly every key is evaluated only once.
-    pub(super) fn thinned(&self, mut keys: &[(u32, bool)], bends: bool) -> Result<Fit, BakeError> {
+    pub(super) fn thinned(&self, mut keys: &[Key], bends: bool) -> Result<Fit, BakeError> {
         let mut taken = 0;
         self.limits.take(&mut taken, 1)?;
-        let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: [0.0; 2] };
+        let mut fit = Fit { frames: vec![(self.exact)(0, Side::After)], used: Errors::default() };
         let mut skip = 0;
         while !keys.is_empty() {
             skip = skip.min(keys.len() - 1);
-            let (tick, jumps) = keys[skip];
+            let Key { tick, jumps } = keys[skip];
             let to = (self.exact)(tick, Side::Before);
             if skip == 0 {
                 self.reach(to, &mut fit, &mut taken)?;
@@ -37,18 +38,18 @@ impl Fitter<'_> {
     }
 
     /// The errors of going straight from one frame to another past the `skipped` keys, unless they are too great.
-    fn errors_without(&self, skipped: &[(u32, bool)], from: &Frame, to: &Frame, bends: bool) -> Option<[f64; 2]> {
-        let mut worst = [0.0; 2];
+    fn errors_without(&self, skipped: &[Key], from: &Frame, to: &Frame, bends: bool) -> Option<Errors> {
+        let mut worst = Errors::default();
         let mut measure = |tick: u32, side: Side| {
-            worst = worse(worst, self.errors_at(from, to, tick, side));
-            (worst[0].max(worst[1]) <= SHARE).then_some(())
+            worst = worst.max(self.errors_at(from, to, tick, side));
+            (worst.largest() <= SHARE).then_some(())
         };
         // A gap that is too long nearly always shows here, before its keys are gone through.
         for tick in probes(from.tick, to.tick) {
             measure(tick, Side::After)?;
         }
         let mut previous = from.tick;
-        for &(tick, jumps) in skipped.iter().chain([&(to.tick, false)]) {
+        for &Key { tick, jumps } in skipped.iter().chain([&Key { tick: to.tick, jumps: false }]) {
             if bends || tick - previous > STRAIGHT_GAP {
                 for between in probes(previous, tick) {
                     measure(between, Side::After)?;

@@ -26,7 +26,8 @@ fn standing(side: Side, tilt: f64) -> Foot {
 /// One breath, and a shift of weight from foot to foot.
 pub(super) fn idle(puppet: &mut Puppet, frame: f64) {
     let phase = frame / f64::from(IDLE_FRAMES);
-    let (breath, shift) = (0.5 - 0.5 * wave(phase), wave(phase - 0.25));
+    let breath = 0.5 - 0.5 * wave(phase);
+    let shift = wave(phase - 0.25);
     let position = DVec3::new(0.012 * shift, HIP_HEIGHT + 0.003 * breath, 0.0);
     puppet.trunk(position, roll(1.2 * shift), pitch(-2.0 * breath) * roll(-0.6 * shift), yaw(3.0 * shift));
     for side in Side::BOTH {

@@ -14,8 +14,10 @@ pub(super) fn curve(keys: &[(f64, f64)], t: f64) -> f64 {
     }
     let ((t0, v0), (t1, v1)) = (keys[next - 1], keys[next]);
     let span = t1 - t0;
-    let (s, rise) = ((t - t0) / span, v1 - v0);
-    let (m0, m1) = (slope(keys, next - 1) * span, slope(keys, next) * span);
+    let s = (t - t0) / span;
+    let rise = v1 - v0;
+    let m0 = slope(keys, next - 1) * span;
+    let m1 = slope(keys, next) * span;
     v0 + s * (m0 + s * (3.0 * rise - 2.0 * m0 - m1 + s * (m0 + m1 - 2.0 * rise)))
 }
 
@@ -24,8 +26,10 @@ fn slope(keys: &[(f64, f64)], at: usize) -> f64 {
     if at == 0 || at + 1 == keys.len() {
         return 0.0;
     }
-    let (before, after) = (keys[at].0 - keys[at - 1].0, keys[at + 1].0 - keys[at].0);
-    let (left, right) = ((keys[at].1 - keys[at - 1].1) / before, (keys[at + 1].1 - keys[at].1) / after);
+    let before = keys[at].0 - keys[at - 1].0;
+    let after = keys[at + 1].0 - keys[at].0;
+    let left = (keys[at].1 - keys[at - 1].1) / before;
+    let right = (keys[at + 1].1 - keys[at].1) / after;
     if left * right <= 0.0 {
         return 0.0;
     }

@@ -138,7 +138,8 @@ fn clip(rig: &[RestJoint], name: &str, frames: u32, pose: impl Fn(&mut Puppet, f
         pose(&mut puppet, f64::from(frame));
         (f64::from(frame) / FPS, puppet)
     };
-    let (rest, puppets) = (Puppet::at_rest(rig), (0..=frames).map(posed).collect::<Vec<_>>());
+    let rest = Puppet::at_rest(rig);
+    let puppets = (0..=frames).map(posed).collect::<Vec<_>>();
     let mut channels = Vec::new();
     for (joint, RestJoint { name, .. }) in rig.iter().enumerate() {
         if puppets.iter().any(|(_, puppet)| puppet.offsets[joint] != rest.offsets[joint]) {

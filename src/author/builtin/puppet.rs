@@ -102,7 +102,8 @@ impl<'a> Puppet<'a> {
     /// Two-bone inverse kinematics: the joint after the next from `upper` goes to `target`, or as near as it reaches,
     /// with the middle joint pointing toward `pole`.
     fn reach(&mut self, upper: usize, target: DVec3, pole: DVec3) {
-        let (first, second) = (self.offsets[upper + 1].length(), self.offsets[upper + 2].length());
+        let first = self.offsets[upper + 1].length();
+        let second = self.offsets[upper + 2].length();
         let start = self.placement(upper).0;
         let along = (target - start).normalize();
         let distance = (target - start).length().min(first + second);

@@ -45,7 +45,8 @@ impl<'a> Blends<'a> {
         let names = report.unique("blend", source.blends.iter().map(|blend| (&blend.name, &blend.origin)));
         let mut blends = Blends { names, outcomes: Vec::new(), built: Vec::new() };
         for blend in &source.blends {
-            let (subject, members) = (format!("blend {:?}", blend.name), blend.shape.clips());
+            let subject = format!("blend {:?}", blend.name);
+            let members = blend.shape.clips();
             let most = if matches!(blend.shape, BlendShape::Weights(_)) { MAX_ACTIVE } else { MAX_MEMBERS };
             if members.is_empty() {
                 report.error(&blend.origin, format!("{subject} has no clips"));
@@ -80,10 +81,13 @@ impl<'a> Blends<'a> {
 
 fn agree_on_kind(members: &[usize], clips: &mut [ClipEntry]) -> Result<(), String> {
     let Some(&additive) = members.iter().find(|clip| clips[**clip].additive) else { return Ok(()) };
-    members.iter().for_each(|&clip| clips[clip].additive |= clips[clip].source.is_none());
+    for &clip in members {
+        clips[clip].additive |= clips[clip].source.is_none();
+    }
     match members.iter().find(|clip| !clips[**clip].additive) {
         Some(&plain) => {
-            let (additive, plain) = (clips[additive].name, clips[plain].name);
+            let additive = clips[additive].name;
+            let plain = clips[plain].name;
             Err(format!("clip {additive:?} is additive and clip {plain:?} is not; all must be, or none"))
         }
         None => Ok(()),

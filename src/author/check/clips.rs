@@ -83,9 +83,12 @@ impl ClipSource {
 impl ModelSource {
     /// A clip for each listed take that no clip draws on.
     pub(in crate::author) fn whole_takes(&self) -> Vec<ClipSource> {
-        let (names, mut whole) = (self.take_names(), self.takes.iter().map(|take| take.listed).collect::<Vec<_>>());
+        let names = self.take_names();
+        let mut whole = self.takes.iter().map(|take| take.listed).collect::<Vec<_>>();
         let drawn_on = self.clips.iter().filter_map(|clip| clip.take_in(&names, self.takes.len()).ok()?);
-        drawn_on.for_each(|take| whole[take] = false);
+        for take in drawn_on {
+            whole[take] = false;
+        }
         let takes = self.takes.iter().enumerate().filter(|(index, _)| whole[*index]);
         takes.map(|(index, take)| ClipSource::whole(index, take)).collect()
     }
@@ -122,7 +125,8 @@ pub(in crate::author) fn list_clips<'a>(
     let mut kept: Vec<_> = (0..clips.len()).filter(|index| !clips[*index].is_disabled()).collect();
     kept.sort_by_key(|index| takes[*index].unwrap_or(usize::MAX));
     let entries = kept.into_iter().map(|index| {
-        let (clip, own) = (clips[index], &footage[index]);
+        let clip = clips[index];
+        let own = &footage[index];
         let subject = format!("clip {:?}", clip.name);
         report.ok(&clip.origin, &subject, check_mode(clip.mode));
         report.ok(&clip.origin, &subject, check_speed(clip));
@@ -214,7 +218,8 @@ fn cut_all<'a>(
     joints: &Names,
     report: &mut Report,
 ) -> Vec<(Option<usize>, Option<Footage<'a>>)> {
-    let (takes, morphs) = (source.take_names(), source.morph_names());
+    let takes = source.take_names();
+    let morphs = source.morph_names();
     let label = |index: usize| format!("take {}", takes.label(index));
     let shared = source.takes.iter().enumerate();
     let shared =
@@ -267,7 +272,8 @@ fn required_first<'a>(
     let spare: Vec<_> = entries.iter().map(|entry| entry.name).filter(|name| !listed.has(name)).collect();
     let disabled = Names::new("clip", source.clips.iter().filter(|it| it.is_disabled()).map(|it| &it.name));
     let any_spare = !spare.is_empty();
-    let (spare, mut entries) = (Names::new("other clip", spare), entries.into_iter().map(Some).collect::<Vec<_>>());
+    let spare = Names::new("other clip", spare);
+    let mut entries = entries.into_iter().map(Some).collect::<Vec<_>>();
     let mut ordered = Vec::new();
     for name in &class.required {
         let found = if present.has(name) {

@@ -71,7 +71,8 @@ impl Window {
             }
         };
         let range = |first: f64, last: f64| format!("{unit} {} to {}", decimal(first), decimal(last));
-        let (mut start, end) = (first / per_second, last / per_second);
+        let mut start = first / per_second;
+        let end = last / per_second;
         if !(first.is_finite() && last.is_finite()) {
             return Err(format!("{} are not both numbers", range(first, last)));
         }
@@ -80,7 +81,8 @@ impl Window {
         }
         if ticks(start) < 0 || ticks(end - seconds) > 0 {
             let at_rate = rate.filter(|_| unit == "frames").map(|rate| format!(" at {} fps", decimal(rate)));
-            let (given, valid) = (range(first, last), range(0.0, seconds * per_second));
+            let given = range(first, last);
+            let valid = range(0.0, seconds * per_second);
             return Err(format!("{given} are outside {take_label} ({valid}{})", at_rate.unwrap_or_default()));
         }
 

@@ -77,7 +77,8 @@ pub(in crate::author) fn place_events<'a>(
             Err(why) => report.error(origin, format!("event {:?} {why}", event.name)),
             Ok((time, until)) => {
                 let payloads = event.payloads.iter().map(|payload| payloads.place(payload)).collect();
-                let (name, track) = (event.name.clone(), event.track.clone());
+                let name = event.name.clone();
+                let track = event.track.clone();
                 let data = EventData { name, track, time, until, survives_fade: event.survives_fade, payloads };
                 placed.push((data, origin));
             }
@@ -117,7 +118,11 @@ pub(in crate::author) fn check_against(registry: &Registry, source: &ModelSource
             for payload in &event.payloads {
                 match registry.resolve(payload, false).and_then(|_| registry.resolve(payload, true)) {
                     Err(why) => report.error(origin, located(&why)),
-                    Ok(_) => registry.warning(payload).iter().for_each(|why| report.warning(origin, located(why))),
+                    Ok(_) => {
+                        if let Some(why) = registry.warning(payload) {
+                            report.warning(origin, located(&why));
+                        }
+                    }
                 }
             }
         }

@@ -48,7 +48,9 @@ struct Edge<'a> {
 
 /// The states that can be reached from `starts` by these edges. Those from any state count only if `from_any`.
 fn reach<'a>(count: usize, starts: Vec<usize>, edges: impl Iterator<Item = &'a Edge<'a>>, from_any: bool) -> Vec<bool> {
-    let (mut pending, mut leaving, mut reached) = (starts, vec![Vec::new(); count], vec![false; count]);
+    let mut pending = starts;
+    let mut leaving = vec![Vec::new(); count];
+    let mut reached = vec![false; count];
     for edge in edges {
         match edge.from {
             Some(from) => leaving[from].push(edge.to),
@@ -64,7 +66,9 @@ fn reach<'a>(count: usize, starts: Vec<usize>, edges: impl Iterator<Item = &'a E
 
 impl Context<'_, '_> {
     pub fn machine(&mut self, machine: &MachineSource, report: &mut Report) -> Option<MachineData> {
-        let (subject, origin, count) = (format!("machine {:?}", machine.name), &machine.origin, machine.states.len());
+        let subject = format!("machine {:?}", machine.name);
+        let origin = &machine.origin;
+        let count = machine.states.len();
         if count == 0 {
             report.error(origin, format!("{subject} has no states"));
             return None;
@@ -83,9 +87,11 @@ impl Context<'_, '_> {
         let guarded = reach(count, shut, edges.iter(), false);
         let diagram_is_whole = initial.is_some() && edges.len() == machine.transitions.len();
 
-        let (mut states, mut places) = (Vec::new(), vec![None; count]);
+        let mut states = Vec::new();
+        let mut places = vec![None; count];
         for (index, state) in machine.states.iter().enumerate() {
-            let (subject, origin) = (format!("{subject}, state {:?}", state.name), origin_or(&state.origin, origin));
+            let subject = format!("{subject}, state {:?}", state.name);
+            let origin = origin_or(&state.origin, origin);
             if !reached[index] && guarded[index] && self.lacks_clip_of(state) {
                 continue;
             }
@@ -113,10 +119,12 @@ impl Context<'_, '_> {
             });
         }
 
-        let (mut transitions, mut patterns) = (Vec::new(), Vec::new());
+        let mut transitions = Vec::new();
+        let mut patterns = Vec::new();
         for edge in &edges {
             let Transition { fade, easing, synced, conditions, .. } = edge.source;
-            let (subject, origin) = (edge.source.label(machine), origin_or(&edge.source.origin, origin));
+            let subject = edge.source.label(machine);
+            let origin = origin_or(&edge.source.origin, origin);
             let fade = report.ok(origin, &subject, Span::from(*fade).ticks("fade").map_err(|why| why.to_string()));
             let tests = conditions.iter().map(|condition| self.test(condition, &mut patterns));
             let conditions: Vec<_> = tests.filter_map(|test| report.ok(origin, &subject, test).flatten()).collect();
@@ -129,7 +137,9 @@ impl Context<'_, '_> {
             }
             transitions.push(TransitionData { from, to, fade, easing: *easing, synced: *synced, conditions });
         }
-        let (name, layer, initial) = (machine.name.clone(), layer? as u8, places[initial?]?);
+        let name = machine.name.clone();
+        let layer = layer? as u8;
+        let initial = places[initial?]?;
         Some(MachineData { name, layer, initial, states, transitions, patterns })
     }
 
@@ -140,7 +150,8 @@ impl Context<'_, '_> {
         states: &Names,
         report: &mut Report,
     ) -> Option<Edge<'t>> {
-        let (subject, origin) = (source.label(machine), origin_or(&source.origin, &machine.origin));
+        let subject = source.label(machine);
+        let origin = origin_or(&source.origin, &machine.origin);
         let from = report.ok(origin, &subject, source.from.as_ref().map(|from| states.find(from)).transpose());
         let to = report.ok(origin, &subject, states.find(&source.to));
         let has = |name: &str| self.scope.clips.all(name).iter().any(|clip| self.clips[*clip].source.is_some());

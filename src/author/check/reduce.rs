@@ -14,10 +14,13 @@ pub(in crate::author) fn named(reduced: &Reduced, rig: &Rig, joints: &Names, rep
     let mut flags = |list: &[Ref]| {
         let mut flags = vec![false; rig.len()];
         let found = list.iter().filter_map(|joint| report.ok(&reduced.origin, "reduced joints", joints.resolve(joint)));
-        found.for_each(|joint| flags[joint] = true);
+        for joint in found {
+            flags[joint] = true;
+        }
         flags
     };
-    let (mut kept, dropped) = (flags(&reduced.keep), flags(&reduced.drop));
+    let mut kept = flags(&reduced.keep);
+    let dropped = flags(&reduced.drop);
     rig.spread_up(&mut kept);
     for &joint in &rig.order {
         let wanted = kept[joint] || reduced.keep.is_empty();

@@ -33,7 +33,8 @@ impl Rig {
         }
         let mut parents = Vec::with_capacity(count);
         for (index, joint) in source.joints.iter().enumerate() {
-            let (subject, rest) = (format!("joint {}", names.label(index)), joint.rest);
+            let subject = format!("joint {}", names.label(index));
+            let rest = joint.rest;
             let parent = joint.parent.as_ref().map(|parent| names.resolve(parent));
             parents.push(parent.and_then(|parent| report.ok(&joint.origin, &format!("parent of {subject}"), parent)));
             if !vectors_in_range(&[rest.translation, rest.scale]) || !in_range(&rest.rotation.to_array()) {
@@ -48,12 +49,15 @@ impl Rig {
             report
                 .error(&source.joints[cycle[0]].origin, format!("a cycle of joints are their own ancestors: {joints}"));
         });
-        let (mut children, mut descendants) = (vec![Vec::new(); count + 1], vec![1; count]);
+        let mut children = vec![Vec::new(); count + 1];
+        let mut descendants = vec![1; count];
         for &joint in &order {
             children[parents[joint].unwrap_or(count)].push(joint);
         }
         for &joint in order.iter().rev() {
-            parents[joint].into_iter().for_each(|parent| descendants[parent] += descendants[joint]);
+            if let Some(parent) = parents[joint] {
+                descendants[parent] += descendants[joint];
+            }
         }
         check_bindings(source, names, report);
         let joints = source.joints.iter().map(|joint| Local::new(&joint.rest)).collect();
@@ -117,7 +121,9 @@ impl Rig {
     /// Sets the flags of every ancestor of a flagged joint.
     pub fn spread_up(&self, flags: &mut [bool]) {
         for &joint in self.order.iter().rev() {
-            self.parents[joint].into_iter().for_each(|parent| flags[parent] |= flags[joint]);
+            if let Some(parent) = self.parents[joint] {
+                flags[parent] |= flags[joint];
+            }
         }
     }
 
@@ -150,7 +156,9 @@ impl Rig {
     /// The runtime's skeleton, whose joints are these in `order`.
     pub fn skeleton(&self, source: &ModelSource, order: &[usize], reduced: usize) -> Skeleton {
         let mut place = vec![0; self.len()];
-        order.iter().enumerate().for_each(|(at, joint)| place[*joint] = at as u16);
+        for (at, joint) in order.iter().enumerate() {
+            place[*joint] = at as u16;
+        }
         let joints = order.iter().map(|&joint| Joint {
             name: source.joints[joint].name.clone(),
             parent: self.parents[joint].map(|parent| place[parent]),
@@ -183,9 +191,11 @@ impl Rig {
 
 /// Orders the joints. Each cycle is handed to `on_cycle`, and then broken.
 fn parents_first(parents: &mut [Option<usize>], mut on_cycle: impl FnMut(&[usize])) -> Vec<usize> {
-    let (mut order, mut seen) = (Vec::with_capacity(parents.len()), vec![false; parents.len()]);
+    let mut order = Vec::with_capacity(parents.len());
+    let mut seen = vec![false; parents.len()];
     for first in 0..parents.len() {
-        let (mut path, mut next) = (Vec::new(), Some(first));
+        let mut path = Vec::new();
+        let mut next = Some(first);
         while let Some(joint) = next.filter(|joint| !seen[*joint]) {
             seen[joint] = true;
             path.push(joint);
@@ -215,7 +225,8 @@ fn check_bindings(source: &ModelSource, joints: &Names, report: &mut Report) {
         let subject = format!("skin {}", label(&skin.name, index));
         report.ok(&skin.origin, &subject, skin.joints.iter().try_for_each(|joint| joints.index(*joint).map(drop)));
         if let Some(matrices) = &skin.inverse_binds {
-            let (given, needed) = (matrices.len(), skin.joints.len());
+            let given = matrices.len();
+            let needed = skin.joints.len();
             let counted = require(given == needed, || format!("it has {needed} joints, but {given} inverse binds"));
             report.ok(
                 &skin.origin,

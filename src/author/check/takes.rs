@@ -67,7 +67,9 @@ impl Channel {
     }
 
     fn check_keys(&self) -> Result<(), String> {
-        let (keys, stride, values) = (self.times.len(), self.stride(), self.value_count());
+        let keys = self.times.len();
+        let stride = self.stride();
+        let values = self.value_count();
         if keys == 0 {
             return Err("it has no keys".into());
         }

@@ -38,7 +38,9 @@ pub(super) fn timing(paths: &Paths, ground: &Ground, landings: &[usize]) -> Timi
         );
     }
     let speedup = shown_at[count] / count as f64;
-    shown_at.iter_mut().for_each(|time| *time /= speedup);
+    for time in &mut shown_at {
+        *time /= speedup;
+    }
     let lateness = landings.iter().map(|&sample| shown_at[sample] - sample as f64).sum::<f64>() / landings.len() as f64;
 
     let shift = |knot: usize| {

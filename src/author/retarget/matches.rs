@@ -159,7 +159,7 @@ fn grouped<K: Ord>(
 /// Targets of one name on owners that match go together. Of the rest, those of one name go together in their order, or
 /// all follow the only one that the other model has: a face that was one mesh there may be several here.
 pub(super) fn morphs(own: &ModelSource, other: &ModelSource, joints: &Matches) -> Vec<Vec<usize>> {
-    let mut followers = vec![Vec::new(); other.morphs.len()];
+    let mut own_morphs = vec![Vec::new(); other.morphs.len()];
     let mut follows = vec![false; own.morphs.len()];
     for (by_owner, loosely) in [(true, false), (true, true), (false, false), (false, true)] {
         // FBX writes a target's deformer before its name.
@@ -169,17 +169,17 @@ pub(super) fn morphs(own: &ModelSource, other: &ModelSource, joints: &Matches) -
         };
         let own_keys = own.morphs.iter().enumerate().filter(|(at, _)| !follows[*at]);
         let own_keys = own_keys.map(|(at, morph)| (at, (name(&morph.name), by_owner.then_some(Some(morph.joint)))));
-        let others = other.morphs.iter().enumerate().filter(|(at, _)| followers[*at].is_empty());
+        let others = other.morphs.iter().enumerate().filter(|(at, _)| own_morphs[*at].is_empty());
         let others = others.map(|(at, morph)| (at, (name(&morph.name), by_owner.then_some(joints.own(morph.joint)))));
         for [targets, sources] in grouped(own_keys, others) {
             let is_shared = sources.len() == 1 && !other.morphs[sources[0]].name.is_empty();
             if is_shared || targets.len() == sources.len() {
                 for (target, source) in targets.into_iter().zip(sources.into_iter().cycle()) {
-                    followers[source].push(target);
+                    own_morphs[source].push(target);
                     follows[target] = true;
                 }
             }
         }
     }
-    followers
+    own_morphs
 }

@@ -170,8 +170,8 @@ impl Pairing {
                 is_lost[bound.target] |= self.loses_morph(other_model, &bound);
             }
         }
-        for ((source, followers), is_lost) in other_model.morphs.iter().zip(&self.morphs).zip(is_lost) {
-            for &morph in followers {
+        for ((source, own_morphs), is_lost) in other_model.morphs.iter().zip(&self.morphs).zip(is_lost) {
+            for &morph in own_morphs {
                 let own = own_model.morphs[morph].name.clone();
                 mapping.morphs.push(Match { own, other: source.name.clone(), by: MatchedBy::Name });
             }
@@ -199,16 +199,16 @@ impl Pairing {
             joints.filter(|joint| self.usages[*joint] == usage && self.other.joints[*joint].moves()).collect()
         };
         // To accept whatever is left out is not to accept that nearly all is.
-        let lacked = moving(if settings.ignore_all { Usage::Ignored } else { Usage::Missing });
+        let missing = moving(if settings.ignore_all { Usage::Ignored } else { Usage::Missing });
         let followed = moving(Usage::Followed).len();
         let is_poor = self.method != MappingMethod::Humanoid
-            && lacked.len() >= MIN_MISSING_BONES.max(followed + 1)
+            && missing.len() >= MIN_MISSING_BONES.max(followed + 1)
             && mapping.unmatched.len() > mapping.joints.len();
         is_poor.then(|| {
             let [own_file, other_file] = [own_model, other_model].map(file_of);
             let fault = format!("the joints of {other_file} match those of {own_file} too poorly");
-            let names = listed(lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)));
-            let advice = suggest_pairs(&self.own, &self.other, &self.named, &lacked);
+            let names = listed(missing.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)));
+            let advice = suggest_pairs(&self.own, &self.other, &self.named, &missing);
             let message = format!("{fault}: {followed} that move have a match, and {names} have none; {advice}");
             Problem::error(&own_model.origin, message)
         })
@@ -243,26 +243,28 @@ impl Pairing {
                 drives = true;
             }
             if !self.ignored_morphs[bound.target] && self.loses_morph(other_model, bound) {
-                borrow_info.lacked[1].insert(label(&other_model.morphs[bound.target].name, bound.target));
+                borrow_info.missing_morphs.insert(label(&other_model.morphs[bound.target].name, bound.target));
             }
         }
         let is_lost =
             |bound: &&BoundChannel| self.usages[bound.target] == Usage::Missing && self.other.leaves_rest(bound);
-        let mut lacked: Vec<usize> = joints.iter().filter(is_lost).map(|bound| bound.target).collect();
-        lacked.dedup();
-        borrow_info.lacked[0] = lacked.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)).collect();
+        let mut missing: Vec<usize> = joints.iter().filter(is_lost).map(|bound| bound.target).collect();
+        missing.dedup();
+        borrow_info.missing_joints =
+            missing.iter().map(|joint| label(&self.other.joints[*joint].name, *joint)).collect();
 
         if let Some(too_poor) = self.too_poor.as_ref().filter(|_| is_pose || !joints.is_empty()) {
             borrow_info.faults.push(too_poor.clone());
         } else if !drives && borrow_info.faults.is_empty() {
             let mut joints = self.other.joints.iter().zip(&self.usages);
             let others_drive = joints.any(|(joint, usage)| joint.is_keyed && *usage == Usage::Followed);
-            borrow_info.moves_only_helpers = others_drive && borrow_info.lacked.iter().all(|lacked| lacked.is_empty());
+            borrow_info.moves_only_helpers =
+                others_drive && borrow_info.missing_joints.is_empty() && borrow_info.missing_morphs.is_empty();
             let [own_file, other_file] = [own_model, other_model].map(file_of);
             let mut fault =
                 format!("take {:?} of {other_file} drives no joint or morph target of {own_file}", take.name);
-            if !lacked.is_empty() {
-                fault += &format!("; {}", suggest_pairs(&self.own, &self.other, &self.named, &lacked));
+            if !missing.is_empty() {
+                fault += &format!("; {}", suggest_pairs(&self.own, &self.other, &self.named, &missing));
             }
             borrow_info.faults.push(Problem::error(&own_model.origin, fault));
         }

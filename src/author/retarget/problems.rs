@@ -1,12 +1,12 @@
 //! What is wrong with borrowed takes, and how a build says so.
 //!
-//! Each take keeps its own findings, and the build reports those of the takes that it uses. So a take that no clip draws
+//! Each take keeps its own problems, and the build reports those of the takes that it uses. So a take that no clip draws
 //! on is never blamed, and many takes with one fault make one message.
 
 use crate::{
     Origin,
     author::{
-        BorrowInfo, ClipSource, ModelSource, Reference, Take, TakeRef,
+        ClipSource, ModelSource, Reference, Take, TakeRef,
         report::{Report, listed},
     },
 };
@@ -46,31 +46,37 @@ pub(in crate::author) fn report<'a>(
         }
     }
     takes.extend(shared.into_iter().map(|take| &model.takes[take]));
-    let loans: Vec<(&Take, &BorrowInfo)> =
-        takes.into_iter().filter_map(|take| Some((take, take.borrow_info.as_deref()?))).collect();
+
+    let borrowed: Vec<_> = takes.into_iter().filter_map(|take| Some((take, take.borrow_info.as_deref()?))).collect();
 
     let mut told = BTreeSet::new();
-    for fault in loans.iter().flat_map(|(_, borrow_info)| &borrow_info.faults) {
+    for fault in borrowed.iter().flat_map(|(_, info)| &info.faults) {
         if told.insert(fault.to_string()) {
             report.error(&fault.origin, &fault.message);
         }
     }
-    for (kind, what) in ["joints", "morph targets"].into_iter().enumerate() {
-        let lacking = loans
-            .iter()
-            .filter(|(_, borrow_info)| borrow_info.faults.is_empty() && !borrow_info.lacked[kind].is_empty());
-        let lacking: Vec<_> = lacking.collect();
-        let Some((first, _)) = lacking.first() else { continue };
-        let files: BTreeSet<_> = lacking.iter().filter_map(|(take, _)| name_of(&take.origin)).collect();
-        let subject = match (lacking.len(), files.len()) {
-            (1, _) => format!("take {:?} animates", first.name),
-            (takes, 0 | 1) => format!("{takes} takes animate"),
-            (takes, _) => format!("{takes} takes of {} animate", listed(files.into_iter())),
-        };
-        let lacked: BTreeSet<_> = lacking.iter().flat_map(|(_, borrow_info)| &borrow_info.lacked[kind]).collect();
-        let fault =
-            format!("{subject} {what} that model {:?} lacks: {}", model.name, listed(lacked.into_iter().cloned()));
-        let advice = "to accept that, list them in \"ignore\" under [retarget], or set it to true";
-        report.warning(&first.origin, format!("{fault}; their channels are left out; {advice}"));
-    }
+    let usable = || borrowed.iter().filter(|(_, info)| info.faults.is_empty());
+    warn_of_missing(model, "joints", usable().map(|(take, info)| (*take, &info.missing_joints)), report);
+    warn_of_missing(model, "morph targets", usable().map(|(take, info)| (*take, &info.missing_morphs)), report);
+}
+
+/// Gives one warning for all `takes`, each of which comes with the labels of what it animates and `model` lacks.
+fn warn_of_missing<'a>(
+    model: &ModelSource,
+    what: &str,
+    takes: impl Iterator<Item = (&'a Take, &'a BTreeSet<String>)>,
+    report: &mut Report,
+) {
+    let takes: Vec<_> = takes.filter(|(_, missing)| !missing.is_empty()).collect();
+    let Some((first, _)) = takes.first() else { return };
+    let files: BTreeSet<_> = takes.iter().filter_map(|(take, _)| name_of(&take.origin)).collect();
+    let subject = match (takes.len(), files.len()) {
+        (1, _) => format!("take {:?} animates", first.name),
+        (count, 0 | 1) => format!("{count} takes animate"),
+        (count, _) => format!("{count} takes of {} animate", listed(files.into_iter())),
+    };
+    let missing: BTreeSet<_> = takes.iter().flat_map(|(_, missing)| *missing).collect();
+    let fault = format!("{subject} {what} that model {:?} lacks: {}", model.name, listed(missing.into_iter().cloned()));
+    let advice = "to accept that, list them in \"ignore\" under [retarget], or set it to true";
+    report.warning(&first.origin, format!("{fault}; their channels are left out; {advice}"));
 }

@@ -9,13 +9,13 @@ const MAX_SUGGESTED: usize = 32;
 
 /// Advice to add pairs, with a guess at each: the bone on the same side that is most alike in its place, its direction,
 /// its name, what it hangs from and what hangs from it.
-pub(super) fn suggest_pairs(own: &Figure, other: &Figure, matches: &Matches, lacked: &[usize]) -> String {
+pub(super) fn suggest_pairs(own: &Figure, other: &Figure, matches: &Matches, missing: &[usize]) -> String {
     let own_places = places(own);
     let other_places = places(other);
     let name_sides = [own, other].iter().all(|figure| figure.joints.iter().any(|joint| joint.words.side.is_some()));
     let mut all = matches.clone();
     let mut pairs = Matches::none(own, other);
-    for &source in lacked.iter().take(MAX_SUGGESTED) {
+    for &source in missing.iter().take(MAX_SUGGESTED) {
         let words = &other.joints[source].words;
         let above = all.above_other(other, source);
         let is_free = |joint: &usize| own.is_body_bone(*joint) && all.other(*joint).is_none();

@@ -7,9 +7,12 @@ use std::{collections::BTreeSet, sync::Arc};
 /// What a take keeps of having been borrowed.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BorrowInfo {
+    /// `None` if either model's skeleton is unsound.
     pub mapping: Option<Arc<Mapping>>,
-    /// The labels of the joints, and of the morph targets, that it animates and that were left out unacknowledged.
-    pub lacked: [BTreeSet<String>; 2],
+    /// The labels of the joints that it animates, that this model lacks, and that the settings don't ignore.
+    pub missing_joints: BTreeSet<String>,
+    /// The same for morph targets.
+    pub missing_morphs: BTreeSet<String>,
     /// The other model's rest pose on this one, where that differs from this one's own.
     pub rest: Vec<Channel>,
     /// Why it can't be used.
@@ -28,6 +31,7 @@ pub(crate) struct LenderMesh {
     pub joints: Vec<LenderJoint>,
 }
 
+/// What the lender's mesh means for the match of one of the borrower's joints.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LenderJoint {
     /// How far the vertices that follow it can be, in its own space.

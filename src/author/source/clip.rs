@@ -217,7 +217,9 @@ pub struct EventSource {
 impl EventSource {
     /// A point event on the default track.
     pub fn new(name: impl Into<String>, start: Moment) -> Self {
-        let (name, track, origin) = (name.into(), String::new(), Origin::default());
+        let name = name.into();
+        let track = String::new();
+        let origin = Origin::default();
         Self { name, track, start, end: None, survives_fade: false, payloads: Vec::new(), origin }
     }
 

@@ -23,7 +23,8 @@ pub struct MachineSource {
 impl MachineSource {
     /// A machine for the base layer, with no states yet.
     pub fn new(name: impl Into<String>) -> Self {
-        let (name, origin) = (name.into(), Origin::default());
+        let name = name.into();
+        let origin = Origin::default();
         Self { name, layer: None, initial: None, states: Vec::new(), transitions: Vec::new(), origin }
     }
 
@@ -193,7 +194,8 @@ impl Transition {
 
     /// A cut from every other state to this one.
     pub fn from_any(to: impl Into<String>) -> Self {
-        let (to, origin) = (to.into(), Origin::default());
+        let to = to.into();
+        let origin = Origin::default();
         Self { from: None, to, fade: 0.0, easing: Easing::Linear, synced: false, conditions: Vec::new(), origin }
     }
 

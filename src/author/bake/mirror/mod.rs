@@ -46,12 +46,14 @@ fn resigned(local: Local, signs: DVec3) -> Local {
 
 /// The rest pose, and the pose that the skins were bound in.
 fn stances(source: &ModelSource, rig: &Rig) -> [Stance; 2] {
-    let (mut bound, mut skinned) = (rig.rest.joints.clone(), vec![false; rig.len()]);
+    let mut bound = rig.rest.joints.clone();
+    let mut skinned = vec![false; rig.len()];
     for (skin, inverse_binds) in source.skins.iter().zip(rig.inverse_binds(source)) {
         let of: BTreeMap<_, _> = skin.joints.iter().copied().zip(inverse_binds).collect();
         for (&joint, own) in &of {
             let local = rig.parents[joint].and_then(|parent| Local::decompose(*of.get(&parent)? * own.inverse()));
-            (bound[joint], skinned[joint]) = (local.unwrap_or(bound[joint]), true);
+            bound[joint] = local.unwrap_or(bound[joint]);
+            skinned[joint] = true;
         }
     }
     let is_top = |joint: usize| skinned[joint] && rig.parents[joint].is_none_or(|parent| !skinned[parent]);
@@ -77,9 +79,13 @@ fn named_partners(source: &ModelSource, rig: &Rig, overrides: &[(usize, usize)])
 
     let mut central = vec![false; rig.len()];
     for (a, b) in swapped(&partners) {
-        rig.parents[a].filter(|_| rig.parents[a] == rig.parents[b]).into_iter().for_each(|it| central[it] = true);
+        if let Some(it) = rig.parents[a].filter(|_| rig.parents[a] == rig.parents[b]) {
+            central[it] = true;
+        }
     }
-    rig.trunk().take_while(|joint| rig.children(rig.parents[*joint]).len() == 1).for_each(|it| central[it] = true);
+    for it in rig.trunk().take_while(|joint| rig.children(rig.parents[*joint]).len() == 1) {
+        central[it] = true;
+    }
     rig.spread_up(&mut central);
     (0..rig.len()).map(|joint| partners[joint].or(central[joint].then_some(joint))).collect()
 }
@@ -114,10 +120,13 @@ impl Reflection {
         overrides: &[(usize, usize)],
         report: &mut Report,
     ) -> Reflection {
-        let (partners, stances) = (named_partners(source, rig, overrides), stances(source, rig));
-        let (pairs, axis) = (swapped(&partners), source.mirror.axis);
+        let partners = named_partners(source, rig, overrides);
+        let stances = stances(source, rig);
+        let pairs = swapped(&partners);
+        let axis = source.mirror.axis;
         let walk = |stance, plane, posed, own_plane| {
-            let (partners, links) = (partners.clone(), vec![None; rig.len()]);
+            let partners = partners.clone();
+            let links = vec![None; rig.len()];
             Pairing { rig, stance, plane, size, posed, own_plane, partners, links }.walk()
         };
         let [rest, bound] = stances.each_ref().map(|stance| {
@@ -213,7 +222,9 @@ fn morph_partners(source: &ModelSource, joints: &[Option<usize>]) -> Vec<usize> 
     }
     for (&(_, name), own) in &alike {
         let others = alike.get(&(other_owner(own[0]), name)).into_iter().flatten();
-        own.iter().zip(others).for_each(|(morph, other)| partners[*morph] = Some(*other));
+        for (morph, other) in own.iter().zip(others) {
+            partners[*morph] = Some(*other);
+        }
     }
     partners.iter().enumerate().map(|(morph, partner)| partner.unwrap_or(morph)).collect()
 }

@@ -29,11 +29,14 @@ pub(super) struct Stance {
 
 impl Stance {
     pub fn new(rig: &Rig, joints: Vec<Local>, skin_tops: Vec<bool>) -> Stance {
-        let (world, mut centres) = (rig.world(&joints), vec![DVec3::ZERO; rig.len()]);
+        let world = rig.world(&joints);
+        let mut centres = vec![DVec3::ZERO; rig.len()];
         for &joint in rig.order.iter().rev() {
             centres[joint] = joints[joint].matrix().transform_point3(centres[joint] / rig.descendants[joint] as f64);
             let sum = centres[joint] * rig.descendants[joint] as f64;
-            rig.parents[joint].into_iter().for_each(|parent| centres[parent] += sum);
+            if let Some(parent) = rig.parents[joint] {
+                centres[parent] += sum;
+            }
         }
         Stance { joints, world, centres, skin_tops }
     }
@@ -94,8 +97,8 @@ impl Pairing<'_> {
                 (it.rotation * turn, volume * it.scale.element_product())
             })
         });
-        let (above, ratio) =
-            (above.unwrap_or(top), Some(libm::cbrt(own.1 / other.1)).filter(|ratio| ratio.is_normal()));
+        let above = above.unwrap_or(top);
+        let ratio = Some(libm::cbrt(own.1 / other.1)).filter(|ratio| ratio.is_normal());
         Link { turn: (other.0.conjugate() * above.turn * own.0).normalize(), scale: above.scale * ratio.unwrap_or(1.0) }
     }
 
@@ -118,7 +121,8 @@ impl Pairing<'_> {
         let widest = bones.iter().max_by(|a, b| a.0.distance(a.1).total_cmp(&b.0.distance(b.1)));
         if let Some((own, other)) = widest.filter(|(own, other)| own.distance(*other) > shortest) {
             // Two limbs that start equally far from the joint give its plane exactly.
-            let (across, exact) = ((own - other).normalize(), (own.length() / other.length() - 1.0).abs() < 1e-4);
+            let across = (own - other).normalize();
+            let exact = (own.length() / other.length() - 1.0).abs() < 1e-4;
             normal = if exact || across.cross(normal).length() > CARELESS { across } else { normal };
         } else if let [only] = self.rig.children(Some(joint))
             && let Some(bone) = offset(*only).try_normalize().filter(|bone| bone.abs().max_element() > 0.9998)
@@ -179,8 +183,10 @@ fn swing_and_twist(mut link: Link, bones: &[(DVec3, DVec3)], shortest: f64) -> L
     let parts: [&dyn Fn(DVec3) -> DVec3; 2] = [&|bone| bone, &|bone| bone.reject_from_normalized(axis)];
     for (step, part) in parts.into_iter().enumerate() {
         let Some(&(own, other)) = longest(part).filter(|(own, _)| part(*own).length() > shortest) else { break };
-        let (from, to) = (part(link.offset(other)).normalize_or_zero(), part(own).normalize());
-        let (sin, cos) = (from.cross(to).length(), from.dot(to));
+        let from = part(link.offset(other)).normalize_or_zero();
+        let to = part(own).normalize();
+        let sin = from.cross(to).length();
+        let cos = from.dot(to);
         if sin > CARELESS || cos < 0.0 {
             let about = from.cross(to).normalize_or(if step == 0 { axis.any_orthonormal_vector() } else { axis });
             link.turn = (link.turn * axis_angle(about, -libm::atan2(sin, cos))).normalize();

@@ -5,7 +5,7 @@
 //! which it overturns, the heading goes evenly from where it left upright to where it is upright again.
 
 use crate::author::{
-    bake::curves::Curves,
+    bake::curves::{Curves, Key},
     check::rig::Rig,
     math::{Side, wrapped},
 };
@@ -49,11 +49,11 @@ impl Turn {
 }
 
 /// A joint's model-space orientation through a clip, often enough to see it overturn. `keys` are the clip's.
-pub(super) fn orientations(rig: &Rig, curves: &Curves, keys: &[(u32, bool)], joint: usize) -> Vec<(u32, DMat3)> {
+pub(super) fn orientations(rig: &Rig, curves: &Curves, keys: &[Key], joint: usize) -> Vec<(u32, DMat3)> {
     let mut ticks = vec![0];
-    for &(key, _) in keys {
+    for key in keys {
         let start = ticks[ticks.len() - 1];
-        let gap = key - start;
+        let gap = key.tick - start;
         let parts = gap.div_ceil(SPACING).min(MAX_PARTS);
         ticks.extend((1..=parts).map(|part| start + (u64::from(gap) * u64::from(part) / u64::from(parts)) as u32));
     }

@@ -42,7 +42,8 @@ impl RootJoint {
             return RootJoint::named(top);
         }
         let rest = rig.world(&rig.rest.joints);
-        let (mut travels, mut turns) = (vec![false; rig.len()], vec![false; rig.len()]);
+        let mut travels = vec![false; rig.len()];
+        let mut turns = vec![false; rig.len()];
         for footage in entries.iter().filter_map(|entry| entry.footage.as_ref()) {
             for bound in footage.channels.iter().filter(|bound| bound.channel.property() != Property::Weight) {
                 let BoundChannel { target: joint, channel } = *bound;

@@ -7,9 +7,13 @@ use super::{
 };
 use crate::author::{
     RootMotionSource,
-    bake::{baker::Baker, curves::Curves, travel::Travel},
+    bake::{
+        baker::Baker,
+        curves::{Curves, Key},
+        travel::Travel,
+    },
     check::clips::{Base, ClipEntry, Footage},
-    math::{Pose, Side, axis_angle},
+    math::{Pose, Side},
 };
 use std::sync::LazyLock;
 
@@ -42,7 +46,7 @@ impl<'a> Baker<'a> {
         entry: &ClipEntry<'a>,
         of_model: &RootJoint,
         curves: &Curves,
-        keys: &[(u32, bool)],
+        keys: &[Key],
     ) -> Option<Plan<'a>> {
         static GROUND: LazyLock<RootMotionSource> = LazyLock::new(RootMotionSource::ground);
         let own = setting(self.source, entry);
@@ -66,7 +70,7 @@ impl<'a> Baker<'a> {
         entry: &ClipEntry<'a>,
         of_model: &RootJoint,
         curves: &Curves,
-        keys: &[(u32, bool)],
+        keys: &[Key],
     ) -> Option<Plan<'a>> {
         let named = entry.root_joint.map(RootJoint::named);
         let root = named.as_ref().unwrap_or(of_model);
@@ -99,7 +103,7 @@ impl<'a> Baker<'a> {
         take_start: Pose,
         ends: &[Pose; 2],
         curves: &Curves,
-        keys: &[(u32, bool)],
+        keys: &[Key],
     ) -> Option<LeadIn> {
         let matrix = |pose: &Pose| self.rig.world_of(&pose.joints, Some(joint));
         let start = matrix(&take_start);
