@@ -92,11 +92,19 @@ impl ModelSource {
     /// It looks as it does on the other model, with this model's proportions. This model's joints and skins must be
     /// complete by now. The build warns of joints and morph targets that had to be left out, and refuses a take whose
     /// joints match too poorly to use.
+    ///
+    /// # Errors
+    ///
+    /// If `other` has no such take, or several of that name. This model is then unchanged.
     pub fn add_take_from(&mut self, other: &ModelSource, take: impl Into<Ref>) -> Result<usize> {
         self.add_take_with(other, take, &Retarget::default())
     }
 
     /// Like [`add_take_from`](Self::add_take_from), with pairs of joints or other settings.
+    ///
+    /// # Errors
+    ///
+    /// If `other` has no such take, or several of that name. The build reports what is wrong with the settings.
     pub fn add_take_with(&mut self, other: &ModelSource, take: impl Into<Ref>, settings: &Retarget) -> Result<usize> {
         let take = take.into();
         let in_clip = || other.takes_in_clips().find(|held| matches!(&take, Ref::Name(name) if *name == held.name));

@@ -13,6 +13,16 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 
+// Each of these uses only those before it:
+//
+//   source             the public data
+//   math, report       poses in `f64`; problems, and looking names up
+//   check              names to indices, and cuts to ticks
+//   anatomy            the bind pose, a humanoid's joints, and the meshes' extent
+//   gait, retarget     ground speeds and footsteps; another model's takes on this one
+//   bake               curves to keys
+//   the other files    the methods of `ModelSource`, among which `build` runs the stages
+
 mod anatomy;
 mod bake;
 mod build;

@@ -40,6 +40,7 @@ impl ModelSource {
     /// ```
     pub fn share_palettes(&mut self) -> Vec<SharedSkin> {
         let mut merged = Vec::<Merged>::new();
+        // For each joint, the first few merged skins that have it.
         let mut holders = HashMap::<usize, Vec<usize>>::new();
         let mut moves = Vec::new();
         for skin in std::mem::take(&mut self.skins) {

@@ -12,6 +12,7 @@ const MAX_SUGGESTIONS: u32 = 50;
 /// The most names that one message lists.
 const MAX_LISTED: usize = 16;
 
+/// The problems found so far.
 pub(super) struct Report<'a> {
     pub problems: Vec<Problem>,
     /// Where items with no origin of their own are reported.

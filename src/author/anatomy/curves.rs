@@ -30,6 +30,7 @@ pub(in crate::author) fn of_own_takes(model: &ModelSource) -> impl Iterator<Item
     model.all_takes().filter(|take| take.borrow_info.is_none()).map(|take| of_take(model, take).0)
 }
 
+/// One take's joint curves. The bake's own are in ticks, and cut to a clip.
 pub(in crate::author) struct Curves<'a> {
     /// The rest pose, with the values of the channels that don't change.
     base: Vec<Local>,

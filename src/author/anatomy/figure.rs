@@ -1,4 +1,4 @@
-//! A model's skeleton as retargeting sees it: its hierarchy, its names, and the pose in which it stands.
+//! A model's skeleton as the analysis sees it: its hierarchy, its names, and the pose in which it stands.
 
 use super::{global::Global, words::Words};
 use crate::{
@@ -16,14 +16,15 @@ use crate::{
 use glam::{DQuat, DVec3};
 use std::collections::HashSet;
 
+/// A skeleton in a stance, with what its names, skins and takes tell of each joint.
 pub(in crate::author) struct Figure {
     pub rig: Rig,
     pub joints: Vec<JointInfo>,
     /// For each of the model's skins, whether it only restates an attachment. See [`prop_skins`].
     pub is_prop_skin: Vec<bool>,
-    /// The rest pose, until it is given its bind pose or is straightened.
+    /// Each joint in model space: in the rest pose, until it is given its bind pose or is straightened.
     pub stance: Vec<Global>,
-    /// Whether a skin vouches for the stance. A file without one often rests in its first frame.
+    /// Whether the stance is the pose that a skin was bound in. A file with no skin often rests in its first frame.
     pub has_bind_pose: bool,
     /// Whether the stance is still the rest pose.
     pub stands_at_rest: bool,
@@ -189,6 +190,7 @@ impl Figure {
         info.is_bone && (info.deforms || !info.words.is_helper())
     }
 
+    /// Whether a joint is only there to own a mesh's morph targets.
     pub fn is_mesh_node(&self, joint: usize) -> bool {
         self.joints[joint].owns_morphs && !self.joints[joint].is_bone
     }
@@ -223,6 +225,7 @@ impl Figure {
         self.rig.chain(Some(a)).find(|top| self.is_under(b, *top))
     }
 
+    /// A pose in model space.
     pub fn globals(&self, locals: &[Local]) -> Vec<Global> {
         let mut globals = vec![Global::IDENTITY; self.len()];
         for &joint in &self.rig.order {
@@ -231,6 +234,7 @@ impl Figure {
         globals
     }
 
+    /// A joint's parent in a model-space pose, or for a root the identity.
     pub fn parent_in(&self, globals: &[Global], joint: usize) -> Global {
         self.rig.parents[joint].map_or(Global::IDENTITY, |parent| globals[parent])
     }

@@ -118,7 +118,7 @@ fn flat_foot(model: &ModelSource, figure: &Figure, body: &Humanoid, side: usize)
     flat.map(|(_, pose)| figure.globals(pose))
 }
 
-/// Works out, for each joint that has a role, the turn that takes it from its pose to a T pose that faces +Z.
+/// Works out, for each joint of the trunk and limbs, the turn that takes it from its pose to a T pose that faces +Z.
 struct Straightener<'a> {
     figure: &'a Figure,
     body: &'a Humanoid,

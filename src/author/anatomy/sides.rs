@@ -1,4 +1,4 @@
-//! Pairs names that differ only in the side that they mention.
+//! Pairs names that differ only in the side that they mention, for mirroring and to tell which way a model faces.
 
 use std::{collections::BTreeMap, ops::Range};
 

@@ -1,4 +1,4 @@
-//! Puts a humanoid's roles, as the retargeter finds them, in the form that a built skeleton keeps.
+//! Puts a humanoid's joints in the form that a built skeleton keeps.
 
 use super::{
     bind_pose,

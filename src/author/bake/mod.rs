@@ -1,9 +1,11 @@
 //! Bakes checked source data: curves in, whole frames on one timeline out.
 //!
 //! A clip's pose at any tick comes from [`curves`], through [`mirror`] for a twin and [`root`] for root motion. [`fit`]
-//! chooses the ticks to keep, with [`thin`] if they are too many, and [`motion`] stores them. [`sharing`] makes a
-//! borrowed clip come out the same on every body of a rig, [`gait`] measures how a clip walks, and [`half_stride`] makes
-//! the clips that a locomotion blend shows at a shuffle.
+//! chooses the ticks to keep, with [`thin`] if they are more than the [`limits`] allow. [`motion`] stores them, to the
+//! precision that [`budget`] shares out, with their [`bounds`].
+//!
+//! [`sharing`] makes a borrowed clip come out the same on every body of a rig, [`gait`] measures how a clip walks, and
+//! [`half_stride`] makes the clips that a locomotion blend shows below a walk. The first and last read keys through [`playback`].
 
 mod baker;
 mod bounds;
@@ -49,7 +51,7 @@ use mirror::Reflection;
 use rayon::prelude::*;
 use root::RootJoint;
 
-/// Joints that the source names, as indices.
+/// The settings for the whole model, with their joints as indices.
 pub(super) struct Choices {
     pub reduced: Option<Vec<bool>>,
     pub mirror_pairs: Vec<(usize, usize)>,
@@ -59,6 +61,7 @@ pub(super) struct Choices {
     pub forward: DVec2,
 }
 
+/// What baking makes of a model.
 pub(super) struct Baked {
     pub skeleton: Skeleton,
     /// The source's index of each of the skeleton's joints.
@@ -164,6 +167,7 @@ impl<'a> Baker<'a> {
         (!report.has_errors()).then_some(())
     }
 
+    /// Bakes a clip and its twin, and measures its gait.
     fn bake_clip(&self, entry: &ClipEntry<'a>, root: &RootJoint) -> Result<BakedClip, BakeError> {
         let Some(footage) = &entry.footage else {
             let rest = self.still(entry.additive)?;

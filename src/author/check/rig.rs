@@ -13,6 +13,7 @@ use crate::{
 };
 use glam::{DAffine3, Vec3};
 
+/// A source's hierarchy and rest pose, by the source's own joint indices.
 pub(in crate::author) struct Rig {
     /// A parent that is unknown, or that would close a cycle, is left out, so this is always a forest.
     pub parents: Vec<Option<usize>>,

@@ -1,4 +1,4 @@
-//! Bends a leg so that its foot comes to a place.
+//! Two-bone IK: bends a leg so that its foot comes to a given position.
 
 use super::legs::Leg;
 use crate::author::{check::rig::Rig, math::Pose};

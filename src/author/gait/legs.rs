@@ -30,6 +30,7 @@ pub(in crate::author) struct Legs {
     pub length: f64,
 }
 
+/// A leg that two-bone IK can bend.
 pub(in crate::author) struct Leg {
     /// The thigh, the shin and the foot.
     pub joints: [usize; 3],
@@ -37,6 +38,7 @@ pub(in crate::author) struct Leg {
     pub contact: usize,
 }
 
+/// The joints that one foot stands on, and the side and track of its footsteps.
 pub(in crate::author) struct FootJoints {
     pub side: Foot,
     pub track: String,

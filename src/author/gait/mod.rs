@@ -1,7 +1,7 @@
 //! Finds how a clip walks, from where its feet go.
 //!
 //! ```text
-//! legs ─→ (the bake samples them) ─→ paths ─→ ground ─→ steps ─→ verdict ─→ even
+//! legs ─→ (the bake samples them) ─→ paths ─→ ground ─→ contacts ─→ classify ─→ retime
 //! ```
 //!
 //! A foot is *planted* while it is low and nearly still against the ground. In a clip that stays in place the ground
@@ -53,8 +53,8 @@ pub(super) struct GaitHint {
 }
 
 impl Gait {
-    /// `paths` are `None` if the model has no known feet, or the clip doesn't move them. A clip that is vouched for, and whose
-    /// feet tell nothing, goes at its `root_velocity` if it travels. Failing that, one with a claimed speed goes `forward`.
+    /// `paths` are `None` if the model has no known feet, or the clip doesn't move them. A clip that is declared to walk, and whose
+    /// feet tell nothing, goes at its `root_velocity` if it travels. Failing that, one with a given speed goes `forward`.
     pub fn find(
         paths: Option<(&Paths, &Legs)>,
         hint: GaitHint,

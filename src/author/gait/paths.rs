@@ -21,6 +21,7 @@ pub(in crate::author) fn tick_of(sample: usize, count: usize, length: Ticks) -> 
     Ticks((u64::from(length.0) * sample as u64 / count as u64) as u32)
 }
 
+/// The paths of the hips and of every foot through one clip, in model space.
 pub(in crate::author) struct Paths {
     pub length: Ticks,
     /// Whether it ends in about the pose that it starts in.
@@ -29,12 +30,13 @@ pub(in crate::author) struct Paths {
     pub feet: Vec<FootPaths>,
 }
 
+/// The paths of one foot's joints.
 pub(in crate::author) struct FootPaths {
     /// The first is the *sole*: the joint that keeps lowest.
     pub joints: Vec<Path>,
 }
 
-/// One joint's way.
+/// Where one joint goes.
 pub(in crate::author) struct Path {
     /// At the start of each interval, and at the clip's end.
     pub positions: Vec<DVec3>,
@@ -46,7 +48,7 @@ pub(in crate::author) struct Path {
 }
 
 impl Paths {
-    /// `positions_of` gives a joint's place at the start of each interval, and at the clip's end.
+    /// `positions_of` gives a joint's position at the start of each interval, and at the clip's end.
     pub fn new(legs: &Legs, length: Ticks, positions_of: impl Fn(usize) -> Vec<DVec3>) -> Paths {
         let hips = positions_of(legs.hips);
         let feet =
@@ -104,7 +106,7 @@ impl Path {
     }
 }
 
-/// The least height of some places, and the greatest.
+/// The least height of some positions, and the greatest.
 pub(super) fn height_range(positions: &[DVec3]) -> [f64; 2] {
     let heights = positions.iter().map(|position| position.y);
     [heights.clone().fold(f64::INFINITY, f64::min), heights.fold(f64::NEG_INFINITY, f64::max)]

@@ -59,7 +59,7 @@ fn stretch(paths: &Paths, ground: &Ground, sample: usize) -> f64 {
     let mut excess = 0.0;
     for sole in paths.feet.iter().map(|foot| foot.sole()) {
         let backward = 1.0 - ground.forward_speed(sole.velocities[sample]);
-        // A foot has less say as it rises, and none once it starts to swing.
+        // A foot has less weight as it rises, and none once it starts to swing.
         let weight = (2.0 - sole.height(sample) / DOWN_HEIGHT).clamp(0.0, 1.0) * (4.0 * backward - 2.0).clamp(0.0, 1.0);
         total += weight;
         excess += weight * (backward.clamp(1.0 / MAX_STRETCH, MAX_STRETCH) - 1.0);

@@ -169,22 +169,22 @@ impl HumanoidPair {
         }
     }
 
-    /// Adds the matches by name that no role has overruled: eyes, tails, twist joints, props.
+    /// Adds the matches by name that anatomy has not overruled: eyes, tails, twist joints, props.
     fn add_the_rest(&self, own: &Figure, other: &Figure, named: &Matches, layout: &mut Layout) {
-        let mut bears_roles = vec![false; own.len()];
+        let mut bears_anatomy = vec![false; own.len()];
         for (joint, _) in self.own.anatomy() {
-            bears_roles[joint] = true;
+            bears_anatomy[joint] = true;
         }
-        let has_role = bears_roles.clone();
-        own.rig.spread_up(&mut bears_roles);
+        let is_anatomy = bears_anatomy.clone();
+        own.rig.spread_up(&mut bears_anatomy);
         for &joint in &own.rig.order {
-            let Some(source) = named.other(joint).filter(|_| !has_role[joint]) else { continue };
+            let Some(source) = named.other(joint).filter(|_| !is_anatomy[joint]) else { continue };
             let matches = &mut layout.matches;
             let is_in_place = matches.above_own(own, joint) == matches.above_other(other, source);
             let is_above_hips = own.is_under(self.own.hips, joint) || other.is_under(self.other.hips, source);
-            if !is_above_hips && (is_in_place || !bears_roles[joint]) {
+            if !is_above_hips && (is_in_place || !bears_anatomy[joint]) {
                 matches.add(joint, source, MatchedBy::Name);
-                layout.joint_layouts[joint].is_rigid = bears_roles[joint];
+                layout.joint_layouts[joint].is_rigid = bears_anatomy[joint];
             }
         }
     }

@@ -26,7 +26,7 @@ pub(super) enum Align {
     Lean(DQuat),
     /// Its bone, which ends at `tip`, is pointed along its match's.
     Bone { tip: JointMatch },
-    /// The same, and then it is rolled until the line across its knuckles is its match's too.
+    /// Its bone is pointed along its match's, and then rolled until the line across its knuckles is its match's too.
     Hand { tip: JointMatch, knuckles: Option<[JointMatch; 2]> },
 }
 
@@ -49,6 +49,7 @@ pub(super) struct JointLayout {
     pub is_rigid: bool,
 }
 
+/// Which joints match, and how this model's body is placed.
 pub(super) struct Layout {
     pub matches: Matches,
     pub joint_layouts: Vec<JointLayout>,
@@ -58,7 +59,7 @@ pub(super) struct Layout {
     pub centre: [JointMatch; 2],
     /// The joints that stand on the ground.
     pub feet: Vec<JointMatch>,
-    /// This model's, and the other's.
+    /// The parts of this model, and of the other, that meet the floor. Only humanoids have them.
     pub floor_contacts: Option<[FloorContacts; 2]>,
     /// What the other model's travel is multiplied by.
     pub scale: f64,

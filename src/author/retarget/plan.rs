@@ -23,50 +23,38 @@ use crate::author::{
 };
 use glam::{DMat3, DQuat, DVec3};
 
-/// One of the other model's joints, and `O`.
+/// One of the other model's joints, and the offset `O` from its rotation to that of the joint that it drives.
 #[derive(Clone, Copy)]
 struct Driver {
     source: usize,
     offset: DQuat,
 }
 
+/// Where a joint's rotation comes from.
 enum Rotation {
+    /// Stays as it is in the stance, relative to its parent.
     Hold,
+    /// Turns as its match does.
     Follow(Driver),
     /// Follows, and then points its bone exactly along the line from its match to `tip`. That line may differ from the
     /// match's own axis, if joints between them bend or the match is stretched.
-    Aim {
-        driver: Driver,
-        tip: usize,
-        bone: DVec3,
-    },
+    Aim { driver: Driver, tip: usize, bone: DVec3 },
+    /// Turns as a joint would that is this fraction of the way between two of the other model's.
     Between(Driver, Driver, f64),
     /// Turns with one of this model's joints.
-    With {
-        anchor: usize,
-        offset: DQuat,
-    },
+    With { anchor: usize, offset: DQuat },
 }
 
+/// Where a joint's translation comes from.
 enum Translation {
+    /// Stays as it is in the stance, relative to its parent.
     Hold,
     /// Moves in model space as its match does, at this model's scale.
-    Travel {
-        source: usize,
-        shift: DVec3,
-    },
+    Travel { source: usize, shift: DVec3 },
     /// Moves from its stance as its match does from `from`, carried from one parent's space to the other's.
-    Offset {
-        source: usize,
-        from: DVec3,
-        to_own_parent: DMat3,
-    },
+    Offset { source: usize, from: DVec3, to_own_parent: DMat3 },
     /// Stays at `offset` in the space of one of this model's joints, but for its match's drift.
-    With {
-        anchor: usize,
-        offset: DVec3,
-        drift: Option<Drift>,
-    },
+    With { anchor: usize, offset: DVec3, drift: Option<Drift> },
 }
 
 /// The other model's counterparts of an anchored joint and its anchor. Whatever the one moves against the other is added.
@@ -90,6 +78,7 @@ struct Rule {
     is_in_body: bool,
 }
 
+/// Gives this model's pose for any pose of the other.
 pub(super) struct Plan {
     pub layout: Layout,
     /// For the joints that follow something and for their ancestors, each after those that it depends on.
@@ -131,7 +120,7 @@ impl Plan {
         self.rules.iter().map(|rule| rule.joint)
     }
 
-    /// `A`, given that of the joint above.
+    /// The swing `A` that brings a joint's stance onto its match's, given that of the joint above.
     fn swing_of(&self, own: &Figure, other: &Figure, joint: usize, inherited: DQuat) -> DQuat {
         let lines = |from: JointMatch, to: JointMatch| {
             [inherited * own.span(from.own, to.own), self.facing * other.span(from.other, to.other)]
@@ -178,7 +167,7 @@ impl Plan {
         }
     }
 
-    /// A joint's match, if that slides against a parent that is the match of this joint's parent.
+    /// A joint's match, if that translates against a parent that is the match of this joint's parent.
     fn translating_match(&self, own: &Figure, other: &Figure, joint: usize) -> Option<usize> {
         let Layout { matches, joint_layouts, .. } = &self.layout;
         let source = matches

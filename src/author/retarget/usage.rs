@@ -3,6 +3,7 @@
 use crate::author::anatomy::figure::Figure;
 use glam::DVec3;
 
+/// How one of the other model's joints is used.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Usage {
     /// A joint follows it.
@@ -11,7 +12,7 @@ pub(super) enum Usage {
     Inherited,
     /// It is a bone that the model lacks.
     Missing,
-    /// The same, but the settings accept that.
+    /// It is a bone that the model lacks, and the settings accept that.
     Ignored,
     /// It is a camera, a control or the like.
     Helper,

@@ -264,7 +264,7 @@ impl BlendSource {
         )
     }
 
-    /// The same for clips that go in several directions. The parameters are a `velocity`, as x and z in model space.
+    /// A [locomotion blend](Self::locomotion) of clips that go in several directions. The parameters are a `velocity`, as x and z in model space.
     pub fn locomotion_plane<'a>(
         name: impl Into<String>,
         velocity: [&str; 2],

@@ -177,7 +177,7 @@ impl ClipSource {
         mirror: bool;
         /// Sets the travel to take out of it.
         root_motion: RootMotionSource;
-        /// Sets its ground speed in metres a second, in place of the measured one.
+        /// Sets how fast it covers ground, in metres a second, in place of the measured speed.
         ground_speed: f32;
         /// Sets where it was written.
         origin: Origin;

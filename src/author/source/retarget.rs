@@ -3,8 +3,19 @@
 use super::Ref;
 use crate::Origin;
 
-/// How another model's takes are fitted to this one. By default joints are matched by themselves, and a take looks as it
+/// How another model's takes are fitted to this one. By default joints are matched automatically, and a take looks as it
 /// does on its own model.
+///
+/// ```
+/// use throng::author::{JointSource, MatchedBy, ModelSource, Retarget, Take};
+///
+/// let goose = ModelSource::new("goose").joint(JointSource::new("Neck")).take(Take::new("Stand"));
+/// let mut swan = ModelSource::new("swan").joint(JointSource::new("Throat"));
+/// swan.add_takes_with(&goose, &Retarget::default().pair("Throat", "Neck"));
+/// assert!(swan.mappings().flat_map(|mapping| &mapping.joints).all(|joint| joint.by == MatchedBy::Pair));
+/// # swan.build()?;
+/// # Ok::<(), throng::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Retarget {
@@ -72,7 +83,8 @@ impl JointPair {
     }
 }
 
-/// How another model's joints and morph targets were matched to this one's.
+/// How another model's joints and morph targets were matched to this one's. See
+/// [`ModelSource::mappings`](super::ModelSource::mappings).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Mapping {

@@ -18,7 +18,7 @@ use super::{
 };
 use glam::DVec3;
 
-/// A skeleton's joints by their roles. Pairs are left, then right, and chains start nearest the hips.
+/// A skeleton's joints by anatomy. Pairs are left, then right, and chains start nearest the hips.
 pub(in crate::author) struct Humanoid {
     pub limbs: Limbs,
     /// The joint that carries the body about: the hips, or a joint above them that stays with them. Its parent, if it
@@ -72,7 +72,7 @@ impl Humanoid {
         self.spine.last().copied().unwrap_or(self.hips)
     }
 
-    /// Each joint below the hips that has a role, after the one that it hangs from in a body: `(joint, above)`. The
+    /// Each joint below the hips of its anatomy, after the one that it hangs from in a body: `(joint, above)`. The
     /// skeleton's own hierarchy may differ, as when the feet are children of the root.
     pub fn anatomy(&self) -> Vec<(usize, usize)> {
         let mut links = Vec::new();
