@@ -59,7 +59,7 @@ fn a_mirrored_walk_puts_each_foot_where_the_other_was() {
         assert_eq!(warnings, [], "{file}");
         let (clip, mut moved) = (model.clips().next().unwrap(), 0.0f32);
         for time in (0..=12).map(|at| Ticks(clip.length().0 * at / 12)) {
-            let [plain, twin] = [false, true].map(|mirrored| Posed::at(&model, clip.handle(), time, mirrored));
+            let [plain, twin] = [false, true].map(|mirrored| Posed::at_tick(&model, clip.handle(), time, mirrored));
             for [own, other] in pairs.iter().flat_map(|&[left, right]| [[left, right], [right, left]]) {
                 let miss = twin.place(own).distance(plain.place(other) * vec3(-1.0, 1.0, 1.0));
                 assert!(miss < size / 1_000.0, "{file}, {own} at {time:?}: {miss} off, in a size of {size}");

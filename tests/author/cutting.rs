@@ -51,7 +51,7 @@ fn a_key_at_an_f32_time_snaps_to_its_frame() {
         let source = one_joint().fps(30.0).take(keyed_every_frame(first - 5..=first + 5, Interpolation::Step));
         let model = source.clip(ClipSource::new("Cut").frames(first, first + 5)).build().unwrap();
         for (tick, frame) in [(0, first), (1_199, first), (1_200, first + 1), (6_000, first + 5)] {
-            let posed = Posed::at(&model, model.clip("Cut").unwrap(), Ticks(tick), false);
+            let posed = Posed::at_tick(&model, model.clip("Cut").unwrap(), Ticks(tick), false);
             assert_near(posed.place("root"), Vec3::X * (frame % 100) as f32, 1e-3);
         }
     }

@@ -3,8 +3,11 @@
 #[cfg(feature = "import")]
 #[path = "../common/mod.rs"]
 mod common;
+#[allow(dead_code, reason = "the retargeting tests use the rest")]
+#[path = "../common/posed.rs"]
+mod posed;
 
-mod baking;
+mod bake;
 mod classes;
 #[cfg(feature = "import")]
 mod corpus;
@@ -12,14 +15,10 @@ mod cutting;
 mod editing;
 mod layers;
 mod machines;
-mod mirroring;
 mod normalizing;
 mod oracle;
+mod palettes;
 mod problems;
 mod props;
-mod root_motion;
-mod root_travel;
-mod sharing;
 mod skeleton;
 mod support;
-mod thinning;

@@ -118,7 +118,7 @@ impl Measured {
 
     /// The baked pose, in the source's order.
     pub fn baked(&self, take: usize, time: Ticks) -> (Vec<DAffine3>, Vec<f64>) {
-        let posed = Posed::at(&self.model, self.model.clip_at(take).unwrap(), time, false);
+        let posed = Posed::at_tick(&self.model, self.model.clip_at(take).unwrap(), time, false);
         let world = self.places.iter().map(|place| posed.world[*place].as_daffine3()).collect();
         (world, posed.morphs.iter().map(|weight| f64::from(*weight)).collect())
     }

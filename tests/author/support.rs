@@ -1,5 +1,6 @@
 //! Small rigs, and ways to look at a built model.
 
+pub use crate::posed::{Posed, assert_near};
 pub use throng::{
     author::*,
     glam::{Affine3A, Quat, Vec3, vec3},
@@ -29,42 +30,12 @@ pub fn spawn(model: &Model, play: Play) -> (Crowd, Player) {
     (crowd, player)
 }
 
-/// One player's pose.
-pub struct Posed {
-    skeleton: Model,
-    pub world: Vec<Affine3A>,
-    pub morphs: Vec<f32>,
-}
-
-impl Posed {
-    pub fn of(model: &Model, crowd: &Crowd, player: Player) -> Posed {
-        let mut world = vec![Mat3x4::IDENTITY; model.skeleton().joints().len()];
-        let mut morphs = vec![0.0; model.skeleton().morphs().len()];
-        crowd.model_matrices(&[player], &mut world).unwrap();
-        crowd.morph_weights(&[player], &mut morphs).unwrap();
-        Posed { skeleton: model.clone(), world: world.into_iter().map(Affine3A::from).collect(), morphs }
-    }
-
-    pub fn at(model: &Model, clip: Clip, time: Ticks, mirrored: bool) -> Posed {
-        let (crowd, player) = spawn(model, Play::once(clip).starting_at(time).mirrored(mirrored));
-        Posed::of(model, &crowd, player)
-    }
-
-    pub fn matrix(&self, joint: &str) -> Affine3A {
-        self.world[self.skeleton.skeleton().find_joint(joint).unwrap_or_else(|| panic!("no joint {joint}"))]
-    }
-
-    pub fn place(&self, joint: &str) -> Vec3 {
-        self.matrix(joint).translation.into()
-    }
-}
-
 pub fn pose(model: &Model, clip: &str, seconds: f64) -> Posed {
-    Posed::at(model, model.clip(clip).unwrap(), Ticks::from_seconds(seconds).unwrap(), false)
+    Posed::at(model, clip, seconds)
 }
 
 pub fn mirrored(model: &Model, clip: &str, seconds: f64) -> Posed {
-    Posed::at(model, model.clip(clip).unwrap(), Ticks::from_seconds(seconds).unwrap(), true)
+    Posed::at_tick(model, model.clip(clip).unwrap(), Ticks::from_seconds(seconds).unwrap(), true)
 }
 
 /// The character's frame after each of `steps` steps of `ticks`, found by summing the crowd's root motion.
@@ -78,11 +49,6 @@ pub fn travel(model: &Model, play: Play, steps: u32, ticks: u32) -> Vec<Affine3A
         frame
     };
     (0..steps).map(step).collect()
-}
-
-#[track_caller]
-pub fn assert_near(found: Vec3, expected: Vec3, within: f32) {
-    assert!(found.distance(expected) <= within, "{found} is not within {within} of {expected}");
 }
 
 #[track_caller]

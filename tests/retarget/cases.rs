@@ -18,34 +18,34 @@ fn case(file: &str) -> Option<Model> {
 #[test]
 fn one_skeleton_under_another_scale_and_turn_moves_alike() {
     let Some(model) = case("armature-space/hero.gltf") else { return };
-    let shot = Shot::at(&model, "Walk", 0.5);
-    assert_near(shot.place("Hips"), [0.0, 1.0, 0.7], 1e-3);
-    assert_near(shot.place("Head"), [0.0, 1.6, 0.7], 1e-3);
+    let posed = Posed::at(&model, "Walk", 0.5);
+    assert_near(posed.place("Hips"), [0.0, 1.0, 0.7], 1e-3);
+    assert_near(posed.place("Head"), [0.0, 1.6, 0.7], 1e-3);
 }
 
 #[test]
 fn a_joints_namespace_is_not_part_of_its_name() {
     let Some(model) = case("joint-prefix/hero.fbx") else { return };
-    assert_near(Shot::at(&model, "Bow", 1.0).place("mixamorig:Head"), [0.0, 1.1, 0.4], 1e-3);
+    assert_near(Posed::at(&model, "Bow", 1.0).place("mixamorig:Head"), [0.0, 1.1, 0.4], 1e-3);
 }
 
 #[test]
 fn a_pose_that_is_only_in_the_clip_files_nodes_is_kept() {
     let Some(model) = case("unkeyed-pose/hero.gltf") else { return };
-    assert_near(Shot::at(&model, "Aim", 1.0).place("Hand"), [0.2, 1.3, 0.5], 1e-3);
+    assert_near(Posed::at(&model, "Aim", 1.0).place("Hand"), [0.2, 1.3, 0.5], 1e-3);
 }
 
 #[test]
 fn a_bone_is_told_from_a_mesh_of_the_same_name() {
     let Some(model) = case("mesh-named-as-bone/hero.gltf") else { return };
-    assert_near(Shot::at(&model, "Nod", 1.0).place("Nose"), [0.0, 1.5, 0.0], 1e-3);
+    assert_near(Posed::at(&model, "Nod", 1.0).place("Nose"), [0.0, 1.5, 0.0], 1e-3);
 }
 
 #[test]
 fn morph_targets_of_one_name_go_by_their_owners() {
     let Some(model) = case("morph-owner/hero.gltf") else { return };
     // The face's blink and jawOpen, then the teeth's jawOpen.
-    let weights = Shot::at(&model, "Talk", 1.0).morphs;
+    let weights = Posed::at(&model, "Talk", 1.0).morphs;
     assert!((weights[1] - 0.9).abs() < 1e-3 && (weights[2] - 0.3).abs() < 1e-3, "{weights:?}");
 }
 
@@ -86,7 +86,7 @@ fn a_body_keeps_its_own_bone_lengths_unless_retargeting_is_off() {
         for (settings, head) in [(Retarget::default(), [0.0, 1.3, 0.3]), (Retarget::off(), [0.0, 3.0, 1.0])] {
             let mut body = post(NAMES, 1.0, 0.3);
             body.add_takes_with(&library, &settings);
-            assert_near(Shot::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), head, 1e-3);
+            assert_near(Posed::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), head, 1e-3);
         }
     }
 }
@@ -98,7 +98,7 @@ fn a_turned_armature_turns_the_clip_unless_the_hips_turn_back() {
         let mut body = post(NAMES, 1.0, 0.3).joint(JointSource::new("Armature").turned(quarter));
         body.joints[0] = body.joints[0].clone().parent("Armature").turned(hips);
         body.add_takes_from(&bow(post(NAMES, 1.0, 0.3)));
-        assert_near(Shot::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), head, 1e-3);
+        assert_near(Posed::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), head, 1e-3);
     }
 }
 
@@ -113,7 +113,7 @@ fn a_bone_that_is_held_another_way_is_no_change_of_facing() {
     let travel = Channel::translation(0, [(0.0, Vec3::Y), (1.0, Vec3::Y + Vec3::Z)]);
     let mut body = held(Quat::IDENTITY);
     body.add_takes_from(&held(Quat::from_rotation_y(-90f32.to_radians())).take(Take::new("Point").channel(travel)));
-    assert_near(Shot::at(&body.build().unwrap(), "Point", 1.0).place("Head"), [0.0, 1.3, 1.5], 1e-3);
+    assert_near(Posed::at(&body.build().unwrap(), "Point", 1.0).place("Head"), [0.0, 1.3, 1.5], 1e-3);
 }
 
 #[test]
@@ -125,7 +125,7 @@ fn names_match_without_prefixes_case_and_separators() {
     ] {
         let mut body = post(["Hips", "Spine.001", "Head"], 1.0, 0.3);
         body.add_takes_from(&bow(post(names, 1.0, 0.3)));
-        assert_near(Shot::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), [0.0, 1.3, 0.3], 1e-3);
+        assert_near(Posed::at(&body.build().unwrap(), "Bow", 1.0).place("Head"), [0.0, 1.3, 0.3], 1e-3);
     }
 }
 
@@ -145,8 +145,8 @@ fn steps_splines_and_late_first_keys_survive_retargeting() {
         [body, library].map(|source| source.clip(ClipSource::new("Move").trim(true)).build().unwrap());
     for seconds in [0.0, 0.2, 0.499, 0.5, 0.9, 1.3, 1.5] {
         assert_near(
-            Shot::at(&body, "Move", seconds).place("Head"),
-            Shot::at(&library, "Move", seconds).place("Head") * 2.0,
+            Posed::at(&body, "Move", seconds).place("Head"),
+            Posed::at(&library, "Move", seconds).place("Head") * 2.0,
             2e-3,
         );
     }
@@ -172,12 +172,12 @@ fn a_take_that_drives_no_joint_is_an_error_that_names_both_files() {
 fn cameras_and_helpers_are_left_out_without_a_word() {
     for has_skin in [true, false] {
         let mut library = bow(post(NAMES, 1.0, 0.3))
-            .joint(JointSource::new("Shot 12"))
+            .joint(JointSource::new("Posed 12"))
             .joint(JointSource::new("HeadCam").parent("Head"))
             .joint(JointSource::new("IK_Hand").parent("Hips"))
-            .take(Take::new("Dolly").channel(turn("Shot 12")));
+            .take(Take::new("Dolly").channel(turn("Posed 12")));
         library.skins.truncate(usize::from(has_skin));
-        library.takes[0].channels.extend(["Shot 12", "HeadCam", "IK_Hand"].map(turn));
+        library.takes[0].channels.extend(["Posed 12", "HeadCam", "IK_Hand"].map(turn));
         let mut body = post(NAMES, 1.0, 0.3);
         body.add_takes_from(&library);
         let (model, warnings) = body.build_with_warnings(&Registry::default()).unwrap();
@@ -223,7 +223,7 @@ fn a_face_that_was_one_mesh_drives_each_mesh_that_has_its_target() {
     for (owner, expected) in [("Avatar", [0.5, 0.5]), ("Face", [0.5, 0.0])] {
         let mut body = with_meshes(&[("Face", "jawOpen"), ("Teeth", "jawOpen")]);
         body.add_takes_from(&with_meshes(&[(owner, "blendShape1.JawOpen")]).take(talk.clone()));
-        let weights = Shot::at(&body.build().unwrap(), "Talk", 1.0).morphs;
+        let weights = Posed::at(&body.build().unwrap(), "Talk", 1.0).morphs;
         assert!(weights.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-3), "{weights:?}");
     }
 }

@@ -35,7 +35,7 @@ impl Character {
     /// How near its soles come to the ground in a clip of `model`, as a share of the leg, if it has a mesh.
     fn soles(&self, model: &Model, clip: &str) -> Option<f32> {
         let ModelSource { joints, meshes, skins, .. } = &self.source;
-        let rest = Shot::rest(model);
+        let rest = Posed::rest(model);
         let is_in_foot = |joint: usize| {
             let parent = |joint: &usize| model.skeleton().joints()[*joint].parent();
             let mut chain = std::iter::successors(model.skeleton().find_joint(&joints[joint].name), parent);
@@ -58,9 +58,9 @@ impl Character {
         }
         points.sort_by_key(|(joint, _)| *joint);
         let mut lowest = None::<f32>;
-        for shot in Shot::throughout(model, clip) {
+        for posed in Posed::throughout(model, clip) {
             for points in points.chunk_by(|a, b| a.0 == b.0) {
-                let matrix = shot.matrix(points[0].0);
+                let matrix = posed.matrix(points[0].0);
                 lowest =
                     points.iter().map(|(_, point)| matrix.transform_point3(*point).y).chain(lowest).reduce(f32::min);
             }
@@ -82,9 +82,9 @@ impl Character {
 
 /// In the bind pose, or without one at the lowest that a walk brings it.
 fn ankle_height(source: &ModelSource, model: &Model, ankle: &str) -> f32 {
-    let rest = Shot::rest(model);
+    let rest = Posed::rest(model);
     let Some(skin) = source.skins.first() else {
-        return Shot::throughout(model, "walk").iter().map(|shot| shot.place(ankle).y).fold(f32::INFINITY, f32::min);
+        return Posed::throughout(model, "walk").iter().map(|posed| posed.place(ankle).y).fold(f32::INFINITY, f32::min);
     };
     let Some(inverse_binds) = &skin.inverse_binds else { return rest.place(ankle).y };
     let entry = skin.joints.iter().position(|joint| source.joints[*joint].name == ankle).unwrap();
@@ -193,8 +193,9 @@ fn a_large_head_stays_out_of_the_floor_in_a_roll() {
     library.takes.retain(|take| take.name == "Roll");
     let model = kenney.borrowing(&library).build().unwrap();
     // The head is a metre from its joint to its crown, and nearly as wide.
-    let middles =
-        Shot::throughout(&model, "Roll").into_iter().map(|shot| shot.place("Head").midpoint(shot.place("Head_end")).y);
+    let middles = Posed::throughout(&model, "Roll")
+        .into_iter()
+        .map(|posed| posed.place("Head").midpoint(posed.place("Head_end")).y);
     let lowest = middles.fold(f32::INFINITY, f32::min);
     assert!((0.3..0.8).contains(&lowest), "{lowest}");
 }
@@ -206,8 +207,8 @@ fn travel_on_a_root_bone_stays_on_one_and_is_scaled_with_the_legs() {
     let mut library = import::read(folder.join("quaternius-mannequin/AnimationLibrary_Godot_Standard.gltf")).unwrap();
     library.takes.retain(|take| take.name == "Roll_RM");
     let [ours, theirs] =
-        [knight.borrowing(&library), library].map(|source| Shot::at(&source.build().unwrap(), "Roll_RM", 1.0));
-    let legs = knight.anatomy.leg(&Shot::rest(&knight.model)) / mannequin.anatomy.leg(&Shot::rest(&mannequin.model));
+        [knight.borrowing(&library), library].map(|source| Posed::at(&source.build().unwrap(), "Roll_RM", 1.0));
+    let legs = knight.anatomy.leg(&Posed::rest(&knight.model)) / mannequin.anatomy.leg(&Posed::rest(&mannequin.model));
     assert!(theirs.place("root").z > 1.0);
     assert_near(ours.place("root"), theirs.place("root") * legs, 5e-3);
 }

@@ -56,18 +56,18 @@ fn the_fox_and_the_wolf_share_a_gait_through_pairs() {
         let body = only(&project, &format!("{}.glb", files[own]), "Borrowed");
         project.remove(&sidecar);
 
-        let rest = Shot::rest(&body);
+        let rest = Posed::rest(&body);
         let height = rest.place(&pair(0, 0)[own]).y;
-        let shots = Shot::throughout(&body, "Borrowed");
+        let poses = Posed::throughout(&body, "Borrowed");
         for paw in [pair(10, 0), pair(10, 1), pair(14, 0), pair(14, 1)] {
             let rise =
-                shots.iter().map(|shot| shot.place(&paw[own]).y - rest.place(&paw[own]).y).fold(f32::MAX, f32::min);
+                poses.iter().map(|posed| posed.place(&paw[own]).y - rest.place(&paw[own]).y).fold(f32::MAX, f32::min);
             assert!(rise.abs() < 0.04 * height, "{} comes no nearer than {rise} to the ground", paw[own]);
         }
-        for (shot, original) in shots.iter().zip(Shot::throughout(&original, "Walk")) {
+        for (posed, original) in poses.iter().zip(Posed::throughout(&original, "Walk")) {
             for (bone, side) in [8, 9, 11, 12, 13].into_iter().flat_map(|bone| [(bone, 0), (bone, 1)]) {
                 let [from, to] = [pair(bone, side), pair(bone + 1, side)];
-                let span = shot.span(&from[own], &to[own]);
+                let span = posed.span(&from[own], &to[own]);
                 assert!(span.angle_between(original.span(&from[other], &to[other])).to_degrees() < 1.0, "{from:?}");
                 // The wolf's paws hang from its root, so between two frames they cut the corner that its legs turn.
                 let stretch = span.length() / rest.span(&from[own], &to[own]).length() - 1.0;
@@ -75,7 +75,7 @@ fn the_fox_and_the_wolf_share_a_gait_through_pairs() {
             }
             let paws = [pair(10, 0), pair(10, 1), pair(14, 0), pair(14, 1)];
             let rise =
-                paws.iter().map(|paw| shot.place(&paw[own]).y - rest.place(&paw[own]).y).fold(f32::MAX, f32::min);
+                paws.iter().map(|paw| posed.place(&paw[own]).y - rest.place(&paw[own]).y).fold(f32::MAX, f32::min);
             assert!(rise.abs() < 0.1 * height, "the lowest paw is {rise} off the ground");
         }
     }

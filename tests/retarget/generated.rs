@@ -21,10 +21,10 @@ fn faults(body: &Rig, other: &Rig, degrees: f32) -> Vec<String> {
     let misfit = Misfit::of("Stride", (&model, &body.anatomy), (&other.source.build().unwrap(), &other.anatomy));
     let mut faults = Vec::from_iter((!misfit.is_small()).then(|| format!("{subject}: {misfit:?}")));
     for seconds in [0.125, 0.5] {
-        let shot = Shot::at(&model, "Stride", seconds.into());
+        let posed = Posed::at(&model, "Stride", seconds.into());
         for point in ["head", "eye", "chest", "arm", "elbow", "wrist", "thigh", "ankle"] {
             for (joint, expected) in body.expected(point, seconds) {
-                let off = shot.rotation(joint).angle_between(expected).to_degrees();
+                let off = posed.rotation(joint).angle_between(expected).to_degrees();
                 faults.extend((off > degrees).then(|| format!("{subject}: {joint} is {off}° off at {seconds} s")));
             }
         }
@@ -94,9 +94,13 @@ fn a_clip_file_that_rests_in_its_first_frame_fits_other_vendors_bodies() {
 fn fingers_curl_whatever_they_are_called() {
     let library = Rig::new(MIXAMO, PLAIN);
     for body in VENDORS.iter().map(|vendor| Rig::new(*vendor, AWKWARD)) {
-        let shot = Shot::at(&body.borrowing(&library.source).build().unwrap(), "Stride", 0.25);
+        let posed = Posed::at(&body.borrowing(&library.source).build().unwrap(), "Stride", 0.25);
         for (joint, expected) in ["index", "middle"].into_iter().flat_map(|finger| body.expected(finger, 0.25)) {
-            assert!(shot.rotation(joint).angle_between(expected).to_degrees() < 1.0, "{joint} of {}", body.source.name);
+            assert!(
+                posed.rotation(joint).angle_between(expected).to_degrees() < 1.0,
+                "{joint} of {}",
+                body.source.name
+            );
         }
     }
 }
@@ -190,7 +194,7 @@ fn pairs_correct_the_limbs_that_are_found() {
     body.source.takes.clear();
     body.source.add_takes_with(&library.source, &Retarget::default().pair("mitt", "mixamorig:LeftHand"));
     assert_eq!(body.source.mappings().next().unwrap().method, MappingMethod::Humanoid);
-    let found = Shot::at(&body.source.build().unwrap(), "Stride", 0.25).rotation("mitt");
+    let found = Posed::at(&body.source.build().unwrap(), "Stride", 0.25).rotation("mitt");
     assert!(found.angle_between(body.expected("wrist", 0.25)[0].1).to_degrees() < 1.0);
 }
 
@@ -204,7 +208,7 @@ fn an_additive_clip_is_the_difference_from_its_own_files_rest() {
     let mut crowd = Crowd::from(&model);
     let player = crowd.spawn(Play::nothing().model(&model)).unwrap();
     crowd.play((player, model.layer("Over").unwrap()), Play::looping(model.clip("Nothing").unwrap())).unwrap();
-    assert_near(Shot::of(&model, &crowd, player).place("hand_l"), Shot::rest(&model).place("hand_l"), 1e-3);
+    assert_near(Posed::of(&model, &crowd, player).place("hand_l"), Posed::rest(&model).place("hand_l"), 1e-3);
 }
 
 #[test]
@@ -213,9 +217,10 @@ fn a_face_that_hangs_from_controls_stays_on_its_head() {
     let body = Rig::new(rigify, Build { legs: 0.6, trunk: 1.2, ..PLAIN });
     for library in [MIXAMO, rigify].map(|vendor| Rig::new(vendor, PLAIN)) {
         let model = body.borrowing(&library.source).build().unwrap();
-        let on_head = |shot: &Shot| shot.matrix("DEF-spine.006").inverse().transform_point3(shot.place("DEF-lid.L"));
-        for shot in Shot::throughout(&model, "Stride") {
-            assert_near(on_head(&shot), on_head(&Shot::rest(&model)), 2e-3);
+        let on_head =
+            |posed: &Posed| posed.matrix("DEF-spine.006").inverse().transform_point3(posed.place("DEF-lid.L"));
+        for posed in Posed::throughout(&model, "Stride") {
+            assert_near(on_head(&posed), on_head(&Posed::rest(&model)), 2e-3);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/posed.rs"]
+mod posed;
 #[allow(dead_code, reason = "the content tests use the rest")]
 #[path = "../content/project.rs"]
 mod project;

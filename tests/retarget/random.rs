@@ -44,7 +44,7 @@ fn a_copy_with_other_axes_size_and_facing_moves_as_its_original_does() {
         let placing =
             Affine3A::from_scale_rotation_translation(Vec3::splat(0.5 + 2.0 * random.f32()), turn, Vec3::ZERO);
 
-        let rest = Shot::rest(&model);
+        let rest = Posed::rest(&model);
         let world: Vec<_> =
             names.iter().map(|name| placing * rest.matrix(name) * Affine3A::from_quat(rotation(random))).collect();
         let mut copy = original.clone();
@@ -57,7 +57,7 @@ fn a_copy_with_other_axes_size_and_facing_moves_as_its_original_does() {
         copy.add_takes_from(&original);
         let copy = copy.build().unwrap();
         for seconds in [0.0, 0.3, 1.0] {
-            let [found, expected] = [&copy, &model].map(|model| Shot::at(model, "Move", seconds));
+            let [found, expected] = [&copy, &model].map(|model| Posed::at(model, "Move", seconds));
             for name in &names {
                 let off = found.place(name).distance(placing.transform_point3(expected.place(name)));
                 assert!(off < 5e-3, "seed {seed}: {name} is {off} off at {seconds} s");

@@ -12,7 +12,7 @@ fn with_library(sidecar: &str) -> Project {
 }
 
 fn left_foot(project: &Project, clip: &str) -> f32 {
-    Shot::at(&project.open("soldier.gltf"), clip, 1.0).place("LeftFoot").y
+    Posed::at(&project.open("soldier.gltf"), clip, 1.0).place("LeftFoot").y
 }
 
 #[test]
