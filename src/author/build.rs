@@ -31,8 +31,8 @@ use glam::DVec2;
 impl ModelSource {
     /// Checks and bakes the model, with the payload types that the crate ships.
     ///
-    /// The error is [`Error::Content`], which holds every problem found. Use [`build_with_warnings`](Self::build_with_warnings) to
-    /// see the warnings of a model that builds.
+    /// The error is [`Error::Content`], which holds every problem found. Use
+    /// [`build_with_warnings`](Self::build_with_warnings) to see the warnings of a model that builds.
     pub fn build(&self) -> Result<Model> {
         self.build_with(&Registry::default())
     }

@@ -59,7 +59,8 @@ pub(super) fn fewest_frames(footage: &Footage) -> usize {
 
 impl Curve {
     fn new(bound: &BoundChannel, window: &Window) -> Curve {
-        let (BoundChannel { target, channel }, keys) = (*bound, keys_near(bound, window));
+        let BoundChannel { target, channel } = *bound;
+        let keys = keys_near(bound, window);
         let property = channel.property();
         let stride = channel.stride();
         let mut curve = Curve {
@@ -184,8 +185,8 @@ impl Curves {
     /// Whether each joint's own transform changes.
     pub fn moving_joints(&self) -> Vec<bool> {
         let mut moving = vec![false; self.base.joints.len()];
-        for it in self.moving.iter().filter(|curve| curve.property != Property::Weight) {
-            moving[it.target] = true;
+        for curve in self.moving.iter().filter(|curve| curve.property != Property::Weight) {
+            moving[curve.target] = true;
         }
         moving
     }

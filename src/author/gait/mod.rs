@@ -53,8 +53,10 @@ pub(super) struct GaitHint {
 }
 
 impl Gait {
-    /// `paths` are `None` if the model has no known feet, or the clip doesn't move them. A clip that is declared to walk, and whose
-    /// feet tell nothing, goes at its `root_velocity` if it travels. Failing that, one with a given speed goes `forward`.
+    /// `paths` are `None` if the model has no known feet, or the clip doesn't move them.
+    ///
+    /// A clip that is declared to walk, and whose feet tell nothing, goes at its `root_velocity` if it travels. Failing
+    /// that, one with a given speed goes `forward`.
     pub fn find(
         paths: Option<(&Paths, &Legs)>,
         hint: GaitHint,

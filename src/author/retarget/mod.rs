@@ -6,10 +6,10 @@
 //! ```
 //!
 //! The model that borrows is *own* (the target of retargeting), and the one that has the takes is *other* (the source).
-//! [`anatomy`](super::anatomy) makes a figure of each. [`matches`](mod@matches) pairs their joints by name, and if they are
-//! one rig, that is all. Otherwise [`humanoids`] matches them by their anatomy, or [`creatures`] makes do with the names.
-//! Either gives a [`layout`], from which [`plan`] works out what moves each joint. [`pairing`] puts those steps together
-//! for two models, and [`problems`] reports what didn't carry over.
+//! [`anatomy`](super::anatomy) makes a figure of each. [`matches`](mod@matches) pairs their joints by name.
+//! If they are one rig, that is all. Otherwise [`humanoids`] matches them by anatomy, or [`creatures`] makes do with
+//! the names. Either gives a [`layout`], from which [`plan`] works out what moves each joint. [`pairing`] puts those
+//! steps together for two models, and [`problems`] reports what didn't carry over.
 
 mod anchors;
 mod creatures;
@@ -82,7 +82,7 @@ impl Retargeter {
 #[cfg(feature = "import")]
 impl Retargeter {
     /// The own joint that is matched with one of the other model's.
-    pub(crate) fn follower(&self, source: usize) -> Option<usize> {
+    pub(crate) fn own_joint(&self, source: usize) -> Option<usize> {
         self.0.as_ref().ok()?.own_joint(source)
     }
 

@@ -264,7 +264,8 @@ impl BlendSource {
         )
     }
 
-    /// A [locomotion blend](Self::locomotion) of clips that go in several directions. The parameters are a `velocity`, as x and z in model space.
+    /// A [locomotion blend](Self::locomotion) of clips that go in several directions. The parameters are a
+    /// `velocity`, as x and z in model space.
     pub fn locomotion_plane<'a>(
         name: impl Into<String>,
         velocity: [&str; 2],

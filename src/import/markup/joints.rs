@@ -113,7 +113,7 @@ impl Restater<'_, '_> {
             return Some(joint.clone());
         };
         let retargeter = self.inputs.lenders[found.lender].retargeter(&found.settings, self.model);
-        retargeter.follower(found.joints[0]).map(|joint| self.refer(joint))
+        retargeter.own_joint(found.joints[0]).map(|joint| self.refer(joint))
     }
 
     /// The lender whose joints these are. `None` if they are to be taken for the model's own, and an error, which has been

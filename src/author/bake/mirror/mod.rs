@@ -79,12 +79,12 @@ fn named_partners(source: &ModelSource, rig: &Rig, overrides: &[(usize, usize)])
 
     let mut central = vec![false; rig.len()];
     for (a, b) in swapped(&partners) {
-        if let Some(it) = rig.parents[a].filter(|_| rig.parents[a] == rig.parents[b]) {
-            central[it] = true;
+        if let Some(parent) = rig.parents[a].filter(|_| rig.parents[a] == rig.parents[b]) {
+            central[parent] = true;
         }
     }
-    for it in rig.trunk().take_while(|joint| rig.children(rig.parents[*joint]).len() == 1) {
-        central[it] = true;
+    for joint in rig.trunk().take_while(|joint| rig.children(rig.parents[*joint]).len() == 1) {
+        central[joint] = true;
     }
     rig.spread_up(&mut central);
     (0..rig.len()).map(|joint| partners[joint].or(central[joint].then_some(joint))).collect()

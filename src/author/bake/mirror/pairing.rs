@@ -137,7 +137,8 @@ impl Pairing<'_> {
     /// Pairs the free children of two partners, or of one joint on the centre line. `None` holds the roots.
     fn pair_children(&mut self, [parent, other]: [Option<usize>; 2], link: Link) {
         let free = |of| self.rig.children(of).iter().copied().filter(|it| self.partners[*it].is_none()).collect();
-        let (own, others): (Vec<usize>, Vec<usize>) = (free(parent), free(other));
+        let own: Vec<usize> = free(parent);
+        let others: Vec<usize> = free(other);
         let shift = if parent.is_none() { self.plane.shift() } else { DVec3::ZERO };
         let unit = self.size / parent.map_or(1.0, |parent| stretch(&self.stance.world[parent].matrix3));
         let offset = |joint: usize| self.stance.joints[joint].translation;
