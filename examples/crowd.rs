@@ -6,7 +6,7 @@
 use dodgy_2d::{Agent, AvoidanceOptions};
 use std::{borrow::Cow, collections::HashMap, error::Error, f32::consts::TAU};
 use throng::{
-    Clip, Course, Crowd, EventId, EventQueue, Follower, Foot, Footstep, Kind, Layer, Mat3x4, Play, Player,
+    Clip, Course, Crowd, EventId, EventQueue, Follower, Foot, Footstep, JointRef, Kind, Layer, Mat3x4, Play, Player,
     author::builtin,
     glam::{IVec2, Vec2, Vec3Swizzles},
 };
@@ -141,8 +141,8 @@ impl Dust {
     ) -> throng::Result<()> {
         for (event, footstep) in events.of::<Footstep>() {
             let index = event.tag() as usize;
-            let foot =
-                crowd.socket(event.player(), if footstep.foot == Foot::Left { "LeftFoot" } else { "RightFoot" })?;
+            let foot = if footstep.foot == Foot::Left { JointRef::LEFT_FOOT } else { JointRef::RIGHT_FOOT };
+            let foot = crowd.socket(event.player(), foot)?;
             let place = world.place(index) + (courses[index].rotation() * foot.translation()).xz();
             self.raised += u64::from(place.x < world.side / 2.0);
         }

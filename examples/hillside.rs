@@ -4,7 +4,7 @@
 
 use std::{error::Error, fs::File};
 use throng::{
-    Batch, Crowd, Mat3x4, Play,
+    Batch, Crowd, JointRef, Mat3x4, Play,
     adjust::{Adjustment, Footing, Gaze, Ground, Legs, Look},
     author::{Binding, builtin},
     glam::{Affine3A, Quat, Vec3},
@@ -32,7 +32,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let model = source.build()?;
     let skeleton = model.skeleton();
-    let body = skeleton.humanoid().ok_or("the model is no humanoid")?;
 
     let mut crowd = Crowd::from(&model);
     let mut players = Vec::new();
@@ -47,9 +46,8 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     // The clips say where each ankle is, and the game says what is under it. All goes in the player's model space.
     let mut ankles = [[Mat3x4::IDENTITY; PLAYERS]; 2];
-    for (leg, ankles) in body.legs().iter().zip(&mut ankles) {
-        crowd.sockets(&players, leg[2], ankles)?;
-    }
+    crowd.sockets(&players, JointRef::LEFT_FOOT, &mut ankles[0])?;
+    crowd.sockets(&players, JointRef::RIGHT_FOOT, &mut ankles[1])?;
     let mut footings = Vec::new();
     let mut looks = Vec::new();
     for (number, place) in places.iter().enumerate() {

@@ -15,7 +15,7 @@ use crate::{
         transform::Transform,
     },
     error::{Error, Result},
-    pose::joint_ref::{JointRef, lineage, rest_axes},
+    pose::joint_ref::{JointRef, lineage, no_humanoid, rest_axes},
     simd::Quad,
 };
 use glam::{DVec3, Vec3};
@@ -270,8 +270,8 @@ impl Plan {
 
 /// Which way the middle one of a limb's `joints` sticks out, in its parent's space. The game may have `said`.
 fn bend(skeleton: &Skeleton, joints: [usize; 3], said: Option<Vec3>) -> Option<Vec3> {
-    let mut roles = skeleton.humanoid().into_iter().flat_map(Humanoid::limbs);
-    if let (None, Some(limb)) = (said, roles.find(|limb| limb.joints.map(usize::from)[..2] == joints[..2])) {
+    let mut limbs = skeleton.humanoid().into_iter().flat_map(Humanoid::limbs);
+    if let (None, Some(limb)) = (said, limbs.find(|limb| limb.joints.map(usize::from)[..2] == joints[..2])) {
         return Some(limb.bend);
     }
     let bone = |from: usize, to: usize| {
@@ -297,7 +297,7 @@ fn find<'a>(skeleton: &Skeleton, joint: JointRef<'a>) -> Result<usize, Lack<'a>>
 }
 
 fn humanoid(skeleton: &Skeleton) -> Result<&Humanoid, Lack<'static>> {
-    skeleton.humanoid().ok_or(Lack::Roles)
+    skeleton.humanoid().ok_or(Lack::Humanoid)
 }
 
 fn check_chain(skeleton: &Skeleton, above: usize, joint: usize) -> Result<(), Lack<'static>> {
@@ -310,7 +310,7 @@ fn check_chain(skeleton: &Skeleton, above: usize, joint: usize) -> Result<(), La
 /// Why a rig can't take an adjustment. That is often no error, so it takes no memory until it is one.
 enum Lack<'a> {
     Joint(JointRef<'a>),
-    Roles,
+    Humanoid,
     Head,
     Chain { above: usize, joint: usize },
     Bend(usize),
@@ -325,12 +325,7 @@ impl Lack<'_> {
             Lack::Chain { above, joint } => {
                 return Error::NotInChain { owner: model.label(), joint: name(joint), above: name(above) };
             }
-            Lack::Roles if model.skeleton().stature().is_none() => {
-                "is from a pack of version 1, which doesn't say where a humanoid's head and limbs are; pack it again \
-                 from its sources, or name the joints with `Gaze::of`, `Limb::of` or `Legs::of`"
-                    .into()
-            }
-            Lack::Roles => "is no humanoid; name the joints with `Gaze::of`, `Limb::of` or `Legs::of`".into(),
+            Lack::Humanoid => return no_humanoid(model, "name the joints with `Gaze::of`, `Limb::of` or `Legs::of`"),
             Lack::Head => "has no joint for its head; name the one that looks with `Gaze::of`".into(),
             Lack::Bend(joint) => format!(
                 "rests with no bend at {:?}; give `Limb::bending_toward` the direction, across the limb, in which \

@@ -3,6 +3,7 @@
 mod batches;
 mod errors;
 mod feet;
+mod humanoid_joints;
 mod look;
 mod reach;
 
