@@ -11,14 +11,14 @@ use glam::{Quat, Vec3};
 ///
 /// It has a value for each of the batch's players, in their order, or a single value for all of them. With
 /// [`only`](Self::only) it has its own list of players instead.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Adjustment<'a> {
     pub(super) kind: Kind<'a>,
     pub(super) players: Option<&'a [Player]>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind<'a> {
     Look(Gaze<'a>, &'a [Look]),
     Reach(Limb<'a>, &'a [Reach]),

@@ -6,7 +6,7 @@ use glam::Vec3;
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 /// The joint that looks, the joints above it that help, and how far they go.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Gaze<'a> {
     /// The joint, and the way that it faces at rest in model space. `None` for a humanoid's head.
@@ -53,14 +53,14 @@ impl<'a> Gaze<'a> {
 }
 
 /// An arm or a leg: two bones, with an elbow or a knee between them.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Limb<'a> {
     pub(super) joints: LimbRef<'a>,
     pub(super) bend: Option<Vec3>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum LimbRef<'a> {
     /// A humanoid's left (0) or right (1).
     Leg(usize),
@@ -100,7 +100,7 @@ impl<'a> Limb<'a> {
 }
 
 /// Two legs, the joint that carries them, and how far they follow the ground.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Legs<'a> {
     /// `None` for a humanoid's.

@@ -96,6 +96,13 @@ impl Look {
     }
 }
 
+impl Default for Look {
+    /// [`Look::NONE`].
+    fn default() -> Look {
+        Look::NONE
+    }
+}
+
 impl Value<4> for Look {
     const NAMES: [&'static str; 4] = {
         let mut names = ["a coordinate of a look's target"; 4];
@@ -135,6 +142,13 @@ impl Reach {
     /// How far the joints turn from the clip's pose toward the one that meets the target, from 0 to 1.
     pub const fn weight(self, weight: f32) -> Reach {
         Reach { weight, ..self }
+    }
+}
+
+impl Default for Reach {
+    /// [`Reach::NONE`].
+    fn default() -> Reach {
+        Reach::NONE
     }
 }
 
@@ -185,6 +199,13 @@ impl Ground {
     }
 }
 
+impl Default for Ground {
+    /// [`Ground::FLAT`].
+    fn default() -> Ground {
+        Ground::FLAT
+    }
+}
+
 /// The terrain under one player's feet.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
@@ -206,6 +227,13 @@ impl Footing {
     /// The share of the ground's height and slope that counts, from 0 to 1. Take it to 0 as a player leaves the ground.
     pub const fn weight(self, weight: f32) -> Footing {
         Footing { weight, ..self }
+    }
+}
+
+impl Default for Footing {
+    /// [`Footing::NONE`].
+    fn default() -> Footing {
+        Footing::NONE
     }
 }
 
@@ -249,7 +277,7 @@ impl Value<5> for Quat {
     }
 }
 
-/// So has a scale.
+/// A scale has a weight of 0 if it changes nothing, and otherwise of 1.
 impl Value<4> for Vec3 {
     const NAMES: [&'static str; 4] = ["a factor of an adjustment's scale"; 4];
 
