@@ -126,15 +126,17 @@ fn spread<L: Lanes>(
             // later one, or outdates a matrix that is still to be read.
             let mut head = origin(nodes.known_matrix(plan.node));
             let mut helped = 0.0;
-            for &(node, share) in shares {
+            for (place, &(node, share)) in shares.iter().enumerate() {
+                let turn = Quats::about(axis, half_angle * lanes.splat(share));
+                nodes.share_turns[place] = turn.to_array();
                 let pivot = origin(nodes.known_matrix(node));
-                head = pivot + Quats::about(axis, half_angle * lanes.splat(share)).turn(head - pivot);
+                head = pivot + turn.turn(head - pivot);
                 helped += share;
             }
             let whole = turn_toward(lanes, plan, face, &(Vec3s::of(&numbers[1..]) - head), &numbers[0]);
             nodes.turn(plan.node, &(Quats::about(axis, half_angle * lanes.splat(-helped)) * whole), active);
-            for &(node, share) in shares {
-                nodes.turn(node, &Quats::about(axis, half_angle * lanes.splat(share)), active);
+            for (place, &(node, _)) in shares.iter().enumerate() {
+                nodes.turn(node, &Quats::of(nodes.share_turns[place]), active);
             }
         },
     );

@@ -27,6 +27,8 @@ const EVEN: f32 = 5e-4;
 #[derive(Default)]
 pub(super) struct Memory {
     lines: Vec<Line>,
+    /// Room for a rotation for each of the plan's shares.
+    share_lines: Vec<Line>,
     states: Vec<State>,
     /// Room for a chain of nodes.
     chain: Vec<usize>,
@@ -36,6 +38,7 @@ impl Memory {
     pub fn prepare(&mut self, plan: &Plan) {
         let count = plan.nodes.len();
         self.lines.resize(self.lines.len().max(count * 12), Line::default());
+        self.share_lines.resize(self.share_lines.len().max(plan.shares.len() * 4), Line::default());
         self.states.clear();
         let state = |node: &Node| State { parent: node.parent as u16, is_current: false, is_resized: false };
         self.states.extend(plan.nodes.iter().map(state));
@@ -55,6 +58,8 @@ struct State {
 pub(super) struct Nodes<'a, L: Lanes> {
     pub lanes: L,
     pub plan: &'a Plan,
+    /// Where a look keeps the turn of each joint that helps it, from working that out until making it.
+    pub share_turns: &'a mut [[L::V; 4]],
     /// Whether the result must have the same bits everywhere.
     is_exact: bool,
     pose: Parts<'a, L::V>,
@@ -67,7 +72,8 @@ impl<'a, L: Lanes> Nodes<'a, L> {
     /// The memory must have been prepared for the plan.
     #[inline(always)]
     pub fn new(lanes: L, plan: &'a Plan, is_exact: bool, pose: &'a mut Pose, memory: &'a mut Memory) -> Self {
-        let Memory { lines, states, chain } = memory;
+        let Memory { lines, share_lines, states, chain } = memory;
+        let share_turns = lanes.vectors(share_lines).as_chunks_mut().0;
         let matrices: &mut [Matrix<L::V>] = lanes.vectors(lines).as_chunks_mut().0.as_chunks_mut().0;
         matrices[ORIGIN] = splat_matrix(lanes, &Mat3x4::IDENTITY);
         for state in &mut *states {
@@ -82,7 +88,7 @@ impl<'a, L: Lanes> Nodes<'a, L> {
                 }
             }
         }
-        Nodes { lanes, plan, is_exact, pose, matrices, states, chain }
+        Nodes { lanes, plan, share_turns, is_exact, pose, matrices, states, chain }
     }
 
     #[inline(always)]
