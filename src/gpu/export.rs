@@ -9,13 +9,13 @@
 //!        │       └─ keys of the rest pose
 //!        ├─ clips ── keys ─┬─ times, frames                                      shared by all that have the clip
 //!        │                 └─ a row of tracks for each kind
-//!        └─ blends ── members ─┬─ spans ── followers' times                      shared by equal blends
+//!        └─ blends ── members ─┬─ spans ── other clips' times                    shared by equal blends
 //!                              └─ shifts of a locomotion blend's times
 //! ```
 
 use super::{
-    followers::{Followers, Span},
     rounds::{self, ROUND},
+    sync_tables::{Span, SyncTables},
 };
 use crate::{
     asset::{
@@ -105,8 +105,8 @@ impl Exporter {
         self.once(Identity::Contents(xxh3_128(cast_slice(items))), |exporter| exporter.list(items))
     }
 
-    /// Adds a model with the `followers` of each of its blends, and gives its address.
-    pub fn model(&mut self, model: &Model, followers: &[Option<Followers>]) -> u32 {
+    /// Adds a model with the sync `tables` of each of its blends, and gives its address.
+    pub fn model(&mut self, model: &Model, tables: &[Option<SyncTables>]) -> u32 {
         let rig = self.once(Identity::of_pooled(model.tables().rig()), |exporter| exporter.rig(model));
         let mut clips = Vec::new();
         for clip in &model.data().clips {
@@ -116,9 +116,9 @@ impl Exporter {
             }
         }
         let mut blends = Vec::new();
-        for (blend, followers) in model.tables().blends.iter().zip(followers) {
-            blends.push(match followers {
-                Some(followers) => followers.sides.each_ref().map(|spans| self.members(model, blend, spans)),
+        for (blend, tables) in model.tables().blends.iter().zip(tables) {
+            blends.push(match tables {
+                Some(tables) => tables.sides.each_ref().map(|spans| self.members(model, blend, spans)),
                 None => [0; 2],
             });
         }
@@ -205,8 +205,8 @@ impl Exporter {
         for (member, spans) in members.iter().zip(spans) {
             let mut span_records = Vec::new();
             for span in spans {
-                let followers = self.shared_list(&span.followers);
-                span_records.push([span.start.to_bits(), span.end.to_bits(), followers, members.len() as u32]);
+                let times = self.shared_list(&span.times);
+                span_records.push([span.start.to_bits(), span.end.to_bits(), times, members.len() as u32]);
             }
             records.push([member.clip.into(), member.length, self.shared_list(&span_records), spans.len() as u32]);
 

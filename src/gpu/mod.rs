@@ -30,16 +30,16 @@
 //! The manual's page `gpu.md` has a whole frame in wgpu, and every layout. The models' bytes and the shader belong
 //! together: a later release may change both, so make the bytes at run time and don't store them.
 
-// `models` keeps what `export` lays out, with joints in the order of `rounds` and blends as `followers` tabulates them. A
+// `models` keeps what `export` lays out, with joints in the order of `rounds` and blends as `sync_tables` tabulates them. A
 // call is cut into `parts`, which are checked by `survey` and written by `write`, and then `plan` makes them dispatches.
 mod export;
-mod followers;
 mod models;
 mod parts;
 mod plan;
 mod request;
 mod rounds;
 mod survey;
+mod sync_tables;
 mod write;
 
 pub use models::Models;

@@ -1,6 +1,6 @@
 //! The models that a GPU has, as one buffer.
 
-use super::{export::Exporter, followers::Followers};
+use super::{export::Exporter, sync_tables::SyncTables};
 use crate::{
     asset::{model::Model, skeleton::MAX_JOINTS, transform::Mat3x4},
     crowd::Crowd,
@@ -24,7 +24,7 @@ pub struct Models {
     exporter: Exporter,
     /// By the address in memory of each model's tables.
     entries: HashMap<usize, Entry>,
-    /// The [`Followers::period`] of every blend, model after model, or 0 for one that has no tables.
+    /// The [`SyncTables::period`] of every blend, model after model, or 0 for one that has no tables.
     periods: Vec<u16>,
     /// The most bytes in one binding.
     limit: u64,
@@ -98,8 +98,8 @@ impl Models {
         }
         let before = self.bytes().len();
         let blends = 0..model.tables().blends.len() as u16;
-        let followers = Vec::from_iter(blends.map(|blend| Followers::of(model.tables(), blend)));
-        let address = self.exporter.model(model, &followers);
+        let sync_tables = Vec::from_iter(blends.map(|blend| SyncTables::of(model.tables(), blend)));
+        let address = self.exporter.model(model, &sync_tables);
         let after = self.bytes().len();
         if after as u64 > self.limit {
             self.exporter.truncate(before);
@@ -113,7 +113,7 @@ impl Models {
             )));
         }
         let first_period = self.periods.len() as u32;
-        self.periods.extend(followers.iter().map(|tables| tables.as_ref().map_or(0, |tables| tables.period)));
+        self.periods.extend(sync_tables.iter().map(|tables| tables.as_ref().map_or(0, |tables| tables.period)));
         self.entries.insert(key(model), Entry { model: model.clone(), address, first_period });
         Ok(())
     }

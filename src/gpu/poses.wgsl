@@ -265,8 +265,8 @@ fn keys_of(player: Player, clip: u32, mirrored: u32) -> u32 {
 }
 
 // The time of the blend's member at `position`, which lasts `ticks`, while its `leader` is at `time` of `lap`.
-// A span is its start, its end, its followers' times, and how many of those a lap has.
-fn follow(leader: Member, lap: u32, time: Time, position: u32, ticks: f32) -> Time {
+// A span is its start, its end, the other clips' times, and how many of those a lap has.
+fn time_in_step(leader: Member, lap: u32, time: Time, position: u32, ticks: f32) -> Time {
     // Whole ticks are subtracted first, which rounds nothing.
     let tick = f32(time.tick);
     var span = quad(leader.spans);
@@ -319,7 +319,7 @@ fn pick_of_blend(player: Player, n: u32) -> Pick {
     var time = time_of(request.moment);
     if position != leader {
         let lap = (request.state >> 3u) & 63u;
-        time = follow(load_member(player.members, leader), lap, time, position, member.ticks);
+        time = time_in_step(load_member(player.members, leader), lap, time, position, member.ticks);
     }
     let is_half_stride = part % 2u == 0u;
     let keys = keys_of(player, select(member.clip, member.half_stride, is_half_stride), mirrored);

@@ -225,7 +225,7 @@ fn of_head(head: Head) -> Request {
     Request { moment: Moment::new(head.source, head.time), state, ..Request::default() }
 }
 
-/// `None` if the blend has no tables of its followers, and so a `period` of 0.
+/// `None` if the blend has no sync tables, and so a `period` of 0.
 #[inline(always)]
 fn of_blend(head: Head, corners: Corners, period: u16) -> Option<Request> {
     let lap = match period {

@@ -1,4 +1,4 @@
-//! The library's compute shader against the CPU's pose calls, on a device that has only WebGPU's default limits.
+//! The crate's compute shader against the CPU's pose calls, on a device that has only WebGPU's default limits.
 
 use super::{
     cast::{self, Game},
@@ -189,7 +189,7 @@ fn steer(model: &Model, blends: &[&str]) {
     let mut game = Game::new(&[model], 0, 1);
     for (number, name) in blends.iter().cycle().take(12 * blends.len()).enumerate() {
         let round = number / blends.len();
-        // Some start a tick short of the end, where a follower must not yet have wrapped.
+        // Some start a tick short of the end, where the other clips must not yet have wrapped.
         let phase = [0.0, 0.3, 0.999_999][round % 3];
         let play = Play::looping(model.blend(name).unwrap()).phase(phase).mirrored(round % 2 == 1);
         game.players.push(game.crowd.spawn(play).unwrap());
@@ -203,7 +203,7 @@ fn steer(model: &Model, blends: &[&str]) {
 }
 
 #[test]
-fn followers_keep_in_step_lap_after_lap_whoever_leads() {
+fn a_blends_clips_keep_in_step_lap_after_lap_whoever_leads() {
     steer(&HUMANOID, &["Line", "Plane", "Cycles", "Unmarked", "Gait", "Strafe"]);
 }
 

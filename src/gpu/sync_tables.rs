@@ -1,7 +1,7 @@
-//! Tables of where a looping blend's followers are while its leader plays, so that the shader needs no rule of sync.
+//! Tables of where a looping blend's other clips are while its leader plays, so that the shader needs no rule of sync.
 //!
 //! The tables hold the answers of the rule that the CPU's poses ask. The leader's sync markers cut its lap into *spans*, and
-//! through a span each follower goes at a steady rate, so two answers describe it. A third checks that. A blend that can't
+//! through a span each other clip goes at a steady rate, so two answers describe it. A third checks that. A blend that can't
 //! be described so gets no tables, and its players are sent as samples.
 //!
 //! The clip that a locomotion blend stands in is in step with no other, so it neither leads nor follows here. While it is
@@ -32,13 +32,13 @@ use std::ops::Range;
 const LONGEST_CLIP: u32 = 1 << 20;
 /// The most laps that a blend's clips may take to line up again.
 const LONGEST_PERIOD: u16 = Request::LAPS;
-/// The most [`Span::followers`] in one blend, at 8 bytes each.
+/// The most [`Span::times`] in one blend, at 8 bytes each.
 const MOST_ENTRIES: usize = 1 << 17;
-/// How far the rule's rounding can put a follower from a straight line, in fine units.
+/// How far the rule's rounding can put a clip from a straight line, in fine units.
 const ROUNDING: f64 = 4.0;
 
 /// One blend's tables.
-pub(super) struct Followers {
+pub(super) struct SyncTables {
     /// After so many of its leader's laps all of its clips are where they were, whichever leads.
     pub period: u16,
     /// For its clips and then for their twins: for each member, the spans of its lap when it leads. A pose has none,
@@ -52,11 +52,11 @@ pub(super) struct Span {
     pub end: f32,
     /// For each lap of the period, for each member: its times at the span's start and end. If it passes its seam on the way,
     /// the second is past its length. Both are 0 for a clip that stands.
-    pub followers: Vec<[f32; 2]>,
+    pub times: Vec<[f32; 2]>,
 }
 
-impl Followers {
-    pub fn of(model: &Tables, blend: u16) -> Option<Followers> {
+impl SyncTables {
+    pub fn of(model: &Tables, blend: u16) -> Option<SyncTables> {
         let tables = &model.blends[usize::from(blend)];
         // Every kind is named, so that a new one can't go unnoticed here. The shader shows each clip at the place that its
         // `SyncGroup` gives, and knows what a locomotion blend changes about that. Any other kind must get `None`.
@@ -76,7 +76,7 @@ impl Followers {
             return None;
         }
         let tabulate = |side: &[Lead<'_>]| side.iter().map(|lead| lead.tabulate(period)).collect::<Option<_>>();
-        Some(Followers { period, sides: [tabulate(&sides[0])?, tabulate(&sides[1])?] })
+        Some(SyncTables { period, sides: [tabulate(&sides[0])?, tabulate(&sides[1])?] })
     }
 }
 
@@ -127,8 +127,8 @@ impl<'a> Lead<'a> {
     }
 
     fn repeats_after(&self, laps: u16) -> bool {
-        let mut followers = self.members().filter(|&member| self.leads(member));
-        followers.all(|member| self.place(member, laps, 0).time == self.place(member, 0, 0).time)
+        let mut led = self.members().filter(|&member| self.leads(member));
+        led.all(|member| self.place(member, laps, 0).time == self.place(member, 0, 0).time)
     }
 
     /// In fine units.
@@ -145,19 +145,19 @@ impl<'a> Lead<'a> {
 
     fn tabulate(&self, period: u16) -> Option<Vec<Span>> {
         let tabulate_span = |span: Range<i64>| {
-            let mut followers = Vec::new();
+            let mut times = Vec::new();
             for lap in 0..period {
                 for member in self.members() {
-                    followers.push(if self.leads(member) { self.follow(member, lap, &span)? } else { [0.0; 2] });
+                    times.push(if self.leads(member) { self.times_through(member, lap, &span)? } else { [0.0; 2] });
                 }
             }
-            Some(Span { start: in_ticks(span.start as f64), end: in_ticks(span.end as f64), followers })
+            Some(Span { start: in_ticks(span.start as f64), end: in_ticks(span.end as f64), times })
         };
         self.spans().into_iter().map(tabulate_span).collect()
     }
 
     /// A member's times at the ends of a span, if it goes steadily between them and passes its seam no more than once.
-    fn follow(&self, member: usize, lap: u16, span: &Range<i64>) -> Option<[f32; 2]> {
+    fn times_through(&self, member: usize, lap: u16, span: &Range<i64>) -> Option<[f32; 2]> {
         let length = i64::from(self.group.member(member).length) * FINE;
         let first = self.place(member, lap, span.start);
         let time_after = |distance: i64| {
