@@ -99,7 +99,10 @@ impl fmt::Display for Error {
             Error::Length { what, needed, given } => write!(f, "{what} holds {given} items, but {needed} are needed"),
             Error::NotFound { owner, what, name, nearest } => {
                 write!(f, "{owner} has no {what} {name:?}")?;
-                nearest.iter().try_for_each(|nearest| write!(f, "; did you mean {nearest:?}?"))
+                if let Some(nearest) = nearest {
+                    write!(f, "; did you mean {nearest:?}?")?;
+                }
+                Ok(())
             }
             Error::Ambiguous { owner, what, name, indices } => {
                 write!(f, "{what} name {name:?} is ambiguous in {owner}: use one of the indices {indices:?}")
@@ -160,8 +163,13 @@ impl Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.file.iter().try_for_each(|file| write!(f, "{}", file.display()))?;
-        self.line.iter().try_for_each(|line| write!(f, ":{line}"))
+        if let Some(file) = &self.file {
+            write!(f, "{}", file.display())?;
+        }
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        Ok(())
     }
 }
 

@@ -59,6 +59,11 @@ impl Course {
         Quat::from_xyzw(0.0, half.x, 0.0, half.y)
     }
 
+    /// Sets the smoothed velocity at once, as after a teleport or a knock. The heading stays.
+    pub fn set_velocity(&mut self, velocity: Vec2) {
+        self.velocity = velocity;
+    }
+
     /// Turns the agent at once.
     pub fn set_heading(&mut self, heading: f32) {
         self.facing = facing_of(heading);
@@ -176,8 +181,12 @@ impl Follower {
     /// Moves each of `courses` on by `time` toward its one of `velocities`, and sets its player's parameters to suit. Call
     /// it before each step, with that step's time.
     ///
-    /// A velocity is x and z in the world, in metres a second. If anything is refused, nothing is changed. It is fastest
-    /// where the players are in the order of their slots.
+    /// A velocity is x and z in the world, in metres a second. It is fastest where the players are in the order of their
+    /// slots.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Follower::advance`], and a player that is stale or lacks the blend's parameters. Nothing is changed then.
     pub fn follow(
         &mut self,
         crowd: &mut Crowd,
@@ -186,15 +195,8 @@ impl Follower {
         time: impl Into<Span>,
         courses: &mut [Course],
     ) -> Result<()> {
-        let rule = self.rule(time.into().ticks("time")?.seconds() as f32)?;
-        for (what, given) in [("the slice of velocities", velocities.len()), ("the slice of courses", courses.len())] {
-            if given != players.len() {
-                return Err(Error::Length { what, needed: players.len(), given });
-            }
-        }
-        check_numbers("velocity", bytemuck::cast_slice(velocities))?;
-        check_numbers("course's velocity or heading", bytemuck::cast_slice(courses))?;
-
+        check_length("the slice of velocities", players.len(), velocities.len())?;
+        let rule = self.checked_rule(velocities, time.into(), courses)?;
         self.courses.clear();
         self.courses.extend(courses.iter().zip(velocities).map(|(&course, &velocity)| rule.advance(course, velocity)));
         let [first, second] = &mut self.values;
@@ -219,7 +221,27 @@ impl Follower {
         Ok(())
     }
 
-    fn rule(&self, seconds: f32) -> Result<Rule> {
+    /// Moves each of `courses` on as [`Follower::follow`] would, to the same bits, and steers no player. On copies of the
+    /// courses, it gives the headings to draw between two steps.
+    ///
+    /// # Errors
+    ///
+    /// If the slices differ in length, the time or a setting is negative or not finite, or a velocity or a course is NaN or
+    /// over 1,000,000 m/s along an axis. Nothing is changed then.
+    pub fn advance(&self, velocities: &[Vec2], time: impl Into<Span>, courses: &mut [Course]) -> Result<()> {
+        let rule = self.checked_rule(velocities, time.into(), courses)?;
+        for (course, &velocity) in courses.iter_mut().zip(velocities) {
+            *course = rule.advance(*course, velocity);
+        }
+        Ok(())
+    }
+
+    /// Checks a call and the settings, and gives the rule for its `time`.
+    fn checked_rule(&self, velocities: &[Vec2], time: Span, courses: &[Course]) -> Result<Rule> {
+        let seconds = time.ticks("time")?.seconds() as f32;
+        check_length("the slice of courses", velocities.len(), courses.len())?;
+        check_numbers("velocity", bytemuck::cast_slice(velocities))?;
+        check_numbers("course's velocity or heading", bytemuck::cast_slice(courses))?;
         let settings =
             [("smoothing", self.smoothing), ("turn rate", self.turn_rate), ("standing speed", self.standing_speed)];
         if let Some((what, value)) = settings.into_iter().find(|(_, value)| !(0.0..=f32::MAX).contains(value)) {
@@ -232,6 +254,10 @@ impl Follower {
             standing_speed: self.standing_speed.max(LEAST_SPEED),
         })
     }
+}
+
+fn check_length(what: &'static str, needed: usize, given: usize) -> Result<()> {
+    if given == needed { Ok(()) } else { Err(Error::Length { what, needed, given }) }
 }
 
 fn check_numbers(what: &'static str, numbers: &[f32]) -> Result<()> {

@@ -25,6 +25,7 @@
 //! | walk them at a simulation's velocities | [`Follower`] |
 //! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
 //! | draw them | [`Crowd::skin`], [`Batch`], [`Detail`] |
+//! | hang props on them | [`Crowd::socket`], [`JointRef`] |
 //! | turn their heads and plant their feet | [`adjust`] |
 //! | pose them on a GPU | [`gpu`] |
 //! | rewind or save them | [`Snapshot`] |
@@ -51,7 +52,7 @@
 //! - the wording of errors, and of whatever is printed for people or by `Debug`;
 //! - how a clip is baked, within its tolerance, and so its frame count, its size and the last bits of a pose;
 //! - [`Crowd::checksum`] and the bytes of a [`Record`], so peers that compare them need the same release;
-//! - the serde form of a type with private fields, other than a [`Player`]'s and a [`RawPayload`]'s.
+//! - the serde form of a type with private fields, other than a [`Player`]'s, a [`Course`]'s and a [`RawPayload`]'s.
 //!
 //! Signatures name types of [`glam`], [`bytemuck`] and [`serde_json`], which are re-exported so that a game needn't match
 //! their versions. A [`Payload`] type derives the traits of `serde` 1.

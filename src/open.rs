@@ -8,6 +8,9 @@ use std::path::Path;
 /// A pack is told by its content, so it can have any name. A model is named after its file, and each of its takes is a
 /// looping clip. Warnings are not reported; `throng check` lists them.
 ///
+/// A model holds no meshes, so that a server loads none. `import::read` gives a file's meshes with its
+/// [`ModelSource`](crate::author::ModelSource), which builds the same model.
+///
 /// ```no_run
 /// let library = throng::open("soldier.glb")?;
 /// let walk = library.model("soldier")?.clip("Walk")?;

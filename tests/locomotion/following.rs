@@ -79,6 +79,30 @@ fn a_velocity_is_smoothed_alike_at_any_frame_rate() {
 }
 
 #[test]
+fn a_course_advances_alone_as_it_does_with_its_player() {
+    let mut agent = Agent::new(&strafer(), |follower| follower.turn_rate(2.0));
+    let mut alone = agent.course;
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..50 {
+        let velocity = Vec2::from_angle(7.0 * rng.f32()) * 2.0 * rng.f32();
+        agent.follower.advance(&[velocity], FRAME, &mut alone).unwrap();
+        agent.follow(velocity, 1);
+        assert_eq!(alone, agent.course);
+    }
+    for (velocities, named) in [(&[Vec2::NAN][..], "velocity"), (&[Vec2::X; 2], "courses")] {
+        assert_mentions(&agent.follower.advance(velocities, FRAME, &mut alone).unwrap_err().to_string(), &[named]);
+        assert_eq!(alone, agent.course);
+    }
+}
+
+#[test]
+fn a_knock_dies_away_at_the_smoothing() {
+    let mut agent = Agent::new(&builtin::walker(), |follower| follower.smoothing(0.5));
+    agent.course[0].set_velocity(Vec2::Y * 2.0);
+    assert_near(agent.follow(Vec2::ZERO, 30).y, 2.0 * (-1.0f32).exp(), 0.002);
+}
+
+#[test]
 fn a_heading_turns_the_short_way_at_its_rate() {
     let mut agent = Agent::new(&builtin::walker(), |follower| follower.smoothing(0.0).turn_rate(1.0));
     agent.follow(Vec2::NEG_X, 30);
