@@ -1,7 +1,11 @@
 //! Reads what scripts pass. Lua lets any slip through, so unknown keys and values of the wrong type are refused here.
 
-use crate::{Crowd, Easing, Error, Mode, Model, Play, Playable, Player, Result, Target};
+use crate::{Clip, Crowd, Easing, Error, Mode, Model, Play, Playable, Player, Result, Target};
 use mlua::{FromLua, Lua, Table, Value};
+
+pub(super) const MODES: [(&str, Mode); 3] = [("loop", Mode::Loop), ("once", Mode::Once), ("ping-pong", Mode::PingPong)];
+const EASINGS: [(&str, Easing); 4] =
+    [("linear", Easing::Linear), ("in", Easing::In), ("out", Easing::Out), ("smooth", Easing::Smooth)];
 
 pub(super) fn expected(what: &str, found: &Value) -> mlua::Error {
     mlua::Error::runtime(format!("expected {what}, not a value of type {}", found.type_name()))
@@ -64,11 +68,10 @@ impl Options {
 
     /// Applies whichever options are given.
     pub fn apply(&self, mut play: Play) -> mlua::Result<Play> {
-        const MODES: [(&str, Mode); 3] = [("loop", Mode::Loop), ("once", Mode::Once), ("ping-pong", Mode::PingPong)];
-        const EASINGS: [(&str, Easing); 4] =
-            [("linear", Easing::Linear), ("in", Easing::In), ("out", Easing::Out), ("smooth", Easing::Smooth)];
-        let (mode, laps) = (self.choice("mode", &MODES)?, self.whole("laps")?);
-        let (from, phase) = (self.get::<f64>("from")?, self.get("phase")?);
+        let mode = self.choice("mode", &MODES)?;
+        let laps = self.whole("laps")?;
+        let from = self.get::<f64>("from")?;
+        let phase = self.get("phase")?;
         if laps.is_some() && mode.is_some_and(|mode| mode != Mode::Loop) {
             return Err(mlua::Error::runtime("option \"laps\" goes with mode \"loop\" only"));
         }
@@ -77,16 +80,21 @@ impl Options {
         }
         let too_many = |laps| Error::out_of_range("lap count", laps as f64, 1.0..=i32::MAX.into());
         let laps = laps.map(|laps| u32::try_from(laps).map(Mode::Laps).map_err(|_| too_many(laps))).transpose()?;
-        play = laps.or(mode).into_iter().fold(play, Play::mode);
-        play = from.into_iter().fold(play, Play::starting_at);
-        play = phase.into_iter().fold(play, Play::phase);
-        play = self.get("speed")?.into_iter().fold(play, Play::speed);
-        play = self.get::<f64>("fade")?.into_iter().fold(play, Play::fade);
-        play = self.choice("easing", &EASINGS)?.into_iter().fold(play, Play::easing);
-        play = self.whole("tag")?.map(i64::cast_unsigned).into_iter().fold(play, Play::tag);
-        play = self.whole("seed")?.map(i64::cast_unsigned).into_iter().fold(play, Play::seed);
+        play = set(play, Play::mode, laps.or(mode));
+        play = set(play, Play::starting_at, from);
+        play = set(play, Play::phase, phase);
+        play = set(play, Play::speed, self.get("speed")?);
+        play = set(play, Play::fade, self.get::<f64>("fade")?);
+        play = set(play, Play::easing, self.choice("easing", &EASINGS)?);
+        play = set(play, Play::tag, self.whole("tag")?.map(i64::cast_unsigned));
+        play = set(play, Play::seed, self.whole("seed")?.map(i64::cast_unsigned));
         Ok(play.mirrored(self.flag("mirror")?).synced(self.flag("sync")?))
     }
+}
+
+/// Applies a setter if there is a value for it.
+fn set<T>(play: Play, setter: fn(Play, T) -> Play, value: Option<T>) -> Play {
+    value.map_or(play, |value| setter(play, value))
 }
 
 fn whole(value: &Value) -> Option<i64> {
@@ -112,11 +120,19 @@ pub(super) fn target(crowd: &Crowd, player: Player, layer: Option<String>) -> Re
 
 /// A clip's index, or the name of a clip, blend or state machine.
 pub(super) fn playable(model: &Model, what: &Value) -> mlua::Result<Playable> {
+    match what {
+        Value::String(name) => Ok(named(model, &name.to_str()?)?),
+        index => Ok(clip(model, index)?.into()),
+    }
+}
+
+/// A clip's name or index.
+pub(super) fn clip(model: &Model, what: &Value) -> mlua::Result<Clip> {
     if let Value::String(name) = what {
-        return Ok(named(model, &name.to_str()?)?);
+        return Ok(model.clip(&name.to_str()?)?);
     }
     match whole(what).map(usize::try_from) {
-        Some(Ok(index)) => Ok(model.clip_at(index)?.into()),
+        Some(Ok(index)) => Ok(model.clip_at(index)?),
         Some(Err(_)) => Err(mlua::Error::runtime("a clip's index can't be negative")),
         None => Err(expected("a name or a clip's index", what)),
     }

@@ -2,7 +2,7 @@
 
 use super::{
     arguments::{Options, expected},
-    lent::{with_crowd, with_queue},
+    lent::{Functions, with_queue},
     names::{self, NameKind},
 };
 use crate::{Crowd, EndReason, Event, Kind, Pattern, Player};
@@ -49,8 +49,12 @@ impl Filter {
         let (name, track) = (options.get::<String>("name")?, options.get::<String>("track")?);
         let type_name = options.get::<String>("type")?;
         let mut pattern = type_name.as_ref().map_or_else(Pattern::any, Pattern::of_type);
-        pattern = name.iter().fold(pattern, Pattern::named);
-        pattern = track.iter().fold(pattern, Pattern::track);
+        if let Some(name) = &name {
+            pattern = pattern.named(name);
+        }
+        if let Some(track) = &track {
+            pattern = pattern.track(track);
+        }
         let mut room = MAX_VALUES;
         for field in options.get::<Table>("fields")?.iter().flat_map(Table::pairs::<String, Value>) {
             let (name, value) = field?;
@@ -175,16 +179,12 @@ fn poll(lua: &Lua, crowd: &Crowd, filter: &Filter, player: Option<Player>) -> ml
     Ok(found)
 }
 
-pub(super) fn add_to(module: &Table, lua: &Lua) -> mlua::Result<()> {
-    let filter = |lua: &Lua, spec| with_crowd(lua, |crowd| Filter::new(lua, crowd, spec));
-    let events = |lua: &Lua, (spec, player): (Value, Option<Player>)| {
-        with_crowd(lua, |crowd| match spec {
-            Value::UserData(made) if made.is::<Filter>() => {
-                made.borrow_scoped(|filter| poll(lua, crowd, filter, player))?
-            }
-            spec => poll(lua, crowd, &Filter::new(lua, crowd, spec)?, player),
-        })
-    };
-    module.set("filter", lua.create_function(filter)?)?;
-    module.set("events", lua.create_function(events)?)
+pub(super) fn add_to(to: &Functions<'_>) -> mlua::Result<()> {
+    to.add_query("filter", Filter::new)?;
+    to.add_query("events", |lua, crowd, (spec, player): (Value, Option<Player>)| match spec {
+        Value::UserData(made) if made.is::<Filter>() => {
+            made.borrow_scoped(|filter| poll(lua, crowd, filter, player))?
+        }
+        spec => poll(lua, crowd, &Filter::new(lua, crowd, spec)?, player),
+    })
 }

@@ -1,14 +1,14 @@
-//! `follow`, with which a script walks a player at its agent's velocity.
+//! `follower` and `follow`, with which a script walks a player at its agent's velocity.
 //!
 //! An agent's [`Course`] is three numbers in a table of the script's own, so a script can save it, and set its heading.
 
 use super::{
-    arguments::{Options, expected},
-    lent::with_crowd,
+    arguments::{Options, expected, model},
+    lent::Functions,
 };
 use crate::{Course, Crowd, Follower, Player};
 use glam::Vec2;
-use mlua::{FromLua, Lua, Table, Value};
+use mlua::{FromLua, Lua, Table, UserData, Value};
 
 const VELOCITY: [&str; 2] = ["velocity_x", "velocity_z"];
 const HEADING: &str = "heading";
@@ -34,10 +34,10 @@ impl CourseTable {
         }
     }
 
-    fn read(&self, follower: &Follower) -> mlua::Result<Course> {
+    fn read(&self) -> mlua::Result<Course> {
         let [x, z] = VELOCITY.map(|key| self.number(key));
-        let mut course = follower.start(Vec2::new(x? as f32, z? as f32));
-        course.set_heading(self.number(HEADING)? as f32);
+        let mut course = Course::new(self.number(HEADING)? as f32);
+        course.set_velocity(Vec2::new(x? as f32, z? as f32));
         Ok(course)
     }
 
@@ -53,8 +53,15 @@ impl CourseTable {
     }
 }
 
-fn with_settings(mut follower: Follower, options: &Options) -> mlua::Result<Follower> {
+/// A [`Follower`] that a script keeps.
+struct ScriptFollower(Follower);
+
+impl UserData for ScriptFollower {}
+
+fn follower(crowd: &mut Crowd, (of, blend, options): (Value, String, Options)) -> mlua::Result<ScriptFollower> {
     options.allow(&[&["smoothing", "turn_rate", "standing_speed"]])?;
+    let model = model(crowd, &of)?;
+    let mut follower = Follower::new(model, model.blend(&blend)?)?;
     if let Some(seconds) = options.get("smoothing")? {
         follower = follower.smoothing(seconds);
     }
@@ -64,21 +71,26 @@ fn with_settings(mut follower: Follower, options: &Options) -> mlua::Result<Foll
     if let Some(speed) = options.get("standing_speed")? {
         follower = follower.standing_speed(speed);
     }
-    Ok(follower)
+    // A call for no agents checks the settings, so that a bad one is reported at its own line.
+    follower.advance(&[], 0.0, &mut [])?;
+    Ok(ScriptFollower(follower))
 }
 
-type Arguments = (Player, String, CourseTable, f32, f32, f64, Options);
+type Arguments = (Player, Value, CourseTable, f32, f32, f64);
 
-fn follow(crowd: &mut Crowd, (player, blend, table, x, z, seconds, options): Arguments) -> mlua::Result<f64> {
-    let model = crowd.model_of(player)?;
-    let mut follower = with_settings(Follower::new(model, model.blend(&blend)?)?, &options)?;
-    let old = table.read(&follower)?;
+fn follow(crowd: &mut Crowd, (player, follower, table, x, z, seconds): Arguments) -> mlua::Result<f64> {
+    let Some(follower) = follower.as_userdata().filter(|data| data.is::<ScriptFollower>()) else {
+        return Err(expected("what throng.follower gives", &follower));
+    };
+    let old = table.read()?;
     let mut courses = [old];
-    follower.follow(crowd, &[player], &[Vec2::new(x, z)], seconds, &mut courses)?;
+    follower.borrow_mut_scoped(|ScriptFollower(follower): &mut ScriptFollower| {
+        follower.follow(crowd, &[player], &[Vec2::new(x, z)], seconds, &mut courses)
+    })??;
     table.write(old, courses[0])
 }
 
-pub(super) fn add_to(module: &Table, lua: &Lua) -> mlua::Result<()> {
-    let function = |lua: &Lua, arguments| with_crowd(lua, |crowd| follow(crowd, arguments));
-    module.set("follow", lua.create_function(function)?)
+pub(super) fn add_to(to: &Functions<'_>) -> mlua::Result<()> {
+    to.add("follower", follower)?;
+    to.add("follow", follow)
 }

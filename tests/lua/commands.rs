@@ -9,7 +9,7 @@ fn a_script_leaves_the_crowd_as_the_same_rust_calls_do() {
     fn clip(host: &Host, name: &str) -> Play {
         Play::new(host.model.clip(name).unwrap())
     }
-    let cases: [(&str, Calls); 14] = [
+    let cases: [(&str, Calls); 15] = [
         ("throng.play(p, 'Walk')", |h| h.crowd.play(h.player, clip(h, "Walk"))),
         ("throng.play(p, throng.clip('bot', 'Strike'))", |h| h.crowd.play(h.player, clip(h, "Strike"))),
         ("throng.play(p, 'Walk', { laps = 2, speed = -1.5, from = 0.5, mirror = true })", |h| {
@@ -37,6 +37,9 @@ fn a_script_leaves_the_crowd_as_the_same_rust_calls_do() {
         ("throng.play(p, 'Brain'); throng.trigger(p, 'Provoke')", |h| {
             h.crowd.play(h.player, h.model.machine("Brain")?)?;
             h.crowd.trigger(h.player, h.model.trigger("Provoke")?)
+        }),
+        ("throng.trigger(p, 'Provoke'); throng.reset_trigger(p, 'Provoke'); throng.play(p, 'Brain')", |h| {
+            h.crowd.play(h.player, h.model.machine("Brain")?)
         }),
         ("throng.play(p, 'Brain', { state = 'Angry', seed = 9 })", |h| {
             h.crowd.play(h.player, Play::new(h.model.machine("Brain")?).in_state(StateId::new("Angry")).seed(9))

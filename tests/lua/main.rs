@@ -1,5 +1,6 @@
 //! The Lua bindings, as a host and a script use them.
 
+mod adjustments;
 mod commands;
 mod errors;
 mod events;
@@ -7,6 +8,7 @@ mod events;
 #[path = "../../examples/lua.rs"]
 mod example;
 mod following;
+mod queries;
 
 use throng::{
     Crowd, EventQueue, Footstep, Library, Mode, Model, Player, RawPayload,

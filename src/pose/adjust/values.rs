@@ -94,6 +94,12 @@ impl Look {
     pub const fn weight(self, weight: f32) -> Look {
         Look { weight, ..self }
     }
+
+    /// Refuses what a pose call would.
+    #[cfg(feature = "lua")]
+    pub(crate) fn check(self) -> Result<()> {
+        check(&[self])
+    }
 }
 
 impl Default for Look {
@@ -142,6 +148,12 @@ impl Reach {
     /// How far the joints turn from the clip's pose toward the one that meets the target, from 0 to 1.
     pub const fn weight(self, weight: f32) -> Reach {
         Reach { weight, ..self }
+    }
+
+    /// Refuses what a pose call would.
+    #[cfg(feature = "lua")]
+    pub(crate) fn check(self) -> Result<()> {
+        check(&[self])
     }
 }
 

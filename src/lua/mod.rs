@@ -18,25 +18,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod adjust;
 mod arguments;
 mod commands;
 mod events;
 mod follow;
 mod lent;
 mod names;
+mod queries;
 
 pub use mlua;
 
 use crate::{Crowd, Error, EventQueue, Player};
-use lent::{CROWD, QUEUE};
+use lent::{CROWD, Functions, QUEUE};
 use mlua::{FromLua, IntoLua, Lua, Table, Value};
 
 /// The table of functions that scripts call. The host gives it a name, usually the global `throng`.
 pub fn module(lua: &Lua) -> mlua::Result<Table> {
     let module = lua.create_table()?;
-    commands::add_to(&module, lua)?;
-    events::add_to(&module, lua)?;
-    follow::add_to(&module, lua)?;
+    let functions = Functions { module: &module, lua };
+    commands::add_to(&functions)?;
+    queries::add_to(&functions)?;
+    events::add_to(&functions)?;
+    follow::add_to(&functions)?;
     names::add_to(lua);
     Ok(module)
 }
