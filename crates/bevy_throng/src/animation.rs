@@ -1,13 +1,9 @@
 //! The crowd as a resource, and its models kept in step with the assets.
 
-use crate::{
-    character::Animated,
-    model::CharacterModel,
-    steer::{self, Params},
-};
+use crate::{character::Animated, model::CharacterModel, params::Params};
 use bevy::prelude::*;
 use std::{collections::HashMap, time::Duration};
-use throng::{Crowd, EventQueue, Follower, Library, Model, Playable, Player};
+use throng::{Blend, Crowd, EventQueue, Follower, Library, Model, Playable, Player};
 
 /// The crowd that all characters play in, and what its last step fired.
 #[derive(Resource)]
@@ -82,11 +78,16 @@ impl Animation {
         if index == self.models.len() {
             self.models.push(None);
         }
-        let follower = steer::follower_of(model);
+        let follower = locomotion(model).and_then(|blend| Follower::new(model, blend).ok());
         self.models[index] = Some(Loaded { asset: id, revision: asset.revision, model: model.clone(), follower });
         self.indices.insert(id, index);
         Ok(index)
     }
+}
+
+/// A model's first locomotion blend.
+pub(crate) fn locomotion(model: &Model) -> Option<Blend> {
+    model.blends().find(|blend| blend.is_locomotion()).map(|blend| blend.handle())
 }
 
 pub(crate) fn find(model: &Model, name: &str) -> throng::Result<Playable> {

@@ -10,7 +10,7 @@ use bevy::{
     prelude::*,
 };
 use std::borrow::Cow;
-use throng::{Crowd, Follower, Model, Play, Playable, Player};
+use throng::{Crowd, Model, Play, Playable, Player};
 
 /// Makes an entity a member of the crowd. It gets an [`Animated`] once its model has loaded.
 ///
@@ -72,8 +72,7 @@ impl Character {
 
 fn first_playable(model: &Model) -> Option<Playable> {
     let machine = model.machines().next().map(|machine| machine.handle().into());
-    let mut blends = model.blends().map(|blend| blend.handle());
-    let locomotion = || blends.find(|&blend| Follower::new(model, blend).is_ok()).map(Playable::from);
+    let locomotion = || animation::locomotion(model).map(Playable::from);
     machine.or_else(locomotion).or_else(|| model.clip_at(0).ok().map(Playable::from))
 }
 

@@ -7,8 +7,10 @@ use crate::{
     load::{self, Payloads},
     look::{self, Looks},
     messages::{self, AnimationEvent, Fired},
-    steer::{self, NewParams, StepTime},
-    step::{self, Extrapolated, LongestStep},
+    params::{self, NewParams},
+    step::{self, Extrapolated},
+    step_time::{self, LongestStep, StepTime},
+    velocity,
 };
 use bevy::{
     asset::AssetEventSystems,
@@ -75,7 +77,7 @@ impl Plugin for CrowdPlugin {
         load::build(app);
         let stepping = self.stepping.schedule();
         let start = || (animation::adopt_models, character::stop, character::start).chain().in_set(Start);
-        let step = (step::measure, steer::set_params::<NewParams>, steer::follow, step::step).chain();
+        let step = (step_time::measure, params::set_params::<NewParams>, velocity::follow, step::step).chain();
         app.insert_resource(Animation::new())
             .insert_resource(self.stepping)
             .insert_resource(LongestStep(self.longest_step))
@@ -98,7 +100,7 @@ impl Plugin for CrowdPlugin {
         if self.stepping == Stepping::FixedUpdate {
             app.init_resource::<Extrapolated>()
                 .add_systems(First, step::restore)
-                .add_systems(PostUpdate, (start(), steer::set_params::<Added<Animated>>.in_set(Start)).chain())
+                .add_systems(PostUpdate, (start(), params::set_params::<Added<Animated>>.in_set(Start)).chain())
                 .add_systems(PostUpdate, step::extrapolate.before(look::gather).in_set(Place));
         }
 

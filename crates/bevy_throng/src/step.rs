@@ -5,10 +5,10 @@ use crate::{
     character::Animated,
     convert,
     report::Reported,
-    steer::{Following, Preview, StepTime, Velocity},
+    step_time::{LongestStep, StepTime},
+    velocity::{Following, Velocity},
 };
 use bevy::prelude::*;
-use std::time::Duration;
 use throng::{Batch, RootMotion};
 
 /// Has the plugin move a character's `Transform`. Without it, moving is the game's job.
@@ -18,14 +18,6 @@ pub enum Movement {
     RootMotion,
     /// By its [`Velocity`], smoothed as the feet's pace is.
     Velocity,
-}
-
-/// The plugin's `longest_step`.
-#[derive(Resource)]
-pub(crate) struct LongestStep(pub Duration);
-
-pub(crate) fn measure(time: Res<Time>, longest: Res<LongestStep>, mut step: ResMut<StepTime>) {
-    *step = StepTime { length: time.delta().min(longest.0), end: time.elapsed() };
 }
 
 type Mover<'a> = (&'a Animated, &'a Movement, Option<&'a Following>, Has<Velocity>, &'a mut Transform);
@@ -114,12 +106,11 @@ pub(crate) fn extrapolate(
     reported.check(crowd.motion_ahead(Batch::of(&players).ahead(ahead), &mut *motions));
 
     let mut motions = motions.iter().copied();
-    let preview = Preview::new(ahead);
     for (entity, animated, movement, following, has_velocity, mut transform) in &mut characters {
         let stepped = *transform;
         let follower = animation.models[animated.model].as_ref().and_then(|loaded| loaded.follower.as_ref());
         let following = following.filter(|_| has_velocity);
-        let velocity = following.map(|following| preview.turn(following, follower, &mut transform));
+        let velocity = following.map(|following| following.preview(follower, ahead, &mut transform));
         if by_root(animated, movement) {
             move_by_root(motions.next().unwrap_or_default(), transform.reborrow());
         } else if let Some(velocity) = velocity {
