@@ -6,7 +6,7 @@ use std::{collections::HashMap, time::Duration};
 use throng::{Blend, Crowd, EventQueue, Follower, Library, Model, Playable, Player};
 
 /// The crowd that all characters play in, and what its last step fired.
-#[derive(Resource)]
+#[derive(Resource, Debug)]
 pub struct Animation {
     /// Systems command players through this. Leave it to the plugin to despawn characters' players and replace their models.
     pub crowd: Crowd,
@@ -25,6 +25,7 @@ pub struct Animation {
 }
 
 /// A model that is in the crowd.
+#[derive(Debug)]
 pub(crate) struct Loaded {
     pub asset: AssetId<CharacterModel>,
     pub revision: u64,
@@ -46,7 +47,7 @@ impl Animation {
         }
     }
 
-    /// The state machine, or else the blend, or else the clip of this name in the player's model.
+    /// The clip, or else the blend, or else the state machine of this name in the player's model.
     pub fn find(&self, player: Player, name: &str) -> throng::Result<Playable> {
         find(self.crowd.model_of(player)?, name)
     }
@@ -91,12 +92,16 @@ pub(crate) fn locomotion(model: &Model) -> Option<Blend> {
 }
 
 pub(crate) fn find(model: &Model, name: &str) -> throng::Result<Playable> {
-    let found = model.machine(name).map(Playable::from).or_else(|_| model.blend(name).map(Playable::from));
-    found.or_else(|_| model.clip(name).map(Playable::from)).map_err(|_| {
-        let machines = model.machines().map(|machine| machine.name());
+    match model.clip(name) {
+        Err(throng::Error::NotFound { .. }) => {}
+        found => return found.map(Playable::from),
+    }
+    let found = model.blend(name).map(Playable::from).or_else(|_| model.machine(name).map(Playable::from));
+    found.map_err(|_| {
+        let clips = model.clips().map(|clip| clip.name());
         let blends = model.blends().map(|blend| blend.name());
-        let names = machines.chain(blends).chain(model.clips().map(|clip| clip.name()));
-        throng::Error::not_found(format!("model {:?}", model.name()), "machine, blend or clip", name, names)
+        let names = clips.chain(blends).chain(model.machines().map(|machine| machine.name()));
+        throng::Error::not_found(format!("model {:?}", model.name()), "clip, blend or machine", name, names)
     })
 }
 

@@ -33,7 +33,7 @@ impl Character {
         Character { model, playing: None, phase: None, speed: 1.0, mirrored: false }
     }
 
-    /// Plays the state machine, blend or clip of this name instead.
+    /// Plays the clip, or else the blend, or else the state machine of this name instead.
     #[must_use]
     pub fn playing(self, name: impl Into<Cow<'static, str>>) -> Character {
         Character { playing: Some(name.into()), ..self }

@@ -2,20 +2,49 @@
 
 use crate::{animation::Animation, character::Animated, convert, look::Looks, report::Reported};
 use bevy::prelude::*;
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt};
 use throng::{JointRef, Mat3x4, Player, PoseKind, Skeleton};
 
-/// On a child of a character: has its `Transform` follow the joint of this name. Hang props under it.
+/// On a child of a character: has its `Transform` follow one joint. Hang props under it.
 ///
 /// The scale that the joint has at rest is divided out, so a prop keeps its size on a rig that is in centimetres.
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone, Debug, PartialEq, Eq)]
 #[require(Transform, Visibility)]
-pub struct Socket(pub Cow<'static, str>);
+pub struct Socket(SocketJoint);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum SocketJoint {
+    Named(Cow<'static, str>),
+    Given(JointRef<'static>),
+}
 
 impl Socket {
     /// A socket on the joint of this name.
     pub fn new(joint: impl Into<Cow<'static, str>>) -> Socket {
-        Socket(joint.into())
+        Socket(SocketJoint::Named(joint.into()))
+    }
+
+    /// A socket on a joint such as [`JointRef::RIGHT_HAND`], which serves every humanoid.
+    pub fn on(joint: JointRef<'static>) -> Socket {
+        Socket(SocketJoint::Given(joint))
+    }
+}
+
+impl SocketJoint {
+    fn as_joint_ref(&self) -> JointRef<'_> {
+        match self {
+            SocketJoint::Named(name) => JointRef::from(&**name),
+            SocketJoint::Given(joint) => *joint,
+        }
+    }
+}
+
+impl fmt::Display for SocketJoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            SocketJoint::Named(name) => write!(f, "{name:?}"),
+            SocketJoint::Given(joint) => write!(f, "{joint:?}"),
+        }
     }
 }
 
@@ -39,7 +68,7 @@ impl Joints {
 /// The sockets on one joint of one model.
 pub(crate) struct SocketBatch {
     model: usize,
-    joint: Cow<'static, str>,
+    joint: SocketJoint,
     players: Vec<Player>,
     entities: Vec<Entity>,
 }
@@ -56,7 +85,7 @@ pub(crate) fn place_sockets(
     for (entity, Socket(joint), parent) in &sockets {
         let Ok(animated) = characters.get(parent.parent()) else {
             if parents.iter_ancestors(parent.parent()).any(|ancestor| characters.contains(ancestor)) {
-                reported.error(format!("the Socket on {joint:?} stays put, since it is not its character's own child"));
+                reported.error(format!("the Socket on {joint} stays put, since it is not its character's own child"));
             }
             continue;
         };
@@ -75,7 +104,7 @@ pub(crate) fn place_sockets(
     batches.retain(|batch| !batch.players.is_empty());
     for SocketBatch { joint, players, entities, .. } in &mut *batches {
         matrices.resize(players.len(), Mat3x4::IDENTITY);
-        let joint = JointRef::from(&**joint).unscaled();
+        let joint = joint.as_joint_ref().unscaled();
         let posed = looks.as_drawn(players, &animation, |batch| animation.crowd.sockets(batch, joint, &mut *matrices));
         let posed = reported.check(posed).unwrap_or(0);
         for (entity, &matrix) in entities.drain(..).zip(&matrices[..posed]) {

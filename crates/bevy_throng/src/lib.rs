@@ -32,7 +32,7 @@ pub use draw::{Parts, Tint};
 pub use joints::{Joints, Socket};
 pub use load::CharacterPack;
 pub use look::LookAt;
-pub use messages::{AnimationEvent, Fired};
+pub use messages::{CrowdEvent, Fired};
 pub use model::CharacterModel;
 pub use params::Params;
 pub use plugin::{CrowdApp, CrowdPlugin, CrowdSystems, Stepping};

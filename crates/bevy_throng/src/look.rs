@@ -12,6 +12,7 @@ const MAX_DISTANCE: f32 = 1e5;
 
 /// Turns a humanoid's spine, neck and head toward a point. Such a character is posed on the CPU.
 #[derive(Component, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct LookAt {
     /// The point, in the world.
     pub target: Vec3,
@@ -23,6 +24,12 @@ impl LookAt {
     /// Looks fully at `target`.
     pub fn point(target: Vec3) -> LookAt {
         LookAt { target, weight: 1.0 }
+    }
+
+    /// Sets how far it turns, from 0 to 1.
+    #[must_use]
+    pub fn weight(self, weight: f32) -> LookAt {
+        LookAt { weight, ..self }
     }
 }
 

@@ -6,7 +6,8 @@ use throng::{Clip, EventId, Kind, Payload, Record};
 
 /// One record of the crowd's queue.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
-pub struct AnimationEvent {
+#[non_exhaustive]
+pub struct CrowdEvent {
     /// Whose it is. The `End` of a range that a despawn cut short names an entity that is gone.
     pub entity: Entity,
     /// What happened.
@@ -22,6 +23,7 @@ pub struct AnimationEvent {
 /// An event whose payload is a `T`, for a system that needs nothing else. `Fired<Footstep>` is always sent, and
 /// [`add_payload`](crate::CrowdApp::add_payload) adds the game's own types.
 #[derive(Message, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Fired<T: Payload> {
     /// Whose it is.
     pub entity: Entity,
@@ -36,10 +38,10 @@ pub(crate) fn has_stepped(animation: Res<Animation>, mut sent: Local<u64>) -> bo
     std::mem::replace(&mut *sent, animation.steps) != animation.steps
 }
 
-pub(crate) fn send_records(animation: Res<Animation>, mut messages: MessageWriter<AnimationEvent>) {
+pub(crate) fn send_records(animation: Res<Animation>, mut messages: MessageWriter<CrowdEvent>) {
     messages.write_batch(animation.events.iter().filter_map(|event| {
         let entity = Entity::try_from_bits(event.tag())?;
-        Some(AnimationEvent { entity, kind: event.kind(), clip: event.clip(), name: event.id(), record: *event })
+        Some(CrowdEvent { entity, kind: event.kind(), clip: event.clip(), name: event.id(), record: *event })
     }));
 }
 

@@ -6,7 +6,7 @@ use crate::{
     detail, draw, joints,
     load::{self, Payloads},
     look::{self, Looks},
-    messages::{self, AnimationEvent, Fired},
+    messages::{self, CrowdEvent, Fired},
     params::{self, NewParams},
     step::{self, Extrapolated},
     step_time::{self, LongestStep, StepTime},
@@ -25,10 +25,22 @@ use throng::{Footstep, Payload};
 /// A server needs only `MinimalPlugins`, `AssetPlugin` and `TransformPlugin`.
 #[derive(Clone, Debug)]
 pub struct CrowdPlugin {
-    /// When the crowd steps.
-    pub stepping: Stepping,
-    /// The longest step, which is 0.25 s by default. Time past it is dropped, so a hitch sends no flood of events.
-    pub longest_step: Duration,
+    stepping: Stepping,
+    longest_step: Duration,
+}
+
+impl CrowdPlugin {
+    /// Sets when the crowd steps, which is once in each frame by default.
+    #[must_use]
+    pub fn stepping(self, stepping: Stepping) -> CrowdPlugin {
+        CrowdPlugin { stepping, ..self }
+    }
+
+    /// Sets the longest step, which is 0.25 s by default. Time past it is dropped, so a hitch sends no flood of events.
+    #[must_use]
+    pub fn longest_step(self, longest_step: Duration) -> CrowdPlugin {
+        CrowdPlugin { longest_step, ..self }
+    }
 }
 
 impl Default for CrowdPlugin {
@@ -38,7 +50,8 @@ impl Default for CrowdPlugin {
 }
 
 /// Which of the game's schedules the crowd keeps time with.
-#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Stepping {
     /// It steps once in each frame, in `PostUpdate`.
     Update,
@@ -55,8 +68,13 @@ impl Stepping {
     }
 }
 
+/// The schedule that [`Stepping`] picked, for systems that are added later.
+#[derive(Resource)]
+struct StepSchedule(InternedScheduleLabel);
+
 /// The plugin's systems, in their order. The first three run in the schedule that [`Stepping`] picks.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum CrowdSystems {
     /// Models join the crowd, and new characters get their players. It also runs in every `PostUpdate`, so that nobody waits
     /// for a fixed step to be drawn.
@@ -79,11 +97,11 @@ impl Plugin for CrowdPlugin {
         let start = || (animation::adopt_models, character::stop, character::start).chain().in_set(Start);
         let step = (step_time::measure, params::set_params::<NewParams>, velocity::follow, step::step).chain();
         app.insert_resource(Animation::new())
-            .insert_resource(self.stepping)
+            .insert_resource(StepSchedule(stepping))
             .insert_resource(LongestStep(self.longest_step))
             .init_resource::<StepTime>()
             .init_resource::<Looks>()
-            .add_message::<AnimationEvent>()
+            .add_message::<CrowdEvent>()
             .add_observer(character::mark_outgoing)
             .add_observer(character::despawn_player)
             .add_observer(character::suspend)
@@ -117,8 +135,15 @@ impl Plugin for CrowdPlugin {
     }
 }
 
+mod sealed {
+    /// It keeps [`CrowdApp`](super::CrowdApp) to `App`, so that it can gain methods.
+    pub trait Sealed {}
+
+    impl Sealed for bevy::app::App {}
+}
+
 /// Adds to `App`.
-pub trait CrowdApp {
+pub trait CrowdApp: sealed::Sealed {
     /// Reads content's payloads of type `T` as that type, and sends them as [`Fired<T>`] messages.
     ///
     /// # Panics
@@ -129,7 +154,7 @@ pub trait CrowdApp {
 
 impl CrowdApp for App {
     fn add_payload<T: Payload + Clone>(&mut self) -> &mut App {
-        let stepping = *self.world().get_resource::<Stepping>().expect("add CrowdPlugin before any payload type");
+        let schedule = self.world().get_resource::<StepSchedule>().expect("add CrowdPlugin before any payload type").0;
         // A second system would send every message twice.
         if self.world().contains_resource::<Messages<Fired<T>>>() {
             return self;
@@ -138,6 +163,6 @@ impl CrowdApp for App {
             panic!("{error}");
         }
         let send = messages::send_payloads::<T>.run_if(messages::has_stepped).in_set(CrowdSystems::Send);
-        self.add_message::<Fired<T>>().add_systems(stepping.schedule(), send)
+        self.add_message::<Fired<T>>().add_systems(schedule, send)
     }
 }

@@ -12,7 +12,8 @@ use bevy::prelude::*;
 use throng::{Batch, RootMotion};
 
 /// Has the plugin move a character's `Transform`. Without it, moving is the game's job.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Movement {
     /// By its clips' root motion, in its own frame and at its own scale.
     RootMotion,

@@ -133,7 +133,7 @@ fn look(mut commands: Commands, mut pedestrians: Query<(Entity, &Pedestrian, &Tr
         match look {
             Some(mut look) => look.weight = weight,
             None if pedestrian.is_curious && weight > 0.0 => {
-                commands.entity(entity).insert(LookAt { target: Vec3::Y * 3.0, weight });
+                commands.entity(entity).insert(LookAt::point(Vec3::Y * 3.0).weight(weight));
             }
             None => {}
         }

@@ -19,6 +19,7 @@ use watch::Inputs;
 ///
 /// A model's meshes come from the `.glb` or `.gltf` file of its name in the pack's folder.
 #[derive(Asset, TypePath, Debug)]
+#[non_exhaustive]
 pub struct CharacterPack {
     /// Its models, by name.
     pub models: BTreeMap<String, Handle<CharacterModel>>,

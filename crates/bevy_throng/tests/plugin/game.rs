@@ -69,7 +69,7 @@ pub const STEPPINGS: [Stepping; 2] = [Stepping::Update, Stepping::FixedUpdate];
 
 /// A game whose fixed steps take 0.1 s, as its frames do until they are set.
 pub fn game_stepping(stepping: Stepping) -> (App, Character) {
-    let (mut app, walker) = game_with(CrowdPlugin { stepping, ..default() });
+    let (mut app, walker) = game_with(CrowdPlugin::default().stepping(stepping));
     app.insert_resource(Time::<Fixed>::from_seconds(0.1));
     (app, walker)
 }

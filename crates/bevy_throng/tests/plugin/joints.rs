@@ -4,7 +4,7 @@ use crate::game::*;
 use bevy::prelude::*;
 use bevy_throng::{
     Joints, LookAt, Socket,
-    throng::{Mat3x4, author::builtin},
+    throng::{JointRef, Mat3x4, author::builtin},
 };
 
 fn origin(matrix: Mat3x4) -> Vec3 {
@@ -18,6 +18,7 @@ fn a_socket_is_at_its_joint_in_the_same_frame() {
     let characters = ["Run", "Attack"].map(|clip| spawn(&mut app, (walker.clone().playing(clip), at)));
     let pairs = [(characters[0], "RightHand"), (characters[1], "RightHand"), (characters[0], "Head")];
     let sockets = pairs.map(|(character, joint)| spawn(&mut app, (Socket::new(joint), ChildOf(character))));
+    let any_hand = spawn(&mut app, (Socket::on(JointRef::RIGHT_HAND), ChildOf(characters[1])));
     spawn(&mut app, (Socket::new("RihgtHand"), ChildOf(characters[0])));
     let belt = spawn(&mut app, (Transform::IDENTITY, ChildOf(characters[0])));
     spawn(&mut app, (Socket::new("Hips"), ChildOf(belt)));
@@ -28,6 +29,7 @@ fn a_socket_is_at_its_joint_in_the_same_frame() {
             let tip = Vec3::from(matrix.transform_point([0.1, 0.2, 0.3].into()).to_array());
             assert_near(place(&app, socket).transform_point(Vec3::new(0.1, 0.2, 0.3)), at * tip, 1e-4);
         }
+        assert_eq!(place(&app, any_hand), place(&app, sockets[1]));
     }
     assert_eq!(times_logged("\"RihgtHand\"; did you mean \"RightHand\""), 1);
     assert_eq!(times_logged("the Socket on \"Hips\" stays put"), 1);

@@ -3,13 +3,13 @@
 use crate::game::*;
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_throng::{
-    Animated, Animation, AnimationEvent, Character, CharacterModel, CrowdSystems, Fired, Params, Stepping,
+    Animated, Animation, Character, CharacterModel, CrowdEvent, CrowdSystems, Fired, Params, Stepping,
     throng::{Footstep, Kind, author::builtin},
 };
 
 /// The beginnings and ends of ranges. The built-in `Attack` has one, from 0.367 to 0.533 s.
 fn ranges(app: &mut App, frames: u32) -> Vec<(Entity, Kind)> {
-    let received = receive::<AnimationEvent>(app, frames).into_iter().map(|(_, it)| (it.entity, it.kind));
+    let received = receive::<CrowdEvent>(app, frames).into_iter().map(|(_, it)| (it.entity, it.kind));
     received.filter(|(_, kind)| matches!(kind, Kind::Begin | Kind::End)).collect()
 }
 
@@ -17,7 +17,7 @@ fn ranges(app: &mut App, frames: u32) -> Vec<(Entity, Kind)> {
 fn despawning_or_restarting_a_character_frees_its_player_and_closes_its_range() {
     let (mut app, walker) = game();
     let [despawned, restarted] = [(); 2].map(|()| spawn(&mut app, walker.clone().playing("Attack")));
-    assert_eq!(receive::<AnimationEvent>(&mut app, 4).len(), 2);
+    assert_eq!(receive::<CrowdEvent>(&mut app, 4).len(), 2);
     app.world_mut().despawn(despawned);
     app.world_mut().entity_mut(restarted).insert(walker.playing("Idle"));
     assert_eq!(ranges(&mut app, 1), [(despawned, Kind::End), (restarted, Kind::End)]);

@@ -3,7 +3,7 @@
 use crate::game::*;
 use bevy::prelude::*;
 use bevy_throng::{
-    Animated, AnimationEvent, Character, CharacterModel, CrowdPlugin, Socket,
+    Animated, Character, CharacterModel, CrowdEvent, CrowdPlugin, Socket,
     throng::{self, EventId, serde_json::json},
 };
 use std::{fs, path::Path};
@@ -73,7 +73,7 @@ fn a_new_or_edited_sidecar_reloads_under_the_running_crowd() {
     // It goes on from 0.25 s, so 0.45 s is two frames away.
     assert_eq!(player(&app, entity), before);
     set_frame_time(&mut app, 100);
-    let named = receive::<AnimationEvent>(&mut app, 5).into_iter().filter_map(|(frame, it)| Some((frame, it.name?)));
+    let named = receive::<CrowdEvent>(&mut app, 5).into_iter().filter_map(|(frame, it)| Some((frame, it.name?)));
     assert_eq!(Vec::from_iter(named), [(2, EventId::new("Second"))]);
 }
 

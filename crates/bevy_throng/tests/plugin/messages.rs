@@ -3,7 +3,7 @@
 use crate::game::*;
 use bevy::prelude::*;
 use bevy_throng::{
-    Animation, AnimationEvent, Character, CharacterModel, CrowdApp, CrowdPlugin, Fired, Stepping,
+    Animation, Character, CharacterModel, CrowdApp, CrowdEvent, CrowdPlugin, Fired, Stepping,
     throng::{
         EventId, EventQueue, Foot, Footstep, Kind, Payload, Registry,
         author::{EventSource, builtin},
@@ -29,7 +29,7 @@ fn footsteps_reach_their_entities_on_the_right_frames() {
 fn a_one_shot_sends_its_range_and_then_finishes() {
     let (mut app, walker) = game();
     let entity = spawn(&mut app, walker.playing("Attack"));
-    let received = receive::<AnimationEvent>(&mut app, 15);
+    let received = receive::<CrowdEvent>(&mut app, 15);
     let attack = crowd(&app).model("walker").unwrap().clip("Attack").ok();
     assert!(received.iter().all(|(_, it)| it.entity == entity && it.clip == attack));
     // The hit lasts from 0.367 to 0.533 s of 1.
@@ -95,7 +95,7 @@ fn a_crowd_that_a_run_condition_pauses_sends_nothing_again() {
         assert_eq!(receive::<Fired<Footstep>>(&mut app, 1).len(), 1);
         app.insert_resource(Paused);
         assert_eq!(receive::<Fired<Footstep>>(&mut app, 5), []);
-        assert_eq!(receive::<AnimationEvent>(&mut app, 5), []);
+        assert_eq!(receive::<CrowdEvent>(&mut app, 5), []);
         app.world_mut().remove_resource::<Paused>();
         assert_eq!(Vec::from_iter(receive::<Fired<Footstep>>(&mut app, 5).iter().map(|(frame, _)| *frame)), [4]);
     }
@@ -119,7 +119,7 @@ fn a_ranges_end_has_its_payload_though_its_model_was_replaced_or_unloaded() {
     let shouts = |app: &mut App, frames| {
         Vec::from_iter(receive::<Fired<Shout>>(app, frames).into_iter().map(|(_, it)| (it.kind, it.payload.volume)))
     };
-    let plugin = CrowdPlugin { stepping: Stepping::FixedUpdate, ..default() };
+    let plugin = CrowdPlugin::default().stepping(Stepping::FixedUpdate);
     let mut app = app_with(plugin, no_files(), |app| _ = app.add_payload::<Shout>());
     let model = app.world_mut().add_asset(shouting(1));
     let id = model.id();
@@ -139,7 +139,7 @@ fn a_ranges_end_has_its_payload_though_its_model_was_replaced_or_unloaded() {
 
 #[test]
 fn a_hitch_is_clamped_to_the_longest_step() {
-    let (mut app, walker) = game_with(CrowdPlugin { longest_step: std::time::Duration::from_millis(50), ..default() });
+    let (mut app, walker) = game_with(CrowdPlugin::default().longest_step(std::time::Duration::from_millis(50)));
     let entity = spawn(&mut app, walker.playing("Walk"));
     set_frame_time(&mut app, 60_000);
     run(&mut app, 2);

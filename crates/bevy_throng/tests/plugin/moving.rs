@@ -159,6 +159,19 @@ fn between_fixed_steps_a_character_turns_and_moves_evenly_into_the_next() {
 }
 
 #[test]
+fn a_turn_that_the_game_makes_between_fixed_steps_is_drawn_at_once() {
+    let (mut app, walker) = game_stepping(Stepping::FixedUpdate);
+    let entity = spawn(&mut app, (walker, Velocity(Vec3::Z)));
+    run(&mut app, 2);
+    set_frame_time(&mut app, 20);
+    app.world_mut().get_mut::<Transform>(entity).unwrap().rotation = Quat::from_rotation_y(FRAC_PI_2);
+    app.update();
+    // In 20 ms it has turned back by 7.2°.
+    let expected = Quat::from_rotation_y(82.8f32.to_radians()) * Vec3::Z;
+    assert_near(place(&app, entity).rotation() * Vec3::Z, expected, 0.01);
+}
+
+#[test]
 fn what_is_drawn_between_fixed_steps_neither_adds_up_nor_jitters_in_a_pause() {
     let (mut app, walker) = game_stepping(Stepping::FixedUpdate);
     pause_with_resource(&mut app);

@@ -425,8 +425,8 @@ fn a_look_is_posed_on_the_cpu_as_the_gpu_would_but_for_the_turn() {
         stage.picture("look-none");
         let mut look = |name, weight| {
             // Time passes first, so that a palette that is left over from the GPU would be wrong.
-            stage.app.world_mut().entity_mut(all[1]).insert(LookAt { target: Vec3::new(-9.0, 5.0, 1.0), weight });
-            stage.app.world_mut().entity_mut(all[2]).insert(LookAt { target: Vec3::new(-9.0, 5.0, 1.0), weight });
+            stage.app.world_mut().entity_mut(all[1]).insert(LookAt::point(Vec3::new(-9.0, 5.0, 1.0)).weight(weight));
+            stage.app.world_mut().entity_mut(all[2]).insert(LookAt::point(Vec3::new(-9.0, 5.0, 1.0)).weight(weight));
             stage.next_frame(name, if weight == 1e-6 { 200 } else { 0 })
         };
         let (on_cpu, on_gpu, turned) = (look("look-faint", 1e-6), look("look-off", 0.0), look("look", 1.0));
