@@ -1,6 +1,6 @@
 //! The crowd as a resource, and its models kept in step with the assets.
 
-use crate::{character::Animated, model::CharacterModel, params::Params};
+use crate::model::CharacterModel;
 use bevy::prelude::*;
 use std::{collections::HashMap, time::Duration};
 use throng::{Blend, Crowd, EventQueue, Follower, Library, Model, Playable, Player};
@@ -17,6 +17,8 @@ pub struct Animation {
     pub(crate) steps: u64,
     /// By the index that an `Animated` holds. An unloaded model leaves a gap for the next.
     pub(crate) models: Vec<Option<Loaded>>,
+    /// The indices of the models that have been added or replaced since characters' parameters were last renewed.
+    pub(crate) adopted: Vec<usize>,
     indices: HashMap<AssetId<CharacterModel>, usize>,
     /// The revision of each asset that the crowd has refused, so that it is reported once.
     refused: HashMap<AssetId<CharacterModel>, u64>,
@@ -41,6 +43,7 @@ impl Animation {
             events: EventQueue::new(),
             steps: 0,
             models: Vec::new(),
+            adopted: Vec::new(),
             indices: HashMap::new(),
             refused: HashMap::new(),
             ahead: Duration::ZERO,
@@ -106,11 +109,7 @@ pub(crate) fn find(model: &Model, name: &str) -> throng::Result<Playable> {
 }
 
 /// Adds new models to the crowd, replaces reloaded ones, and removes those that have been unloaded and have no players.
-pub(crate) fn adopt_models(
-    mut animation: ResMut<Animation>,
-    assets: Res<Assets<CharacterModel>>,
-    mut params: Query<(&Animated, &mut Params)>,
-) {
+pub(crate) fn adopt_models(mut animation: ResMut<Animation>, assets: Res<Assets<CharacterModel>>) {
     let Animation { crowd, models, indices, .. } = &mut *animation;
     for place in models {
         let is_removed =
@@ -124,12 +123,7 @@ pub(crate) fn adopt_models(
             continue;
         }
         match animation.adopt(id, asset) {
-            Ok(index) => {
-                // The new revision may have a parameter that the old one lacked.
-                for (_, mut params) in params.iter_mut().filter(|(animated, _)| animated.model == index) {
-                    params.set_changed();
-                }
-            }
+            Ok(index) => animation.adopted.push(index),
             // A refused model is tried in every frame, since the one that has its name may be on its way out.
             Err(error) => {
                 if animation.refused.insert(id, asset.revision) != Some(asset.revision) {

@@ -2,7 +2,7 @@
 
 // A frame goes through the modules in this order:
 //
-//   load, model → animation, character → step_time → params, velocity → step → messages → look → joints → detail → draw → render
+//   load, model → animation, character → step → messages → look → joints → detail → draw → render
 //
 // `draw` is the main world's half of drawing, and names nothing of the renderer.
 mod animation;
@@ -16,14 +16,11 @@ mod load;
 mod look;
 mod messages;
 mod model;
-mod params;
 mod plugin;
 #[cfg(feature = "render")]
 mod render;
 mod report;
 mod step;
-mod step_time;
-mod velocity;
 
 pub use animation::Animation;
 pub use character::{Animated, Character};
@@ -34,10 +31,8 @@ pub use load::CharacterPack;
 pub use look::LookAt;
 pub use messages::{CrowdEvent, Fired};
 pub use model::CharacterModel;
-pub use params::Params;
 pub use plugin::{CrowdApp, CrowdPlugin, CrowdSystems, Stepping};
 #[cfg(feature = "render")]
 pub use render::{CrowdMaterial, Skinning};
-pub use step::Movement;
+pub use step::{Movement, Params, Velocity};
 pub use throng;
-pub use velocity::Velocity;

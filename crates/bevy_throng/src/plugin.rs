@@ -7,10 +7,12 @@ use crate::{
     load::{self, Payloads},
     look::{self, Looks},
     messages::{self, CrowdEvent, Fired},
-    params::{self, NewParams},
-    step::{self, Extrapolated},
-    step_time::{self, LongestStep, StepTime},
-    velocity,
+    step::{
+        length::{self, LongestStep, StepTime},
+        movement::{self, Extrapolated},
+        params::{self, NewParams},
+        velocity,
+    },
 };
 use bevy::{
     asset::AssetEventSystems,
@@ -94,8 +96,9 @@ impl Plugin for CrowdPlugin {
         use CrowdSystems::{Place, Pose, Send, Start, Step};
         load::build(app);
         let stepping = self.stepping.schedule();
-        let start = || (animation::adopt_models, character::stop, character::start).chain().in_set(Start);
-        let step = (step_time::measure, params::set_params::<NewParams>, velocity::follow, step::step).chain();
+        let start =
+            || (animation::adopt_models, params::renew, character::stop, character::start).chain().in_set(Start);
+        let step = (length::measure, params::set_params::<NewParams>, velocity::follow, movement::step).chain();
         app.insert_resource(Animation::new())
             .insert_resource(StepSchedule(stepping))
             .insert_resource(LongestStep(self.longest_step))
@@ -117,9 +120,9 @@ impl Plugin for CrowdPlugin {
             .add_payload::<Footstep>();
         if self.stepping == Stepping::FixedUpdate {
             app.init_resource::<Extrapolated>()
-                .add_systems(First, step::restore)
+                .add_systems(First, movement::restore)
                 .add_systems(PostUpdate, (start(), params::set_params::<Added<Animated>>.in_set(Start)).chain())
-                .add_systems(PostUpdate, step::extrapolate.before(look::gather).in_set(Place));
+                .add_systems(PostUpdate, movement::extrapolate.before(look::gather).in_set(Place));
         }
 
         // New meshes, materials and buffers reach the renderer in the frame that they are made in.

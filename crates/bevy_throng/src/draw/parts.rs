@@ -3,7 +3,6 @@
 //! They are not its children. Bevy propagates a transform far more slowly from an entity that has any, and a game that despawns
 //! a character's children means its props.
 
-use super::dress::Dressed;
 use bevy::prelude::*;
 
 /// On a character that is drawn: the entities that have its second and later materials. It has the first itself.
@@ -20,7 +19,7 @@ pub(crate) struct DrawnFor {
     pub slot: usize,
 }
 
-type Wearer = (With<Dressed>, Without<DrawnFor>);
+type Wearer = (With<Parts>, Without<DrawnFor>);
 
 /// Gives each part its character's place and visibility, once those have propagated.
 pub(super) fn keep_up(

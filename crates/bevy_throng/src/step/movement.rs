@@ -1,13 +1,10 @@
 //! The step, and moving characters with it.
 
-use crate::{
-    animation::Animation,
-    character::Animated,
-    convert,
-    report::Reported,
-    step_time::{LongestStep, StepTime},
+use super::{
+    length::{LongestStep, StepTime},
     velocity::{Following, Velocity},
 };
+use crate::{animation::Animation, character::Animated, convert, report::Reported};
 use bevy::prelude::*;
 use throng::{Batch, RootMotion};
 

@@ -39,6 +39,15 @@ pub(crate) struct Column {
     values: Vec<f32>,
 }
 
+/// Has the characters of each model that has just been reloaded set all their parameters again. It may have one that it lacked.
+pub(crate) fn renew(mut animation: ResMut<Animation>, mut characters: Query<(&Animated, &mut Params)>) {
+    for model in animation.adopted.drain(..) {
+        for (_, mut params) in characters.iter_mut().filter(|(animated, _)| animated.model == model) {
+            params.set_changed();
+        }
+    }
+}
+
 pub(crate) type NewParams = Or<(Changed<Params>, Added<Animated>)>;
 
 pub(crate) fn set_params<Which: QueryFilter>(

@@ -1,6 +1,7 @@
 //! Characters that go at a velocity. Those of one model follow theirs in one batch call.
 
-use crate::{animation::Animation, character::Animated, report::Reported, step_time::StepTime};
+use super::length::StepTime;
+use crate::{animation::Animation, character::Animated, report::Reported};
 use bevy::prelude::*;
 use std::{f32::consts::TAU, time::Duration};
 use throng::{Course, Follower, Player, glam};
