@@ -140,7 +140,9 @@ pub(crate) fn run(soldiers: usize) -> throng::Result<Report> {
     for frame in 0..FRAMES {
         let (mut stage, mut start) = (stages.iter_mut(), Instant::now());
         let mut lap = || {
-            stage.next().into_iter().for_each(|(_, total)| *total += start.elapsed().as_secs_f64());
+            if let Some((_, total)) = stage.next() {
+                *total += start.elapsed().as_secs_f64();
+            }
             start = Instant::now();
         };
         armies.think(&mut crowd)?;

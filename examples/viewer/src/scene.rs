@@ -69,7 +69,8 @@ impl Scene {
         let scale = 0.9 * SPACING / (high - low).max_element().max(1e-6);
 
         // Only a humanoid has a head to turn.
-        let close = if model.skeleton().humanoid().is_some() { close } else { 0 };
+        let head = model.skeleton().humanoid().and_then(|humanoid| humanoid.head());
+        let close = if head.is_some() { close } else { 0 };
         let mut crowd = Crowd::new(&Library::from(model));
         let (mut characters, mut random) = (Vec::new(), fastrand::Rng::with_seed(1));
         let side = (count as f32).sqrt().ceil() as usize;
