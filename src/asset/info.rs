@@ -1,7 +1,7 @@
 //! Read-only views of a model's clips, events, blends and machines.
 
 use super::{
-    clip::tables::EventTables,
+    clip::{root_motion::RootMotion, tables::EventTables},
     format::{
         blend::Shape,
         data::{ClipData, EventData, Role},
@@ -115,11 +115,10 @@ impl<'a> ClipInfo<'a> {
         self.data().motion.root.is_some()
     }
 
-    /// How far its root motion goes from its start to its end: along x, y and z, and in radians about +Y. All are 0 for a
-    /// clip that stays in place, or has no root motion.
-    pub fn travel(&self) -> (Vec3, f32) {
+    /// Its root motion from its start to its end. That is zero for a clip that stays in place, or has none.
+    pub fn travel(&self) -> RootMotion {
         let end = self.data().motion.root.as_ref().and_then(|track| track.samples.last());
-        end.map_or((Vec3::ZERO, 0.0), |&[x, y, z, turn]| (Vec3::new(x, y, z), turn))
+        end.copied().map(RootMotion::from_array).unwrap_or_default()
     }
 
     /// How fast it walks or runs over the ground, in metres a second, even if it stays in place. `None` if it does

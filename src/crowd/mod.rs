@@ -9,6 +9,7 @@ mod persist;
 mod step;
 mod storage;
 
+pub use crate::asset::clip::root_motion::RootMotion;
 pub use api::{
     Crowd,
     play::{Play, Playable, Target},
@@ -19,7 +20,6 @@ pub use events::{
     queue::{Event, EventQueue, Events},
     record::{EndReason, Kind, Record},
 };
-pub use layer::root_motion::RootMotion;
 pub use persist::{
     change::{ContentChange, ModelPart},
     snapshot::Snapshot,

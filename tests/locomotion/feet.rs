@@ -139,7 +139,11 @@ fn a_clip_that_travels_goes_as_fast_as_its_root() {
     let Some(model) = Studio::new().open(ACTOR, "feet = true\nroot_motion = true") else { return };
     assert_eq!(gaits(&model).len(), 3);
     for clip in model.clips() {
-        assert_near(clip.ground_speed().unwrap(), f64::from(clip.travel().0.length()) / clip.length().seconds(), 0.01);
+        assert_near(
+            clip.ground_speed().unwrap(),
+            f64::from(clip.travel().translation.length()) / clip.length().seconds(),
+            0.01,
+        );
     }
 }
 

@@ -2,5 +2,6 @@
 
 pub(crate) mod ring;
 pub(crate) mod root;
+pub(crate) mod root_motion;
 pub(crate) mod sync;
 pub(crate) mod tables;

@@ -8,7 +8,7 @@ use crate::{
 };
 use serde_json::{Value, json};
 use std::io::Write;
-use throng::{ClipInfo, EventInfo, Mode, Model, Role, Skeleton, Stature, Ticks};
+use throng::{ClipInfo, EventInfo, Mode, Model, Role, RootMotion, Skeleton, Stature, Ticks};
 
 /// Columns in a clip's timeline.
 const TIMELINE: usize = 41;
@@ -120,7 +120,7 @@ fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
 
 /// How far a clip's root motion takes it, in words. `None` if it ends where it starts, to the digits that are shown.
 fn travel(clip: &ClipInfo) -> Option<String> {
-    let (translation, turn) = clip.travel();
+    let RootMotion { translation, turn } = clip.travel();
     let mut text = String::new();
     if translation.length() >= 0.0005 {
         text += &format!(", travels {:.3} m", translation.length());
@@ -222,7 +222,7 @@ fn clip_json(clip: ClipInfo) -> Value {
             "data": array(event.raw_payloads().map(|payload| payload.to_json())),
         })
     };
-    let (translation, turn) = clip.travel();
+    let RootMotion { translation, turn } = clip.travel();
     let (mode, laps) = match clip.mode() {
         Mode::Laps(laps) => (Mode::Loop, Some(laps)),
         mode => (mode, None),

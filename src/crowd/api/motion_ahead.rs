@@ -2,10 +2,10 @@
 
 use super::Crowd;
 use crate::{
-    asset::clip::root::RootDelta,
+    asset::clip::{root::RootDelta, root_motion::RootMotion},
     crowd::{
         events::filter::Filter,
-        layer::{advance::advance, motion::travel_over, root_motion::RootMotion},
+        layer::{advance::advance, motion::travel_over},
         storage::{block::context, side_tables::Moment},
     },
     time::Ticks,

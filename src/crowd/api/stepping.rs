@@ -1,11 +1,7 @@
 //! Advancing time.
 
 use super::Crowd;
-use crate::{
-    crowd::{events::queue::EventQueue, layer::root_motion::RootMotion},
-    error::Result,
-    time::Span,
-};
+use crate::{asset::clip::root_motion::RootMotion, crowd::events::queue::EventQueue, error::Result, time::Span};
 
 impl Crowd {
     /// Advances every player by `time`, and puts what they fire in `events`.

@@ -9,7 +9,7 @@
 //! | `sync_group`, `instance` | a blend's pace and leader; one clip or blend as it plays |
 //! | `fade`, `machine` | cross-fades; a running state machine |
 //! | `state` | all of a layer, and the commands that change it |
-//! | `view`, `motion`, `root_motion` | reading a layer; its root motion |
+//! | `view`, `motion` | reading a layer; its root motion |
 //! | `advance` | the general step, with travel and transitions past the budget |
 
 pub(crate) mod advance;
@@ -25,7 +25,6 @@ pub(crate) mod motion;
 pub(crate) mod params;
 pub(crate) mod playhead;
 pub(crate) mod request;
-pub(crate) mod root_motion;
 pub(crate) mod state;
 pub(crate) mod sync_group;
 pub(crate) mod view;

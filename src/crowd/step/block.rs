@@ -14,10 +14,9 @@ use super::{
     wake::wake,
 };
 use crate::{
-    asset::format::data::MAX_LAYERS,
+    asset::{clip::root_motion::RootMotion, format::data::MAX_LAYERS},
     crowd::{
         events::part::Part,
-        layer::root_motion::RootMotion,
         storage::{block::Block, invariants, mask::BLOCK},
     },
     simd::step::{Hits, StepLanes},

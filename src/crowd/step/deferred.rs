@@ -9,10 +9,13 @@ use super::{
     frame::Frame,
     wake::{count_records, step_player},
 };
-use crate::crowd::{
-    events::part::Part,
-    layer::{budget::Overrun, root_motion::RootMotion},
-    storage::{block::Block, mask::BLOCK, state::split},
+use crate::{
+    asset::clip::root_motion::RootMotion,
+    crowd::{
+        events::part::Part,
+        layer::budget::Overrun,
+        storage::{block::Block, mask::BLOCK, state::split},
+    },
 };
 
 /// The frame in which to step the deferred players of `parts`, if there are any: with no budget if all the step's records

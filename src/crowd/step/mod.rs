@@ -21,10 +21,11 @@ mod weigh;
 
 use super::{
     events::{part::Part, queue::EventQueue},
-    layer::{budget::Overrun, root_motion::RootMotion},
+    layer::budget::Overrun,
     storage::{block::Block, catalog::Catalog, mask::BLOCK, state::State},
 };
 use crate::{
+    asset::clip::root_motion::RootMotion,
     simd::{Simd, step::with_step_lanes},
     time::Ticks,
 };

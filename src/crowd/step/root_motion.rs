@@ -8,12 +8,9 @@ use super::{
     root_pass::{Group, RootPass},
 };
 use crate::{
-    asset::step::root_table::OVERRUN,
+    asset::{clip::root_motion::RootMotion, step::root_table::OVERRUN},
     crowd::{
-        layer::{
-            motion::{PIECEWISE, fade_travel, travel_over, widened},
-            root_motion::RootMotion,
-        },
+        layer::motion::{PIECEWISE, fade_travel, travel_over, widened},
         storage::{block::Block, flags::Flag, layer_columns::LayerColumns, root_columns::Upkeep, side_tables::Moment},
     },
     simd::{

@@ -9,14 +9,14 @@
 
 use super::lookup::Lookup;
 use crate::{
-    asset::step::{
-        StepTables,
-        root_table::{COARSE_BITS, Found, Pivot, RootTable, Row, travel},
+    asset::{
+        clip::root_motion::RootMotion,
+        step::{
+            StepTables,
+            root_table::{COARSE_BITS, Found, Pivot, RootTable, Row, travel},
+        },
     },
-    crowd::{
-        layer::{motion::weight_of, root_motion::RootMotion},
-        storage::layer_columns::LayerColumns,
-    },
+    crowd::{layer::motion::weight_of, storage::layer_columns::LayerColumns},
     simd::{
         Bits, GROUP, prefetch_lines, prefetch_next,
         step::{Halves, LaneTables, Picked, StepLanes},

@@ -2,13 +2,12 @@
 
 use super::{count_down::take_back, frame::Frame};
 use crate::{
-    asset::clip::root::RootDelta,
+    asset::clip::{root::RootDelta, root_motion::RootMotion},
     crowd::{
         events::record::Record,
         layer::{
             advance::{advance, hold},
             budget::Budget,
-            root_motion::RootMotion,
             state::Layers,
         },
         storage::{

@@ -1,18 +1,16 @@
 //! Root motion as a game gets it.
 
-use crate::{
-    asset::clip::root::RootDelta,
-    simd::step::{Halves, StepLanes},
-};
+use super::root::RootDelta;
+use crate::simd::step::{Halves, StepLanes};
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 use wide::f32x4;
 
-/// How a character moved in one step.
+/// How a character moves in one step, or through a whole clip.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct RootMotion {
-    /// In metres, in the character's own frame as it was before the step.
+    /// In metres, in the character's own frame as it was before the move.
     pub translation: Vec3,
     /// In radians about +Y, after the translation. It isn't wrapped.
     pub turn: f32,
