@@ -21,7 +21,7 @@ pub use events::{
     record::{EndReason, Kind, Record},
 };
 pub use persist::{
-    change::{ContentChange, ModelPart},
+    matching::change::{ContentChange, ModelPart},
     snapshot::Snapshot,
 };
 pub use storage::detail::Detail;

@@ -6,7 +6,7 @@ use crate::{
     crowd::{
         events::filter::Filter,
         layer::{advance::advance, motion::travel_over},
-        storage::{block::context, side_tables::Moment},
+        storage::{block::context, layer_columns::side_tables::Moment},
     },
     time::Ticks,
 };

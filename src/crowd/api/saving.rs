@@ -3,8 +3,8 @@
 use super::Crowd;
 use crate::{
     crowd::persist::{
-        change::ContentChange,
         checksum::checksum,
+        matching::change::ContentChange,
         read::{Rules, read},
         restore::{restore, restore_lenient},
         snapshot::Snapshot,

@@ -1,6 +1,6 @@
 //! A hash of all that decides a crowd's future. It goes by the stored form, and so not by how the columns have it.
 
-use super::encode;
+use super::format::encode;
 use crate::crowd::{
     layer::state::Layers,
     storage::{catalog::Catalog, mask::BLOCK, state::State},

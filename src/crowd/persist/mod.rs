@@ -1,19 +1,13 @@
 //! A crowd's state across time and content: snapshots, their bytes, the checksum and hot reload.
+//!
+//! `format` has the stored types, and `matching` finds what they name in a model that may have changed. The other modules
+//! are the operations, and use both.
 
-mod carry;
-pub(crate) mod change;
 pub(crate) mod checksum;
-mod compare;
-mod decode;
-mod encode;
-mod fitting;
-mod header;
-mod manifest;
-mod mapping;
+mod format;
+pub(crate) mod matching;
 pub(crate) mod read;
 pub(crate) mod reload;
 pub(crate) mod restore;
 pub(crate) mod snapshot;
-mod v1;
-mod v2;
 mod write;

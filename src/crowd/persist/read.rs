@@ -1,18 +1,20 @@
 //! A crowd's state from bytes, which may be anything.
 
 use super::{
-    change::ContentChange,
-    decode,
-    fitting::{Fitting, malformed, require},
-    header::SNAPSHOT,
-    v1, v2,
+    format::{
+        decode,
+        header::SNAPSHOT,
+        malformed::{malformed, require},
+        v1, v2,
+    },
+    matching::{change::ContentChange, fitting::Fitting},
 };
 use crate::{
     asset::{format::envelope::Contents, model::Model},
     crowd::{
         events::listening::Listener,
         layer::state::Layers,
-        storage::{catalog::Catalog, detail::Detail, layer_columns::PlayerRow, state::State},
+        storage::{catalog::Catalog, detail::Detail, player_row::PlayerRow, state::State},
     },
     error::{Error, Result},
     time::Span,

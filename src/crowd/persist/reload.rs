@@ -1,11 +1,14 @@
 //! Hot reload: a model is replaced under its players, which carry on by name and phase.
 
-use super::{carry::Carry, manifest::manifest, mapping::Mapping};
+use super::{
+    format::manifest::manifest,
+    matching::{carry::Carry, mapping::Mapping},
+};
 use crate::{
     asset::{model::Model, tables::Tables},
     crowd::{
         layer::state::Layers,
-        storage::{catalog::Catalog, layer_columns::PlayerRow, state::State},
+        storage::{catalog::Catalog, player_row::PlayerRow, state::State},
     },
     error::{Error, Result},
 };

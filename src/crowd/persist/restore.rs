@@ -1,11 +1,8 @@
 //! Puts a snapshot that is in memory back into a crowd, whose models and listeners may have changed since.
 
 use super::{
-    change::ContentChange,
-    compare::differences,
-    fitting::find_model,
-    manifest::manifest,
-    mapping::Mapping,
+    format::manifest::manifest,
+    matching::{change::ContentChange, compare::differences, fitting::find_model, mapping::Mapping},
     read::{Rules, read},
     reload,
     snapshot::Snapshot,

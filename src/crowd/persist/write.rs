@@ -1,6 +1,6 @@
 //! A crowd's state as bytes.
 
-use super::{encode, header::SNAPSHOT, manifest::manifest, v1, v2};
+use super::format::{encode, header::SNAPSHOT, manifest::manifest, v1, v2};
 use crate::{
     asset::format::envelope::{Envelope, HEADER},
     crowd::{

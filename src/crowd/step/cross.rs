@@ -17,7 +17,12 @@ use crate::{
     },
     crowd::{
         events::record::{Kind, Record, RecordBody},
-        storage::{block::Block, catalog::Catalog, clock::Clock, layer_columns::LayerColumns, root_columns::Upkeep},
+        storage::{
+            block::Block,
+            catalog::Catalog,
+            clock::Clock,
+            layer_columns::{LayerColumns, roots::Upkeep},
+        },
     },
     simd::{
         extend_while, prefetch,

@@ -11,7 +11,11 @@ use crate::{
     asset::{clip::root_motion::RootMotion, step::root_table::OVERRUN},
     crowd::{
         layer::motion::{PIECEWISE, fade_travel, travel_over, widened},
-        storage::{block::Block, flags::Flag, layer_columns::LayerColumns, root_columns::Upkeep, side_tables::Moment},
+        storage::{
+            block::Block,
+            flags::Flag,
+            layer_columns::{LayerColumns, roots::Upkeep, side_tables::Moment},
+        },
     },
     simd::{
         Bits, GROUP,

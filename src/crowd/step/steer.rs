@@ -12,12 +12,11 @@ use crate::{
     crowd::{
         layer::{instance::rounded_rate, machine::scaled_speed, params::Params},
         storage::{
-            blend_columns::BlendSite,
             block::Block,
             catalog::Catalog,
             common::Common,
             flags::Flag,
-            layer_columns::{LayerColumns, UNSCALED},
+            layer_columns::{LayerColumns, UNSCALED, blends::BlendSite},
             mask::Mask,
         },
     },

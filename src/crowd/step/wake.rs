@@ -12,7 +12,7 @@ use crate::{
         },
         storage::{
             block::{Block, context},
-            layer_columns::PlayerRow,
+            player_row::PlayerRow,
             state::split,
         },
     },

@@ -6,10 +6,10 @@ use super::{
     common::Common,
     detail::Detail,
     flags::Flag,
-    layer_columns::{LayerColumns, PlayerRow, Site},
+    layer_columns::{LayerColumns, Site, side_tables::Moment},
     mask::{Mask, those_of},
+    player_row::PlayerRow,
     pool::{copy_each, copy_with_room},
-    side_tables::Moment,
 };
 use crate::{
     asset::{clip::root::RootDelta, tables::Tables},

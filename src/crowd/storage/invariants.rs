@@ -1,7 +1,11 @@
 //! What always holds of the storage between calls. A debug build checks it after each step and command.
 
 use super::{
-    block::Block, catalog::Catalog, clock::Clock, flags::Flag, layer_columns::LayerColumns, root_columns::Upkeep,
+    block::Block,
+    catalog::Catalog,
+    clock::Clock,
+    flags::Flag,
+    layer_columns::{LayerColumns, roots::Upkeep},
 };
 use crate::{
     asset::{

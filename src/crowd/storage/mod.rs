@@ -6,7 +6,6 @@
 //! always holds.
 
 pub(crate) mod alarms;
-pub(crate) mod blend_columns;
 pub(crate) mod block;
 pub(crate) mod catalog;
 pub(crate) mod clock;
@@ -16,8 +15,6 @@ pub(crate) mod flags;
 pub(crate) mod invariants;
 pub(crate) mod layer_columns;
 pub(crate) mod mask;
+pub(crate) mod player_row;
 mod pool;
-pub(crate) mod root_columns;
-pub(crate) mod side_tables;
-pub(crate) mod speed_params;
 pub(crate) mod state;

@@ -5,8 +5,8 @@ use super::{
     catalog::Catalog,
     detail::Detail,
     invariants,
-    layer_columns::PlayerRow,
     mask::BLOCK,
+    player_row::PlayerRow,
     pool::copy_with_room,
 };
 use crate::{

@@ -23,7 +23,7 @@ use crate::{
 };
 use serde::Serialize;
 
-pub(super) fn manifest(model: &Tables) -> Manifest {
+pub(crate) fn manifest(model: &Tables) -> Manifest {
     let data = &model.data;
     let mut manifest = Manifest {
         name: data.name.clone(),
@@ -91,7 +91,7 @@ fn trigger(TriggerData { name, lapses }: &TriggerData) -> Item {
 }
 
 /// The model's blends, given the clips and parameters of `parts`.
-pub(super) fn blends(model: &Tables, parts: &Manifest) -> Vec<Item> {
+pub(crate) fn blends(model: &Tables, parts: &Manifest) -> Vec<Item> {
     model.data.blends.iter().map(|data| blend(data, parts)).collect()
 }
 
@@ -117,7 +117,7 @@ fn blend(blend: &BlendData, parts: &Manifest) -> Item {
 }
 
 /// A machine's states, given the clips, blends and parameters of `parts`.
-pub(super) fn states(machine: &MachineData, model: &Tables, parts: &Manifest) -> Vec<Item> {
+pub(crate) fn states(machine: &MachineData, model: &Tables, parts: &Manifest) -> Vec<Item> {
     let items = machine.states.iter().map(|state| {
         let play = |source: Source| {
             let played = match source {
@@ -141,7 +141,7 @@ pub(super) fn states(machine: &MachineData, model: &Tables, parts: &Manifest) ->
 }
 
 /// A machine, given its `states` and the layers, parameters and triggers of `parts`.
-pub(super) fn machine(machine: &MachineData, states: &[Item], parts: &Manifest) -> Item {
+pub(crate) fn machine(machine: &MachineData, states: &[Item], parts: &Manifest) -> Item {
     let state = |index: u16| states[usize::from(index)].fingerprint;
     let test = |test: frozen::Test| match test {
         frozen::Test::Param(param, compare, with) => {

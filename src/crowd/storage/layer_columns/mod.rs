@@ -2,15 +2,17 @@
 //!
 //! A playhead is kept as its next marker and the *distance* to that, which no change of speed alters.
 
+pub(crate) mod blends;
+pub(crate) mod roots;
+pub(crate) mod side_tables;
+mod speed_params;
+
 use super::{
     alarms::TravelAlarms,
-    blend_columns::{BlendColumns, BlendSite},
     clock::Clock,
     flags::{Flag, FlagIndex, Flags},
     mask::Mask,
-    root_columns::RootColumns,
-    side_tables::{Moment, SideTables},
-    speed_params::SpeedParams,
+    player_row::PlayerRow,
 };
 use crate::{
     asset::{
@@ -37,22 +39,13 @@ use crate::{
     simd::{GROUP, Grouped, prefetch_next, step::copy_lanes},
     time::FINE,
 };
+use blends::{BlendColumns, BlendSite};
+use roots::RootColumns;
+use side_tables::{Moment, SideTables};
+use speed_params::SpeedParams;
 
 /// The speed of a state that leaves the game's as it is.
 pub(crate) const UNSCALED: i32 = FINE as i32;
-
-/// What a player has besides its layers.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PlayerRow {
-    /// An index into the catalog.
-    pub model: u16,
-    pub generation: u32,
-    pub tag: u64,
-    pub listener: Listener,
-    pub paused: bool,
-    /// It is to be woken as the next step starts, because something has changed that a transition or a blend reads.
-    pub dirty: bool,
-}
 
 /// What storing a layer needs to know of its player and block.
 pub(crate) struct Site<'a> {

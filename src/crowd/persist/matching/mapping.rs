@@ -1,11 +1,13 @@
 //! The way from one model's indices to those of a later build of it, and what is to blame where the two differ.
 
-use super::{
-    change::{ContentChange, ModelPart},
-    manifest::manifest,
-    v1::{Item, Manifest},
+use super::change::{ContentChange, ModelPart};
+use crate::{
+    asset::{machine::Source, tables::Tables},
+    crowd::persist::format::{
+        manifest::manifest,
+        v1::{Item, Manifest},
+    },
 };
-use crate::asset::{machine::Source, tables::Tables};
 use std::collections::{HashMap, VecDeque};
 
 /// The new model's item of the same name as an old one.
@@ -17,7 +19,7 @@ struct Namesake {
 }
 
 /// Where the items of one of an old model's lists are in the new model's.
-pub(super) struct Renumbering<'a> {
+pub(crate) struct Renumbering<'a> {
     model: &'a str,
     part: ModelPart,
     /// For a list of states, their machine's name.
@@ -92,7 +94,7 @@ impl<'a> Renumbering<'a> {
 }
 
 /// Its methods take the old model's indices, unless they say otherwise.
-pub(super) struct Mapping<'a> {
+pub(crate) struct Mapping<'a> {
     /// The new model.
     pub model: &'a Tables,
     pub clips: Renumbering<'a>,

@@ -1,11 +1,5 @@
 //! The columns of one layer's blends. They are empty until one of the block's players has a blend on that layer.
 
-use super::{
-    common::Common,
-    flags::{Flag, Flags},
-    mask::Mask,
-    pool::copy_each,
-};
 use crate::{
     asset::{
         blend::weights::{NO_MEMBER, WHOLE, Weights},
@@ -14,7 +8,15 @@ use crate::{
         step::cells::Cell,
         tables::Tables,
     },
-    crowd::layer::{instance::Instance, locomotion::parked::Parked, params::Params},
+    crowd::{
+        layer::{instance::Instance, locomotion::parked::Parked, params::Params},
+        storage::{
+            common::Common,
+            flags::{Flag, Flags},
+            mask::Mask,
+            pool::copy_each,
+        },
+    },
     simd::{GROUP, Grouped},
 };
 

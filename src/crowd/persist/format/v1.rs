@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use std::num::NonZeroU8;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Head {
+pub(crate) struct Head {
     pub now: u64,
     /// In billionths of a tick.
     pub remainder: i32,
@@ -32,7 +32,7 @@ pub(super) struct Head {
 
 /// A model by its names. Every index in the snapshot is into one of these lists.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Manifest {
+pub(crate) struct Manifest {
     pub name: String,
     pub clips: Vec<Item>,
     pub blends: Vec<Item>,
@@ -45,7 +45,7 @@ pub(super) struct Manifest {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Item {
+pub(crate) struct Item {
     pub name: String,
     /// A hash of the timing and logic behind the name.
     pub fingerprint: u64,
@@ -54,7 +54,7 @@ pub(super) struct Item {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Listening {
+pub(crate) struct Listening {
     /// A bit for each kind of record.
     pub kinds: u32,
     pub muted_tracks: Vec<String>,
@@ -63,7 +63,7 @@ pub(super) struct Listening {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Record {
+pub(crate) struct Record {
     pub slot: u32,
     pub generation: u32,
     pub tag: u64,
@@ -81,13 +81,13 @@ pub(super) struct Record {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct RootDelta {
+pub(crate) struct RootDelta {
     pub offset: [f64; 3],
     pub turn: f64,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Player {
+pub(crate) struct Player {
     pub model: u32,
     pub tag: u64,
     pub paused: bool,
@@ -99,14 +99,14 @@ pub(super) struct Player {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Level {
+pub(crate) enum Level {
     Full,
     Reduced,
     Baked,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Layer {
+pub(crate) struct Layer {
     pub instance: Instance,
     pub age: u64,
     pub machine: Option<Machine>,
@@ -119,7 +119,7 @@ pub(super) struct Layer {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Instance {
+pub(crate) struct Instance {
     pub head: Playhead,
     pub source: Source,
     pub speed: u32,
@@ -134,7 +134,7 @@ pub(super) struct Instance {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Playhead {
+pub(crate) struct Playhead {
     pub lap: i64,
     pub along: i64,
     pub length: u32,
@@ -147,7 +147,7 @@ pub(super) struct Playhead {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Stage {
+pub(crate) enum Stage {
     Fresh,
     Placed,
     Moving,
@@ -155,14 +155,14 @@ pub(super) enum Stage {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Nothing,
     Clip(u16),
     Blend(u16),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Machine {
+pub(crate) struct Machine {
     pub triggers: u64,
     pub matched: u64,
     pub speed: u32,
@@ -173,7 +173,7 @@ pub(super) struct Machine {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Easing {
+pub(crate) enum Easing {
     Linear,
     In,
     Out,
@@ -181,14 +181,14 @@ pub(super) enum Easing {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Fading {
+pub(crate) struct Fading {
     pub instance: Instance,
     pub share: u16,
     pub synced: bool,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Request {
+pub(crate) struct Request {
     pub machine: Option<u16>,
     pub source: Source,
     pub mode: Mode,
@@ -202,7 +202,7 @@ pub(super) struct Request {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Mode {
+pub(crate) enum Mode {
     Loop,
     Once,
     PingPong,
@@ -210,7 +210,7 @@ pub(super) enum Mode {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Start {
+pub(crate) enum Start {
     Edge,
     Time(i64),
     Phase(f32),

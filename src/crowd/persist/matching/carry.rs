@@ -23,7 +23,7 @@ use crate::{
     time::Ticks,
 };
 
-pub(super) struct Carry<'a> {
+pub(crate) struct Carry<'a> {
     pub mapping: &'a Mapping<'a>,
     /// The new model.
     pub model: &'a Model,

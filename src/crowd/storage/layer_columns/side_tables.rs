@@ -1,17 +1,19 @@
 //! What few layers have: a last lap, a machine, and a fade or a queued clip. The step's vector passes read none of it.
 
-use super::{
-    mask::those_of,
-    pool::{Link, Pool},
-};
 use crate::{
     asset::{step::roots::RootPlan, tables::Tables},
-    crowd::layer::{
-        fade::{MAX_FADING, Transitions},
-        machine::MachineState,
-        motion::{FadePlans, fade_plans},
-        state::LayerState,
-        view::FadeView,
+    crowd::{
+        layer::{
+            fade::{MAX_FADING, Transitions},
+            machine::MachineState,
+            motion::{FadePlans, fade_plans},
+            state::LayerState,
+            view::FadeView,
+        },
+        storage::{
+            mask::those_of,
+            pool::{Link, Pool},
+        },
     },
     simd::{GROUP, Grouped},
 };

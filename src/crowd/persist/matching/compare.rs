@@ -6,19 +6,21 @@
 
 use super::{
     change::ContentChange,
-    manifest::{self, manifest},
     mapping::{Mapping, Renumbering},
+};
+use crate::crowd::persist::format::{
+    manifest::{self, manifest},
     v1::Item,
 };
 
 #[derive(Default)]
-pub(super) struct Differences {
+pub(crate) struct Differences {
     pub changes: Vec<ContentChange>,
     /// For each old blend, whether the new one has the same clips by name, in the same places.
     pub same_blends: Vec<bool>,
 }
 
-pub(super) fn differences(mapping: &Mapping<'_>) -> Differences {
+pub(crate) fn differences(mapping: &Mapping<'_>) -> Differences {
     let model = mapping.model;
     let mut new = manifest(model);
     let mut changes = Vec::new();

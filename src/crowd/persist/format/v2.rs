@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Entries are in order of their slots, and then of their layers.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub slot: u32,
     /// The layer's position in its model.
     pub layer: u8,
@@ -17,7 +17,7 @@ pub(super) struct Entry {
 
 /// A layer with no entry has the default.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Extras {
+pub(crate) struct Extras {
     /// The seed of its machine, if the game gave one.
     pub seed: Option<u32>,
     /// How many draws its machine has made, less whole rounds of 256.
@@ -33,7 +33,7 @@ pub(super) struct Extras {
 
 /// What an instance of a locomotion blend has besides, unless all of it is 0.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Locomotion {
+pub(crate) struct Locomotion {
     /// In cycles for each ten-thousandth of a tick.
     pub cadence: f32,
     /// The clip that waits while the leader plays, as a position in the blend, and its time in ticks.
@@ -43,7 +43,7 @@ pub(super) struct Locomotion {
 
 /// The value of a state's speed parameter, as its machine last took it up.
 #[derive(PartialEq, Serialize, Deserialize)]
-pub(super) struct Multiplier {
+pub(crate) struct Multiplier {
     /// In ten-thousandths.
     pub size: u32,
     pub negative: bool,

@@ -2,5 +2,5 @@
 
 use crate::asset::format::envelope::Envelope;
 
-pub(super) const SNAPSHOT: Envelope =
+pub(crate) const SNAPSHOT: Envelope =
     Envelope { magic: *b"\x89THSAV\r\n", version: 2, what: "snapshot", maker: "Snapshot::to_bytes" };

@@ -27,22 +27,22 @@ use crate::{
     player::Player,
 };
 
-pub(super) fn listening(Listening { kinds, muted_tracks, chosen }: &Listening) -> v1::Listening {
+pub(crate) fn listening(Listening { kinds, muted_tracks, chosen }: &Listening) -> v1::Listening {
     v1::Listening { kinds: *kinds, muted_tracks: muted_tracks.clone(), chosen: chosen.clone() }
 }
 
-pub(super) fn record(&Record { player, tag, tick, body }: &Record) -> v1::Record {
+pub(crate) fn record(&Record { player, tag, tick, body }: &Record) -> v1::Record {
     let Player { slot, generation } = player;
     let RecordBody { model, detail, flags, kind, owner } = body;
     v1::Record { slot, generation, tag, tick, model: model.0, detail, flags, kind, owner }
 }
 
-pub(super) fn root_delta(&RootDelta { offset, turn }: &RootDelta) -> v1::RootDelta {
+pub(crate) fn root_delta(&RootDelta { offset, turn }: &RootDelta) -> v1::RootDelta {
     v1::RootDelta { offset: offset.to_array(), turn }
 }
 
 #[inline]
-pub(super) fn layer(state: &LayerState) -> v1::Layer {
+pub(crate) fn layer(state: &LayerState) -> v1::Layer {
     let LayerState { instance: active, age, machine: running, weight, layer, transitions } = state;
     let Transitions { fade, easing: curve, fading: outgoing, queued } = transitions;
     v1::Layer {
@@ -60,7 +60,7 @@ pub(super) fn layer(state: &LayerState) -> v1::Layer {
 
 /// What [`layer`] leaves out, if there is anything.
 #[inline]
-pub(super) fn extras(layer: &LayerState) -> Option<v2::Extras> {
+pub(crate) fn extras(layer: &LayerState) -> Option<v2::Extras> {
     let Draws { seed, count } = layer.machine.map(|machine| machine.draws).unwrap_or_default();
     let multiplier = layer.machine.map(|machine| machine.multiplier).filter(|&it| it != Multiplier::ONE);
     let queued = layer.transitions.queued.as_ref();
@@ -140,7 +140,7 @@ fn request(request: PlayRequest) -> v1::Request {
     }
 }
 
-pub(super) fn level(level: Level) -> v1::Level {
+pub(crate) fn level(level: Level) -> v1::Level {
     match level {
         Level::Full => v1::Level::Full,
         Level::Reduced => v1::Level::Reduced,

@@ -5,7 +5,6 @@ use super::{
     change::ContentChange,
     compare::{Differences, differences},
     mapping::Mapping,
-    v1::Manifest,
 };
 use crate::{
     asset::{blend::weights::WHOLE, format::data::MAX_LAYERS, machine::Source, model::Model},
@@ -18,6 +17,7 @@ use crate::{
             request::check_source,
             state::{LayerState, Layers},
         },
+        persist::format::{malformed::require, v1::Manifest},
         storage::catalog::Catalog,
     },
     error::{Error, Result},
@@ -25,16 +25,8 @@ use crate::{
 };
 use arrayvec::ArrayVec;
 
-pub(super) fn malformed(why: &str) -> Error {
-    Error::Snapshot(format!("the snapshot is malformed: {why}"))
-}
-
-pub(super) fn require(holds: bool, otherwise: &str) -> Result<()> {
-    if holds { Ok(()) } else { Err(malformed(otherwise)) }
-}
-
 /// The index of the model that a snapshot calls `name`.
-pub(super) fn find_model(catalog: &Catalog, name: &str) -> Result<u16> {
+pub(crate) fn find_model(catalog: &Catalog, name: &str) -> Result<u16> {
     catalog.find_named(name).map_err(|why| Error::Snapshot(format!("the snapshot doesn't fit: {why}")))
 }
 
@@ -59,7 +51,7 @@ fn check_sound(LayerState { instance, age, machine, weight, transitions, .. }: &
 }
 
 /// Renumbers what was saved for one of the crowd's models, and checks that the result is a state that can be.
-pub(super) struct Fitting<'a> {
+pub(crate) struct Fitting<'a> {
     pub mapping: Mapping<'a>,
     model: &'a Model,
     /// The model's, in the catalog.

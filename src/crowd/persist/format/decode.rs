@@ -1,7 +1,7 @@
 //! From the types that a snapshot stores to a crowd's. What they hold has yet to be fitted to a model.
 
 use super::{
-    fitting::{malformed, require},
+    malformed::{malformed, require},
     v1, v2,
 };
 use crate::{
@@ -33,21 +33,21 @@ use crate::{
     time::Ticks,
 };
 
-pub(super) fn listening(v1::Listening { kinds, muted_tracks, chosen }: v1::Listening) -> Listening {
+pub(crate) fn listening(v1::Listening { kinds, muted_tracks, chosen }: v1::Listening) -> Listening {
     Listening { kinds, muted_tracks, chosen }
 }
 
-pub(super) fn record(record: &v1::Record) -> Record {
+pub(crate) fn record(record: &v1::Record) -> Record {
     let &v1::Record { slot, generation, tag, tick, model, detail, flags, kind, owner } = record;
     let body = RecordBody { model: ModelId(model), detail, flags, kind, owner };
     Record { player: Player { slot, generation }, tag, tick, body }
 }
 
-pub(super) fn root_delta(&v1::RootDelta { offset, turn }: &v1::RootDelta) -> RootDelta {
+pub(crate) fn root_delta(&v1::RootDelta { offset, turn }: &v1::RootDelta) -> RootDelta {
     RootDelta { offset: offset.into(), turn }
 }
 
-pub(super) fn layer(layer: v1::Layer, extras: v2::Extras) -> Result<LayerState> {
+pub(crate) fn layer(layer: v1::Layer, extras: v2::Extras) -> Result<LayerState> {
     let [own, others @ ..] = extras.locomotion;
     let transitions = Transitions {
         fade: Ticks(layer.fade),
@@ -117,7 +117,7 @@ fn request(request: v1::Request, extras: &v2::Extras) -> PlayRequest {
     }
 }
 
-pub(super) fn level(level: v1::Level) -> Level {
+pub(crate) fn level(level: v1::Level) -> Level {
     match level {
         v1::Level::Full => Level::Full,
         v1::Level::Reduced => Level::Reduced,

@@ -3,12 +3,14 @@
 //! Setting a parameter costs them nothing extra. Instead each step compares it with what the lane last took up. The columns
 //! have all that it takes to work out a lane's scale, so that its machine need not be read.
 
-use super::mask::Mask;
 use crate::{
     asset::tables::Tables,
-    crowd::layer::{
-        machine::{MachineState, speed::Multiplier},
-        params::Params,
+    crowd::{
+        layer::{
+            machine::{MachineState, speed::Multiplier},
+            params::Params,
+        },
+        storage::mask::Mask,
     },
     simd::Grouped,
 };

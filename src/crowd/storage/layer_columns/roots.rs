@@ -1,9 +1,5 @@
 //! What the dense pass for root motion reads of a base layer. The columns are empty until a lane moves its root.
 
-use super::{
-    flags::{Flag, Flags},
-    pool::copy_each,
-};
 use crate::{
     asset::{
         blend::weights::NO_MEMBER,
@@ -11,6 +7,10 @@ use crate::{
             root_table::{COARSE_BITS, RootTable},
             roots::{RootPlan, Roots},
         },
+    },
+    crowd::storage::{
+        flags::{Flag, Flags},
+        pool::copy_each,
     },
     simd::Grouped,
 };
