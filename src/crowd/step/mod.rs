@@ -15,7 +15,6 @@ mod root_motion;
 mod root_pass;
 mod speed_params;
 mod steer;
-mod strides;
 mod wake;
 mod weigh;
 

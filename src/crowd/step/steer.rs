@@ -5,8 +5,11 @@
 
 use super::{
     lookup::Lookup,
-    strides::{SectorScratch, SpanScratch, weigh_in_sectors, weigh_in_spans},
-    weigh::{Inputs, SegmentScratch, TriangleScratch, weigh_in_segments, weigh_in_triangles},
+    weigh::{
+        cells::Inputs,
+        locomotion::{SectorScratch, SpanScratch, weigh_in_sectors, weigh_in_spans},
+        plain::{SegmentScratch, TriangleScratch, weigh_in_segments, weigh_in_triangles},
+    },
 };
 use crate::{
     crowd::{

@@ -1,24 +1,20 @@
 //! The shares and cadences of locomotion blends, for the players that stay in their spans and sectors.
-//!
-//! These are the passes of [`weigh`](super::weigh) with another rule for the inside of a cell.
 
 use super::{
-    lookup::Lookup,
-    weigh::{Cells, Inputs, admit_pairs, admit_triples},
+    admit::{admit_pairs, admit_triples},
+    cells::{Cells, Inputs},
 };
 use crate::{
-    asset::{
-        blend::{
-            locomotion::{
-                line::SpanRow,
-                plane::{Parts, SectorRow, Weighing},
-            },
-            weights::normalise,
+    asset::blend::{
+        locomotion::{
+            line::SpanRow,
+            plane::{Parts, SectorRow, Weighing},
         },
-        step::StepTables,
+        weights::normalise,
     },
     crowd::{
         layer::{instance::rounded_rate, sync_group::locomotion_pace},
+        step::lookup::Lookup,
         storage::layer_columns::LayerColumns,
     },
     simd::{
@@ -27,17 +23,9 @@ use crate::{
     },
 };
 
-fn spans_of(tables: &StepTables) -> &[SpanRow] {
-    &tables.cells.spans
-}
-
-fn sectors_of(tables: &StepTables) -> &[SectorRow] {
-    &tables.cells.sectors
-}
-
 /// What the loops over spans hand on.
 #[repr(align(64))]
-pub(super) struct SpanScratch<'t> {
+pub(in crate::crowd::step) struct SpanScratch<'t> {
     cells: Cells<'t, SpanRow>,
     /// The lanes' rows, as a column for each of their numbers.
     columns: [[f32; GROUP]; 4],
@@ -50,15 +38,20 @@ pub(super) struct SpanScratch<'t> {
 impl SpanScratch<'_> {
     #[inline(always)]
     pub fn new(lookup: Lookup<'_>) -> SpanScratch<'_> {
-        let cells = Cells::new(lookup, spans_of, &SpanRow([0.0; 4]));
-        SpanScratch { cells, columns: [[0.0; GROUP]; 4], shares: [0; GROUP], cadences: [0.0; GROUP], rates: [0; GROUP] }
+        SpanScratch {
+            cells: Cells::new(lookup),
+            columns: [[0.0; GROUP]; 4],
+            shares: [0; GROUP],
+            cadences: [0.0; GROUP],
+            rates: [0; GROUP],
+        }
     }
 }
 
 /// Weighs those of the `wanted` lanes that it can, sets their rates, and gives them. `scaled` are the group's speeds, if
 /// its states scale any.
 #[inline(always)]
-pub(super) fn weigh_in_spans<L: StepLanes>(
+pub(in crate::crowd::step) fn weigh_in_spans<L: StepLanes>(
     lanes: L,
     layer: &mut LayerColumns,
     wanted: u64,
@@ -66,7 +59,7 @@ pub(super) fn weigh_in_spans<L: StepLanes>(
     scaled: Option<&[i32; GROUP]>,
     SpanScratch { cells, columns, shares, cadences, rates }: &mut SpanScratch<'_>,
 ) -> u64 {
-    let rows = cells.pick(layer, inputs, spans_of);
+    let rows = cells.pick(layer, inputs);
     let leaders = layer.blends.leader_durations.group(group);
     prefetch_next(xs);
     prefetch_next(leaders);
@@ -116,7 +109,7 @@ fn weigh_rows(
 
 /// What the loops over sectors hand on. The outer index of an array is the corner.
 #[repr(align(64))]
-pub(super) struct SectorScratch<'t> {
+pub(in crate::crowd::step) struct SectorScratch<'t> {
     cells: Cells<'t, SectorRow>,
     /// The parts of the velocity, then the weights, and then the shares.
     shares: [[f64; GROUP]; 3],
@@ -132,7 +125,7 @@ impl SectorScratch<'_> {
     pub fn new(lookup: Lookup<'_>) -> SectorScratch<'_> {
         let zeros = [0.0; GROUP];
         SectorScratch {
-            cells: Cells::new(lookup, sectors_of, &SectorRow([[0.0; 4]; 4])),
+            cells: Cells::new(lookup),
             shares: [zeros; 3],
             frequencies: [zeros; 3],
             stands: zeros,
@@ -145,14 +138,14 @@ impl SectorScratch<'_> {
 
 /// Weighs those of the `wanted` lanes that it can, sets their paces, and gives them.
 #[inline(always)]
-pub(super) fn weigh_in_sectors<L: StepLanes>(
+pub(in crate::crowd::step) fn weigh_in_sectors<L: StepLanes>(
     lanes: L,
     layer: &mut LayerColumns,
     wanted: u64,
     inputs @ &Inputs { group, axes: [xs, zs], .. }: &Inputs<'_>,
     SectorScratch { cells, shares, frequencies, stands, whole_shares, cadences, paces }: &mut SectorScratch<'_>,
 ) -> u64 {
-    let rows = cells.pick(layer, inputs, sectors_of);
+    let rows = cells.pick(layer, inputs);
     let leaders = layer.blends.leader_durations.group(group);
     prefetch_next(xs);
     prefetch_next(zs);
