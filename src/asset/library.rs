@@ -116,16 +116,8 @@ impl From<Model> for Library {
     }
 }
 
-/// Checks that `model` can be told from all of `others`, by name and by handle, and that there is room for it.
-pub(crate) fn check_distinct<'a>(others: impl IntoIterator<Item = &'a Model>, model: &Model) -> Result<()> {
-    let mut count = 0;
-    let mut others = others.into_iter().inspect(|_| count += 1);
-    let clash = others.find(|other| other.name() == model.name() || other.id() == model.id());
-    check_room(clash, count, model)
-}
-
 /// Checks that `model` can join `count` others, of which `clash` has its name or its handle.
-fn check_room(clash: Option<&Model>, count: usize, model: &Model) -> Result<()> {
+pub(crate) fn check_room(clash: Option<&Model>, count: usize, model: &Model) -> Result<()> {
     match clash {
         None if count < MAX_ITEMS => Ok(()),
         None => Err(Error::Invalid(format!("{} is one too many: {MAX_ITEMS} can be loaded", model.label()))),

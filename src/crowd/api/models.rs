@@ -2,7 +2,7 @@
 
 use super::Crowd;
 use crate::{
-    asset::{handles::ModelId, library::check_distinct, model::Model},
+    asset::{handles::ModelId, model::Model},
     crowd::persist::reload,
     error::{Error, Result},
     player::Player,
@@ -33,7 +33,7 @@ impl Crowd {
 
     /// Adds a model. It is an error if the crowd has one of that name; [`Crowd::replace_model`] is for that.
     pub fn add_model(&mut self, model: &Model) -> Result<()> {
-        check_distinct(self.models(), model)?;
+        self.catalog.check_newcomer(model, None)?;
         Arc::make_mut(&mut self.catalog).add(model);
         Ok(())
     }
@@ -57,7 +57,7 @@ impl Crowd {
     /// clips, blends and machines are as they were.
     pub fn replace_model(&mut self, model: &Model) -> Result<()> {
         let index = self.catalog.find_named(model.name())?;
-        check_distinct(self.models().filter(|other| other.name() != model.name()), model)?;
+        self.catalog.check_newcomer(model, Some(index))?;
         reload::replace(&mut self.state, &mut self.catalog, index, model)
     }
 }

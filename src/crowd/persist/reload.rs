@@ -18,7 +18,7 @@ use std::sync::Arc;
 pub(crate) fn remove(state: &mut State, catalog: &mut Arc<Catalog>, index: u16) -> Result<()> {
     check_room_to_retire(state)?;
     retire(state, &catalog.entry(index).model);
-    Arc::make_mut(catalog).set(index, None);
+    Arc::make_mut(catalog).remove(index);
     Ok(())
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn replace(state: &mut State, catalog: &mut Arc<Catalog>, index: u16,
         });
     }
     retire(state, old);
-    Arc::make_mut(catalog).set(index, Some(model));
+    Arc::make_mut(catalog).replace(index, model);
     let mut values = Vec::new();
     for slot in slots {
         let old_layers = state.layers(&before, slot);

@@ -1,7 +1,7 @@
 //! A crowd's models and listeners.
 
 use crate::{
-    asset::{model::Model, step::StepTables, tables::Tables},
+    asset::{library::check_room, model::Model, step::StepTables, tables::Tables},
     crowd::events::{
         directory::Directory,
         filter::{Filter, ModelFilter},
@@ -9,7 +9,10 @@ use crate::{
     },
     error::{Error, Result},
 };
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 /// How many listeners every crowd has from the start: [`Listener::EVERYTHING`] and [`Listener::NOTHING`].
 const BUILT_IN: usize = 2;
@@ -41,6 +44,9 @@ pub(crate) struct Catalog {
     pub step_tables: Vec<StepTables>,
     pub listenings: Vec<Listening>,
     pub directory: Arc<Directory>,
+    /// Each model's index.
+    by_name: BTreeMap<String, u16>,
+    holes: BTreeSet<u16>,
 }
 
 impl Catalog {
@@ -50,6 +56,8 @@ impl Catalog {
             step_tables: models.iter().map(|model| model.tables().step().clone()).collect(),
             listenings: vec![Listening::everything(), Listening::nothing()],
             directory: Arc::new(Directory::new((0..=u16::MAX).zip(models))),
+            by_name: models.iter().map(|model| model.name().to_owned()).zip(0..=u16::MAX).collect(),
+            holes: BTreeSet::new(),
         }
     }
 
@@ -73,30 +81,51 @@ impl Catalog {
     }
 
     pub fn find_named(&self, name: &str) -> Result<u16> {
-        let found = self.indexed_models().find(|(_, model)| model.name() == name);
         let missing = || Error::not_found("the crowd", "model", name, self.models().map(Model::name));
-        found.map(|(index, _)| index).ok_or_else(missing)
+        self.by_name.get(name).copied().ok_or_else(missing)
+    }
+
+    /// Checks that there is room for `model`, and that no other has its name or its handle. The one at the index that it is
+    /// `replacing` doesn't count.
+    pub fn check_newcomer(&self, model: &Model, replacing: Option<u16>) -> Result<()> {
+        let same_name = self.by_name.get(model.name()).copied();
+        let same_id = self.directory.find(model.id()).map(|(index, _)| index);
+        let clash = same_name.into_iter().chain(same_id).find(|&index| Some(index) != replacing);
+        let others = self.by_name.len() - usize::from(replacing.is_some());
+        check_room(clash.map(|index| &self.entry(index).model), others, model)
     }
 
     /// Puts `model` in the first hole, or at the end.
     pub fn add(&mut self, model: &Model) {
-        let index = self.entries.iter().position(Option::is_none).unwrap_or(self.entries.len());
-        if index == self.entries.len() {
+        let index = self.holes.pop_first().unwrap_or_else(|| {
             self.entries.push(None);
             self.step_tables.push(StepTables::default());
-        }
-        self.set(index as u16, Some(model));
+            self.entries.len() as u16 - 1
+        });
+        self.set_entry(index, model);
+        self.by_name.insert(model.name().to_owned(), index);
+        Arc::make_mut(&mut self.directory).insert(index, model.clone());
     }
 
-    /// Changes or removes the model at `index`.
-    pub fn set(&mut self, index: u16, model: Option<&Model>) {
-        let entry = |model: &Model| {
-            let filters = self.listenings[BUILT_IN..].iter().map(|listening| listening.filter(model.tables()));
-            Entry { model: model.clone(), filters: filters.collect() }
-        };
-        self.entries[usize::from(index)] = model.map(entry);
-        self.step_tables[usize::from(index)] = model.map(|model| model.tables().step().clone()).unwrap_or_default();
+    /// Puts `model` in place of the one at `index`, which has its name.
+    pub fn replace(&mut self, index: u16, model: &Model) {
+        self.set_entry(index, model);
         self.directory = Arc::new(Directory::new(self.indexed_models()));
+    }
+
+    pub fn remove(&mut self, index: u16) {
+        if let Some(entry) = self.entries[usize::from(index)].take() {
+            self.by_name.remove(entry.model.name());
+        }
+        self.step_tables[usize::from(index)] = StepTables::default();
+        self.holes.insert(index);
+        self.directory = Arc::new(Directory::new(self.indexed_models()));
+    }
+
+    fn set_entry(&mut self, index: u16, model: &Model) {
+        let filters = self.listenings[BUILT_IN..].iter().map(|listening| listening.filter(model.tables()));
+        self.entries[usize::from(index)] = Some(Entry { model: model.clone(), filters: filters.collect() });
+        self.step_tables[usize::from(index)] = model.tables().step().clone();
     }
 
     pub fn find_listener(&self, listening: &Listening) -> Option<Listener> {

@@ -1,6 +1,7 @@
 //! Several models in one crowd, coming and going.
 
 use crate::support::{clip, describe, range, source};
+use std::collections::BTreeMap;
 use throng::{
     ClipIndex, Crowd, Error, EventQueue, Library, Listening, Model, Play, Snapshot,
     author::{ClassSource, ClipSource},
@@ -61,6 +62,39 @@ fn removing_a_model_leaves_the_other_players_running_and_its_records_readable() 
     crowd.spawn(archer.clip("Fire").unwrap()).unwrap();
     assert_eq!(step(&mut crowd, 0.2), ["Begin draw", "bullet"]);
     assert!(matches!(crowd.add_model(&archer), Err(Error::Invalid(_))), "it is there already");
+}
+
+#[test]
+fn each_model_is_found_by_name_and_handle_however_they_come_and_go() {
+    // The two editions of a name have different clips, and so different handles.
+    let editions = |number: usize| {
+        [0, 1].map(|edition| model(&format!("body {number}"), [clip(&format!("Edition {edition}"), 1.0, &[])]))
+    };
+    let all: Vec<[Model; 2]> = (0..40).map(editions).collect();
+    let mut crowd = Crowd::new(&Library::new());
+    let mut loaded = BTreeMap::new();
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let model = &all[rng.usize(..all.len())][rng.usize(..2)];
+        let present = loaded.get(model.name()).copied();
+        let (outcome, expected, after) = match rng.u8(..4) {
+            0 => (crowd.remove_model(model), present == Some(model.id()), None),
+            1 => (crowd.replace_model(model), present.is_some(), Some(model.id())),
+            _ => (crowd.add_model(model), present.is_none(), Some(model.id())),
+        };
+        assert_eq!(outcome.is_ok(), expected, "{outcome:?}");
+        if expected {
+            loaded.remove(model.name());
+            loaded.extend(after.map(|id| (model.name(), id)));
+        }
+        assert_eq!(crowd.models().count(), loaded.len());
+        for other in all.iter().flatten() {
+            let is_loaded = loaded.get(other.name()) == Some(&other.id());
+            assert_eq!(crowd.find_model(other.id()).map(Model::name), is_loaded.then(|| other.name()));
+        }
+        assert_eq!(crowd.model(model.name()).map(Model::id).ok(), loaded.get(model.name()).copied());
+    }
+    assert!(loaded.len() > 20);
 }
 
 #[test]
