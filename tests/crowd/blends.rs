@@ -2,7 +2,7 @@
 
 use crate::support::{Stage, clip, moving, source, with_feet};
 use throng::{
-    Foot, Footstep, Kind, Play, Player, Ticks,
+    Foot, Footstep, Kind, Mode, Play, Player, Ticks,
     author::{Axis, BlendSource, ClipSource, Condition, MachineSource, Mirror, State, Transition},
     glam::Vec3,
 };
@@ -140,6 +140,36 @@ fn a_change_of_leader_does_not_pass_for_a_lap() {
             assert_eq!(stage.playback(player).state(), Some("Done"));
         }
     }
+}
+
+/// The seconds that a blend of two laps takes to finish, and its footfalls, if it is played at `phase` and `speed`, and then
+/// turned round and given to `other` before it moves.
+fn turned_round_at_once(other: ClipSource, phase: f32, speed: f32) -> (f64, usize) {
+    let (mut stage, player) = pair(walk(), other, 0.0);
+    let blend = Play::new(stage.model.blend("Move").unwrap()).mode(Mode::Laps(2));
+    stage.crowd.play(player, blend.phase(phase).speed(speed)).unwrap();
+    stage.crowd.set_speed(player, -speed).unwrap();
+    set(&mut stage, player, "x", 1.0);
+    stage.step(5.0);
+    assert_eq!(stage.playback(player).clip(), Some(stage.clip("Other")));
+    assert_eq!(stage.queue.of_kind(Kind::Looped).count(), 0);
+    (stage.queue.of_kind(Kind::Finished).next().unwrap().moment(), feet(&stage).count())
+}
+
+#[test]
+fn a_new_leader_adds_no_lap_to_a_blend_that_is_turned_round_before_it_moves() {
+    let other = |first, times: &[f64]| with_feet(clip("Other", 1.0, &[]), first, times);
+    let tick = Ticks(1).seconds();
+
+    // It stands at the start of its first lap, where it finishes, wherever the other clip has that footfall.
+    assert_eq!(turned_round_at_once(other(Footstep::LEFT, &[0.0, 0.5]), 0.0, 1.0), (tick, 1));
+    assert_eq!(turned_round_at_once(other(Footstep::LEFT, &[0.0, 0.5]), 1.0, -1.0), (tick, 0));
+    assert_eq!(turned_round_at_once(other(Footstep::RIGHT, &[0.0, 0.5]), 0.0, 1.0), (tick, 1));
+    assert_eq!(turned_round_at_once(other(Footstep::RIGHT, &[0.25, 0.75]), 1.0, -1.0), (tick, 0));
+    // A quarter of the walk is left, and the same point of the stride is past the other clip's end.
+    assert_eq!(turned_round_at_once(other(Footstep::LEFT, &[0.375, 0.875]), 0.75, -1.0), (tick, 0));
+    // Here it is an eighth short of that end.
+    assert_eq!(turned_round_at_once(other(Footstep::LEFT, &[0.125, 0.625]), 0.75, -1.0), (0.125, 0));
 }
 
 #[test]

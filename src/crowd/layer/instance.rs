@@ -185,11 +185,24 @@ impl Instance {
         if self.changes_leader_at_once()
             && let Some(leader) = self.sync_group(model).and_then(|group| group.next_leader(&weights))
         {
-            self.head = Playhead { lap: 0, ..self.member_head(model, leader) };
+            self.head = self.first_head(model, leader);
             self.leader = leader as u8;
         }
         self.settle(model);
         true
+    }
+
+    /// The playhead of the clip at `member`, as it takes the lead before the first move.
+    ///
+    /// Markers may put it in a neighbouring lap, but it too starts within lap 0. If it has been turned round, that lap is its
+    /// last, and bringing it back from past the finish would add a lap. So it then stands at its finish, as it does if the old
+    /// leader stood at its own.
+    fn first_head(&self, model: &Tables, member: usize) -> Playhead {
+        let old = &self.head;
+        let new = self.member_head(model, member);
+        let is_last_lap = old.length > 0 && !old.has_lap(old.sign());
+        let is_spent = old.along == old.period() || new.lap * new.sign() > 0;
+        Playhead { lap: 0, along: if is_last_lap && is_spent { new.period() } else { new.along }, ..new }
     }
 
     /// Gives a blend `weights`, and a leader that can play them. It is then to be [settled](Instance::settle).

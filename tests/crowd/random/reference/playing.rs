@@ -246,9 +246,15 @@ impl<'a> Playing<'a> {
         blend.find_heir();
         // Until its first move, the lead changes hands at once.
         if let Some(heir) = blend.heir.take_if(|_| self.head.fresh) {
+            let last_lap_left = self.head.to_end().filter(|&left| left <= self.head.length());
             self.head = blend.follower(&self.head, heir);
-            // Markers may put the heir in a neighbouring lap, or on a seam, but it too starts within lap 0.
-            if blend.gaits.is_some() {
+            if let Some((before, after)) = last_lap_left.zip(self.head.to_end())
+                && (before == 0 || after <= 0)
+            {
+                // What had no way left to go gains none.
+                self.head.position += after * self.head.direction;
+            } else if blend.gaits.is_some() {
+                // Markers may put the heir in a neighbouring lap, or on a seam, but it too starts within lap 0.
                 self.head.start_at(self.head.position.rem_euclid(self.head.length()));
             }
             blend.leader = heir;
