@@ -7,7 +7,12 @@ use super::{
     mapping::Mapping,
 };
 use crate::{
-    asset::{blend::weights::WHOLE, format::data::MAX_LAYERS, machine::Source, model::Model},
+    asset::{
+        blend::{locomotion::MAX_CADENCE, weights::WHOLE},
+        format::data::MAX_LAYERS,
+        machine::Source,
+        model::Model,
+    },
     crowd::{
         events::record::{Kind, Record},
         layer::{
@@ -35,6 +40,7 @@ fn check_sound(LayerState { instance, age, machine, weight, transitions, .. }: &
     for instance in transitions.fading.iter().map(|fading| &fading.instance).chain([instance]) {
         require(instance.head.is_sound(), "a playhead is outside its clip")?;
         require(instance.speed <= MAX_RATE, "a speed is out of range")?;
+        require((0.0..=MAX_CADENCE).contains(&instance.weights.cadence), "a cadence is out of range")?;
     }
     require(machine.is_none_or(|it| it.speed.max(it.multiplier.size) <= MAX_RATE), "a speed is out of range")?;
     // The columns keep a lone clip's speed, and take its rate from that.
