@@ -125,6 +125,17 @@ macro_rules! class_handles {
 
 class_handles! {
     /// A blend or blend space of any model.
+    ///
+    /// ```
+    /// use throng::{BlendId, Crowd, Play, author::builtin};
+    ///
+    /// const MOVE: BlendId = BlendId::new("Locomotion");
+    /// let model = builtin::model();
+    /// let mut crowd = Crowd::from(&model);
+    /// let player = crowd.spawn(Play::new(MOVE).model(&model))?;
+    /// assert_eq!(crowd.playback(player)?.blend(), Some(model.blend_with_id(MOVE)?));
+    /// # Ok::<(), throng::Error>(())
+    /// ```
     BlendId;
     /// A state machine of any model.
     MachineId;
@@ -133,6 +144,7 @@ class_handles! {
 /// A state of any machine.
 ///
 /// It stands for a name, so it serves every machine that has a state of that name, and game code can keep it in a constant.
+/// [`Play::in_state`](crate::Play::in_state) and [`Crowd::go_to_state`](crate::Crowd::go_to_state) take one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StateId(u64);
 

@@ -196,7 +196,7 @@ impl<'a> MachineInfo<'a> {
         self.model.data.machines[self.index()].states.iter().map(|state| &*state.name)
     }
 
-    /// Its state called `name`.
+    /// Its state called `name`. If there is none, the error suggests the nearest.
     pub fn state(&self, name: &str) -> Result<StateId> {
         match self.states().any(|state| state == name) {
             true => Ok(StateId::new(name)),

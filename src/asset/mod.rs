@@ -1,7 +1,7 @@
 //! Immutable runtime data: what a pack stores, and the tables derived from it on load.
 //!
 //! Each of these imports only from those before it: `keys`, `skeleton`, `machine`, `format` (a model's data, and its
-//! stored forms), `clip`, `blend`, `bounds`, `tables`, `info`, `model`, `pack`, `library`.
+//! stored forms), `rig`, `clip`, `blend`, `bounds`, `step`, `tables`, `info`, `model`, `pack`, `library`.
 
 pub(crate) mod blend;
 pub(crate) mod bounds;

@@ -165,7 +165,7 @@ impl Model {
         Ok(Blend { model: self.id(), index: self.position("blend", name, self.blends().map(|blend| blend.name()))? })
     }
 
-    /// This model's blend that `id` stands for.
+    /// This model's blend that `id` stands for. If it has none, the error lists those that it has.
     pub fn blend_with_id(&self, id: BlendId) -> Result<Blend> {
         match self.0.blend_ids.iter().position(|&other| other == id) {
             Some(index) => Ok(Blend { model: self.id(), index: index as u16 }),
@@ -190,7 +190,7 @@ impl Model {
         Ok(Machine { model: self.id(), index })
     }
 
-    /// This model's state machine that `id` stands for.
+    /// This model's state machine that `id` stands for. If it has none, the error lists those that it has.
     pub fn machine_with_id(&self, id: MachineId) -> Result<Machine> {
         match self.0.machine_ids.iter().position(|&other| other == id) {
             Some(index) => Ok(Machine { model: self.id(), index: index as u16 }),

@@ -17,7 +17,8 @@ pub(crate) struct Timeline {
 impl Timeline {
     /// `times` must not be empty, fall, or reach `u32::MAX`.
     pub fn new(times: &[u32]) -> Timeline {
-        let (first, last) = (times[0], times[times.len() - 1]);
+        let first = times[0];
+        let last = times[times.len() - 1];
         // No wider than the mean gap, so that evenly spaced frames never share a bucket.
         let shift = (last / times.len() as u32).max(1).ilog2();
         let frame_at = |bucket: u32| times.partition_point(|time| *time <= bucket << shift).saturating_sub(1) as u32;
@@ -59,11 +60,13 @@ impl Timeline {
         let mut frame = self.buckets[(tick >> self.shift) as usize] as usize;
         let near = &self.times[frame..frame + 3];
         let later = usize::from(near[1] <= tick);
-        let (mut from, mut to) = (near[later], near[later + 1]);
+        let mut from = near[later];
+        let mut to = near[later + 1];
         frame += later;
         if to <= tick {
             frame = self.search(frame, tick);
-            (from, to) = (self.times[frame], self.times[frame + 1]);
+            from = self.times[frame];
+            to = self.times[frame + 1];
         }
         (frame, from, to)
     }

@@ -53,7 +53,7 @@ pub(crate) struct Member {
 }
 
 impl Member {
-    /// How long one cycle takes, in fine units. It is 0 for a pose, and counts as 1 for a clip that stands.
+    /// How long one cycle takes, in fine units. It is 0 for a still, and counts as 1 for a clip that stands.
     #[inline(always)]
     pub fn duration(&self, timing: Timing) -> f64 {
         self.durations[timing as usize]
@@ -186,7 +186,8 @@ fn room(data: &ModelData) -> usize {
 
 /// The most bytes, roughly, that loading a blend of a valid model spends on its cycles and paths.
 pub(crate) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
-    let (clips, count) = (blend.clips.iter().map(|&clip| &data.clips[usize::from(clip)]), blend.clips.len() as u64);
+    let clips = blend.clips.iter().map(|&clip| &data.clips[usize::from(clip)]);
+    let count = blend.clips.len() as u64;
     let own_samples = |motion: &Motion| motion.root.as_ref().map_or(2, |root| root.times.len() as u64);
     // Each of a plane's clips makes about three sectors for each way of playing it, and the step copies those.
     let strides =
@@ -206,7 +207,7 @@ pub(crate) fn most_bytes(blend: &BlendData, data: &ModelData) -> u64 {
     locomotion + side(false) + side(true)
 }
 
-/// Whether the retimed paths would fit `room` samples, no clip is a pose, and no root jumps.
+/// Whether the retimed paths would fit `room` samples, no clip is a still, and no root jumps.
 fn fit(cycles: &[Cycle], roots: &[Option<&RootPath>], room: usize) -> bool {
     // The place for a path that is missing is as large as a sample.
     let samples =
@@ -226,8 +227,9 @@ fn retimed(path: &RootPath, follower: &Cycle, leader: &Cycle, length: Ticks) -> 
     times.dedup();
     let place = |tick: u32| follower.place(leader.phase(0, Ticks(tick).fine()), false);
     let sample = |&tick: &u32| {
-        let (from, to) = (place(0), place(tick));
-        path.between(from.1, to.0 - from.0, to.1)
+        let (first_lap, start) = place(0);
+        let (lap, time) = place(tick);
+        path.between(start, lap - first_lap, time)
     };
     RootPath::through(&times, &Vec::from_iter(times.iter().map(sample)))
 }

@@ -4,7 +4,10 @@
 //! code walks all three rings. A marker lies in `(0, period]`: what happens at the start of a lap is stored at the end
 //! of the ring, after the seam, because a playhead arrives there and leaving a place fires nothing.
 
-use crate::asset::format::data::{ClipData, EventData};
+use crate::{
+    asset::format::data::{ClipData, EventData},
+    time::Ticks,
+};
 
 /// The longest gap between two markers. A gap and a step's travel of up to as much then fit an `i32` together.
 pub(crate) const MAX_GAP: i64 = 1 << 30;
@@ -74,7 +77,9 @@ fn lap(clip: &ClipData, backward: bool) -> Vec<Marker> {
     let mut ring = leg(clip, backward);
     let at_start = ring.partition_point(|marker| marker.at == 0);
     ring.push(Marker { at: length, mark: Mark::Seam, event: 0, backward });
-    ring[..at_start].iter_mut().for_each(|marker| marker.at = length);
+    for marker in &mut ring[..at_start] {
+        marker.at = length;
+    }
     ring.rotate_left(at_start);
     ring
 }
@@ -83,7 +88,7 @@ fn lap(clip: &ClipData, backward: bool) -> Vec<Marker> {
 fn leg(clip: &ClipData, backward: bool) -> Vec<Marker> {
     let mut markers = Vec::new();
     for (index, event) in clip.events.iter().enumerate().filter(|(_, event)| !covers(event, clip)) {
-        let mut add = |time: crate::Ticks, mark| {
+        let mut add = |time: Ticks, mark| {
             let at = if backward { clip.length.fine() - time.fine() } else { time.fine() };
             markers.push(Marker { at, mark, event: index as u16, backward });
         };

@@ -35,12 +35,14 @@ impl RootDelta {
             return RootDelta { offset: self.offset * times as f64, turn: 0.0 };
         }
         let mut power = if times < 0 { self.until(RootDelta::default()) } else { self };
-        let (mut total, mut times) = (RootDelta::default(), times.unsigned_abs());
+        let mut total = RootDelta::default();
+        let mut times = times.unsigned_abs();
         while times > 0 {
             if times & 1 == 1 {
                 total = total.then(power);
             }
-            (power, times) = (power.then(power), times >> 1);
+            power = power.then(power);
+            times >>= 1;
         }
         total
     }
@@ -51,8 +53,8 @@ pub(crate) type RootVector = f64x4;
 
 impl From<RootVector> for RootDelta {
     #[inline(always)]
-    fn from(stride: RootVector) -> RootDelta {
-        let [x, y, z, turn] = stride.to_array();
+    fn from(vector: RootVector) -> RootDelta {
+        let [x, y, z, turn] = vector.to_array();
         RootDelta { offset: DVec3::new(x, y, z), turn }
     }
 }
@@ -90,7 +92,8 @@ impl RootPath {
     pub fn through(times: &[u32], places: &[RootVector]) -> RootPath {
         let leg = |index: usize| {
             let next = (index + 1).min(times.len() - 1);
-            let (from, to) = (places[index], places[next]);
+            let from = places[index];
+            let to = places[next];
             let span = (i64::from(times[next] - times[index]) * FINE).max(1) as f64;
             [from, (to - from) / span]
         };
@@ -125,7 +128,8 @@ impl RootPath {
     /// The move from one time to another that is `laps` laps later.
     #[inline(always)]
     pub fn between(&self, from: i64, laps: i64, to: i64) -> RootVector {
-        let (from, to) = (self.at(from), self.at(to));
+        let from = self.at(from);
+        let to = self.at(to);
         if laps == 0 && from.to_array()[3] == 0.0 { to - from } else { self.round_corners(from, laps, to) }
     }
 

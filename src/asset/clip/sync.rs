@@ -107,7 +107,8 @@ impl Cycle {
     #[inline(always)]
     pub fn phase(&self, lap: i64, time: i64) -> Phase {
         let passed = self.passed(time);
-        let (from, to) = (self.edges[passed], self.edges[passed + 1]);
+        let from = self.edges[passed];
+        let to = self.edges[passed + 1];
         let marker = lap.wrapping_mul(self.count() as i64).wrapping_add(passed as i64 - 1 - self.origin as i64);
         if time == to {
             std::hint::cold_path();
@@ -119,11 +120,13 @@ impl Cycle {
     /// The lap, and the time in `[0, length)`, of a phase. Rounding never carries a playhead on to the marker ahead of it.
     #[inline(always)]
     pub fn place(&self, phase: Phase, backward: bool) -> (i64, i64) {
-        let (index, count) = (phase.marker.wrapping_add(self.origin as i64), self.count() as i64);
+        let index = phase.marker.wrapping_add(self.origin as i64);
+        let count = self.count() as i64;
         // On many CPUs a 64-bit division takes several times as long.
         let lap = u32::try_from(index).map_or_else(|_| index.div_euclid(count), |index| (index / count as u32).into());
         let segment = index.wrapping_sub(lap.wrapping_mul(count)) as usize;
-        let (from, to) = (self.edges[segment + 1], self.edges[segment + 2]);
+        let from = self.edges[segment + 1];
+        let to = self.edges[segment + 2];
         let into = phase.fraction * (to - from) as f64;
         let time = from + if backward { into.ceil() as i64 } else { (into as i64).min(to - from - 1) };
         let over = i64::from(time >= self.length);

@@ -172,7 +172,8 @@ impl ModelData {
     }
 
     fn check_layer(&self, layer: &LayerData) -> Check {
-        let (Some(mask), joints) = (&layer.mask, self.skeleton.joints().len()) else { return Ok(()) };
+        let Some(mask) = &layer.mask else { return Ok(()) };
+        let joints = self.skeleton.joints().len();
         ensure!(mask.len() == joints, "its mask has {} weights for {joints} joints", mask.len());
         ensure!(mask.iter().all(|weight| (0.0..=1.0).contains(weight)), "its mask has a weight outside 0 to 1");
         Ok(())
@@ -230,7 +231,8 @@ impl ModelData {
         );
         let standing = data.standing().map(|member| &self.clips[usize::from(blend.clips[member])]);
         for (&clip, half) in blend.clips.iter().zip(half_strides).filter_map(|(clip, half)| Some((clip, (*half)?))) {
-            let (clip, half) = (&self.clips[usize::from(clip)], item("clip", &self.clips, half)?);
+            let clip = &self.clips[usize::from(clip)];
+            let half = item("clip", &self.clips, half)?;
             let needs_twin = clip.mirrored.is_some() && standing.is_some_and(|it| it.mirrored.is_some());
             let is_alike = half.length == clip.length && half.additive == clip.additive;
             ensure!(is_alike && (half.mirrored.is_some() || !needs_twin), "a half stride is unlike its clip");

@@ -137,7 +137,7 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     fn add(&mut self, length: i64, paths: [Stretched<'_>; 2]) -> RootTable {
-        // A pose goes nowhere, so a table that it leads is never read.
+        // A still goes nowhere, so a table that it leads is never read.
         if length == 0 { RootTable::default() } else { self.tables.add(length, paths) }
     }
 

@@ -99,6 +99,8 @@ impl Crowd {
     /// Sends the machine that drives a layer to `state`, with a linear fade that may be of no length. It does so even if the
     /// machine is there already, and drops what was queued. Unlike playing the machine again, this keeps the speed that was
     /// set and the triggers that are raised, and its random choices go on from where they were.
+    ///
+    /// It is an error if no machine drives the layer, or if that one lacks the state.
     pub fn go_to_state(&mut self, target: impl Into<Target>, state: StateId, fade: impl Into<Span>) -> Result<()> {
         let target = target.into();
         let (model, layer) = self.check_target(target)?;

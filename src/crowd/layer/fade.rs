@@ -223,8 +223,8 @@ fn drop_one(mix: &mut [FadingInstance]) {
         |index: usize| u32::from(mix[index].share) * if duplicate(index).is_some() { 1 } else { DUPLICATE_DISCOUNT };
     let newest = mix.len() - 1;
     let dropped = (0..mix.len()).min_by_key(|&index| jump(index)).unwrap_or(newest);
-    let heir = duplicate(dropped).unwrap_or(if dropped == newest { newest - 1 } else { newest });
-    mix[heir].share += std::mem::take(&mut mix[dropped].share);
+    let receiver = duplicate(dropped).unwrap_or(if dropped == newest { newest - 1 } else { newest });
+    mix[receiver].share += std::mem::take(&mut mix[dropped].share);
 }
 
 /// The cycles by which two playheads line up, if they go by markers and not by phase.
@@ -246,7 +246,7 @@ fn following(model: &Tables, leader: &Playhead, follower: &Playhead, distance: f
 }
 
 /// Puts the new playhead `head` at the point of its sync track where `other` is. It says whether it could, which it can't
-/// if either is a pose.
+/// if either is a still.
 pub(crate) fn fall_in_step(head: &mut Playhead, other: &Playhead, model: &Tables) -> bool {
     if head.length == 0 || other.length == 0 {
         return false;

@@ -168,7 +168,7 @@ impl Instance {
     }
 
     /// Whether a new leader takes over without waiting for a marker. Before the first move there is no event to lose or
-    /// double, and a pose has no marker to wait for.
+    /// double, and a still has no marker to wait for.
     #[inline]
     pub fn changes_leader_at_once(&self) -> bool {
         self.head.stage == Stage::Fresh || self.head.length == 0

@@ -7,6 +7,8 @@
 //! | `playhead` | a position in a clip |
 //! | `cursor`, `budget`, `context`, `crossing` | which events a playhead fires, how many records fit, where they go, and those of its travel |
 //! | `sync_group`, `instance` | a blend's pace and leader; one clip or blend as it plays |
+//! | `locomotion` | a locomotion blend's second playhead, and the clips that it shows |
+//! | `request`, `wait` | a checked play; how long a layer can sleep |
 //! | `fade`, `machine` | cross-fades; a running state machine |
 //! | `state` | all of a layer, and the commands that change it |
 //! | `view`, `motion` | reading a layer; its root motion |

@@ -37,7 +37,7 @@ pub(crate) struct Playhead {
     pub lap: i64,
     /// Less than the period, except at the very end of a last lap.
     pub along: i64,
-    /// The clip's, in ticks.
+    /// The clip's, in ticks. A clip of no length is a *still*.
     pub length: u32,
     /// 0 for no end; else how many laps it plays, negative if it started backward.
     pub laps: i32,
@@ -259,7 +259,7 @@ impl Playhead {
         } else {
             ((self.along as f64 * f64::from(length) / f64::from(self.length)) as i64).min(other.period() - 1)
         };
-        // A pose finishes on lap 0, however many it was to play.
+        // A still finishes on lap 0, however many it was to play.
         if length == 0 && self.laps != 0 {
             other.lap = 0;
         }

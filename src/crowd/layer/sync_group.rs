@@ -18,7 +18,7 @@ use crate::{
 
 /// What a leader's speed is multiplied by, so that one cycle takes the weighted mean of the clips' cycles.
 ///
-/// `leader` is the duration of the leader's cycle, and `clips` are each clip's share and duration. Poses have no
+/// `leader` is the duration of the leader's cycle, and `clips` are each clip's share and duration. Stills have no
 /// duration, and don't count.
 #[inline(always)]
 pub(crate) fn pace<R: Real>(leader: R, clips: impl IntoIterator<Item = (R, R)>) -> R {
@@ -112,7 +112,7 @@ impl<'a> SyncGroup<'a> {
         pace(self.leader_duration(), weights.iter().map(clip))
     }
 
-    /// The clip that ought to lead, if that is not the leader. A pose can lead only other poses.
+    /// The clip that ought to lead, if that is not the leader. A still can lead only other stills.
     ///
     /// Like [`SyncGroup::suppresses`], it depends only on the *ranking* of the shares: which are 0, and which of any two
     /// is the greater. The step relies on that.
@@ -138,8 +138,8 @@ impl<'a> SyncGroup<'a> {
     /// Whether [`SyncGroup::suppresses`] is false for any weights that give a share to the same clips as these.
     #[inline(always)]
     pub fn fires_in_any_order(self, weights: &Weights) -> bool {
-        let has_no_pose = || weights.iter().all(|(member, _)| self.member(member).length > 0);
-        self.tables.is_locomotion() || (weights.share_of(self.leader as u8) > 0 && has_no_pose())
+        let has_no_still = || weights.iter().all(|(member, _)| self.member(member).length > 0);
+        self.tables.is_locomotion() || (weights.share_of(self.leader as u8) > 0 && has_no_still())
     }
 
     /// Each member's root path by the leader's clock, or none.

@@ -1,8 +1,9 @@
 //! The step of a whole crowd: its blocks, shared out among threads.
 //!
-//! `block` has the order of one block's step. Its passes are `steer`, `root_motion`, `count_down` and `cross`, which are
-//! the fast path, and `wake`, which hands a player to the general rules in [`layer`](super::layer). Players that have
-//! too many records for their share of the queue are `deferred` until all the blocks have been stepped.
+//! `block` has the order of one block's step. Its passes are `speed_params`, `steer`, `root_motion`, `count_down` and
+//! `cross`, which are the fast path, and `wake`, which hands a player to the general rules in [`layer`](super::layer).
+//! Players that have too many records for their share of the queue are `deferred` until all the blocks have
+//! been stepped.
 
 mod block;
 mod count_down;

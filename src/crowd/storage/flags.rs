@@ -48,7 +48,7 @@ pub(crate) enum Flag {
     /// Its playhead is reversed.
     Reversed,
     Suppressed,
-    /// Its playhead is at the end of its lap, with no marker ahead: it has finished, or is about to, or is a pose's.
+    /// Its playhead is at the end of its lap, with no marker ahead: it has finished, or is about to, or is a still's.
     AtEnd,
     /// The player shows this one clip and nothing else, and the playhead is not at its end.
     Alone,

@@ -133,7 +133,7 @@ pub(crate) trait Halves: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Ou
     }
 }
 
-/// An instruction set's token, for the step. Everything must be inlined into [`with_step_lanes`] to get its instructions.
+/// An instruction set's token, for the step. Everything must be inlined into [`StepLanes::run`] to get its instructions.
 pub(crate) trait StepLanes: Copy {
     type Doubles: Doubles;
     type Halves: Halves;

@@ -59,7 +59,7 @@ impl Backlog {
 
 impl Trail {
     /// How far the playhead has come, to be at `head`. That can be a little less than it was driven: a leader that finds no
-    /// lap of its heir's to hand over to goes on, with the rest of that tick rounded down.
+    /// lap of the next leader's to hand over to goes on, with the rest of that tick rounded down.
     fn distance_to(&self, head: &Playhead) -> i64 {
         let from = &self.from.head;
         if head.is_finished() || head.length == 0 {

@@ -12,8 +12,10 @@ use crate::{
     crowd::layer::{instance::Instance, playhead::Playhead, sync_group::SyncGroup},
 };
 
+/// How much of a player's pose is drawn.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Showing {
+    /// All its clips, by their weights.
     Mix,
     /// Only the heaviest of a player's clips will be seen. That of a locomotion blend is to be one that moves, if any does.
     OneClip,

@@ -184,7 +184,7 @@ impl Carry<'_> {
         let stands =
             |at: usize| matches!(source, Source::Blend(blend) if model.blends[usize::from(blend)].members[at].stands);
         let stood = old.weights.cadence == MAX_CADENCE;
-        // A pose can't keep the time for other clips, but a clip that stands never has to.
+        // A still can't keep the time for other clips, but a clip that stands never has to.
         let candidates =
             || (0..clips.len()).filter(|&at| model.clip(clips[at]).0.length.0 > 0 || (stood && stands(at)));
         let namesakes = || candidates().filter(|&at| Some(clips[at]) == self.mapping.clips.by_name(old.head.clip));

@@ -3,7 +3,23 @@
 use std::fmt;
 
 /// A part of a model whose timing or logic is not as it was when a snapshot was saved. It prints as a sentence.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// ```
+/// use throng::{Crowd, ModelPart, Snapshot, author::{EventSource, builtin}};
+///
+/// let model = builtin::model();
+/// let mut crowd = Crowd::from(&model);
+/// crowd.spawn(model.clip("Run")?)?;
+/// let mut snapshot = Snapshot::new();
+/// crowd.save(&mut snapshot);
+///
+/// let mut patch = builtin::source();
+/// patch.clip_mut("Run")?.events.push(EventSource::at("Pant", 0.2));
+/// let changes = Crowd::from(&patch.build()?).restore_lenient(&snapshot)?;
+/// assert_eq!((changes[0].part, changes[0].name.as_str()), (ModelPart::Clip, "Run"));
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ContentChange {
     /// The model's name.
