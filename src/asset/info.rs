@@ -116,7 +116,7 @@ impl<'a> ClipInfo<'a> {
     }
 
     /// Its root motion from its start to its end. That is zero for a clip that stays in place, or has none.
-    pub fn travel(&self) -> RootMotion {
+    pub fn root_motion(&self) -> RootMotion {
         let end = self.data().motion.root.as_ref().and_then(|track| track.samples.last());
         end.copied().map(RootMotion::from_array).unwrap_or_default()
     }

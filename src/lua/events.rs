@@ -138,7 +138,7 @@ fn reason_name(reason: EndReason) -> &'static str {
 }
 
 fn record(lua: &Lua, crowd: &Crowd, event: Event<'_>, filter: &Filter) -> mlua::Result<Table> {
-    let model = crowd.find_model(event.model());
+    let model = crowd.model_with_id(event.model());
     let table = lua.create_table_with_capacity(0, 16)?;
     table.raw_set("kind", KINDS.iter().find(|kind| kind.1 == event.kind()).map(|kind| kind.0))?;
     table.raw_set("player", event.player())?;

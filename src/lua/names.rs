@@ -45,7 +45,7 @@ pub(super) fn check(lua: &Lua, crowd: &Crowd, kind: NameKind, name: &str) -> Res
     }
     let has_name = |model: &Model| kind.names_in(model).any(|other| other == name);
     let last = lua.app_data_ref::<FoundIn>().and_then(|found| found.0[kind as usize].get(name).copied());
-    if last.and_then(|id| crowd.find_model(id)).is_some_and(has_name) {
+    if last.and_then(|id| crowd.model_with_id(id)).is_some_and(has_name) {
         return Ok(());
     }
     let Some(model) = crowd.models().find(|model| has_name(model)) else {

@@ -125,7 +125,7 @@ fn real_falls_seats_and_changes_of_stance_under_a_root_bone_are_not_travel() {
         let [found, named] =
             [setting.clone(), setting.joint(root)].map(|it| source.clone().root_motion(it).build().unwrap());
         for clip in clips {
-            assert_eq!(info(&found, clip).travel(), info(&named, clip).travel(), "{clip}");
+            assert_eq!(info(&found, clip).root_motion(), info(&named, clip).root_motion(), "{clip}");
         }
     }
 }

@@ -77,7 +77,7 @@ fn scale_and_forward_move_joints_meshes_root_motion_and_bounds_alike() {
             let [found, before] = [&model, &plain].map(|model| pose(model, "Walk", 0.5).matrix("leg.L"));
             assert_near(found.translation.into(), change.transform_point3(before.translation.into()), 2e-3);
             assert!((found.x_axis.length() - 0.01).abs() < 1e-6);
-            assert_near(info(&model, "Walk").travel().translation, Vec3::Z * 3.0, 1e-4);
+            assert_near(info(&model, "Walk").root_motion().translation, Vec3::Z * 3.0, 1e-4);
             let [a, b] = info(&plain, "Walk").bounds().map(|corner| change.transform_point3(corner));
             assert_near(info(&model, "Walk").bounds()[0], a.min(b), 0.02);
             assert_near(info(&model, "Walk").bounds()[1], a.max(b), 0.02);

@@ -141,7 +141,7 @@ fn a_clip_that_travels_goes_as_fast_as_its_root() {
     for clip in model.clips() {
         assert_near(
             clip.ground_speed().unwrap(),
-            f64::from(clip.travel().translation.length()) / clip.length().seconds(),
+            f64::from(clip.root_motion().translation.length()) / clip.length().seconds(),
             0.01,
         );
     }

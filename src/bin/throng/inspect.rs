@@ -120,7 +120,7 @@ fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
 
 /// How far a clip's root motion takes it, in words. `None` if it ends where it starts, to the digits that are shown.
 fn travel(clip: &ClipInfo) -> Option<String> {
-    let RootMotion { translation, turn } = clip.travel();
+    let RootMotion { translation, turn } = clip.root_motion();
     let mut text = String::new();
     if translation.length() >= 0.0005 {
         text += &format!(", travels {:.3} m", translation.length());
@@ -222,7 +222,7 @@ fn clip_json(clip: ClipInfo) -> Value {
             "data": array(event.raw_payloads().map(|payload| payload.to_json())),
         })
     };
-    let RootMotion { translation, turn } = clip.travel();
+    let RootMotion { translation, turn } = clip.root_motion();
     let (mode, laps) = match clip.mode() {
         Mode::Laps(laps) => (Mode::Loop, Some(laps)),
         mode => (mode, None),

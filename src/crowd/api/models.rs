@@ -21,7 +21,7 @@ impl Crowd {
     }
 
     /// The model with this handle, such as a [`Record`](crate::Record)'s, unless the handle is stale.
-    pub fn find_model(&self, id: ModelId) -> Option<&Model> {
+    pub fn model_with_id(&self, id: ModelId) -> Option<&Model> {
         self.catalog.directory.find(id).map(|(_, model)| model)
     }
 

@@ -90,7 +90,7 @@ fn each_model_is_found_by_name_and_handle_however_they_come_and_go() {
         assert_eq!(crowd.models().count(), loaded.len());
         for other in all.iter().flatten() {
             let is_loaded = loaded.get(other.name()) == Some(&other.id());
-            assert_eq!(crowd.find_model(other.id()).map(Model::name), is_loaded.then(|| other.name()));
+            assert_eq!(crowd.model_with_id(other.id()).map(Model::name), is_loaded.then(|| other.name()));
         }
         assert_eq!(crowd.model(model.name()).map(Model::id).ok(), loaded.get(model.name()).copied());
     }
