@@ -105,12 +105,12 @@ impl ClipIndex {
     }
 }
 
-macro_rules! class_handles {
+macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         ///
-        /// It stands for a name, and is resolved against each player's own model. So it serves every model of a class,
-        /// and game code can keep it in a constant, as `throng codegen` does.
+        /// It stands for a name, and is resolved against each player's own model. So it serves every model that has
+        /// one of that name, and game code can keep it in a constant.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $name(u64);
 
@@ -123,7 +123,9 @@ macro_rules! class_handles {
     )*};
 }
 
-class_handles! {
+ids! {
+    /// A clip of any model. Where a model has several of the name, playing it is an error.
+    ClipId;
     /// A blend or blend space of any model.
     ///
     /// ```
@@ -133,7 +135,7 @@ class_handles! {
     /// let model = builtin::model();
     /// let mut crowd = Crowd::from(&model);
     /// let player = crowd.spawn(Play::new(MOVE).model(&model))?;
-    /// assert_eq!(crowd.playback(player)?.blend(), Some(model.blend_with_id(MOVE)?));
+    /// assert_eq!(crowd.playback(player)?.blend(), Some(model.blend_info(MOVE)?.handle()));
     /// # Ok::<(), throng::Error>(())
     /// ```
     BlendId;
@@ -185,21 +187,44 @@ impl<'a> ClassId<'a> {
     }
 }
 
-/// A [`Clip`] or a [`ClipIndex`], for calls that take either.
+/// One of a model's things: by its index, in one model or in whichever is at hand, or by its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ClipRef {
-    pub(crate) model: Option<ModelId>,
-    pub(crate) index: u16,
+pub(crate) enum Reference<Id> {
+    Index { model: Option<ModelId>, index: u16 },
+    Id(Id),
 }
 
-impl From<Clip> for ClipRef {
-    fn from(clip: Clip) -> ClipRef {
-        ClipRef { model: Some(clip.model), index: clip.index }
-    }
+macro_rules! references {
+    ($($(#[$doc:meta])* $name:ident to $handle:ident or $id:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub struct $name(pub(crate) Reference<$id>);
+
+        impl From<$handle> for $name {
+            fn from($handle { model, index }: $handle) -> $name {
+                $name(Reference::Index { model: Some(model), index })
+            }
+        }
+
+        impl From<$id> for $name {
+            fn from(id: $id) -> $name {
+                $name(Reference::Id(id))
+            }
+        }
+    )*};
+}
+
+references! {
+    /// A [`Clip`], a [`ClipId`] or a [`ClipIndex`], for calls that take any of them.
+    ClipRef to Clip or ClipId;
+    /// A [`Blend`] or a [`BlendId`], for calls that take either.
+    BlendRef to Blend or BlendId;
+    /// A [`Machine`] or a [`MachineId`], for calls that take either.
+    MachineRef to Machine or MachineId;
 }
 
 impl From<ClipIndex> for ClipRef {
     fn from(index: ClipIndex) -> ClipRef {
-        ClipRef { model: None, index: index.0 }
+        ClipRef(Reference::Index { model: None, index: index.0 })
     }
 }

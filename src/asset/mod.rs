@@ -26,7 +26,8 @@ pub(crate) mod transform;
 
 pub use format::data::{LayerBlend, Role};
 pub use handles::{
-    Blend, BlendId, ClassId, Clip, ClipIndex, ClipRef, Layer, Machine, MachineId, ModelId, Param, StateId, Trigger,
+    Blend, BlendId, BlendRef, ClassId, Clip, ClipId, ClipIndex, ClipRef, Layer, Machine, MachineId, MachineRef,
+    ModelId, Param, StateId, Trigger,
 };
 pub use info::{BlendInfo, ClipInfo, EventInfo, MachineInfo};
 pub use library::Library;

@@ -2,7 +2,9 @@
 
 use super::{
     format::data::{LayerBlend, ModelData, Role},
-    handles::{Blend, BlendId, ClassId, Clip, ClipRef, Layer, Machine, MachineId, ModelId, Param, Trigger, hash_names},
+    handles::{
+        Blend, BlendRef, ClassId, Clip, ClipId, ClipRef, Layer, Machine, MachineRef, ModelId, Param, Reference, Trigger,
+    },
     info::{BlendInfo, ClipInfo, MachineInfo},
     skeleton::{Joint, Skeleton},
     sync_warnings,
@@ -106,12 +108,15 @@ impl Model {
         (0..self.data().clips.len() as u16).map(|index| ClipInfo::new(&self.0, index))
     }
 
+    /// The indices of the clips that `id` stands for.
+    fn clips_with(&self, id: ClipId) -> impl Iterator<Item = u16> {
+        let from = self.0.clips_by_id.partition_point(|&(other, _)| other < id);
+        self.0.clips_by_id[from..].iter().take_while(move |&&(other, _)| other == id).map(|&(_, index)| index)
+    }
+
     fn clips_named(&self, name: &str) -> impl Iterator<Item = Clip> {
-        let hash = hash_names([name]);
-        let from = self.0.names.partition_point(|&(other, _)| other < hash);
-        let same_hash = self.0.names[from..].iter().take_while(move |&&(other, _)| other == hash);
-        let same_name = same_hash.filter(move |&&(_, index)| self.0.clip(index).0.name == name);
-        same_name.map(|&(_, index)| Clip { model: self.id(), index })
+        let same_name = self.clips_with(ClipId::new(name)).filter(move |&index| self.0.clip(index).0.name == name);
+        same_name.map(|index| Clip { model: self.id(), index })
     }
 
     /// The clip called `name`. If there is none, the error suggests the nearest; if several, it lists them.
@@ -135,14 +140,53 @@ impl Model {
         }
     }
 
-    /// All about a clip, given as a [`Clip`] or a [`ClipIndex`](crate::ClipIndex).
+    /// All about a clip, given as a [`Clip`], a [`ClipId`] or a [`ClipIndex`](crate::ClipIndex). It is an error if that is
+    /// another model's, or stands for none of this one's or for several.
     pub fn clip_info(&self, clip: impl Into<ClipRef>) -> Result<ClipInfo<'_>> {
-        match clip.into() {
-            ClipRef { model: Some(model), .. } if model != self.id() => {
-                Err(Error::Invalid(format!("this clip is not one of {}'s", self.label())))
+        let clip = match clip.into().0 {
+            Reference::Index { model, index } => self.check_owner("clip", model).and(self.clip_at(index.into()))?,
+            Reference::Id(id) => {
+                let mut indices = self.clips_with(id);
+                let index = indices.next().ok_or_else(|| self.lacks("clip", self.clips().map(|clip| clip.name())))?;
+                match indices.next() {
+                    None => Clip { model: self.id(), index },
+                    Some(_) => self.clip(&self.0.clip(index).0.name)?,
+                }
             }
-            ClipRef { index, .. } => self.clip_at(index.into()).map(|_| ClipInfo::new(&self.0, index)),
+        };
+        Ok(ClipInfo::new(&self.0, clip.index))
+    }
+
+    /// Checks that a handle is this model's, if it is any one model's.
+    fn check_owner(&self, what: &str, owner: Option<ModelId>) -> Result<()> {
+        match owner.is_none_or(|owner| owner == self.id()) {
+            true => Ok(()),
+            false => Err(Error::Invalid(format!("this {what} is not one of {}'s", self.label()))),
         }
+    }
+
+    /// The index of a blend or machine, among those that have these `ids` and `names`.
+    fn resolve<'a, Id: PartialEq>(
+        &self,
+        what: &str,
+        reference: Reference<Id>,
+        ids: &[Id],
+        names: impl Iterator<Item = &'a str>,
+    ) -> Result<u16> {
+        let index = match reference {
+            Reference::Index { model, index } => {
+                self.check_owner(what, model)?;
+                Some(index.into()).filter(|&index| index < ids.len())
+            }
+            Reference::Id(id) => ids.iter().position(|other| *other == id),
+        };
+        index.map(|index| index as u16).ok_or_else(|| self.lacks(what, names))
+    }
+
+    /// An id doesn't know its name, so this lists the `names` that the model does have.
+    fn lacks<'a>(&self, what: &str, names: impl Iterator<Item = &'a str>) -> Error {
+        let names: Vec<_> = names.collect();
+        Error::Invalid(format!("{} has no {what} with this id; it has {names:?}", self.label()))
     }
 
     fn position<'a>(
@@ -165,18 +209,11 @@ impl Model {
         Ok(Blend { model: self.id(), index: self.position("blend", name, self.blends().map(|blend| blend.name()))? })
     }
 
-    /// This model's blend that `id` stands for. If it has none, the error lists those that it has.
-    pub fn blend_with_id(&self, id: BlendId) -> Result<Blend> {
-        match self.0.blend_ids.iter().position(|&other| other == id) {
-            Some(index) => Ok(Blend { model: self.id(), index: index as u16 }),
-            None => Err(self.lacks("blend", self.blends().map(|blend| blend.name()))),
-        }
-    }
-
-    /// An id doesn't know its name, so this lists the `names` that the model does have.
-    fn lacks<'a>(&self, what: &str, names: impl Iterator<Item = &'a str>) -> Error {
-        let names: Vec<_> = names.collect();
-        Error::Invalid(format!("{} has no {what} with this id; it has {names:?}", self.label()))
+    /// All about a blend, given as a [`Blend`] or a [`BlendId`](crate::BlendId). It is an error if that is another model's,
+    /// or stands for none of this one's.
+    pub fn blend_info(&self, blend: impl Into<BlendRef>) -> Result<BlendInfo<'_>> {
+        let names = self.blends().map(|blend| blend.name());
+        self.resolve("blend", blend.into().0, &self.0.blend_ids, names).map(|index| BlendInfo::new(&self.0, index))
     }
 
     /// Every state machine.
@@ -190,12 +227,12 @@ impl Model {
         Ok(Machine { model: self.id(), index })
     }
 
-    /// This model's state machine that `id` stands for. If it has none, the error lists those that it has.
-    pub fn machine_with_id(&self, id: MachineId) -> Result<Machine> {
-        match self.0.machine_ids.iter().position(|&other| other == id) {
-            Some(index) => Ok(Machine { model: self.id(), index: index as u16 }),
-            None => Err(self.lacks("state machine", self.machines().map(|machine| machine.name()))),
-        }
+    /// All about a state machine, given as a [`Machine`] or a [`MachineId`](crate::MachineId). It is an error if that is
+    /// another model's, or stands for none of this one's.
+    pub fn machine_info(&self, machine: impl Into<MachineRef>) -> Result<MachineInfo<'_>> {
+        let names = self.machines().map(|machine| machine.name());
+        let index = self.resolve("state machine", machine.into().0, &self.0.machine_ids, names)?;
+        Ok(MachineInfo::new(&self.0, index))
     }
 
     /// Each layer's name and how it blends, from the base up.

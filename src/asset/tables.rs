@@ -5,7 +5,7 @@ use super::{
     bounds::MixBounds,
     clip::{self, tables::ClipTables},
     format::data::{ClipData, ModelData},
-    handles::{BlendId, Layer, MachineId, ModelId, Param, Trigger, hash_names},
+    handles::{BlendId, ClipId, Layer, MachineId, ModelId, Param, Trigger, hash_names},
     machine::{MachineTables, Source, Test},
     rig::Rig,
     step::StepTables,
@@ -18,11 +18,12 @@ use std::sync::{Arc, OnceLock};
 pub(crate) struct Tables {
     pub id: ModelId,
     pub data: ModelData,
-    /// Each clip's index under the hash of its name, sorted.
-    pub names: Vec<(u64, u16)>,
+    /// Each clip's id with its index, sorted.
+    pub clips_by_id: Vec<(ClipId, u16)>,
     pub clips: Vec<ClipTables>,
     pub blends: Vec<BlendTables>,
     pub machines: Vec<MachineTables>,
+    pub clip_ids: Vec<ClipId>,
     pub blend_ids: Vec<BlendId>,
     pub machine_ids: Vec<MachineId>,
     rig: OnceLock<Arc<Rig>>,
@@ -42,9 +43,9 @@ impl Tables {
     /// The errors are payloads that don't fit their registered types.
     pub fn new(data: ModelData, interner: &mut Interner) -> Result<Tables, Vec<String>> {
         let clips = clip::tables::load(&data, interner)?;
-        let mut names: Vec<_> =
-            (0..).zip(&data.clips).map(|(index, clip)| (hash_names([&*clip.name]), index)).collect();
-        names.sort_unstable();
+        let clip_ids: Vec<_> = data.clips.iter().map(|clip| ClipId::new(&clip.name)).collect();
+        let mut clips_by_id: Vec<_> = clip_ids.iter().copied().zip(0..).collect();
+        clips_by_id.sort_unstable();
         let mut thresholds = vec![Vec::new(); data.params.len()];
         let transitions = data.machines.iter().flat_map(|machine| &machine.transitions);
         for test in transitions.flat_map(|transition| &transition.conditions) {
@@ -55,7 +56,8 @@ impl Tables {
         let upper = data.layers.iter().skip(1).map(|layer| Layer::named(&layer.name));
         Ok(Tables {
             id: model_id(&data),
-            names,
+            clips_by_id,
+            clip_ids,
             blends: data.blends.iter().map(|blend| BlendTables::new(blend, &data, &clips)).collect(),
             machines: data.machines.iter().map(MachineTables::new).collect(),
             blend_ids: data.blends.iter().map(|blend| BlendId::new(&blend.name)).collect(),

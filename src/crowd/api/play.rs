@@ -2,7 +2,7 @@
 
 use crate::{
     asset::{
-        handles::{Blend, BlendId, Clip, ClipIndex, Layer, Machine, MachineId, ModelId, StateId},
+        handles::{Blend, BlendId, Clip, ClipId, ClipIndex, Layer, Machine, MachineId, ModelId, StateId},
         info::MachineInfo,
         machine::{Easing, Source},
         mode::Mode,
@@ -19,7 +19,7 @@ use crate::{
     time::{Span, Ticks, fine_seconds, rate_of},
 };
 
-/// A [`Clip`], [`ClipIndex`], [`Blend`], [`BlendId`], [`Machine`] or [`MachineId`].
+/// A [`Clip`], [`ClipId`], [`ClipIndex`], [`Blend`], [`BlendId`], [`Machine`] or [`MachineId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Playable {
     model: Option<ModelId>,
@@ -31,6 +31,7 @@ pub struct Playable {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Id {
+    Clip(ClipId),
     Blend(BlendId),
     Machine(MachineId),
 }
@@ -42,8 +43,9 @@ impl Playable {
     fn resolve(self, model: &Model) -> Result<Playable> {
         match self.id {
             None => Ok(self),
-            Some(Id::Blend(id)) => model.blend_with_id(id).map(Playable::from),
-            Some(Id::Machine(id)) => model.machine_with_id(id).map(Playable::from),
+            Some(Id::Clip(id)) => model.clip_info(id).map(|clip| clip.handle().into()),
+            Some(Id::Blend(id)) => model.blend_info(id).map(|blend| blend.handle().into()),
+            Some(Id::Machine(id)) => model.machine_info(id).map(|machine| machine.handle().into()),
         }
     }
 }
@@ -72,6 +74,12 @@ impl From<Machine> for Playable {
     }
 }
 
+impl From<ClipId> for Playable {
+    fn from(id: ClipId) -> Playable {
+        Playable { id: Some(Id::Clip(id)), ..Playable::NOTHING }
+    }
+}
+
 impl From<BlendId> for Playable {
     fn from(id: BlendId) -> Playable {
         Playable { id: Some(Id::Blend(id)), ..Playable::NOTHING }
@@ -86,7 +94,7 @@ impl From<MachineId> for Playable {
 
 /// What to play, and how. The call that takes it checks its values.
 ///
-/// A clip, index, blend or machine converts into a `Play` that changes nothing about it.
+/// Anything [`Playable`] converts into a `Play` that changes nothing about it.
 ///
 /// ```
 /// # use throng::{Crowd, Easing, Play};
@@ -218,7 +226,7 @@ impl Play {
         Play { tag, ..self }
     }
 
-    /// For spawning with a [`ClipIndex`], a [`BlendId`], a [`MachineId`] or nothing: the player's model.
+    /// For spawning with a [`ClipIndex`], a [`ClipId`], a [`BlendId`], a [`MachineId`] or nothing: the player's model.
     pub fn model(self, model: impl Into<ModelId>) -> Play {
         Play { model: Some(model.into()), ..self }
     }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     asset::{
-        handles::{Clip, ClipRef, Layer},
+        handles::{ClipRef, Layer, Reference},
         info::{ClipInfo, EventInfo, MachineInfo},
         model::Model,
     },
@@ -195,11 +195,16 @@ impl EventQueue {
         self.iter().filter(move |event| event.body.kind == kind as u8)
     }
 
-    /// The records of a [`Clip`], or of the clip at a [`ClipIndex`](crate::ClipIndex) in any model.
+    /// The records of a [`Clip`](crate::Clip), or in any model of the clips that a [`ClipId`](crate::ClipId) or a
+    /// [`ClipIndex`](crate::ClipIndex) stands for.
     pub fn of_clip(&self, clip: impl Into<ClipRef>) -> impl Iterator<Item = Event<'_>> + Clone {
-        let ClipRef { model, index } = clip.into();
-        let wanted = move |clip: Clip| clip.index == index && model.is_none_or(|model| model == clip.model);
-        self.iter().filter(move |event| event.clip().is_some_and(wanted))
+        let wanted = clip.into().0;
+        self.iter().filter(move |event| {
+            event.clip().is_some_and(|clip| match wanted {
+                Reference::Index { model, index } => clip.index == index && model.is_none_or(|it| it == clip.model),
+                Reference::Id(id) => event.source().tables().clip_ids[clip.index()] == id,
+            })
+        })
     }
 
     /// The records of one player, found by binary search.

@@ -3,8 +3,8 @@
 use crate::support::{clip, describe, range, source};
 use std::collections::BTreeMap;
 use throng::{
-    ClipIndex, Crowd, Error, EventQueue, Library, Listening, Model, Play, Snapshot,
-    author::{ClassSource, ClipSource},
+    BlendId, ClipId, ClipIndex, Crowd, Error, EventQueue, Library, Listening, MachineId, Model, Play, Snapshot,
+    author::{BlendSource, ClassSource, ClipSource, MachineSource, State, Take},
 };
 
 fn model(name: &str, clips: impl IntoIterator<Item = ClipSource>) -> Model {
@@ -41,6 +41,54 @@ fn a_class_index_plays_the_same_clip_of_every_model() {
     crowd.step(0.5, &mut queue).unwrap();
     assert_eq!(queue.of_clip(FIRE).map(describe).collect::<Vec<_>>(), ["Begin draw", "arrow", "End draw", "bullet"]);
     assert_eq!(queue.of_clip(crowd.model("gunner").unwrap().clip("Fire").unwrap()).count(), 1);
+}
+
+/// A model with no class, which has a blend and a machine named after each of its clips.
+fn classless(name: &str, clips: &[&str]) -> Model {
+    let mut source = source(clips.iter().map(|&name| clip(name, 1.0, &[(name, 0.25)])));
+    source.name = name.to_owned();
+    for &clip in clips {
+        source = source
+            .blend(BlendSource::weights(clip, [(clip, 1.0)]))
+            .machine(MachineSource::new(clip).state(State::clip("Only", clip)));
+    }
+    source.build().unwrap()
+}
+
+#[test]
+fn a_clip_id_plays_and_reads_the_clip_of_its_name_in_every_model() {
+    let (mut crowd, mut queue) = (Crowd::new(&Library::new()), EventQueue::new());
+    for model in [classless("first", &["Wave", "Bow"]), classless("second", &["Bow", "Wave"])] {
+        crowd.add_model(&model).unwrap();
+        crowd.spawn_many(["Wave", "Bow"].map(|name| Play::new(ClipId::new(name)).model(&model))).unwrap();
+    }
+    crowd.step(0.5, &mut queue).unwrap();
+    let waves = queue.of_clip(ClipId::new("Wave")).map(|event| (event.player().slot(), event.name().unwrap()));
+    assert_eq!(waves.collect::<Vec<_>>(), [(0, "Wave"), (2, "Wave")]);
+}
+
+#[test]
+fn a_model_resolves_its_own_handles_and_the_ids_of_its_own_names() {
+    let model = classless("first", &["Wave", "Bow"]);
+    let other = classless("second", &["Bow", "Wave"]);
+    assert_eq!(model.clip_info(ClipId::new("Bow")).unwrap().index(), 1);
+    assert_eq!(model.blend_info(BlendId::new("Bow")).unwrap().index(), 1);
+    assert_eq!(model.machine_info(MachineId::new("Bow")).unwrap().index(), 1);
+    assert_eq!(model.blend_info(model.blend("Bow").unwrap()).unwrap().name(), "Bow");
+    assert_eq!(model.machine_info(model.machine("Bow").unwrap()).unwrap().name(), "Bow");
+
+    let twins = source([]).take(Take::new("Bow")).take(Take::new("Bow")).build().unwrap();
+    for (error, expected) in [
+        (model.clip_info(ClipId::new("bow")).err(), r#"has no clip with this id; it has ["Wave", "Bow"]"#),
+        (model.blend_info(BlendId::new("Run")).err(), "has no blend with this id"),
+        (model.machine_info(MachineId::new("Run")).err(), "has no state machine with this id"),
+        (model.blend_info(other.blend("Bow").unwrap()).err(), r#"this blend is not one of model "first"'s"#),
+        (model.machine_info(other.machine("Bow").unwrap()).err(), "this state machine is not one of"),
+        (twins.clip_info(ClipId::new("Bow")).err(), &twins.clip("Bow").unwrap_err().to_string()),
+    ] {
+        let error = error.unwrap().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
 }
 
 #[test]
