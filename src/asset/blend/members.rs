@@ -48,7 +48,7 @@ pub(crate) struct Member {
     /// The clip that a locomotion blend shows for an even mix of it and the one that stands.
     pub half_stride: Option<u16>,
     /// Each member's root path by this one's clock, for when it leads by markers. That spares the step from placing the
-    /// followers. Empty unless all go round together, and there is room.
+    /// other clips. Empty unless all go round together, and there is room.
     pub paths: [Box<[Option<RootPath>]>; 2],
 }
 
@@ -218,14 +218,14 @@ fn fit(cycles: &[Cycle], roots: &[Option<&RootPath>], room: usize) -> bool {
 }
 
 /// The path of a clip that follows `leader` through one lap of `length`. Its corners move to the nearest tick.
-fn retimed(path: &RootPath, follower: &Cycle, leader: &Cycle, length: Ticks) -> RootPath {
-    let corners = path.times().iter().map(|&tick| leader.place(follower.phase(0, Ticks(tick).fine()), false).1);
+fn retimed(path: &RootPath, own: &Cycle, leader: &Cycle, length: Ticks) -> RootPath {
+    let corners = path.times().iter().map(|&tick| leader.place(own.phase(0, Ticks(tick).fine()), false).1);
     let mut times: Vec<u32> =
         corners.chain(leader.marker_times()).map(|time| ((time + FINE / 2) / FINE) as u32).collect();
     times.extend([0, length.0]);
     times.sort_unstable();
     times.dedup();
-    let place = |tick: u32| follower.place(leader.phase(0, Ticks(tick).fine()), false);
+    let place = |tick: u32| own.place(leader.phase(0, Ticks(tick).fine()), false);
     let sample = |&tick: &u32| {
         let (first_lap, start) = place(0);
         let (lap, time) = place(tick);

@@ -74,7 +74,7 @@ pub(crate) struct Skeleton<'a> {
     pub girth: Option<Girth>,
 }
 
-/// Joints by their roles. Pairs are left, then right, and chains start nearest the hips.
+/// A humanoid's joints. Pairs are left, then right, and chains start nearest the hips.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Humanoid {
     pub hips: u16,

@@ -232,17 +232,17 @@ fn matched<'a>(model: &'a Tables, a: &Playhead, b: &Playhead) -> Option<(&'a Cyc
     if a.ping_pong || b.ping_pong { None } else { a.sync_track(model).matched(b.sync_track(model)) }
 }
 
-/// How far `follower` goes while `leader` goes `distance`.
-fn following(model: &Tables, leader: &Playhead, follower: &Playhead, distance: f64) -> f64 {
-    let Some((ours, theirs)) = matched(model, leader, follower) else {
-        return distance * f64::from(follower.length) / f64::from(leader.length);
+/// How far `other` goes while `leader` goes `distance`.
+fn following(model: &Tables, leader: &Playhead, other: &Playhead, distance: f64) -> f64 {
+    let Some((ours, theirs)) = matched(model, leader, other) else {
+        return distance * f64::from(other.length) / f64::from(leader.length);
     };
     let from = Playhead { lap: 0, laps: 0, ..*leader };
     let to = from.skipped(distance as i64);
     let markers = ours.phase(to.lap, to.time()).since(ours.phase(0, from.time())).abs();
-    let goal = theirs.phase(0, follower.time()).plus(markers * follower.sign() as f64);
-    let (lap, time) = theirs.place(goal, follower.reversed);
-    (lap as f64 * follower.end() as f64 + (time - follower.time()) as f64).abs()
+    let goal = theirs.phase(0, other.time()).plus(markers * other.sign() as f64);
+    let (lap, time) = theirs.place(goal, other.reversed);
+    (lap as f64 * other.end() as f64 + (time - other.time()) as f64).abs()
 }
 
 /// Puts the new playhead `head` at the point of its sync track where `other` is. It says whether it could, which it can't
