@@ -1,11 +1,7 @@
 //! Reads requests, plans and models' bytes by the manual's tables alone, as a port of the shader would.
 
-use crate::{
-    HUMANOID,
-    cast::{Game, LIMPS, limper},
-};
 use bytemuck::{Pod, Zeroable, cast, cast_slice};
-use throng::{Batch, Mode, Model, Play, Player, Ticks, gpu};
+use throng::gpu;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Request {
@@ -92,11 +88,11 @@ pub struct Shown {
 /// How many of the clips that were looked up were of each sort.
 #[derive(Debug, Default)]
 pub struct Tally {
-    moving: usize,
-    evened: usize,
-    half_strides: usize,
-    parked: usize,
-    standing_alone: usize,
+    pub moving: usize,
+    pub evened: usize,
+    pub half_strides: usize,
+    pub parked: usize,
+    pub standing_alone: usize,
 }
 
 pub fn ticks(time: u64) -> f64 {
@@ -165,58 +161,4 @@ pub fn look_up(words: &[u32], request: &Request, tally: &mut Tally) -> Vec<Shown
         tally.parked += 1;
     }
     shown
-}
-
-#[test]
-fn a_looping_blends_tables_give_the_times_that_the_cpu_samples() {
-    let tally = check_tables(&HUMANOID, &["Line", "Plane", "Cycles", "Unmarked"]);
-    assert!(tally.moving > 2_000 && tally.evened + tally.half_strides + tally.parked == 0, "{tally:?}");
-}
-
-#[test]
-fn a_locomotion_blends_tables_give_the_clips_times_and_weights_that_the_cpu_samples() {
-    let tally = check_tables(&limper(), &LIMPS);
-    let Tally { moving, evened, half_strides, parked, standing_alone } = tally;
-    assert!([moving, evened, half_strides, parked, standing_alone].iter().all(|&count| count > 20), "{tally:?}");
-}
-
-/// A blend that plays a number of laps is sent as the samples that `skin` mixes, and one that loops is looked up. So this
-/// holds the tables to the CPU's rules, with no GPU.
-fn check_tables(model: &Model, blends: &[&str]) -> Tally {
-    let models = gpu::Models::of([model]).unwrap();
-    let mut game = Game::new(&[model], 0, 1);
-    let mut counted: Vec<Player> = Vec::new();
-    for (number, name) in blends.iter().cycle().take(48).enumerate() {
-        let play = Play::looping(model.blend(name).unwrap()).phase(number as f32 / 49.0).mirrored(number % 5 < 2);
-        game.players.push(game.crowd.spawn(play).unwrap());
-        counted.push(game.crowd.spawn(play.mode(Mode::Laps(1_000))).unwrap());
-    }
-    let mut tally = Tally::default();
-    for frame in 0..30 {
-        game.steer();
-        for param in ["x", "y"].map(|name| model.param(name).unwrap()) {
-            let values = Vec::from_iter(game.players.iter().map(|&it| game.crowd.param(it, param).unwrap()));
-            game.crowd.set_params(&counted, param, &values).unwrap();
-        }
-        game.step(1 + frame * 1_003);
-        let request = |players| crate::request(&game.crowd, Batch::of(players).ahead(Ticks(frame % 2 * 700)), 48);
-        let (loops, _) = request(&game.players);
-        let (twins, plan) = request(&counted);
-        for (request, twin) in loops.iter().zip(&twins).filter(|(it, _)| it.flags & Request::BLEND != 0) {
-            assert_eq!(twin.flags & Request::BLEND, 0);
-            let shown = |it: &Sample| Shown { clip: it.clip, ticks: ticks(it.time()), weight: it.weight };
-            let mut expected = Vec::from_iter(samples(&plan, &plan.dispatches()[0], twin).iter().map(shown));
-            let weight = 1.0 - expected.iter().map(|it| it.weight).sum::<f32>();
-            expected.push(Shown { clip: twin.source, ticks: ticks(twin.time), weight });
-
-            let found = look_up(cast_slice(models.bytes()), request, &mut tally);
-            let is_found = |it: &Shown| {
-                let agrees =
-                    |other: &Shown| (other.weight - it.weight).abs() < 1e-6 && (other.ticks - it.ticks).abs() < 0.05;
-                found.iter().any(|other| other.clip == it.clip && agrees(other))
-            };
-            assert!(found.len() == expected.len() && expected.iter().all(is_found), "{found:?} for {expected:?}");
-        }
-    }
-    tally
 }

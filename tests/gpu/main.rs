@@ -6,6 +6,7 @@ mod counting;
 mod errors;
 mod extremes;
 mod layouts;
+mod manual;
 mod plans;
 mod port;
 mod requests;

@@ -1,11 +1,6 @@
-//! A port of the shader, written from the manual's layouts alone, against the CPU's pose calls.
+//! A port of the shader, written from the manual's layouts alone, against the CPU's pose calls. The fuzz targets use it too.
 
-use crate::{
-    HUMANOID, TREE,
-    cast::{self, Game},
-    extremes,
-    layouts::{Request, Sample, Shown, Tally, float, look_up, samples, ticks},
-};
+use super::layouts::{Request, Sample, Shown, Tally, float, look_up, samples, ticks};
 use bytemuck::{cast, cast_slice};
 use throng::{
     Batch, Crowd, Mat3x4, Player, PoseKind, Ticks,
@@ -27,7 +22,7 @@ struct Pick {
 }
 
 /// One player's request, and the models' words.
-struct Port<'a> {
+pub struct Port<'a> {
     words: &'a [u32],
     rig: u32,
     is_reduced: bool,
@@ -35,7 +30,7 @@ struct Port<'a> {
 }
 
 impl<'a> Port<'a> {
-    fn new(words: &'a [u32], request: &Request, samples: &[Sample]) -> Port<'a> {
+    pub fn new(words: &'a [u32], request: &Request, samples: &[Sample]) -> Port<'a> {
         let word = |address: u32| words[address as usize];
         let rig = word(request.model);
         let keys = |clip: u16, mirrored: u32| match clip {
@@ -148,7 +143,7 @@ impl<'a> Port<'a> {
     }
 
     /// The numbers of the model-space matrices, and those of the palette.
-    fn matrices(&self) -> [Vec<f64>; 2] {
+    pub fn matrices(&self) -> [Vec<f64>; 2] {
         let [joints, palette_len, turns] = [0, 3, 4].map(|field| self.word(self.rig + field));
         let mut outputs = [joints, palette_len].map(|len| vec![f64::NAN; 12 * len as usize]);
         let mut write = |output: usize, index: u32, matrix: DMat4| {
@@ -180,7 +175,7 @@ impl<'a> Port<'a> {
         outputs
     }
 
-    fn morph_weights(&self) -> Vec<f64> {
+    pub fn morph_weights(&self) -> Vec<f64> {
         let owner = |morph: u32| self.word(self.word(self.rig + 6) + morph);
         let weight = |morph: u32| self.mix(&self.picks, MORPHS, morph / 4, owner(morph))[morph as usize % 4];
         (0..self.word(self.rig + 2)).map(weight).collect()
@@ -188,7 +183,7 @@ impl<'a> Port<'a> {
 }
 
 /// Compares every kind of output for `players`, `ahead` of the last step. Gives their requests.
-fn compare(models: &gpu::Models, crowd: &Crowd, players: &[Player], ahead: u32) -> Vec<Request> {
+pub fn compare(models: &gpu::Models, crowd: &Crowd, players: &[Player], ahead: u32) -> Vec<Request> {
     let mut requests = vec![gpu::Request::default(); players.len()];
     let mut plan = gpu::Plan::new(PoseKind::Joints);
     crowd.pose_requests(Batch::of(players).ahead(Ticks(ahead)), models, &mut requests, &mut plan).unwrap();
@@ -218,32 +213,4 @@ fn compare(models: &gpu::Models, crowd: &Crowd, players: &[Player], ahead: u32) 
         }
     }
     requests
-}
-
-#[test]
-fn the_manuals_layouts_are_enough_to_pose_a_random_crowd() {
-    let cast = [&*TREE, &*HUMANOID, &cast::tree(70)];
-    let models = gpu::Models::of(cast).unwrap();
-    let seeds = std::env::var("THRONG_SEEDS").map_or(1, |times| times.parse().expect("THRONG_SEEDS is a number"));
-    for seed in 0..seeds {
-        let mut game = Game::new(&cast, 40, seed);
-        for frame in 0..10 {
-            game.command(2);
-            game.steer_and_step([600, 7_001, 0, 50_000][frame % 4]);
-            if frame % 3 == 2 {
-                game.command(4);
-            }
-            compare(&models, &game.crowd, &game.players, [0, 450, 700, 0, 9_000][frame % 5]);
-        }
-    }
-}
-
-#[test]
-fn they_are_enough_at_the_end_of_every_fields_range_and_as_models_come_and_go() {
-    let mut seen = Vec::new();
-    extremes::check_each(&mut |models, crowd, players, ahead| seen.extend(compare(models, crowd, players, ahead)));
-    let most = |field: fn(&Request) -> u64| seen.iter().map(field).max().unwrap();
-    assert_eq!([most(|it| it.leader.into()), most(|it| it.lap.into()), most(|it| it.members[0].into())], [63, 63, 255]);
-    assert_eq!([most(|it| it.sample_count.into()), most(|it| it.source.into())], [159, 32_769]);
-    assert!(most(|it| it.parked.into()) > 1 << 22 && most(|it| it.time) > 1 << 44);
 }
