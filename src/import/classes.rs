@@ -1,10 +1,12 @@
 //! `classes.toml`: each class's required clips, and the logic that its models share.
 
 use super::{
-    disk::{self, Folders},
-    files::Storage,
+    files::{
+        Folders, Storage, names,
+        text::{self, Text},
+    },
+    problems::has_errors,
     sidecar::Logic,
-    text::{self, Text},
     toml::{Node, TomlFile},
 };
 use crate::{Error, Origin, Problem, Result, asset::format::data::MAX_ITEMS, author::ClassSource};
@@ -35,7 +37,7 @@ impl Classes {
         let file = if path.is_dir() { nearest(path, &Folders::default())? } else { Some(path.to_owned()) };
         let missing = || Problem::error(&Origin::new(path), format!("there is no {FILE_NAME} here or above"));
         let ClassFile { classes, problems, .. } = ClassFile::read(&file.ok_or_else(missing)?, &Storage::Disk);
-        classes.filter(|_| !super::has_errors(&problems)).ok_or(Error::Content(problems))
+        classes.filter(|_| !has_errors(&problems)).ok_or(Error::Content(problems))
     }
 
     /// The file that was read.
@@ -64,7 +66,7 @@ impl Classes {
 
     pub(super) fn with_logic(&self, name: &str) -> Result<&(ClassSource, Logic)> {
         let names = self.iter().map(|class| class.name.as_str());
-        let composed = text::composed(name);
+        let composed = names::composed(name);
         let found = self.classes.iter().find(|(class, _)| class.name == composed);
         found.ok_or_else(|| Error::not_found(self.path.display().to_string(), "class", name, names))
     }
@@ -137,12 +139,12 @@ fn class(node: Node) -> Option<(ClassSource, Logic)> {
     if required.len() > MAX_ITEMS {
         return node.error(format!("class {:?} lists {} clips; the limit is {MAX_ITEMS}", node.key, required.len()));
     }
-    Some((ClassSource::new(text::composed(node.key), required).origin(node.origin()), Logic::read(&table)))
+    Some((ClassSource::new(names::composed(node.key), required).origin(node.origin()), Logic::read(&table)))
 }
 
 /// Whether this file is named like a `classes.toml`.
 pub(super) fn is_classes_file(path: &Path) -> bool {
-    disk::file_name(path).eq_ignore_ascii_case(FILE_NAME)
+    names::file_name(path).eq_ignore_ascii_case(FILE_NAME)
 }
 
 /// The `classes.toml` in `folder`, or else the nearest above it.
@@ -151,7 +153,7 @@ pub(super) fn nearest(folder: &Path, folders: &Folders) -> Result<Option<PathBuf
         folders.storage.upward(folder).map(|folder| folders.find(&folder, FILE_NAME)).find(|found| !found.is_empty());
     match found.as_deref() {
         Some([first, second, ..]) => {
-            Err(Problem::error(&Origin::new(first), format!("{} lies beside it; keep one", disk::file_name(second))))
+            Err(Problem::error(&Origin::new(first), format!("{} lies beside it; keep one", names::file_name(second))))
         }
         found => Ok(found.and_then(<[_]>::first).cloned()),
     }

@@ -4,7 +4,7 @@
 //! and machines have a module each inside that. Constants, modules and the one function differ in case or namespace, so
 //! only two of the user's names can collide.
 
-use super::{classes::Classes, disk, sidecar::Logic};
+use super::{classes::Classes, files::disk, output::refuse_as_output, sidecar::Logic};
 use crate::{ClassId, Error, Origin, Problem, Result, author::ClassSource};
 use std::{collections::HashMap, fmt::Write, path::Path};
 use unicode_normalization::UnicodeNormalization;
@@ -48,7 +48,7 @@ impl Classes {
     ///
     /// [`Error::Content`] if names collide, or the file can't be written or is itself content.
     pub fn write_rust(&self, path: impl AsRef<Path>) -> Result<bool> {
-        super::refuse_as_output(path.as_ref(), [self.path()])?;
+        refuse_as_output(path.as_ref(), [self.path()])?;
         Ok(disk::replace(path.as_ref(), self.to_rust()?.as_bytes())?)
     }
 }

@@ -1,16 +1,13 @@
 //! The files that one model is put together from: each is read once, stamped, and blamed for its own problems.
 
 use super::{
-    disk::{self, Folders},
-    files::Storage,
-    format,
+    files::{self, Folders, Storage, names, text},
+    formats::{self, Imported, Options},
     lender::Lender,
-    problems_of,
-    reader::{Imported, Options},
+    problems::problems_of,
     search::{self, Included},
     sidecar::{Sidecar, TakesFrom},
     stamp::{self, Dependency, Key, Search, Stamp},
-    text,
 };
 use crate::{Origin, Problem, Result};
 use std::{
@@ -61,10 +58,10 @@ impl<'a> Inputs<'a> {
     pub fn model_file(&mut self, path: &Path, options: Options) -> Option<(Imported, stamp::Hash)> {
         // Hashed first, so that a file that is saved again while it is being read counts as changed the next time.
         let hash = self.hash_file(path).unwrap_or_default();
-        let mut imported = self.report_at(format::read(path, options, self.storage()), &Origin::new(path))?;
+        let mut imported = self.report_at(formats::read(path, options, self.storage()), &Origin::new(path))?;
         let Imported { source, files, .. } = &mut imported;
-        source.name = super::model_name(path);
-        source.takes.iter_mut().for_each(|take| take.name = text::composed(&take.name));
+        source.name = names::model_name(path);
+        source.takes.iter_mut().for_each(|take| take.name = names::composed(&take.name));
         let buffers = files.iter().skip(1).map(|file| Dependency::new(self.path, file, self.hash_file(file)));
         self.stamp.files.extend(buffers.collect::<Vec<_>>());
         Some((imported, hash))
@@ -83,7 +80,7 @@ impl<'a> Inputs<'a> {
     /// The index in `lenders` of a file that is named at `origin`.
     pub fn lender(&mut self, path: &Path, origin: &Origin) -> Option<usize> {
         if !self.storage().exists(path) {
-            self.error(origin, disk::missing(path, self.storage()));
+            self.error(origin, files::missing(path, self.storage()));
             return None;
         }
         let identity = self.storage().identity(path);
@@ -129,7 +126,7 @@ impl<'a> Inputs<'a> {
                 (true, false) if written.contains(['*', '?']) => Err(format!("{written:?} matches no model file")),
                 // Brackets alone are more often part of a name than a pattern.
                 (true, false) => {
-                    Err(format!("{written:?} matches no model file, and {}", disk::missing(&named, self.storage())))
+                    Err(format!("{written:?} matches no model file, and {}", files::missing(&named, self.storage())))
                 }
             }
         });

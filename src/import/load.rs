@@ -4,10 +4,10 @@
 
 use super::{
     classes::{self, ClassFiles},
-    disk::{self, Folders},
+    files::{Folders, names},
+    formats::Imported,
     inputs::Inputs,
     markup::Markup,
-    reader::Imported,
     sidecar::Logic,
     stamp::Stamp,
 };
@@ -58,7 +58,7 @@ fn class(
     inputs: &mut Inputs,
 ) -> Option<(ClassSource, Logic)> {
     let missing = || Problem::error(origin, format!("class {name:?} needs a classes.toml, in this folder or above"));
-    let nearest = classes::nearest(disk::folder_of(inputs.path), inputs.folders);
+    let nearest = classes::nearest(names::folder_of(inputs.path), inputs.folders);
     let path = inputs.report(nearest.and_then(|path| path.ok_or_else(missing)))?;
     let file = class_files.get(&path);
     inputs.stamp.classes = file.hash;

@@ -4,8 +4,8 @@
 //! and repeats it.
 
 use super::{
-    disk::{self, Folders},
-    format::{self, Format},
+    files::{self, Folders, names},
+    formats::{self, Format, is_model_file},
     sidecar,
 };
 use glob::Pattern;
@@ -48,10 +48,10 @@ fn glob(folder: &Path, written: &str, folders: &Folders) -> Result<Vec<PathBuf>,
                     None => next.extend(below.iter().flat_map(|folder| folders.visible(folder))),
                 }
             } else {
-                let pattern = Pattern::new(&disk::fold(&name)).map_err(|error| {
+                let pattern = Pattern::new(&names::fold(&name)).map_err(|error| {
                     format!("there is no file {written:?}, and it is not a valid glob: {}", error.msg)
                 })?;
-                let matches = |entry: &PathBuf| pattern.matches(&disk::fold(&disk::file_name(entry)));
+                let matches = |entry: &PathBuf| pattern.matches(&names::fold(&names::file_name(entry)));
                 next.extend(folders.visible(here).into_iter().filter(matches));
             }
         }
@@ -64,10 +64,8 @@ fn glob(folder: &Path, written: &str, folders: &Folders) -> Result<Vec<PathBuf>,
         });
         found = next;
     }
-    found.retain(|path| {
-        !folders.storage.is_dir(path) && super::is_model_file(path) && !format::is_shadowed(path, folders)
-    });
-    found.sort_by_cached_key(|path| (disk::fold(&path.to_string_lossy().replace('\\', "/")), path.clone()));
+    found.retain(|path| !folders.storage.is_dir(path) && is_model_file(path) && !formats::is_shadowed(path, folders));
+    found.sort_by_cached_key(|path| (names::fold(&path.to_string_lossy().replace('\\', "/")), path.clone()));
     Ok(found)
 }
 
@@ -98,7 +96,7 @@ pub(super) fn included(folder: &Path, written: &str, folders: &Folders) -> Resul
     let path = folders.locate(folder, written);
     if !folders.storage.exists(&path) {
         let hint = if has_wildcards(written) { " (\"include\" takes no globs)" } else { "" };
-        return Err(format!("{}{hint}", disk::missing(&path, &folders.storage)));
+        return Err(format!("{}{hint}", files::missing(&path, &folders.storage)));
     }
     if folders.storage.is_dir(&path) {
         return Err(format!("{written:?} is a folder; include a model, its sidecar or a file of markup"));
@@ -109,7 +107,7 @@ pub(super) fn included(folder: &Path, written: &str, folders: &Folders) -> Resul
     }
     let mut models = sidecar::model_name(&path).map(|_| sidecar::models_of(&path, folders)).unwrap_or_default();
     if let [first, second, ..] = &models[..] {
-        let [first, second] = [first, second].map(|model| disk::file_name(model));
+        let [first, second] = [first, second].map(|model| names::file_name(model));
         return Err(format!("{written:?} is the sidecar of both {first} and {second}; include one of those"));
     }
     Ok(Included { markup: Some(path), library: models.pop() })

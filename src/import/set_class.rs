@@ -3,13 +3,15 @@
 //! The edits are splices into the text, at places that the parser reports, so every other byte stays as it was.
 
 use super::{
-    Classes, classes,
-    disk::{self, Folders},
-    files::Storage,
-    has_errors,
+    classes::{self, Classes},
+    files::{
+        Folders, Storage, disk, names,
+        text::{self, Text},
+    },
+    formats::is_pack_file,
     load::load,
+    problems::has_errors,
     sidecar::{self, Clip, Sidecar, TOML_SUFFIX, xna},
-    text::{self, Text},
     toml::{Node, TomlFile, quote},
 };
 use crate::{
@@ -52,12 +54,12 @@ pub fn set_class(model: impl AsRef<Path>, class: &str) -> Result<ClassChange> {
     let folders = Folders::default();
     let model = &model_file(model.as_ref(), &folders)?;
     let missing = || Problem::error(&Origin::new(model), "there is no classes.toml in this model's folder or above");
-    let classes = Classes::open(classes::nearest(disk::folder_of(model), &folders)?.ok_or_else(missing)?)?;
+    let classes = Classes::open(classes::nearest(names::folder_of(model), &folders)?.ok_or_else(missing)?)?;
     let new = classes.class(class).map_err(|error| Problem::error(&Origin::default(), error.to_string()))?;
     let source = load(model, &folders, &classes::ClassFiles::default()).source.map_err(Error::Content)?;
     let found = sidecar::find(model, &folders)?;
     let converted = found.clone().filter(|path| sidecar::is_xna(path));
-    let beside = || model.with_file_name(super::model_name(model) + TOML_SUFFIX);
+    let beside = || model.with_file_name(names::model_name(model) + TOML_SUFFIX);
     let path = found.clone().filter(|_| converted.is_none()).unwrap_or_else(beside);
 
     let text = as_toml(found.as_deref(), &path)?;
@@ -86,7 +88,7 @@ fn model_file(path: &Path, folders: &Folders) -> Result<PathBuf, Problem> {
     let models = sidecar::model_name(path).map(|_| sidecar::models_of(path, folders)).unwrap_or_default();
     match models.into_iter().next() {
         Some(model) => Ok(model),
-        None if super::is_pack_file(path) => {
+        None if is_pack_file(path) => {
             Err(Problem::error(&Origin::new(path), "this is a pack; set the class of its source, and pack it again"))
         }
         None => Ok(path.to_owned()),

@@ -6,8 +6,9 @@
 
 use super::{
     classes,
-    disk::{self, Folders},
-    limits, search, sidecar,
+    files::{Folders, names},
+    formats::limits,
+    search, sidecar,
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -72,13 +73,13 @@ impl Dependency {
     }
 
     pub fn locate(&self, model: &Path, folders: &Folders) -> PathBuf {
-        folders.locate(disk::folder_of(model), &self.path)
+        folders.locate(names::folder_of(model), &self.path)
     }
 }
 
 /// A path from the model's folder, with `/` between its parts.
 fn relative(model: &Path, path: &Path) -> String {
-    let path = path.strip_prefix(disk::folder_of(model)).unwrap_or(path);
+    let path = path.strip_prefix(names::folder_of(model)).unwrap_or(path);
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
@@ -112,7 +113,7 @@ impl Search {
     }
 
     fn change(&self, model: &Path, folders: &Folders) -> Option<String> {
-        let locate = |path: &str| folders.locate(disk::folder_of(model), path);
+        let locate = |path: &str| folders.locate(names::folder_of(model), path);
         let now = Search::new(self.key, model, &locate(&self.folder), &self.written, folders).found;
         if now == self.found {
             return None;
@@ -147,7 +148,7 @@ impl Stamp {
             (Ok(Some(file)), hash) => changed(&file, hash),
             (Err(_), _) => Some("it has a second sidecar".to_owned()),
         };
-        let classes = |hash| match classes::nearest(disk::folder_of(path), folders) {
+        let classes = |hash| match classes::nearest(names::folder_of(path), folders) {
             Ok(Some(file)) => changed(&file, Some(hash)).map(|_| format!("its classes changed: {}", file.display())),
             _ => Some("its classes.toml is gone".to_owned()),
         };
@@ -166,7 +167,7 @@ impl Stamp {
     /// Every file that the model at `path` is built from.
     pub fn inputs(&self, path: &Path, folders: &Folders) -> Vec<PathBuf> {
         let sidecar = sidecar::find(path, folders).ok().flatten();
-        let classes = self.classes.and_then(|_| classes::nearest(disk::folder_of(path), folders).ok()?);
+        let classes = self.classes.and_then(|_| classes::nearest(names::folder_of(path), folders).ok()?);
         let others = self.dependencies().map(|file| file.locate(path, folders));
         [Some(path.to_owned()), sidecar, classes].into_iter().flatten().chain(others).collect()
     }

@@ -3,7 +3,10 @@
 //! A value of the wrong kind is reported and comes back as `None`. So a reader carries on to the end of the file, and
 //! the user sees every problem at once, which a serde derive can't do.
 
-use super::text::{self, MAX_DEPTH, Text};
+use super::files::{
+    names,
+    text::{self, MAX_DEPTH, Text},
+};
 use crate::{Origin, Problem, author::Ref, error::nearest};
 use std::{cell::RefCell, ops::Range};
 use toml_edit::{ArrayOfTables, Document, Item, TableLike, Value};
@@ -169,7 +172,7 @@ impl<'a> Node<'a> {
 
     /// Text that names something, composed so that names which look alike are alike.
     pub fn string(self) -> Option<String> {
-        self.text().map(text::composed)
+        self.text().map(names::composed)
     }
 
     /// A name that the user gives to something.
@@ -181,7 +184,7 @@ impl<'a> Node<'a> {
         if name.trim() != name {
             self.report(|origin| Problem::warning(origin, format!("the name {name:?} starts or ends with a space")));
         }
-        Some(text::composed(name))
+        Some(names::composed(name))
     }
 
     /// Text, with the place where it was written.

@@ -7,20 +7,25 @@ mod counting;
 #[path = "../common/hoof.rs"]
 mod hoof;
 
-mod check;
+mod commands {
+    mod check;
+    mod codegen;
+    mod pack;
+    mod rebuild;
+    mod set_class;
+}
+mod sharing {
+    mod globs;
+    mod joints;
+    mod markup;
+    mod other_files;
+}
+
 mod classes;
-mod codegen;
 mod cutting;
 mod engine_files;
-mod globs;
 mod hooves;
 mod in_a_crowd;
 mod messages;
-mod other_files;
-mod pack;
 mod project;
-mod rebuild;
 mod saved_forms;
-mod set_class;
-mod shared_joints;
-mod shared_markup;

@@ -1,10 +1,10 @@
-//! The `throng` command. Each subcommand is one file, with its `Args` and a `run`.
+//! The `throng` command. Each subcommand is one module, with its `Args` and a `run`.
 
-mod borrowed;
 mod check;
 mod codegen;
 mod content;
 mod director;
+mod draw;
 mod follow;
 mod inspect;
 mod open;

@@ -4,13 +4,13 @@ use super::files::{Borrowed, File, Markup};
 use crate::{
     Origin,
     import::{
-        disk,
+        files::{names, text::MAX_DEPTH},
         inputs::Inputs,
         lender::SharedRetarget,
+        problems::has_errors,
         search::{self, Included},
         sidecar::{self, Sidecar},
         stamp::Dependency,
-        text::MAX_DEPTH,
     },
 };
 use std::{
@@ -25,7 +25,7 @@ impl Markup {
         let path = inputs.report(sidecar::find(inputs.path, inputs.folders)).flatten();
         let (sidecar, hash) = path.as_ref().and_then(|path| inputs.markup_file(path)).unzip();
         inputs.stamp.sidecar = hash;
-        let folder = disk::folder_of(inputs.path);
+        let folder = names::folder_of(inputs.path);
         let markup = Markup { files: Vec::new(), is_incomplete: false };
         let mut reader = Reader { inputs, markup, open: Vec::from_iter(path), host: None, done: HashMap::new() };
         reader.add(sidecar.unwrap_or_default(), folder, None);
@@ -122,8 +122,8 @@ impl Reader<'_, '_> {
         }
         if let Some(start) = self.open.iter().position(|open| Some(identity(open)) == identities[0]) {
             let cycle = self.open[start..].iter().chain([&self.open[start]]);
-            let names: Vec<_> = cycle.map(|path| disk::file_name(path)).collect();
-            let chain = format!("{} includes {}", names[0], names[1..].join(", which includes "));
+            let files: Vec<_> = cycle.map(|path| names::file_name(path)).collect();
+            let chain = format!("{} includes {}", files[0], files[1..].join(", which includes "));
             self.inputs.error(origin, format!("this makes a cycle of includes: {chain}"));
             return None;
         }
@@ -146,9 +146,9 @@ impl Reader<'_, '_> {
         let (sidecar, hash) = self.inputs.markup_file(path)?;
         self.inputs.stamp.markup.push(Dependency::new(self.inputs.path, path, Some(hash)));
         // Every file of valid TOML that says anything has a key.
-        self.markup.is_incomplete |= sidecar.keys.is_empty() && crate::import::has_errors(&self.inputs.problems);
+        self.markup.is_incomplete |= sidecar.keys.is_empty() && has_errors(&self.inputs.problems);
         self.open.push(path.to_owned());
-        let index = self.add(sidecar, disk::folder_of(path), library);
+        let index = self.add(sidecar, names::folder_of(path), library);
         self.open.pop();
         Some(index)
     }

@@ -4,7 +4,7 @@
 //! include ─→ joints ─→ settings ─→ plan ─→ select ─→ lend
 //! ```
 //!
-//! [`include`] reads the files. [`joints`] restates, for this model, what they say about a library's joints, and
+//! [`mod@include`] reads the files. [`joints`] restates, for this model, what they say about a library's joints, and
 //! [`settings`] hands settings on to the files that include them. [`plan`] decides which take each clip means, and
 //! [`select`] which clips are kept. Only then does [`lend`] retarget the takes that are needed.
 
@@ -20,6 +20,7 @@ pub(super) use files::Markup;
 
 use super::{
     inputs::Inputs,
+    problems::has_errors,
     sidecar::{Logic, Sidecar},
 };
 use crate::author::ModelSource;
@@ -34,7 +35,7 @@ impl Markup {
         plan.settle(inputs);
         let logic = self.lend(plan, model, inputs);
         // A file that is broken may be the one that has their joints.
-        if !super::has_errors(&inputs.problems) {
+        if !has_errors(&inputs.problems) {
             inputs.problems.extend(self.files.iter().flat_map(|file| file.retarget.unused_pairs()));
         }
         model.feet = self.feet();

@@ -6,6 +6,7 @@
 mod clip;
 mod logic;
 mod machine;
+mod naming;
 mod payload;
 mod retarget;
 mod settings;
@@ -14,24 +15,19 @@ pub(super) mod xna;
 
 pub(super) use clip::Clip;
 pub(super) use logic::Logic;
+pub(super) use naming::{TOML_SUFFIX, XNA_SUFFIX, find, is_xna, model_name, models_of};
 pub(super) use sharing::{OnlyClips, TakesFrom, Unwanted};
 
 use super::{
-    disk::{self, Folders},
-    format::{self, MODEL_EXTENSIONS},
-    reader::Options,
-    text::Text,
+    files::text::Text,
+    formats::Options,
     toml::{Node, TomlFile},
 };
 use crate::{
     Origin, Problem,
     author::{Feet, Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
 };
-use std::path::{Path, PathBuf};
-
-/// What follows a model's name in the name of its sidecar.
-pub(super) const TOML_SUFFIX: &str = ".anim.toml";
-pub(super) const XNA_SUFFIX: &str = "_Anims.xml";
+use std::path::Path;
 
 /// What a sidecar says. The default is the same as having none.
 #[derive(Default)]
@@ -62,7 +58,8 @@ impl Sidecar {
     /// As much as can be read of a sidecar of either kind.
     pub fn parse(path: &Path, bytes: &[u8], problems: &mut Vec<Problem>) -> Sidecar {
         let parsed = if is_xna(path) {
-            xna::decode(path, bytes).and_then(|text| xna::parse(&text, problems)).map(xna::Definition::into_sidecar)
+            let definition = xna::decode(path, bytes).and_then(|text| xna::parse(&text, problems));
+            definition.map(|definition| Sidecar { clips: definition.into_clips(), ..Sidecar::default() })
         } else {
             Text::decode(path, bytes, None).and_then(|text| Sidecar::from_toml(&text, problems))
         };
@@ -114,48 +111,5 @@ impl Sidecar {
         });
         problems.extend(file.into_problems());
         Ok(sidecar.unwrap_or_default())
-    }
-}
-
-/// Whether a sidecar is XNA's.
-pub(super) fn is_xna(sidecar: &Path) -> bool {
-    stem_before(sidecar, XNA_SUFFIX).is_some()
-}
-
-fn stem_before(path: &Path, suffix: &str) -> Option<String> {
-    let name = disk::file_name(path);
-    let (stem, end) = name.split_at_checked(name.len().checked_sub(suffix.len())?)?;
-    end.eq_ignore_ascii_case(suffix).then(|| super::text::composed(stem))
-}
-
-/// The name of the model that this file is a sidecar for, if it is named like a sidecar.
-pub(super) fn model_name(path: &Path) -> Option<String> {
-    stem_before(path, TOML_SUFFIX).or_else(|| stem_before(path, XNA_SUFFIX))
-}
-
-/// The model files that a sidecar belongs to. Where names differ only in case, those that match exactly.
-pub(super) fn models_of(sidecar: &Path, folders: &Folders) -> Vec<PathBuf> {
-    let name = model_name(sidecar).unwrap_or_default();
-    let find = |extension| folders.find(disk::folder_of(sidecar), &format!("{name}.{extension}"));
-    let models = MODEL_EXTENSIONS.iter().flat_map(find).filter(|model| !format::is_shadowed(model, folders));
-    let (exact, other): (Vec<_>, Vec<_>) = models.partition(|model| super::model_name(model) == name);
-    if exact.is_empty() { other } else { exact }
-}
-
-/// A model's sidecar, if it has one. Having two is an error.
-pub(super) fn find(model: &Path, folders: &Folders) -> Result<Option<PathBuf>, Problem> {
-    let name = super::model_name(model);
-    let find = |suffix| folders.find(disk::folder_of(model), &format!("{name}{suffix}"));
-    let is_another_models = |sidecar: &PathBuf| {
-        let its_name = model_name(sidecar).unwrap_or_default();
-        its_name != name && models_of(sidecar, folders).iter().any(|model| super::model_name(model) == its_name)
-    };
-    let mut found = [TOML_SUFFIX, XNA_SUFFIX].into_iter().flat_map(find).filter(|path| !is_another_models(path));
-    match (found.next(), found.next()) {
-        (Some(first), Some(second)) => {
-            let (first, second) = (disk::file_name(&first), disk::file_name(&second));
-            Err(Problem::error(&Origin::new(model), format!("it has two sidecars, {first} and {second}; keep one")))
-        }
-        (only, _) => Ok(only),
     }
 }

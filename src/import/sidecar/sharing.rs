@@ -1,6 +1,6 @@
 //! `takes_from`, `only_clips` and `[without]`: which of other files' takes and markup a sidecar wants.
 
-use super::Logic;
+use super::logic::Logic;
 use crate::{Origin, import::toml::Node};
 use toml_edit::Value;
 

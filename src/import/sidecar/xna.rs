@@ -1,11 +1,14 @@
 //! XNA's `<model>_Anims.xml`, and the TOML that says the same.
 
-use super::{Clip, Sidecar};
+use super::clip::Clip;
 use crate::{
     Origin, Problem,
     author::{ClipSource, EventSource},
     import::{
-        text::{self, MAX_DEPTH, Text},
+        files::{
+            names,
+            text::{self, MAX_DEPTH, Text},
+        },
         toml::{quote, suggest},
     },
 };
@@ -121,7 +124,7 @@ impl Reader<'_> {
         }
         // A comment or a CDATA section can split the text.
         let text: String = node.children().filter(Node::is_text).filter_map(|part| part.text()).collect();
-        Some(text::composed(text.trim()))
+        Some(names::composed(text.trim()))
     }
 
     fn name(&mut self, node: Option<Node>) -> Option<String> {
@@ -170,7 +173,7 @@ fn within(parent: Node) -> String {
 }
 
 impl Definition {
-    pub fn into_sidecar(self) -> Sidecar {
+    pub fn into_clips(self) -> Vec<Clip> {
         let take = self.take.unwrap_or_default();
         let clip = |part: Part| {
             let event = |mark: Mark| EventSource::at_frame(mark.name, mark.frame).origin(mark.origin);
@@ -178,7 +181,7 @@ impl Definition {
             let events = part.events.into_iter().map(event).collect();
             Clip::new(ClipSource { frame_count: self.frame_count, events, origin: part.origin, ..cut })
         };
-        Sidecar { clips: self.parts.into_iter().map(clip).collect(), ..Sidecar::default() }
+        self.parts.into_iter().map(clip).collect()
     }
 
     /// A TOML sidecar with the same clips. Each comment goes above the item that it was in or before.

@@ -10,7 +10,7 @@ use crate::{
     author::ClassSource,
     import::{
         classes::{self, ClassFiles, Classes},
-        disk::{self, Folders},
+        files::{Folders, names},
     },
 };
 use std::{
@@ -87,7 +87,7 @@ struct Nearest<'a> {
 
 impl Nearest<'_> {
     fn class(&mut self, model: &Path, class: &str, problems: &mut Vec<Problem>) -> Option<ClassSource> {
-        let path = classes::nearest(disk::folder_of(model), self.folders).map_err(|why| problems.push(why)).ok()??;
+        let path = classes::nearest(names::folder_of(model), self.folders).map_err(|why| problems.push(why)).ok()??;
         let file = self.class_files.get(&path);
         if self.reported.insert(path) {
             problems.extend_from_slice(&file.problems);

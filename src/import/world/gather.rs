@@ -3,11 +3,10 @@
 use crate::{
     Origin, Problem,
     import::{
-        can_read,
         classes::is_classes_file,
-        disk::{self, Folders},
-        files::Storage,
-        format, is_model_file, is_pack_file, sidecar,
+        files::{self, Folders, Storage, disk, names},
+        formats::{self, can_read, is_model_file, is_pack_file},
+        sidecar,
     },
 };
 use std::{
@@ -27,7 +26,7 @@ pub(super) enum Job {
 
 /// Each file once, however many of the paths lead to it.
 #[derive(Default)]
-pub(super) struct Files {
+pub(super) struct Gathered {
     pub models: Vec<PathBuf>,
     pub packs: Vec<(PathBuf, Vec<u8>)>,
     pub classes: Vec<PathBuf>,
@@ -35,15 +34,15 @@ pub(super) struct Files {
     seen: HashSet<PathBuf>,
 }
 
-impl Files {
-    pub fn gather(paths: &[PathBuf], job: Job, folders: &Folders) -> Files {
-        let mut files = Files::default();
+impl Gathered {
+    pub fn new(paths: &[PathBuf], job: Job, folders: &Folders) -> Gathered {
+        let mut files = Gathered::default();
         for path in paths {
             match fs::metadata(path) {
                 Ok(found) if found.is_dir() => files.search(path, job, folders),
                 Ok(_) => files.add_named(path, folders),
                 Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
-                    files.problems.push(Problem::error(&Origin::default(), disk::missing(path, &Storage::Disk)));
+                    files.problems.push(Problem::error(&Origin::default(), files::missing(path, &Storage::Disk)));
                 }
                 Err(cause) => files.problems.push(disk::unreadable(path, cause)),
             }
@@ -93,7 +92,7 @@ impl Files {
                 Vec::new()
             });
             // Hidden entries are version control's, or the `._soldier.glb` that macOS leaves on other file systems.
-            paths.retain(|path| !disk::file_name(path).starts_with('.') && !format::is_shadowed(path, folders));
+            paths.retain(|path| !names::file_name(path).starts_with('.') && !formats::is_shadowed(path, folders));
             paths.sort();
             let (inner, files): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path.is_dir());
             pending.extend(inner.into_iter().rev());
@@ -118,7 +117,7 @@ impl Files {
 /// A file that was surely meant as a model's sidecar. Its clips and events would otherwise go missing without a word.
 fn misnamed(path: &Path, folders: &Folders) -> Option<String> {
     const SLIPS: [&str; 5] = [".anims.toml", "_anim.toml", "_anims.toml", ".anim.toml.txt", "_anim.xml"];
-    let name = disk::fold(&disk::file_name(path));
+    let name = names::fold(&names::file_name(path));
     let stem = SLIPS.iter().find_map(|slip| name.strip_suffix(slip))?;
     let models = sidecar::models_of(&path.with_file_name(format!("{stem}{}", sidecar::TOML_SUFFIX)), folders);
     let model = models.first()?.file_stem()?.to_string_lossy();

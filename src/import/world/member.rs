@@ -6,9 +6,8 @@ use crate::{
     asset::{format::data::ModelData, pack::PackEntry},
     import::{
         classes::ClassFiles,
-        disk::{self, Folders},
+        files::{Folders, disk, names::model_name},
         load::{Loaded, load},
-        model_name,
         stamp::{Hash, Stamp},
     },
     payload::Interner,

@@ -12,15 +12,18 @@ pub use report::{Action, ModelReport, Report};
 
 use super::{
     classes::ClassFiles,
-    disk::{self, Folders},
-    has_errors, sidecar, stamp,
+    files::{Folders, disk},
+    formats::is_pack_file,
+    output::refuse_as_output,
+    problems::has_errors,
+    sidecar, stamp,
 };
 use crate::{
     Error, Library, Model, Origin, Problem, Registry, Result, Severity,
     asset::pack::{self, PackEntry},
     payload::Interner,
 };
-use gather::{Files, Job};
+use gather::{Gathered, Job};
 use member::{Builder, Content, Member};
 use rayon::prelude::*;
 use std::{
@@ -66,7 +69,7 @@ impl World {
     /// Finds every problem, and writes nothing. Packs that lie in the folders are checked too.
     pub fn check(&self) -> Report {
         let folders = Folders::default();
-        let files = Files::gather(&self.paths, Job::Check, &folders);
+        let files = Gathered::new(&self.paths, Job::Check, &folders);
         self.survey(&files, &[], Job::Check, &folders).1
     }
 
@@ -77,7 +80,7 @@ impl World {
     /// [`Error::Content`] with every problem, if any is an error.
     pub fn open(&self) -> Result<Library> {
         let folders = Folders::default();
-        let files = Files::gather(&self.paths, Job::Build, &folders);
+        let files = Gathered::new(&self.paths, Job::Build, &folders);
         let (members, report) = self.survey(&files, &[], Job::Build, &folders);
         report.passed()?;
         // They were built side by side, and are loaded again so that they share their payloads.
@@ -96,16 +99,15 @@ impl World {
     /// [`Error::Content`] with every problem, if any is an error. The old pack is then left as it was.
     pub fn pack(&self, output: impl AsRef<Path>) -> Result<Report> {
         let (output, folders) = (output.as_ref(), Folders::default());
-        super::refuse_as_output(output, [])?;
+        refuse_as_output(output, [])?;
         // An old pack that is damaged, or of a newer format, only means that everything is built again.
-        let old =
-            super::is_pack_file(output).then(|| disk::read(output, usize::MAX).ok()).flatten().unwrap_or_default();
+        let old = is_pack_file(output).then(|| disk::read(output, usize::MAX).ok()).flatten().unwrap_or_default();
         let old = pack::read(&old).unwrap_or_default();
-        let files = Files::gather(&self.paths, Job::Build, &folders);
+        let files = Gathered::new(&self.paths, Job::Build, &folders);
         let (members, report) = self.survey(&files, &old, Job::Build, &folders);
         let mut report = report.passed()?;
         let built = report.models.iter().filter(|model| model.action != Action::Copied);
-        super::refuse_as_output(output, built.flat_map(|model| &model.inputs).map(PathBuf::as_path))?;
+        refuse_as_output(output, built.flat_map(|model| &model.inputs).map(PathBuf::as_path))?;
 
         let names: HashSet<_> = members.iter().map(|member| &member.report.name).collect();
         report.removed = old.iter().map(|old| &old.name).filter(|old| !names.contains(old)).cloned().collect();
@@ -116,7 +118,7 @@ impl World {
     }
 
     /// The world's models in order of name, and what is wrong with it.
-    fn survey(&self, files: &Files, old: &[PackEntry], job: Job, folders: &Folders) -> (Vec<Member>, Report) {
+    fn survey(&self, files: &Gathered, old: &[PackEntry], job: Job, folders: &Folders) -> (Vec<Member>, Report) {
         let class_files = &ClassFiles::default();
         let builder = Builder {
             registry: &self.registry,

@@ -1,6 +1,6 @@
 //! What checking or packing a world found and did.
 
-use crate::{Error, Problem, Result, import::has_errors};
+use crate::{Error, Problem, Result, import::problems::has_errors};
 use std::path::PathBuf;
 
 /// The outcome of [`World::check`](super::World::check) or [`World::pack`](super::World::pack).

@@ -1,7 +1,7 @@
 //! What a world's problems need once it is known which models include which files of markup.
 
 use super::member::Member;
-use crate::{Problem, Severity, author::listed, import::disk};
+use crate::{Problem, Severity, author::listed, import::files::disk};
 use std::{
     collections::{HashMap, HashSet},
     path::PathBuf,

@@ -14,9 +14,9 @@ mod walk;
 mod walker;
 
 use crate::{
+    draw::{args::within, encode},
     open::ModelArgs,
     output::write_file,
-    render::{encode, within},
     report::{Failure, Outcome, json_line, say},
     words,
 };

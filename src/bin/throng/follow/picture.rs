@@ -7,21 +7,20 @@ use super::{
     walker::Walker,
 };
 use crate::{
-    render::{
+    draw::{
         MAX_PIXELS,
+        args::{parse_size, within},
         camera::{Camera, bounds},
         canvas::{Canvas, EVENT_COLORS, FAINT, INK, PAPER, mix},
-        parse_size,
         raster::Raster,
-        shape::{self, Pose},
-        within,
+        shape,
     },
     report::{Failure, Outcome},
     words,
 };
 use std::ops::RangeInclusive;
 use throng::{
-    Foot, Mat3x4,
+    Foot,
     glam::{Vec2, Vec3, Vec3Swizzles},
 };
 
@@ -120,16 +119,9 @@ impl<'a> Picture<'a> {
         }
 
         let skeleton = self.walker.model.skeleton();
-        let mut joints = vec![Mat3x4::IDENTITY; skeleton.joints().len()];
-        let mut palette = vec![Mat3x4::IDENTITY; skeleton.palette_len()];
-        let mut morphs = vec![0.0; skeleton.morphs().len()];
         for (at, &player) in walk.players.iter().enumerate() {
-            walk.crowd.model_matrices(player, &mut joints)?;
-            walk.crowd.skin(player, &mut palette)?;
-            walk.crowd.morph_weights(player, &mut morphs)?;
             let placement = walk.placement(at);
-            let pose = Pose { joints: &joints, palette: &palette, morphs: &morphs };
-            for mut part in shape::parts(skeleton, &self.walker.meshes, &pose) {
+            for mut part in shape::parts(&walk.crowd, player, skeleton, &self.walker.meshes)? {
                 for position in &mut part.positions {
                     *position = placement.transform_point3(*position);
                 }

@@ -1,11 +1,11 @@
 //! The strip under a shot, which names its events.
 
-use super::{
-    canvas::{Canvas, FAINT, INK, LINE_HEIGHT},
-    set::Set,
-    stage::Stage,
+use super::{set::Set, stage::Stage};
+use crate::{
+    draw::canvas::{Canvas, FAINT, INK, LINE_HEIGHT},
+    report::Outcome,
+    words,
 };
-use crate::{report::Outcome, words};
 use throng::{ClipInfo, Ticks};
 
 const MARGIN: usize = 8;

@@ -2,25 +2,25 @@
 //!
 //! A picture is a row of *shots*. A real crowd is stepped from one to the next, so it shows what a game would get.
 
-pub mod camera;
-pub mod canvas;
 mod caption;
-pub mod encode;
-pub mod raster;
 mod schedule;
 mod set;
-pub mod shape;
 mod stage;
 mod subject;
 
 use crate::{
     director::{Director, LogicArgs},
+    draw::{
+        MAX_PIXELS,
+        args::{parse_size, within},
+        canvas::Canvas,
+        encode,
+    },
     open::{ModelArgs, crowd_clips, named_clip},
     output::write_file,
     report::{Failure, Outcome},
     words,
 };
-use canvas::Canvas;
 use schedule::Schedule;
 use set::{Set, View};
 use stage::Stage;
@@ -28,8 +28,6 @@ use std::{io::Write, path::PathBuf};
 use subject::Subject;
 use throng::{ClipInfo, Crowd, Mode, Model, Ticks, author::ModelSource};
 
-/// All shots are held in memory, for a GIF's palette.
-pub const MAX_PIXELS: usize = 200_000_000;
 const SHEET_WIDTH: usize = 1_400;
 const GIF_RATE: f64 = 25.0;
 
@@ -85,19 +83,6 @@ pub struct Args {
     /// Draw the bones, even if there is a mesh
     #[arg(long)]
     skeleton: bool,
-}
-
-pub fn within(least: f32, most: f32) -> impl Fn(&str) -> Result<f32, String> + Clone {
-    move |text| {
-        let number = text.parse().ok().filter(|number| (least..=most).contains(number));
-        number.ok_or_else(|| format!("it must be a number from {least} to {most}"))
-    }
-}
-
-pub fn parse_size(text: &str) -> Result<[usize; 2], &'static str> {
-    let side = |text: &str| text.parse().ok().filter(|pixels| (32..=4096).contains(pixels));
-    let size = text.split_once('x').and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.ok_or("it must be like 640x360, with each side from 32 to 4096")
 }
 
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {

@@ -1,12 +1,14 @@
 //! What stays the same from shot to shot (the camera, the floor and where each actor stands), and drawing one shot.
 
-use super::{
-    camera::{Camera, bounds},
-    canvas::{Canvas, Color, EVENT_COLORS, FAINT, PAPER, mix},
-    raster::Raster,
-    stage::{LINGER, Stage},
+use super::stage::{LINGER, Stage};
+use crate::{
+    draw::{
+        camera::{Camera, bounds},
+        canvas::{Canvas, Color, EVENT_COLORS, FAINT, PAPER, mix},
+        raster::Raster,
+    },
+    report::Outcome,
 };
-use crate::report::Outcome;
 use throng::{
     Ticks,
     glam::{Mat3, Vec2, Vec3, Vec3Swizzles},

@@ -1,9 +1,12 @@
 //! The characters in a picture: a real crowd, stepped from shot to shot, and the events that it has fired.
 
-use super::shape::{self, Part, Pose};
-use crate::{director::Director, report::Outcome};
+use crate::{
+    director::Director,
+    draw::shape::{self, Part},
+    report::Outcome,
+};
 use throng::{
-    Crowd, Event, EventInfo, EventQueue, Kind, Mat3x4, Model, Player, Ticks,
+    Crowd, Event, EventInfo, EventQueue, Kind, Model, Player, Ticks,
     author::MeshSource,
     glam::{Mat3, Vec3},
 };
@@ -92,16 +95,7 @@ impl<'a> Stage<'a> {
 
     /// An actor as it stands now, turned to its heading.
     pub fn parts(&self, actor: &Actor) -> Outcome<Vec<Part<'a>>> {
-        let skeleton = self.model.skeleton();
-        let mut joints = vec![Mat3x4::IDENTITY; skeleton.joints().len()];
-        let mut palette = vec![Mat3x4::IDENTITY; skeleton.palette_len()];
-        let mut morphs = vec![0.0; skeleton.morphs().len()];
-        self.crowd.model_matrices(actor.player, &mut joints)?;
-        self.crowd.skin(actor.player, &mut palette)?;
-        self.crowd.morph_weights(actor.player, &mut morphs)?;
-
-        let mut parts =
-            shape::parts(skeleton, self.meshes, &Pose { joints: &joints, palette: &palette, morphs: &morphs });
+        let mut parts = shape::parts(&self.crowd, actor.player, self.model.skeleton(), self.meshes)?;
         let turn = Mat3::from_rotation_y(actor.heading);
         parts.iter_mut().flat_map(|part| &mut part.positions).for_each(|position| *position = turn * *position);
         Ok(parts)
