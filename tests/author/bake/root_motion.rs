@@ -44,7 +44,7 @@ fn the_track_composed_with_what_remains_gives_the_original() {
             for joint in ["hips", "head", "target"] {
                 let (found, expected) =
                     (frame * pose(&model, "Run", seconds).matrix(joint), pose(&original, "Run", seconds).matrix(joint));
-                assert_near(found.translation.into(), expected.translation.into(), 1e-3);
+                assert_near(found.translation.into(), expected.translation, 1e-3);
                 assert!(found.matrix3.abs_diff_eq(expected.matrix3, 1e-4));
             }
         }
