@@ -219,7 +219,11 @@ fn outputs(cast: &Cast<'_>) -> Comparison<'static> {
 
     let (mut crowd, players) = cast.crowd();
     players.iter().for_each(|player| crowd.set_detail(*player, Detail::REDUCED).unwrap());
-    comparison.side("reduced joint set", cast.skinning((crowd, players)));
+    comparison.side("reduced joint set", cast.skinning((crowd.clone(), players.clone())));
+    let out = cast.out.clone();
+    comparison.side("reduced joint set, compact", move || {
+        crowd.skin(Batch::of(&players).compact(), black_box(&mut *out.borrow_mut())).unwrap();
+    });
 
     let ((crowd, players), out, hand) = (cast.crowd(), cast.out.clone(), cast.subject.hand);
     comparison.side("socket of a hand", move || {

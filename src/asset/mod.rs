@@ -1,13 +1,14 @@
 //! Immutable runtime data: what a pack stores, and the tables derived from it on load.
 //!
 //! Each of these imports only from those before it: `keys`, `skeleton`, `machine`, `format` (a model's data, and its
-//! stored forms), `rig`, `clip`, `blend`, `bounds`, `step`, `tables`, `info`, `model`, `pack`, `library`.
+//! stored forms), `held`, `rig`, `clip`, `blend`, `bounds`, `step`, `tables`, `info`, `model`, `pack`, `library`.
 
 pub(crate) mod blend;
 pub(crate) mod bounds;
 pub(crate) mod clip;
 pub(crate) mod format;
 pub(crate) mod handles;
+pub(crate) mod held;
 pub(crate) mod info;
 pub(crate) mod keys;
 pub(crate) mod library;

@@ -6,6 +6,7 @@ use super::{
     clip::{self, tables::ClipTables},
     format::data::{ClipData, ModelData},
     handles::{BlendId, ClipId, Layer, MachineId, ModelId, Param, Trigger, hash_names},
+    held::HeldPoses,
     machine::{MachineTables, Source, Test},
     rig::Rig,
     step::StepTables,
@@ -37,6 +38,7 @@ pub(crate) struct Tables {
     pub has_root_motion: bool,
     step: OnceLock<StepTables>,
     bounds: OnceLock<MixBounds>,
+    held: OnceLock<HeldPoses>,
 }
 
 impl Tables {
@@ -72,6 +74,7 @@ impl Tables {
                 || data.blends.iter().any(|blend| blend.locomotion.is_some()),
             step: OnceLock::new(),
             bounds: OnceLock::new(),
+            held: OnceLock::new(),
             clips,
             data,
         })
@@ -97,6 +100,12 @@ impl Tables {
     /// Models whose rigs have the same address can share a vector.
     pub fn rig(&self) -> &Rig {
         self.rig.get_or_init(|| Rig::of(&self.data))
+    }
+
+    /// What only skinning reads. The first call makes it.
+    #[inline]
+    pub fn held(&self) -> &HeldPoses {
+        self.held.get_or_init(|| HeldPoses::new(&self.data, &self.rig().held))
     }
 
     /// The clips that a source plays.

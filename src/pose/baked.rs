@@ -220,7 +220,7 @@ pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out
             Ok(players.len())
         });
     }
-    let size_of = |model: &Model| table.check(model).map(|()| Size { len: 1, cost: 1 });
+    let size_of = |model: &Model| table.check(model).map(|()| Size::one_item(1));
     jobs::run(crowd, batch, out, &size_of, &|Run { ahead, jobs, out, origin, .. }| {
         for job in jobs {
             out.copy((job.offset - origin) as usize, &[table.pose(crowd, job.slot, ahead)]);

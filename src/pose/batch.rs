@@ -21,6 +21,7 @@ pub struct Batch<'a> {
     pub(super) pacer: Option<&'a mut Pacer>,
     pub(super) adjustments: &'a [Adjustment<'a>],
     pub(super) locals: Option<&'a [Transform]>,
+    pub(super) is_compact: bool,
 }
 
 #[derive(Debug)]
@@ -41,7 +42,15 @@ pub(crate) struct PlainBatch<'a> {
 
 impl<'a> Batch<'a> {
     fn new(players: Players<'a>) -> Batch<'a> {
-        Batch { players, ahead: Ticks(0).into(), offsets: None, pacer: None, adjustments: &[], locals: None }
+        Batch {
+            players,
+            ahead: Ticks(0).into(),
+            offsets: None,
+            pacer: None,
+            adjustments: &[],
+            locals: None,
+            is_compact: false,
+        }
     }
 
     pub(super) fn ticks_ahead(&self) -> Result<Ticks> {
@@ -68,10 +77,13 @@ impl<'a> Batch<'a> {
 
     /// All that the batch says, for pose requests. An option that the shader lacks is an error.
     pub(crate) fn for_the_gpu(&self) -> Result<PlainBatch<'_>> {
-        let Batch { players, ahead: _, offsets, pacer, adjustments: _, locals: _ } = self;
+        let Batch { players, ahead: _, offsets, pacer, adjustments: _, locals: _, is_compact } = self;
         self.refuse_changed_poses("pose requests")?;
         if pacer.is_some() {
             return Err(Error::Invalid("pose requests can't be paced; list only the players to pose".to_owned()));
+        }
+        if *is_compact {
+            return Err(Error::Invalid("pose requests can't be compact: the shader writes whole palettes".to_owned()));
         }
         let listed = match players {
             Players::All => None,
@@ -107,6 +119,13 @@ impl<'a> Batch<'a> {
     /// the same offset in its last call. The output must still hold what earlier calls wrote.
     pub fn paced(self, pacer: &'a mut Pacer) -> Batch<'a> {
         Batch { pacer: Some(pacer), ..self }
+    }
+
+    /// Gives players at [`Detail::REDUCED`](crate::Detail::REDUCED) shorter palettes, without the matrices that are the same as
+    /// another, as a resting finger's is as its hand's. Their meshes need [`Skeleton::compact_palette_indices`]. Other players
+    /// and other outputs are as without it.
+    pub fn compact(self) -> Batch<'a> {
+        Batch { is_compact: true, ..self }
     }
 
     /// Applies these [adjustments](crate::adjust) to the poses, one after another. They replace any given before.

@@ -52,7 +52,7 @@ pub(super) fn matrices<L: Backend, const EXACT: bool>(
 ) {
     let wanted = program.groups.iter().map(|group| (group.index, group.joints));
     if let Some(rigid) = rigid {
-        target.next.set_pace(rigid.outputs_per_joint);
+        rigid::set_pace(rigid, &mut target.next);
     }
     let pose = locals.make::<L, EXACT>(lanes, input, wanted, &mut target.next);
     match rigid.filter(|_| !EXACT && pose.made.iter().all(|made| made[Kind::Scale as usize] == 0)) {

@@ -87,7 +87,7 @@ fn list(
     // Neighbours are mostly of one model and joint set, so the model is looked up only where those change.
     let mut last = None;
     let mut changes = 0usize;
-    let mut met = Met { size: Size { len: 0, cost: 0 }, rig: 0 };
+    let mut met = Met { size: Size::one_item(0), rig: 0 };
     let mut index = 0;
     for place in 0..listed.map_or(crowd.slot_count(), <[Player]>::len) {
         let Some(player) = listed.map_or_else(|| crowd.player_at(place as u32), |listed| Some(listed[place])) else {
@@ -97,6 +97,9 @@ fn list(
         let reduced = crowd.detail_at(player.slot).is_reduced();
         if last != Some((model, reduced)) {
             met = models.meet(crowd, model, size_of)?;
+            if reduced {
+                met.size.len = met.size.reduced_len;
+            }
             last = Some((model, reduced));
             changes += 1;
         }
@@ -120,7 +123,7 @@ fn list(
 
 /// The length of an output of this kind. `each` gets every player's offset.
 pub(super) fn measure(crowd: &Crowd, batch: &Batch<'_>, kind: PoseKind, mut each: impl FnMut(u32)) -> Result<usize> {
-    let size_of = |model: &Model| Ok(Size::of(kind, model));
+    let size_of = |model: &Model| Ok(Size::of(kind, model, batch.is_compact));
     with_scratch(&LISTS, |lists| Ok(list(crowd, batch, &mut lists.models, &size_of, |job| each(job.offset))?.len))
 }
 

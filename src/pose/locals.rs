@@ -8,7 +8,7 @@ use super::{
 use crate::{
     asset::{
         model::Model,
-        skeleton::{Skeleton, hierarchy::GROUP},
+        skeleton::{Programs, Skeleton, hierarchy::GROUP},
     },
     simd::{Backend, Unfused, Upcoming},
 };
@@ -44,6 +44,16 @@ impl Locals {
         if !adjustments.is_empty() {
             self.adjuster.prepare(model, adjustments);
         }
+    }
+
+    /// The quicker programs for a palette, if no joint outside the reduced set moves in the lanes' clips or is adjusted.
+    #[inline]
+    pub fn held_programs<'a>(&self, input: &Input<'a>) -> Option<&'a Programs> {
+        let Source::Clips(mixer) = &input.source else { return None };
+        let solved = if input.adjusted.is_some() { &self.adjuster.plan.groups[..] } else { &[] };
+        let last = |&(group, joints): &(usize, u64)| group * GROUP + joints.ilog2() as usize;
+        let is_within = solved.iter().all(|group| last(group) < input.skeleton.reduced_len());
+        mixer.schedule.held_programs(mixer.crowd).filter(|_| is_within)
     }
 
     /// Makes the joints that are `wanted` and move, which come as a group's index and a bit for each joint.

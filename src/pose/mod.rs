@@ -71,8 +71,8 @@ impl Crowd {
         morph::weights(self, players.into(), out.into())
     }
 
-    /// Writes one joint's model-space matrix for each player, computing only that joint's chain. `joint` is a name or
-    /// an index, looked up in each player's own model.
+    /// Writes one joint's model-space matrix for each player, computing only that joint's chain. `joint` is a name, an index
+    /// or a humanoid's joint such as [`JointRef::RIGHT_HAND`], looked up in each player's own model.
     ///
     /// Detail levels don't apply, and the result has the same bits on every platform, so game logic can use it.
     pub fn sockets<'a>(

@@ -13,14 +13,24 @@ use std::collections::HashMap;
 pub(super) struct Size {
     /// Items of output.
     pub len: u32,
+    /// The same for a player at reduced detail.
+    pub reduced_len: u32,
     /// About how many joints could be posed in the same time.
     pub cost: u32,
 }
 
 impl Size {
-    pub fn of(kind: PoseKind, model: &Model) -> Size {
-        let len = kind.len(model.skeleton()) as u32;
-        Size { len, cost: len + 4 }
+    /// `is_compact` is what the batch says.
+    pub fn of(kind: PoseKind, model: &Model, is_compact: bool) -> Size {
+        let skeleton = model.skeleton();
+        let len = kind.len(skeleton) as u32;
+        let reduced_len =
+            if is_compact && kind == PoseKind::Skin { skeleton.compact_palette_len() as u32 } else { len };
+        Size { len, reduced_len, cost: len + 4 }
+    }
+
+    pub const fn one_item(cost: u32) -> Size {
+        Size { len: 1, reduced_len: 1, cost }
     }
 }
 

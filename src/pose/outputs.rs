@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     asset::{
+        model::Model,
         skeleton::{Programs, hierarchy::HierarchyProgram, products::Product},
         transform::{Mat3x4, Transform},
     },
@@ -49,14 +50,31 @@ thread_local!(static SCRATCH: Home<Scratch> = const { Cell::new(None) });
 
 pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: Out<'_, Mat3x4>) -> Result<usize> {
     let kind = if product == Product::Palette { PoseKind::Skin } else { PoseKind::Joints };
-    jobs::run(crowd, batch, out, &|model| Ok(Size::of(kind, model)), &|run| {
-        let Programs { general, rigid } = run.model.skeleton().programs(product, run.reduced);
-        let rigid = rigid.as_ref();
+    let is_compact = batch.is_compact && product == Product::Palette;
+    let size_of = |model: &Model| {
+        if product == Product::Palette {
+            // Made here, so that whether a call allocates doesn't depend on what its players are playing.
+            model.tables().held();
+        }
+        Ok(Size::of(kind, model, is_compact))
+    };
+    jobs::run(crowd, batch, out, &size_of, &|run| {
+        let skeleton = run.model.skeleton();
+        let usual =
+            skeleton.programs(if is_compact && run.reduced { Product::CompactPalette } else { product }, run.reduced);
+        let may_hold = product == Product::Palette && !run.reduced;
         with_scratch(&SCRATCH, |Scratch { feed, locals, memory, stage, .. }| {
-            memory.prepare(general, rigid);
-            locals.prepare(run.model, run.model.skeleton().moving_len(run.reduced), run.adjustments);
+            memory.prepare(&usual.general, usual.rigid.as_ref());
+            if may_hold {
+                // A held pose's programs differ from these only in their numbers.
+                let reduced = skeleton.programs(product, true);
+                memory.prepare(&reduced.general, reduced.rigid.as_ref());
+            }
+            locals.prepare(run.model, skeleton.moving_len(run.reduced), run.adjustments);
             each_vector(run, feed, stage, |token, input, target| {
-                with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, input, general, rigid, locals, memory, target));
+                let held = may_hold.then(|| locals.held_programs(input)).flatten();
+                let Programs { general, rigid } = held.unwrap_or(usual);
+                with_lanes!(token, lanes => hierarchy::matrices::<_, false>(lanes, input, general, rigid.as_ref(), locals, memory, target));
             });
         });
     })
@@ -64,7 +82,7 @@ pub(super) fn matrices(crowd: &Crowd, batch: Batch<'_>, product: Product, out: O
 
 pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out: Out<'_, Mat3x4>) -> Result<usize> {
     batch.refuse_pacing("sockets")?;
-    jobs::run(crowd, batch, out, &|model| joint.resolve(model).map(|_| Size { len: 1, cost: 10 }), &|run| {
+    jobs::run(crowd, batch, out, &|model| joint.resolve(model).map(|_| Size::one_item(10)), &|run| {
         let index = joint.resolve(run.model).expect("listing the players resolved it");
         let skeleton = run.model.skeleton();
         with_scratch(&SCRATCH, |Scratch { feed, locals, memory, stage, chain }| {
@@ -79,7 +97,7 @@ pub(super) fn sockets(crowd: &Crowd, batch: Batch<'_>, joint: JointRef<'_>, out:
 }
 
 pub(super) fn locals(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, Transform>) -> Result<usize> {
-    jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Joints, model)), &|run| {
+    jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Joints, model, false)), &|run| {
         with_scratch(&SCRATCH, |Scratch { feed, locals, .. }| {
             locals.prepare(run.model, run.model.skeleton().moving_len(run.reduced), run.adjustments);
             // A `Transform` isn't `Pod`, so its output is never mapped and needs no stage.
@@ -210,7 +228,7 @@ mod tests {
         }
         let seen = Mutex::new(Vec::new());
         let mut out = vec![Mat3x4::IDENTITY; crowd.len()];
-        let size_of = |model: &crate::Model| Ok(Size::of(PoseKind::Joints, model));
+        let size_of = |model: &crate::Model| Ok(Size::of(PoseKind::Joints, model, false));
         jobs::run(&crowd, Batch::all(), Out::from(&mut out), &size_of, &|run| {
             each_vector(run, &mut Feed::default(), &mut Vec::new(), |_, input, target| {
                 let Source::Clips(mixer) = &input.source else { unreachable!() };

@@ -19,7 +19,7 @@ pub(super) fn root_motion(crowd: &Crowd, mut batch: Batch<'_>, out: Out<'_, Root
     batch.refuse_pacing("root motion")?;
     // Neither moves the root.
     (batch.adjustments, batch.locals) = (&[], None);
-    jobs::run(crowd, batch, out, &|_| Ok(Size { len: 1, cost: 6 }), &|Run { ahead, jobs, out, origin, .. }| {
+    jobs::run(crowd, batch, out, &|_| Ok(Size::one_item(6)), &|Run { ahead, jobs, out, origin, .. }| {
         for job in jobs {
             out.copy((job.offset - origin) as usize, &[crowd.motion_of_step(job.slot, ahead)]);
         }
@@ -30,7 +30,7 @@ pub(super) fn bounds(crowd: &Crowd, batch: Batch<'_>, out: Out<'_, [Vec3; 2]>) -
     batch.refuse_pacing("bounds")?;
     batch.refuse_changed_poses("bounds")?;
     let size_of = |model: &Model| match model.tables().bounds() {
-        Some(_) => Ok(Size { len: 1, cost: 3 }),
+        Some(_) => Ok(Size::one_item(3)),
         None => Err(Error::Invalid(format!(
             "{} is from a pack of version 1, which doesn't say how far its mesh reaches from each joint; pack it again \
              from its sources, or use its clips' bounds",

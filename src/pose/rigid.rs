@@ -19,7 +19,7 @@ use crate::{
         keys::Kind,
         skeleton::{
             hierarchy::GROUP,
-            rigid::{Arm, Form, Link, Place, Repeat, RigidProgram, Turn},
+            rigid::{Arm, Carry, Form, Link, Place, RigidProgram, Turn},
         },
         transform::Mat3x4,
     },
@@ -28,6 +28,19 @@ use crate::{
 
 /// Where a joint's factor is among its position's vectors. That is twice its size over its frame's squared length.
 const FACTOR: usize = 3;
+
+/// A composed matrix takes this many times as long as a carried one.
+const CARRIED_PER_COMPOSED: usize = 4;
+/// Kernels prefetch 3/4 of a line for each composed matrix, and so one line for about this many carried ones.
+const CARRIED_PER_LINE: usize = 5;
+
+/// Has the next vector's memory all prefetched by the end of a program that carries some of its matrices, and so ends sooner.
+pub(super) fn set_pace(program: &RigidProgram, next: &mut Upcoming) {
+    let (composed, carried) = (program.places.len(), program.offsets.len());
+    if carried > 0 {
+        next.hurry(composed * CARRIED_PER_COMPOSED + carried, (composed + carried) * CARRIED_PER_COMPOSED);
+    }
+}
 
 /// Writes the matrices of `program` from `pose`, which it uses up. `forms` is working memory.
 pub(super) fn matrices<L: Backend>(
@@ -56,10 +69,10 @@ pub(super) fn matrices<L: Backend>(
         #[inline(always)]
         || place(lanes, program, forms, pose, target),
     );
-    if !program.repeats.is_empty() {
+    if !program.carries.is_empty() {
         lanes.enter(
             #[inline(always)]
-            || repeat(lanes, &program.repeats, target),
+            || carry(lanes, program, target),
         );
     }
 }
@@ -226,15 +239,18 @@ fn write<L: Backend>(lanes: L, axes: &Matrix<L::V>, position: &[L::V; 4], arm: &
 }
 
 #[inline(always)]
-fn repeat<L: Backend>(lanes: L, repeats: &[Repeat], target: &mut Target<'_, Mat3x4>) {
-    for Repeat { from, to } in repeats {
+fn carry<L: Backend>(lanes: L, program: &RigidProgram, target: &mut Target<'_, Mat3x4>) {
+    let mut waiting: &[[Quad; 3]] = bytemuck::cast_slice(&program.offsets);
+    for Carry { from, to } in &program.carries {
         let (from, start, end) = (*from as usize, to.start as usize, to.end as usize);
+        let offsets;
+        (offsets, waiting) = waiting.split_at(to.len());
         for lane in 0..target.players {
-            target.next.prefetch::<false>(2);
+            target.next.prefetch::<false>(offsets.len().div_ceil(CARRIED_PER_LINE));
             let row: &mut [[Quad; 3]] = bytemuck::cast_slice_mut(target.rows.row(lane));
             let (before, rest) = row.split_at_mut(start);
-            let (copies, after) = rest.split_at_mut(end - start);
-            lanes.fill(copies, before.get(from).unwrap_or_else(|| &after[from - end]));
+            let (products, after) = rest.split_at_mut(end - start);
+            lanes.carry(before.get(from).unwrap_or_else(|| &after[from - end]), offsets, products);
         }
     }
 }

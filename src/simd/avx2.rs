@@ -138,6 +138,25 @@ impl Avx2 {
         }
     }
 
+    #[inline(always)]
+    fn both_halves(self, quad: &Quad) -> F32x8 {
+        F32x8(cast([*quad; 2]))
+    }
+
+    /// For the matrix row in each half: its x, y and z, each four times over, and then its w alone.
+    #[inline(always)]
+    fn columns(self, F32x8(rows): F32x8) -> [F32x8; 4] {
+        // SAFETY: the token proves the instructions.
+        unsafe {
+            [
+                F32x8(_mm256_permute_ps::<0x00>(rows)),
+                F32x8(_mm256_permute_ps::<0x55>(rows)),
+                F32x8(_mm256_permute_ps::<0xAA>(rows)),
+                F32x8(_mm256_blend_ps::<0x77>(rows, _mm256_setzero_ps())),
+            ]
+        }
+    }
+
     /// The keys of four slots, whose moving ones start at `first`. A constant slot gets some other slot's key.
     #[inline(always)]
     fn spread(self, keys: &[Packed; BLOCK], (first, order): (usize, __m256i)) -> __m256i {
@@ -273,32 +292,25 @@ impl Backend for Avx2 {
         }
     }
 
-    /// Two matrices are three stores, which take twice as long unless they are aligned.
+    /// The first two rows of a product are one vector, and the third is the low half of another.
     #[inline(always)]
-    fn fill(self, matrices: &mut [[Quad; 3]], matrix: &[Quad; 3]) {
-        let skipped = usize::from(!matrices.as_ptr().addr().is_multiple_of(32));
-        let Some(last) = matrices.len().checked_sub(1) else { return };
-        // SAFETY: the token proves the instructions, each load is of a row, and each store is of one row or two.
-        unsafe {
-            // The matrix has just been stored by rows. A wider load would wait until those had reached the cache.
-            let x = _mm_loadu_ps(matrix[0].as_ptr());
-            self.fence();
-            let y = _mm_loadu_ps(matrix[1].as_ptr());
-            self.fence();
-            let z = _mm_loadu_ps(matrix[2].as_ptr());
-            let twos = [_mm256_set_m128(y, x), _mm256_set_m128(x, z), _mm256_set_m128(z, y)];
-            // The aligned pairs leave out at most the first matrix and the last.
-            for end in [0, last] {
-                for (row, value) in matrices[end].iter_mut().zip([x, y, z]) {
-                    _mm_storeu_ps(row.as_mut_ptr(), value);
-                }
-            }
-            for pair in matrices[skipped..].as_chunks_mut::<2>().0 {
-                for (rows, value) in pair.as_flattened_mut().as_chunks_mut::<2>().0.iter_mut().zip(twos) {
-                    _mm256_storeu_ps(rows.as_flattened_mut().as_mut_ptr(), value);
-                }
-                self.fence();
-            }
+    fn carry(self, matrix: &[Quad; 3], offsets: &[[Quad; 3]], products: &mut [[Quad; 3]]) {
+        // The matrix has just been stored by rows. A wider load would wait until those had reached the cache.
+        let first = self.both_halves(&matrix[0]);
+        self.fence();
+        let second = self.both_halves(&matrix[1]);
+        self.fence();
+        let third = self.both_halves(&matrix[2]);
+        // SAFETY: the token proves the instruction.
+        let upper = self.columns(F32x8(unsafe { _mm256_blend_ps::<0xF0>(first.0, second.0) }));
+        let lower = self.columns(third);
+        for (product, [a, b, c]) in products.iter_mut().zip(offsets) {
+            let [a, b, c] = [self.both_halves(a), self.both_halves(b), self.both_halves(c)];
+            let two = upper[2].fused_add(c, upper[1].fused_add(b, upper[0].fused_add(a, upper[3])));
+            let last = lower[2].fused_add(c, lower[1].fused_add(b, lower[0].fused_add(a, lower[3])));
+            let [first, second]: [Quad; 2] = cast(two.0);
+            let [third, _]: [Quad; 2] = cast(last.0);
+            *product = [first, second, third];
         }
     }
 }

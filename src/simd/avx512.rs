@@ -271,4 +271,9 @@ impl Backend for Avx512 {
             }
         }
     }
+
+    #[inline(always)]
+    fn carry(self, matrix: &[Quad; 3], offsets: &[[Quad; 3]], products: &mut [[Quad; 3]]) {
+        super::Avx2(()).carry(matrix, offsets, products);
+    }
 }

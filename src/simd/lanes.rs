@@ -101,11 +101,8 @@ pub(crate) trait Backend: Lanes {
     /// is asked for each of the three rows in turn, so that one can be transposed while the next is computed.
     fn write<T: Pod>(self, column: Column<'_, T>, row: impl FnMut(usize) -> [Self::V; 4]);
 
-    /// Fills `matrices` with one.
-    #[inline(always)]
-    fn fill(self, matrices: &mut [[Quad; 3]], matrix: &[Quad; 3]) {
-        matrices.fill(*matrix);
-    }
+    /// Sets each of `products` to `matrix` times its own one of `offsets`. Each is three rows of an affine matrix.
+    fn carry(self, matrix: &[Quad; 3], offsets: &[[Quad; 3]], products: &mut [[Quad; 3]]);
 }
 
 /// Evaluates an expression that is generic over [`Backend`] with the token inside a [`Token`](super::Token).

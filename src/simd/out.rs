@@ -122,8 +122,11 @@ impl<'a, T: Copy> Out<'a, T> {
             hint::<false>(*start);
             hint::<false>(start.wrapping_add(bytes).wrapping_sub(1));
         }
-        let bursts = bytes.div_ceil(BURST * LINE) * lanes;
-        Upcoming { starts, lanes, bursts, done: 0, period: BURST as isize, credit: 0 }
+        for later in lanes..MAX_LANES {
+            starts[later] = starts[later - lanes].wrapping_add(PIECE);
+        }
+        let stride = MAX_LANES / lanes * PIECE;
+        Upcoming { starts, stride, along: 0, end: bytes, half: 0, period: PERIOD, credit: 0 }
     }
 }
 
@@ -176,28 +179,37 @@ impl<T: Copy> Column<'_, T> {
 
 /// The bytes in a cache line.
 const LINE: usize = 64;
-/// How many lines are prefetched at once. Finding their place takes as many instructions as asking for them does.
-const BURST: usize = 8;
+/// The bytes of one row that are prefetched together.
+const PIECE: usize = 2 * LINE;
+/// The pace is kept in this many parts of a line.
+const SUBLINES: isize = 16;
+/// How much a kernel asks for from one *burst* to the next. A burst is a piece from each of eight rows, so 16 lines, and kernels
+/// ask for about an eighth more than their output has.
+const PERIOD: isize = 18 * SUBLINES;
 
 /// The rows that will be written next. They are only ever prefetched, so they need not be valid.
 ///
-/// It goes through the first [`BURST`] of every row, then the second of every row, and so on.
+/// It goes through the first [`PIECE`] of every row, then the second of every row, and so on. While memory is busy that is
+/// as fast as filling the output in order, and pieces of eight lines measured a fifth slower.
 pub(crate) struct Upcoming {
+    /// The first piece of each row, and then, if there are fewer rows than these, their second pieces and so on.
     starts: [*const u8; MAX_LANES],
-    /// A power of two.
-    lanes: usize,
-    /// How many bursts all rows have, and how many have been prefetched.
-    bursts: usize,
-    done: usize,
-    /// How many lines a kernel asks for from one burst to the next, and how many more before the next.
+    /// The bytes of each row that `starts` covers.
+    stride: usize,
+    /// How many bytes of each row have been prefetched, and how many it has.
+    along: usize,
+    end: usize,
+    /// The half of `starts` that comes next.
+    half: usize,
+    /// How much a kernel asks for from one burst to the next, and how much more before the next, in [`SUBLINES`].
     period: isize,
     credit: isize,
 }
 
 impl Upcoming {
-    /// Kernels ask for enough lines if they compute every item. One that computes only one in so many sets its pace to that.
-    pub fn set_pace(&mut self, pace: usize) {
-        self.period = BURST.div_ceil(pace.max(1)) as isize;
+    /// Kernels ask for enough lines if they compose every item. This is for one that will ask for only a `part` of that `whole`.
+    pub fn hurry(&mut self, part: usize, whole: usize) {
+        self.period = (self.period * part as isize / whole as isize).max(1);
     }
 
     /// Asks for the next few cache lines to be brought from memory into the second-level cache, once they add up to a burst.
@@ -207,15 +219,25 @@ impl Upcoming {
         if SKIP {
             return;
         }
-        self.credit -= lines as isize;
-        while self.credit < 0 && self.done < self.bursts {
-            let lane = (self.done & (self.lanes - 1)) % MAX_LANES;
-            let first = self.starts[lane].wrapping_add((self.done >> self.lanes.trailing_zeros()) * BURST * LINE);
-            for line in 0..BURST {
-                hint::<false>(first.wrapping_add(line * LINE));
-            }
-            self.done += 1;
-            self.credit += self.period;
+        self.credit -= lines as isize * SUBLINES;
+        if self.credit < 0 {
+            self.burst();
         }
+    }
+
+    #[inline(always)]
+    fn burst(&mut self) {
+        self.credit += self.period;
+        if self.along >= self.end {
+            return;
+        }
+        for start in self.starts.as_chunks::<{ MAX_LANES / 2 }>().0[self.half % 2] {
+            hint::<false>(start.wrapping_add(self.along));
+            hint::<false>(start.wrapping_add(self.along + LINE));
+        }
+        if self.half == 1 {
+            self.along += self.stride;
+        }
+        self.half ^= 1;
     }
 }

@@ -139,4 +139,16 @@ impl Backend for Portable {
             column.write(lane, cast([x[lane], y[lane], z[lane]]));
         }
     }
+
+    #[inline(always)]
+    fn carry(self, matrix: &[Quad; 3], offsets: &[[Quad; 3]], products: &mut [[Quad; 3]]) {
+        let spread = |[x, y, z, w]: Quad| [[x; 4], [y; 4], [z; 4], [0.0, 0.0, 0.0, w]].map(f32x4::from);
+        let rows = matrix.map(spread);
+        for (product, offset) in products.iter_mut().zip(offsets) {
+            let [a, b, c] = offset.map(f32x4::from);
+            for (out, [x, y, z, w]) in product.iter_mut().zip(rows) {
+                *out = z.mul_add(c, y.mul_add(b, x.mul_add(a, w))).to_array();
+            }
+        }
+    }
 }

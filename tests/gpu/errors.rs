@@ -57,6 +57,7 @@ fn lengths_times_and_pacing_are_checked() {
     assert_eq!(stage.error(Batch::all().at(&[0]), 80), "the list of offsets holds 1 items, but 70 are needed");
     assert!(stage.error(Batch::all().ahead(f32::NAN), 80).starts_with("the time ahead is NaN"));
     assert!(stage.error(Batch::all().paced(&mut Pacer::new()), 80).contains("can't be paced"));
+    assert!(stage.error(Batch::all().compact(), 80).contains("can't be compact"));
     assert!(stage.error(Batch::from(stage.players[0]).at(&[u32::MAX - 9]), 80).starts_with("the output's length is"));
     assert!(gpu::Models::with_binding_limit(1 << 20).unwrap_err().to_string().starts_with("the binding limit is"));
 }

@@ -2,10 +2,10 @@
 
 use crate::{
     counting,
-    rig::{BODY, TREE},
-    scene::{Scene, UNWRITTEN},
+    rig::{BODY, Rig, TREE},
+    scene::{Scene, UNWRITTEN, skin},
 };
-use throng::{BakedPose, BakedTable, Batch, Detail, Out, Pacer, PoseKind, Transform};
+use throng::{BakedPose, BakedTable, Batch, Crowd, Detail, Out, Pacer, Play, PoseKind, Transform};
 
 #[test]
 fn warm_poses_of_every_kind_allocate_nothing() {
@@ -25,6 +25,7 @@ fn warm_poses_of_every_kind_allocate_nothing() {
         crowd.skin(Batch::all(), &mut matrices).unwrap();
         crowd.skin(batch(), Out::bytes(bytemuck::cast_slice_mut(&mut matrices))).unwrap();
         crowd.model_matrices(batch().at(&backward).paced(&mut pacer), &mut matrices).unwrap();
+        crowd.skin(batch().compact(), &mut matrices).unwrap();
         crowd.local_transforms(batch(), &mut locals).unwrap();
         crowd.morph_weights(batch(), &mut weights).unwrap();
         crowd.sockets(&bodies, "LeftArm3", &mut matrices).unwrap();
@@ -34,4 +35,18 @@ fn warm_poses_of_every_kind_allocate_nothing() {
     };
     assert!(frame(0.0) > 0, "the counter counts");
     assert_eq!([frame(0.1), frame(0.9)], [0, 0]);
+}
+
+#[test]
+fn playing_a_clip_that_holds_joints_allocates_nothing_in_the_next_pose() {
+    let rig = Rig::body("held", |clips| clips[1] = vec![clips[1][0].clone(); 3]);
+    let mut crowd = Crowd::from(&rig.model);
+    let players = crowd.spawn_many([Play::looping(rig.clip(0)); 16]).unwrap();
+    let mut matrices = skin(&crowd, &players);
+    for player in &players {
+        crowd.play(*player, Play::looping(rig.clip(1))).unwrap();
+    }
+    let before = counting::allocations();
+    crowd.skin(&players, &mut matrices).unwrap();
+    assert_eq!(counting::allocations(), before);
 }

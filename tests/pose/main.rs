@@ -8,18 +8,19 @@ mod bounds;
 #[cfg(feature = "import")]
 #[path = "../common/mod.rs"]
 mod common;
+mod compact;
 #[path = "../common/counting.rs"]
 mod counting;
 mod detail;
 mod given;
-mod humanoids;
+mod held;
+mod humanoid;
 mod keys;
 mod mixing;
 mod motion_ahead;
-mod plain;
-mod rig;
 mod rigid;
-mod roles;
-mod scene;
 mod sizes;
 mod sockets;
+mod support;
+
+use support::{humanoids, plain, rig, scene};

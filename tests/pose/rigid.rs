@@ -29,8 +29,7 @@ fn check(crowd: &mut Crowd, players: &[Player], most: f32) {
     for locals in locals.chunks(skeleton.joints().len()) {
         let pose = Posed::new(skeleton, locals.to_vec());
         joints.extend(pose.joints.iter().map(|matrix| Mat3x4::from(*matrix)));
-        let entries = skeleton.skins().iter().flat_map(|skin| skin.joints().iter().zip(skin.inverse_binds()));
-        palettes.extend(entries.map(|(joint, bind)| Mat3x4::from(pose.joints[usize::from(*joint)]) * *bind));
+        palettes.extend(pose.palette(skeleton));
     }
     for simd in Simd::available() {
         crowd.set_simd(simd).unwrap();
@@ -45,8 +44,8 @@ fn check(crowd: &mut Crowd, players: &[Player], most: f32) {
 }
 
 /// A forest with even scales and reflections. One skin is bound at rest. The other has most joints again, shuffled, under
-/// binds that are the same, turned, mirrored, sheared or flat.
-fn forest(count: usize, rng: &mut Rng) -> Model {
+/// binds that are the same, turned, mirrored, sheared or flat. If it `holds`, no clip moves a joint outside the reduced set.
+pub fn forest(count: usize, holds: bool, rng: &mut Rng) -> Model {
     let mut source = ModelSource::new(format!("forest{count}"));
     let mut at_rest: Vec<Affine3A> = Vec::new();
     let mut channels = [Vec::new(), Vec::new()];
@@ -60,7 +59,7 @@ fn forest(count: usize, rng: &mut Rng) -> Model {
         source = source.joint(new);
         for channels in &mut channels {
             channels.push(Channel::rotation(joint, [(0.0, any_rotation(rng))]));
-            if rng.u8(..4) == 0 {
+            if rng.u8(..4) == 0 && !(holds && joint >= count / 2) {
                 channels.push(Channel::translation(joint, [(0.0, rest.translation), (1.0, any_direction(rng) * 0.2)]));
             }
         }
@@ -89,8 +88,8 @@ fn forest(count: usize, rng: &mut Rng) -> Model {
 #[test]
 fn forests_of_even_scales_match_whole_matrices_under_any_binds_and_detail() {
     let mut rng = Rng::with_seed(1);
-    for count in [2, 3, 17, 64, 65, 66, 140] {
-        let model = forest(count, &mut rng);
+    for (count, holds) in [2, 3, 17, 64, 65, 66, 140].into_iter().flat_map(|count| [(count, false), (count, true)]) {
+        let model = forest(count, holds, &mut rng);
         let mut crowd = Crowd::from(&model);
         let plays = [
             Play::looping(model.clip("First").unwrap()),
@@ -105,6 +104,8 @@ fn forests_of_even_scales_match_whole_matrices_under_any_binds_and_detail() {
         crowd.step(0.3, &mut throng::EventQueue::new()).unwrap();
         check(&mut crowd, &players, 1e-4);
         check(&mut crowd, &players[..1], 1e-4);
+        // A vector of one clip, at full detail.
+        check(&mut crowd, &[players[1], players[5], players[13]], 1e-4);
     }
 }
 
@@ -129,9 +130,30 @@ fn a_long_chain_of_short_blended_rotations_does_not_underflow() {
 }
 
 #[test]
+fn a_bind_of_any_size_leaves_the_other_matrices_of_its_joint_right() {
+    let turn = Channel::rotation(0, [(0.0, Quat::from_rotation_y(1.0))]);
+    for size in [0.0, 1e-42, 1e-30, 1e-15, 1e-9, 1e-3] {
+        let binds = [size, 1.0]
+            .map(|size| Affine3A::from_scale_rotation_translation(Vec3::splat(size), Quat::IDENTITY, Vec3::X));
+        let model = ModelSource::new("speck")
+            .joint(JointSource::new("Root").at(Vec3::Z))
+            .joint(JointSource::new("Child").parent(0).at(Vec3::X))
+            .skin(SkinSource::new("Hidden", [0]).inverse_binds(vec![binds[0].into()]))
+            .skin(SkinSource::new("Shown", [0, 1]).inverse_binds(vec![binds[1].into(); 2]))
+            .clip(ClipSource::keyed("Turn", [turn.clone()]))
+            .build()
+            .unwrap();
+        let mut crowd = Crowd::from(&model);
+        let player = crowd.spawn(model.clip("Turn").unwrap()).unwrap();
+        check(&mut crowd, &[player], 1e-5);
+    }
+}
+
+#[test]
 fn real_humanoids_match_whole_matrices_at_full_and_reduced_detail() {
     for subject in subjects() {
-        let (mut crowd, players) = subject.crowd(3);
+        let (mut crowd, players) = subject.crowd(16);
+        check(&mut crowd, &players, 5e-5);
         for player in players.iter().step_by(2) {
             crowd.set_detail(*player, Detail::REDUCED).unwrap();
         }

@@ -188,6 +188,12 @@ impl Keys {
         &self.blocks[kind as usize]
     }
 
+    /// Whether the joint `first`, or any after it, ever moves in the course of the clip.
+    pub fn moves_joints_from(&self, first: usize) -> bool {
+        let moves = |kind| self.row(kind).iter().flat_map(|block| block.step).skip(first).any(|step| step != 0.0);
+        [Kind::Rotation, Kind::Translation, Kind::Scale].into_iter().any(moves)
+    }
+
     /// Every frame, without the padding, as [`Frames::from_bytes`] reads them.
     pub fn frame_bytes(&self) -> &[u8] {
         match self.is_packed() {

@@ -2,11 +2,11 @@
 
 use glam::Vec3;
 
-/// A skeleton's joints by their roles, as indices into [`Skeleton::joints`](crate::Skeleton::joints). Pairs are left, then
+/// A humanoid's joints, as indices into [`Skeleton::joints`](crate::Skeleton::joints). Pairs are left, then
 /// right.
 ///
-/// Roles go by anatomy, which a rig's hierarchy needn't follow: some rigs' feet are children of the root.
-#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+/// They are found by anatomy, which a rig's hierarchy needn't follow: some rigs' feet are children of the root.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Humanoid {
     pub(crate) hips: u16,
     pub(crate) spine: Vec<u16>,
@@ -18,14 +18,14 @@ pub struct Humanoid {
 }
 
 /// The head, with the directions of the face in its own space.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Head {
     pub joint: u16,
     pub forward: Vec3,
     pub up: Vec3,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct LimbJoints {
     /// A thigh, shin and foot, or an upper arm, forearm and hand.
     pub joints: [u16; 3],

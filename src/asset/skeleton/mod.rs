@@ -42,7 +42,9 @@ pub struct Skeleton {
     rest_keys: OnceLock<Arc<Keys>>,
     /// By [`Product`], and then by whether only the reduced set moves.
     #[serde(skip)]
-    programs: [[OnceLock<Box<Programs>>; 2]; 2],
+    programs: [[OnceLock<Box<Programs>>; 2]; 3],
+    #[serde(skip)]
+    compact_palette: OnceLock<Vec<u32>>,
 }
 
 /// Two ways to compute the same matrices.
@@ -51,6 +53,14 @@ pub(crate) struct Programs {
     pub general: HierarchyProgram,
     /// The quicker, for poses in which every scale is at rest.
     pub rigid: Option<RigidProgram>,
+}
+
+impl Programs {
+    /// The programs of a product, if the first `moving` joints move and the others are at rest.
+    pub(super) fn new(joints: &[Joint], skins: &[Skin], product: Product, moving: usize) -> Programs {
+        let outputs = Outputs::new(joints, skins, product, moving);
+        Programs { general: HierarchyProgram::new(joints, &outputs), rigid: RigidProgram::new(joints, &outputs) }
+    }
 }
 
 impl Skeleton {
@@ -76,6 +86,7 @@ impl Skeleton {
             rest: OnceLock::new(),
             rest_keys: OnceLock::new(),
             programs: Default::default(),
+            compact_palette: OnceLock::new(),
         }
     }
 
@@ -124,6 +135,17 @@ impl Skeleton {
     /// Where a skin's matrices start in a player's palette. Past the last skin, that is the palette's length.
     pub fn palette_offset(&self, skin: usize) -> usize {
         self.skins.iter().take(skin).map(|skin| skin.joints.len()).sum()
+    }
+
+    /// For each matrix of the palette, its index in a [compact](crate::Batch::compact) one. Put these in place of a far mesh's
+    /// joint indices, once, when it is loaded.
+    pub fn compact_palette_indices(&self) -> &[u32] {
+        self.compact_palette.get_or_init(|| products::compact_indices(&self.joints, &self.skins, self.reduced_len()))
+    }
+
+    /// How many skinning matrices a [compact](crate::Batch::compact) palette has.
+    pub fn compact_palette_len(&self) -> usize {
+        self.compact_palette_indices().iter().max().map_or(0, |last| *last as usize + 1)
     }
 
     /// The meshes that follow a joint rigidly.
@@ -186,11 +208,8 @@ impl Skeleton {
 
     /// How to compute a product's matrices, with all joints moving or only the reduced set.
     pub(crate) fn programs(&self, product: Product, reduced: bool) -> &Programs {
-        self.programs[product as usize][usize::from(reduced)].get_or_init(|| {
-            let outputs = Outputs::new(&self.joints, &self.skins, product, self.moving_len(reduced));
-            let general = HierarchyProgram::new(&self.joints, &outputs);
-            Box::new(Programs { general, rigid: RigidProgram::new(&self.joints, &outputs) })
-        })
+        self.programs[product as usize][usize::from(reduced)]
+            .get_or_init(|| Box::new(Programs::new(&self.joints, &self.skins, product, self.moving_len(reduced))))
     }
 
     /// Checks all that the runtime relies on. The text says what is wrong.

@@ -24,8 +24,8 @@ use std::ops::Range;
 
 /// The share by which a scale's axes, or a bind's, may differ and still count as even. Exporters leave a few millionths.
 const EVEN: f64 = 5e-6;
-/// The share by which two outputs' matrices may differ and still be written as one.
-const ALIKE: f64 = 2e-5;
+/// The sizes of a bind that serves as a joint's frame. Offsets are divided by it, and must stay well within an `f32`.
+const SIZES: Range<f64> = 1e-12..1e12;
 /// Blended rotations are shorter than 1, so a chain's product is normalised at every so many levels, long before it underflows.
 const LEVELS: usize = 8;
 
@@ -40,11 +40,11 @@ pub(crate) struct RigidProgram {
     /// The roots, and then each joint's children together.
     pub arms: Vec<Arm>,
     pub roots: usize,
-    /// The outputs that are a joint's frame times a matrix that isn't a similarity, or isn't its first.
+    /// The outputs of the joints that have no bind, each as the matrix after its joint's frame.
     pub products: Vec<Output>,
-    pub repeats: Vec<Repeat>,
-    /// To the nearest whole number.
-    pub outputs_per_joint: usize,
+    /// The further outputs of the joints that have one, and a matrix for each.
+    pub carries: Vec<Carry>,
+    pub offsets: Vec<Mat3x4>,
 }
 
 /// Computes a joint's rotation. A root's is its local one.
@@ -103,10 +103,10 @@ pub(crate) struct Arm {
     pub rest: [f32; 3],
 }
 
-/// Items of the output that are the same as an earlier one. A joint that rests as it was bound has its parent's skinning
-/// matrix, so at reduced detail a hand's serves for all its fingers.
+/// Neighbouring items of the output, each of which is the item `from` times its own offset. So a hand carries fingers that don't
+/// move, with one product for each and no transposing.
 #[derive(Clone, Debug)]
-pub(crate) struct Repeat {
+pub(crate) struct Carry {
     pub from: u32,
     pub to: Range<u32>,
 }
@@ -127,7 +127,11 @@ impl Similarity {
         let size = libm::cbrt(matrix3.determinant());
         let turn = matrix3 / size;
         let is_rigid = (turn.transpose() * turn).abs_diff_eq(DMat3::IDENTITY, 2.0 * EVEN);
-        is_rigid.then(|| Similarity { rotation: DQuat::from_mat3(&turn).normalize(), size, translation })
+        (is_rigid && SIZES.contains(&size.abs())).then(|| Similarity {
+            rotation: DQuat::from_mat3(&turn).normalize(),
+            size,
+            translation,
+        })
     }
 
     fn inverse_axes(&self) -> DMat3 {
@@ -164,8 +168,6 @@ impl RigidProgram {
             program.add_joint(joints, joint, sizes[joint], outputs);
         }
         program.turns.sort_by_key(|turn| depths[usize::from(turn.joint)]);
-        let written: usize = outputs.of_joint.iter().map(Vec::len).sum();
-        program.outputs_per_joint = (written + count / 2) / count.max(1);
         // The program is kept as long as the model, and a clone has no spare capacity.
         Some(program.clone())
     }
@@ -204,14 +206,14 @@ impl RigidProgram {
 
         let first_product = self.products.len();
         for output in own.iter().filter(|output| bound.is_none_or(|bound| bound.at != output.at)) {
-            if let Some(bound) = bound.filter(|bound| are_alike(bound.then, output.then)) {
-                match self.repeats.last_mut().filter(|last| last.from == bound.at && last.to.end == output.at) {
-                    Some(last) => last.to.end += 1,
-                    None => self.repeats.push(Repeat { from: bound.at, to: output.at..output.at + 1 }),
-                }
-            } else {
-                let then = narrow(DAffine3::from_mat3(to_frame) * widen(output.then));
-                self.products.push(Output { then, ..*output });
+            let Some(bound) = bound else {
+                self.products.push(*output);
+                continue;
+            };
+            self.offsets.push(narrow(widen(bound.then).inverse() * widen(output.then)));
+            match self.carries.last_mut().filter(|last| last.from == bound.at && last.to.end == output.at) {
+                Some(last) => last.to.end += 1,
+                None => self.carries.push(Carry { from: bound.at, to: output.at..output.at + 1 }),
             }
         }
         let products = first_product..self.products.len();
@@ -230,12 +232,6 @@ impl RigidProgram {
 fn even_size(scale: DVec3) -> Option<f64> {
     let size = scale.element_sum() / 3.0;
     scale.abs_diff_eq(DVec3::splat(size), size.abs() * EVEN).then_some(size)
-}
-
-fn are_alike(a: Mat3x4, b: Mat3x4) -> bool {
-    let (a, b) = (widen(a), widen(b));
-    a.matrix3.abs_diff_eq(b.matrix3, a.matrix3.x_axis.length() * ALIKE)
-        && a.translation.abs_diff_eq(b.translation, a.translation.length() * ALIKE)
 }
 
 fn widen(matrix: Mat3x4) -> DAffine3 {

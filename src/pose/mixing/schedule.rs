@@ -8,7 +8,7 @@ use crate::{
     asset::{
         format::data::MAX_LAYERS,
         keys::{Cursor, Keys, Live},
-        skeleton::hierarchy::make_room,
+        skeleton::{Programs, hierarchy::make_room},
     },
     crowd::{
         Crowd,
@@ -40,6 +40,11 @@ impl KeysRef {
     #[inline(always)]
     pub fn keys(self, crowd: &Crowd) -> &Keys {
         self.id.keys(crowd.model_at(self.model))
+    }
+
+    #[inline(always)]
+    fn held_programs(self, crowd: &Crowd) -> Option<&Programs> {
+        crowd.model_at(self.model).tables().held().programs(self.id.0 as usize)
     }
 }
 
@@ -94,6 +99,15 @@ impl Schedule {
             true => players.len(),
             false => self.fill_with_any(crowd, players, samples, lane_samples),
         }
+    }
+
+    /// The quicker programs for a palette, if all that the lanes play is on the base layer and [holds](crate::asset::held) the
+    /// same pose.
+    #[inline]
+    pub fn held_programs<'a>(&self, crowd: &'a Crowd) -> Option<&'a Programs> {
+        let held = |pass: &BlendPass| pass.shared.filter(|_| pass.layer == 0)?.held_programs(crowd);
+        let (first, others) = self.passes.split_first()?;
+        held(first).filter(|first| others.iter().all(|pass| held(pass).is_some_and(|it| std::ptr::eq(it, *first))))
     }
 
     #[inline(never)]

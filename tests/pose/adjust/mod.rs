@@ -33,6 +33,11 @@ impl Posed {
         Posed::new(skeleton, skeleton.joints().iter().map(|joint| joint.rest()).collect())
     }
 
+    pub fn palette(&self, skeleton: &Skeleton) -> Vec<Mat3x4> {
+        let entries = skeleton.skins().iter().flat_map(|skin| skin.joints().iter().zip(skin.inverse_binds()));
+        entries.map(|(joint, bind)| Mat3x4::from(self.joints[usize::from(*joint)]) * *bind).collect()
+    }
+
     pub fn at(&self, joint: usize) -> Vec3 {
         self.joints[joint].translation.into()
     }

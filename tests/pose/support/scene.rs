@@ -2,7 +2,7 @@
 
 use crate::{
     plain::{Pose, distance},
-    rig::{BLEND, CLIPS, Rig},
+    rig::{BLEND, CLIPS, MINOR_JOINTS, Rig},
 };
 use fastrand::Rng;
 use throng::{Batch, Crowd, Detail, EventQueue, Library, Mat3x4, Play, Player, PoseKind, Simd, Transform};
@@ -127,8 +127,9 @@ impl<'a> Scene<'a> {
     pub fn reduce(&mut self, nth: usize) {
         for (player, (rig, pose)) in self.players.iter().zip(&mut self.expected).step_by(nth) {
             self.crowd.set_detail(*player, Detail::REDUCED).unwrap();
-            // The last two joints of each leg, and the last of each arm.
-            [7, 8, 11, 12, 16, 20].into_iter().for_each(|joint| pose.joints[joint] = rig.rest.joints[joint]);
+            for joint in MINOR_JOINTS {
+                pose.joints[joint] = rig.rest.joints[joint];
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-//! A built humanoid knows its joints' roles.
+//! A built humanoid knows which of its joints are its hips, head and limbs.
 
 use crate::{humanoids::subjects, rig::TREE};
 use throng::Library;

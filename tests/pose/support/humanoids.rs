@@ -1,4 +1,4 @@
-//! The humanoids that roles, adjustments and bounds are tested on.
+//! The humanoids that adjustments and bounds are tested on.
 
 use throng::{
     Crowd, Model, Play, Player,

@@ -13,6 +13,8 @@ use throng::{
 pub const CLIPS: usize = 3;
 /// The weights of the blend `Three`, which plays them all.
 pub const BLEND: [f32; CLIPS] = [0.5, 0.2, 0.3];
+/// The joints outside a body's reduced set: the last two of each leg, and the last of each arm.
+pub const MINOR_JOINTS: [usize; 6] = [7, 8, 11, 12, 16, 20];
 const GAPS: usize = 2;
 
 /// Mirrors, and has a reduced set. Its 21 joints fill two blocks and part of a third.
