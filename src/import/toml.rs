@@ -11,10 +11,15 @@ use crate::{Origin, Problem, author::Ref, error::nearest};
 use std::{cell::RefCell, ops::Range};
 use toml_edit::{ArrayOfTables, Document, Item, TableLike, Value};
 
+/// What to say of a key that a table has [captured](Node::has_captured).
+pub(super) const MISPLACED: &str = "a sidecar's own keys go before its first table";
+
 /// A parsed file, and the problems found in it so far.
 pub(super) struct TomlFile<'t> {
     text: &'t Text,
     document: Document<&'t str>,
+    /// The keys that belong before the first table, and that no table would be expected to have.
+    own_keys: Vec<&'static str>,
     problems: RefCell<Vec<Problem>>,
 }
 
@@ -26,7 +31,12 @@ impl<'t> TomlFile<'t> {
             let near = culprit.map(|culprit| format!(" (at {culprit:?})")).unwrap_or_default();
             Problem::error(&text.origin_at(span.start), format!("this is not valid TOML: {}{near}", error.message()))
         })?;
-        Ok(TomlFile { text, document, problems: RefCell::default() })
+        Ok(TomlFile { text, document, own_keys: Vec::new(), problems: RefCell::default() })
+    }
+
+    /// Names the keys that belong before the first table, so that one that is written after it gets a hint.
+    pub fn with_own_keys(self, own_keys: Vec<&'static str>) -> Self {
+        TomlFile { own_keys, ..self }
     }
 
     pub fn root(&self) -> Node<'_> {
@@ -148,18 +158,17 @@ impl<'a> Node<'a> {
         Some(table.iter().filter_map(entry).collect())
     }
 
+    /// Whether `key` is likely in this table only because it was written after the table's `[header]`.
+    pub fn has_captured(self, key: &str) -> bool {
+        self.depth > 0 && self.value().is_none() && self.file.own_keys.contains(&key)
+    }
+
     /// A table that may hold only the `known` keys. `what` names it in messages, as in "a clip".
     pub fn table(self, what: &'static str, known: &[&str]) -> Option<Table<'a>> {
         let (entries, unknown) = self.entries()?.into_iter().partition(|entry| known.contains(&entry.key));
         for entry in unknown as Vec<Node> {
             entry.report(|origin| {
-                let own = ["class", "fps", "include", "takes_from", "only_clips", "without", "retarget", "feet"];
-                let at_top = self.depth > 0 && own.contains(&entry.key);
-                let hint = if at_top {
-                    "a sidecar's own keys go before its first table".to_owned()
-                } else {
-                    suggest(entry.key, known)
-                };
+                let hint = if self.has_captured(entry.key) { MISPLACED.to_owned() } else { suggest(entry.key, known) };
                 Problem::error(origin, format!("unknown key {:?} in {what}; {hint}", entry.key))
             });
         }

@@ -28,4 +28,5 @@ mod hooves;
 mod in_a_crowd;
 mod messages;
 mod project;
+mod props;
 mod saved_forms;

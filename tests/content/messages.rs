@@ -9,6 +9,8 @@ const TOML_CASES: &[(&str, u32, &str)] = &[
     ("[[clips]] / name = 'Walk'", 1, r#"did you mean "clip"?"#),
     ("[[clip]] / name = 'Walk' / frame = [1, 2]", 3, r#"unknown key "frame" in a clip; did you mean "frames"?"#),
     ("[[clip]] / name = 'Walk' / class = 'Soldier'", 3, "before its first table"),
+    ("[[clip]] / name = 'Walk' / height = 1.8", 3, "before its first table"),
+    ("[feet] / left = 'LeftFoot' / scale = 2", 3, r#""scale" is not a foot"#),
     ("[[clip]] / name = 'Walk' / mode = 'pingpong'", 3, r#"did you mean "ping-pong"?"#),
     ("[[clip]] / name = 'Walk' / role = '?'", 3, r#"the choices are "required", "optional", "disabled""#),
     ("[[clip]] / take = 'Walk'", 1, r#"a clip needs "name""#),

@@ -23,6 +23,8 @@ pub(super) struct File {
     pub(super) library: Option<(PathBuf, Origin)>,
     /// That file's index among the lenders, once it has been read.
     pub(super) lender: Option<usize>,
+    /// What this sidecar multiplies that file's lengths by, once that has been needed.
+    pub(super) factor: Option<f32>,
     /// The files of its `takes_from`, once they have been read.
     pub(super) borrowed: Vec<Borrowed>,
     pub(super) retarget: SharedRetarget,

@@ -98,6 +98,7 @@ impl Reader<'_, '_> {
             folder: folder.to_owned(),
             library,
             lender: None,
+            factor: None,
             borrowed: Vec::new(),
             includes,
             reach,

@@ -1,12 +1,16 @@
 //! Carries a plan out: retargets the takes that are needed, and gives the model its clips.
 
 use super::{
-    files::Markup,
+    files::{File, Markup},
     plan::{Entry, Offer, Plan},
 };
 use crate::{
     author::{ClipSource, ModelSource, Retarget, Take},
-    import::{inputs::Inputs, lender, sidecar::Logic},
+    import::{
+        inputs::Inputs,
+        lender,
+        sidecar::{Logic, Sidecar},
+    },
 };
 
 impl Markup {
@@ -92,9 +96,10 @@ impl Markup {
     }
 
     /// A `speed` that the sidecar of a `library` gives is that of the library's own body. It scales as the clip's `take` has.
-    fn restate_speed(&self, clip: &mut ClipSource, take: &Take, library: usize, inputs: &Inputs) {
-        let library = &self.files[library];
-        let resized = library.lender.map_or(1.0, |lender| library.sidecar.body.factor(&inputs.lenders[lender].source));
+    fn restate_speed(&mut self, clip: &mut ClipSource, take: &Take, library: usize, inputs: &mut Inputs) {
+        let file = &mut self.files[library];
+        let resized = file.factor.unwrap_or_else(|| own_factor(file, inputs).unwrap_or(1.0));
+        file.factor = Some(resized);
         let retargeted =
             take.borrow_info.as_ref().and_then(|info| info.mapping.as_ref()).map_or(1.0, |mapping| mapping.scale);
         clip.ground_speed = clip.ground_speed.map(|speed| speed / resized * retargeted as f32);
@@ -118,4 +123,16 @@ impl Markup {
             clip.mirror = clip.mirror.or(offer.mirror);
         }
     }
+}
+
+/// What an animation file's sidecar multiplies that file's lengths by, when it is built as a model of its own.
+fn own_factor(file: &File, inputs: &mut Inputs) -> Option<f32> {
+    let Sidecar { body, options, .. } = &file.sidecar;
+    let lender = file.lender?;
+    if options.hidden_meshes && body.has_height() {
+        // They count toward its height, and a lender is read without them.
+        let (path, _) = file.library.as_ref()?;
+        return Some(body.factor(&inputs.model_file(path, *options)?.0.source));
+    }
+    Some(body.factor(&inputs.lenders[lender].source))
 }

@@ -6,35 +6,18 @@ use crate::{
     import::{
         inputs::Inputs,
         lender::{self, Lender},
-        sidecar::Logic,
+        sidecar::MODEL_KEYS,
     },
 };
 use std::collections::BTreeSet;
-
-/// The top-level keys, besides those of [`Logic`], that many models can share. The others describe one model file.
-const SHARED_KEYS: &[&str] = &[
-    "class",
-    "fps",
-    "include",
-    "takes_from",
-    "only_clips",
-    "without",
-    "retarget",
-    "clip",
-    "mirror",
-    "root_motion",
-    "feet",
-    "reduced",
-    "tolerance",
-];
 
 impl Markup {
     /// Gives each file the settings that it lacks, from the last of its parts that has them.
     pub(super) fn hand_on_settings(&mut self, inputs: &mut Inputs) {
         for index in 0..self.files.len() {
             if self.is_loose(index) {
-                let is_shared = |key: &str| SHARED_KEYS.contains(&key) || Logic::KEYS.contains(&key);
-                for (key, origin) in self.files[index].sidecar.keys.iter().filter(|(key, _)| !is_shared(key)) {
+                let keys = self.files[index].sidecar.keys.iter();
+                for (key, origin) in keys.filter(|(key, _)| MODEL_KEYS.contains(&key.as_str())) {
                     inputs.error(origin, format!("{key:?} describes one model, so it belongs in that model's sidecar"));
                 }
                 continue;

@@ -3,6 +3,7 @@
 //! Only its form is checked here. Whether its takes, frames and names make sense is for the builder to say, which does
 //! the same for content made in code.
 
+mod body;
 mod clip;
 mod logic;
 mod machine;
@@ -27,7 +28,16 @@ use crate::{
     Origin, Problem,
     author::{Feet, Mirror, Reduced, Retarget, RootMotionSource, Tolerance},
 };
+use body::Body;
 use std::path::Path;
+
+/// The top-level keys that many models can share, and that are usually values.
+const SHARED_KEYS: &[&str] = &["class", "fps", "include", "takes_from", "only_clips", "without", "retarget", "feet"];
+/// The others that they can share, besides those of [`Logic`]. These are usually tables.
+const SHARED_TABLES: &[&str] = &["clip", "mirror", "root_motion", "reduced", "tolerance"];
+/// The top-level keys that describe one model file.
+pub(super) const MODEL_KEYS: &[&str] =
+    &["scale", "height", "forward", "share_palettes", "skin_attachments", "without_attachments", "hidden_meshes"];
 
 /// What a sidecar says. The default is the same as having none.
 #[derive(Default)]
@@ -48,7 +58,7 @@ pub(super) struct Sidecar {
     pub reduced: Reduced,
     pub tolerance: Tolerance,
     pub options: Options,
-    pub body: settings::Body,
+    pub body: Body,
     pub logic: Logic,
     /// The top-level keys that it gives.
     pub keys: Vec<(String, Origin)>,
@@ -71,24 +81,8 @@ impl Sidecar {
     }
 
     fn from_toml(text: &Text, problems: &mut Vec<Problem>) -> Result<Sidecar, Problem> {
-        let file = TomlFile::parse(text)?;
-        let own = [
-            "class",
-            "fps",
-            "include",
-            "takes_from",
-            "only_clips",
-            "without",
-            "retarget",
-            "clip",
-            "mirror",
-            "root_motion",
-            "feet",
-            "reduced",
-            "tolerance",
-            "hidden_meshes",
-        ];
-        let keys = [&own[..], settings::Body::KEYS, Logic::KEYS].concat();
+        let file = TomlFile::parse(text)?.with_own_keys([SHARED_KEYS, MODEL_KEYS].concat());
+        let keys = [SHARED_KEYS, SHARED_TABLES, MODEL_KEYS, Logic::KEYS].concat();
         let sidecar = file.root().table("the sidecar", &keys).map(|top| Sidecar {
             class: top.read("class", Node::located),
             fps: top.read("fps", Node::positive),
@@ -105,7 +99,7 @@ impl Sidecar {
             reduced: top.read("reduced", settings::reduced).unwrap_or_default(),
             tolerance: top.read("tolerance", settings::tolerance).unwrap_or_default(),
             options: Options { hidden_meshes: top.flag("hidden_meshes") },
-            body: settings::Body::read(&top),
+            body: Body::read(&top),
             logic: Logic::read(&top),
             keys: top.keys(),
         });

@@ -1,59 +1,10 @@
-//! `[mirror]`, `[root_motion]`, `[feet]`, `[reduced]` and `[tolerance]`, and the top-level keys about the model's body.
+//! `[mirror]`, `[root_motion]`, `[feet]`, `[reduced]` and `[tolerance]`.
 
 use crate::{
-    author::{Axis, Facing, Feet, FootSource, Mirror, ModelSource, Reduced, RootMotionSource, Tolerance},
-    import::toml::{Node, Table},
+    author::{Axis, Feet, FootSource, Mirror, Reduced, RootMotionSource, Tolerance},
+    import::toml::{MISPLACED, Node},
 };
 use toml_edit::Value;
-
-/// The top-level keys that resize or turn the model, or lay out its palette.
-#[derive(Default)]
-pub(in crate::import) struct Body {
-    scale: Option<f32>,
-    height: Option<f32>,
-    forward: Option<Facing>,
-    share_palettes: bool,
-    skin_attachments: bool,
-}
-
-impl Body {
-    pub(super) const KEYS: &[&str] = &["scale", "height", "forward", "share_palettes", "skin_attachments"];
-
-    pub(super) fn read(top: &Table) -> Body {
-        const WAYS: &[(&str, Facing)] = &[
-            ("+z", Facing::PlusZ),
-            ("-z", Facing::MinusZ),
-            ("+x", Facing::PlusX),
-            ("-x", Facing::MinusX),
-            ("z", Facing::PlusZ),
-            ("x", Facing::PlusX),
-        ];
-        let size = top.one_of(&["scale", "height"]);
-        let given = |key: &str| size.filter(|size| size.key == key).and_then(Node::positive).map(|it| it as f32);
-        Body {
-            scale: given("scale"),
-            height: given("height"),
-            forward: top.read("forward", |forward| forward.choice(WAYS)),
-            share_palettes: top.flag("share_palettes"),
-            skin_attachments: top.flag("skin_attachments"),
-        }
-    }
-
-    /// What these settings multiply the lengths of `model` by, or 1 if they are wrong.
-    pub fn factor(&self, model: &ModelSource) -> f32 {
-        model.factor(self.scale, self.height).unwrap_or(1.0)
-    }
-
-    pub fn apply(&self, model: &mut ModelSource) {
-        model.scale = self.scale;
-        model.height = self.height;
-        model.forward = self.forward;
-        model.skin_attachments = self.skin_attachments;
-        if self.share_palettes {
-            model.share_palettes();
-        }
-    }
-}
 
 pub(super) fn mirror(node: Node) -> Option<Mirror> {
     if let Some(all) = node.value().and_then(Value::as_bool) {
@@ -96,6 +47,10 @@ pub(super) fn feet(node: Node) -> Option<Feet> {
         return node.expected("true, false or a table such as { left = \"foot.L\", right = \"foot.R\" }");
     }
     let foot = |foot: Node| {
+        // A foot can have any name, so `fps = 30` here would be one on joint 30.
+        if node.has_captured(foot.key) {
+            return foot.error(format!("{:?} is not a foot; {MISPLACED}", foot.key));
+        }
         let joints = foot.items().into_iter().map(Node::reference).collect::<Option<Vec<_>>>()?;
         Some(FootSource::new(foot.key, joints).origin(foot.origin()))
     };

@@ -7,7 +7,7 @@ use throng::{Crowd, Mode, Model, Play, author::ModelSource};
 fn manual() -> Project {
     let project = Project::new();
     let takes = [("Idle", 2.0), ("Gaits", 2.0), ("Attack", 1.0), ("Swim", 3.0)];
-    project.animations("content/library/moves.gltf", JOINTS, &takes);
+    project.animations("content/animations/moves.gltf", JOINTS, &takes);
     project.model("content/guard.gltf", &[]);
     project.model("content/farmer.gltf", &[("Dig", 4.0)]);
     project.write("content/farmer.gltf", project.text("content/farmer.gltf").replace("Spine", "rig:spine"));
@@ -20,7 +20,7 @@ fn manual() -> Project {
 }
 
 #[test]
-fn the_manuals_two_bodies_share_one_librarys_markup() {
+fn the_manuals_two_bodies_share_one_animation_files_markup() {
     let project = manual();
     project.succeeds("pack content -o world.pack --strict");
     let world = throng::open(project.path("world.pack")).unwrap();
@@ -35,7 +35,7 @@ fn the_manuals_two_bodies_share_one_librarys_markup() {
         crowd.spawn(Play::new(body.blend("Move").unwrap())).unwrap();
     }
 
-    let sidecar = "content/library/moves.anim.toml";
+    let sidecar = "content/animations/moves.anim.toml";
     project.write(sidecar, project.text(sidecar).replace("[45, 60]", "[30, 60]"));
     assert_mentions(&project.succeeds("pack content -o world.pack").out, &["rebuilt farmer", "rebuilt guard"]);
 }
