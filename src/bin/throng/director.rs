@@ -64,6 +64,14 @@ fn parse_setting(text: &str) -> Result<Setting, &'static str> {
     }
 }
 
+/// A part of a step in which the director does nothing.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    /// From the step's start.
+    pub start: Ticks,
+    pub seconds: f64,
+}
+
 fn nearest_tick(seconds: f64) -> u64 {
     (seconds * f64::from(Ticks::PER_SECOND)).round() as u64
 }
@@ -210,17 +218,20 @@ impl Director {
         &mut self,
         crowd: &mut Crowd,
         seconds: f64,
-        mut step: impl FnMut(&mut Crowd, f64) -> Outcome,
+        mut step: impl FnMut(&mut Crowd, Stretch) -> Outcome,
     ) -> Outcome {
         let end = self.elapsed + seconds;
         let mut left = seconds;
+        let first_tick = nearest_tick(self.elapsed);
         // What is due as a step ends is done as the next starts.
-        let limit = nearest_tick(end).max(nearest_tick(self.elapsed) + 1);
+        let limit = nearest_tick(end).max(first_tick + 1);
+        let mut start = Ticks(0);
         while let Some(tick) = self.next_action().filter(|&tick| tick < limit) {
-            let stretch = (tick as f64 / f64::from(Ticks::PER_SECOND) - (end - left)).clamp(0.0, left);
+            let seconds = (tick as f64 / f64::from(Ticks::PER_SECOND) - (end - left)).clamp(0.0, left);
             if tick > nearest_tick(end - left) {
-                step(crowd, stretch)?;
-                left -= stretch;
+                step(crowd, Stretch { start, seconds })?;
+                left -= seconds;
+                start = Ticks(tick.saturating_sub(first_tick) as u32);
             }
             for player in crowd.players().collect::<Vec<_>>() {
                 self.set_params(crowd, player, tick)?;
@@ -229,7 +240,7 @@ impl Director {
             self.acted_at = tick;
         }
         self.elapsed = end;
-        step(crowd, left)
+        step(crowd, Stretch { start, seconds: left })
     }
 
     fn next_action(&self) -> Option<u64> {

@@ -65,17 +65,20 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     }
     let names_clips = args.logic.is_given()?;
     let (mut crowd, mut director) = start(&args)?;
-    let mut events = EventQueue::accumulating();
+    let mut events = EventQueue::new();
     for (step, &seconds) in args.steps.iter().enumerate() {
-        events.clear();
-        director.run(&mut crowd, seconds, |crowd, seconds| Ok(crowd.step(seconds, &mut events)?))?;
         if !args.json {
             writeln!(out, "step {step}: {seconds} s")?;
         }
-        for event in &events {
-            let line = Line::new(step, &event);
-            if args.json { json_line(out, &line) } else { line.write(names_clips, out) }?;
-        }
+        // A day's sweep has five million stretches, so each is written as it ends.
+        director.run(&mut crowd, seconds, |crowd, stretch| {
+            crowd.step(stretch.seconds, &mut events)?;
+            for event in &events {
+                let line = Line::new(step, stretch.start, &event);
+                if args.json { json_line(out, &line) } else { line.write(names_clips, out) }?;
+            }
+            Ok(())
+        })?;
     }
     Ok(())
 }
@@ -106,14 +109,15 @@ fn start(args: &Args) -> Outcome<(Crowd, Director)> {
 }
 
 impl<'a> Line<'a> {
-    fn new(step: usize, event: &Event<'a>) -> Line<'a> {
+    /// `start` is how far into the step the event's own stretch began.
+    fn new(step: usize, start: Ticks, event: &Event<'a>) -> Line<'a> {
         Line {
             step,
             kind: words::variant(event.kind()),
             name: event.name(),
             clip: event.clip_info().map(|clip| clip.name()),
             time: event.time().map(Ticks::seconds),
-            moment: event.moment(),
+            moment: Ticks(start.0 + event.tick().0).seconds(),
             backward: event.is_backward(),
             reason: event.end_reason().map(words::variant),
             count: event.count(),

@@ -62,8 +62,8 @@ impl<'a> Stage<'a> {
     pub fn step(&mut self, time: Ticks) -> Outcome {
         let mut events = EventQueue::accumulating();
         let mut motion = Vec::new();
-        self.director.run(&mut self.crowd, time.seconds(), |crowd, seconds| {
-            crowd.step_with_motion(seconds, &mut events, &mut motion)?;
+        self.director.run(&mut self.crowd, time.seconds(), |crowd, stretch| {
+            crowd.step_with_motion(stretch.seconds, &mut events, &mut motion)?;
             for actor in &mut self.actors {
                 motion[actor.player.slot()].apply(&mut actor.travel, &mut actor.heading);
             }
