@@ -161,7 +161,7 @@ fn a_model_that_is_not_in_metres_gets_a_warning_even_if_it_has_a_blend() {
     let mut giant = throng::author::builtin::walker_source();
     giant.height = Some(175.0);
     studio.write("walker.pack", throng::Library::from(giant.build().unwrap()).to_bytes());
-    assert_mentions(&complaint(&studio, &plain(), &[], true), &["175.00 m tall", "`height`"]);
+    assert_mentions(&complaint(&studio, &plain(), &[], true), &["175.00 m tall", "pack it with another `height`"]);
 }
 
 #[test]

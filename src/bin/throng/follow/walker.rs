@@ -35,17 +35,21 @@ impl Walker {
             None => model.blends().find(|blend| blend.is_locomotion()).map(|blend| blend.handle()),
         };
         let height = model.skeleton().stature().map_or(USUAL_HEIGHT, |stature| stature.height);
+        let is_pack = source.joints.is_empty();
         let is_misscaled = !HEIGHTS.contains(&height) && source.scale.is_none() && source.height.is_none();
         let warn =
             |outcome: &str| say(format_args!("warning: model {:?} is {height:.2} m tall, {outcome}", model.name()));
         if let Some(blend) = own {
-            // Its sidecar may give speeds, which would not go with another size.
+            // Its sidecar may give speeds, which would not go with another size. A pack doesn't record whether its size was chosen.
             if is_misscaled {
-                warn("so its strides won't suit people's paths; give its sidecar a `height`");
+                let advice = match is_pack {
+                    true => "unless that size is meant, pack it with another `height`",
+                    false => "give its sidecar a `height`",
+                };
+                warn(&format!("so its strides won't suit people's paths; {advice}"));
             }
             return Ok(Walker { model, blend, meshes: source.meshes });
         }
-        let is_pack = source.joints.is_empty();
         if is_pack || (model.skeleton().humanoid().is_none() && source.feet.is_none()) {
             let (name, why) = (model.name(), if is_pack { "is in a pack" } else { "is no humanoid" });
             let advice = "give its sidecar `feet` and a blend with `locomotion = true`";
