@@ -12,13 +12,41 @@ use std::{
 /// An engine's own files, such as its asset server or an archive, for [`read_from`](crate::import::read_from).
 ///
 /// Every path is relative to their root and has no `.` or `..` in it. The root itself is the empty path.
+///
+/// ```no_run
+/// use std::{collections::HashMap, ffi::OsString, io, path::{Path, PathBuf}, sync::Arc};
+/// use throng::import::{self, Files};
+///
+/// struct Archive(HashMap<PathBuf, Vec<u8>>);
+///
+/// impl Files for Archive {
+///     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+///         self.0.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
+///     }
+///
+///     fn list(&self, _folder: &Path) -> io::Result<Vec<OsString>> {
+///         Err(io::ErrorKind::Unsupported.into())
+///     }
+/// }
+///
+/// # let archive = Archive(HashMap::new());
+/// let model = import::read_from(Arc::new(archive), "army/soldier.glb")?.build()?;
+/// # Ok::<(), throng::Error>(())
+/// ```
 pub trait Files: Send + Sync {
-    /// A whole file. One file may be asked for several times. A folder is an error.
+    /// A whole file. One file may be asked for several times.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such file. A folder is none.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
-    /// The names of a folder's files and folders, in any order. A file is an error.
+    /// The names of a folder's files and folders, in any order.
     ///
-    /// If no folder can be listed, names have to be spelled exactly and globs match nothing.
+    /// # Errors
+    ///
+    /// If there is no such folder. A file is none. If no folder can be listed, names have to be spelled exactly and globs match
+    /// nothing.
     fn list(&self, folder: &Path) -> io::Result<Vec<OsString>>;
 }
 
