@@ -30,7 +30,7 @@ pub use formats::{can_read, is_model_file, is_pack_file};
 pub use set_class::{ClassChange, set_class};
 pub use world::{Action, ModelReport, Report, World};
 
-use crate::{Error, Result, author::ModelSource};
+use crate::{Error, Origin, Problem, Result, author::ModelSource};
 use classes::ClassFiles;
 use files::{Folders, Storage, disk};
 use problems::has_errors;
@@ -70,8 +70,14 @@ fn read_in(storage: Storage, path: &Path) -> Result<ModelSource> {
     if has_errors(&source.problems) { Err(Error::Content(source.problems)) } else { Ok(source) }
 }
 
-/// Makes a file hold `bytes`, all at once or not at all. It is how the `throng` command writes its own files.
+/// Makes a file hold `bytes`, all at once or not at all. It is how the `throng` command writes pictures and tables, so it refuses
+/// to replace content or a pack.
 #[doc(hidden)]
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    output::refuse_as_output(path, [])?;
+    if can_read(path) || is_pack_file(path) {
+        let fault = "this is a model or a pack; choose another file for the output";
+        return Err(Problem::error(&Origin::new(path), fault).into());
+    }
     Ok(disk::replace(path, bytes).map(drop)?)
 }

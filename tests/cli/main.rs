@@ -1,8 +1,9 @@
-//! `simulate`, `inspect`, `trace`, `pose` and `render`, end to end through the binary.
+//! `simulate`, `follow`, `inspect`, `trace`, `pose` and `render`, end to end through the binary.
 
 #[path = "../common/mod.rs"]
 mod common;
 mod failures;
+mod follow;
 mod inspect;
 mod logic;
 mod pose;

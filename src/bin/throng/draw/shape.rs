@@ -8,7 +8,7 @@ use throng::{
     glam::Vec3,
 };
 
-const PLAYER_COLORS: [Color; 3] = [[96, 148, 214], [226, 170, 98], [112, 182, 164]];
+const PLAYER_COLORS: [Color; 4] = [[96, 148, 214], [226, 170, 98], [112, 182, 164], [186, 130, 190]];
 const PROP_COLOR: Color = [196, 198, 206];
 
 /// What the crowd gives for one player.
@@ -35,7 +35,7 @@ pub enum Paint {
 }
 
 impl Paint {
-    /// On the player that is `index`th in a picture.
+    /// On a player who has the `index`th of the players' colours, which go round.
     pub fn color(&self, index: usize) -> Color {
         match self {
             Paint::Player => PLAYER_COLORS[index % PLAYER_COLORS.len()],

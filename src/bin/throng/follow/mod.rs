@@ -14,7 +14,7 @@ mod walk;
 mod walker;
 
 use crate::{
-    draw::{args::within, encode},
+    draw::args::within,
     open::ModelArgs,
     output::write_file,
     report::{Failure, Outcome, json_line, say},
@@ -25,13 +25,15 @@ use feet::Feet;
 use paths::Survey;
 use picture::{Picture, PictureArgs};
 use serde::Serialize;
-use std::{fs, io::Write, path::PathBuf};
+use std::{
+    fs,
+    io::Write,
+    path::{self, Path, PathBuf},
+};
 use table::Table;
 use tracks::{Recording, Scales, quantile, sorted};
 use walk::Walk;
 use walker::Walker;
-
-const GIF_COLORS: usize = 128;
 
 /// Walk a model along recorded or simulated trajectories, and report its footsteps and foot slide
 #[derive(clap::Args)]
@@ -113,7 +115,7 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
         write_file(path, &feet.to_csv(&paths, survey).map_err(|cause| Failure::file(path, cause))?)?;
     }
     if let Some((path, picture)) = args.output.as_ref().zip(picture) {
-        write_file(path, &encode::gif(&picture.shots, GIF_COLORS).map_err(|cause| Failure::file(path, cause))?)?;
+        write_file(path, &picture.to_gif().map_err(|cause| Failure::file(path, cause))?)?;
     }
 
     let speeds =
@@ -143,12 +145,20 @@ fn check_outputs(args: &Args) -> Outcome {
     if let Some(path) = args.output.as_ref().filter(|path| !is_gif(path)) {
         return Err(Failure::file(path, "the picture's name must end in .gif; --footsteps writes a CSV file"));
     }
-    let input = fs::canonicalize(&args.trajectories).ok();
-    match args.footsteps.iter().chain(&args.output).find(|path| input.is_some() && fs::canonicalize(path).ok() == input)
+    if let Some(path) = args.output.as_ref().filter(|&path| args.footsteps.as_ref().is_some_and(|it| is_same(it, path)))
     {
+        return Err(Failure::file(path, "the picture would replace the footsteps; write each to a file of its own"));
+    }
+    match args.footsteps.iter().chain(&args.output).find(|path| is_same(path, &args.trajectories)) {
         Some(path) => Err(Failure::file(path, "that is the file of trajectories; write to another")),
         None => Ok(()),
     }
+}
+
+/// Whether two paths name one file, which need not exist yet.
+fn is_same(first: &Path, second: &Path) -> bool {
+    let real = |path: &Path| fs::canonicalize(path).or_else(|_| path::absolute(path)).ok();
+    real(first).is_some_and(|first| Some(first) == real(second))
 }
 
 fn read(args: &Args) -> Result<Recording, String> {

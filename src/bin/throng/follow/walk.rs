@@ -9,6 +9,7 @@ use throng::{
     Course, Crowd, EventQueue, Follower, Play, Player, Ticks,
     glam::{Affine3A, Vec2, Vec3},
 };
+use xxhash_rust::xxh3::xxh3_64;
 
 pub const FRAME: Ticks = Ticks(Ticks::PER_SECOND / RATE as u32);
 
@@ -26,7 +27,6 @@ pub struct Walk<'a> {
     started: usize,
     walker: &'a Walker,
     follower: Follower,
-    random: fastrand::Rng,
 }
 
 impl<'a> Walk<'a> {
@@ -44,7 +44,6 @@ impl<'a> Walk<'a> {
             walker,
             // The paths are smooth already, and any lag would show as slide.
             follower: Follower::new(&walker.model, walker.blend)?.smoothing(0.0),
-            random: fastrand::Rng::with_seed(0),
         })
     }
 
@@ -73,7 +72,7 @@ impl<'a> Walk<'a> {
 
     fn spawn_next(&mut self) -> Outcome {
         let path = &self.paths[self.started];
-        let play = Play::new(self.walker.blend).phase(self.random.f32()).tag(self.started as u64);
+        let play = Play::new(self.walker.blend).phase(first_phase(path)).tag(self.started as u64);
         let player = self.crowd.spawn(play)?;
         let mut course = [self.follower.start(path.first_direction().unwrap_or(Vec2::X))];
         self.follower.follow(&mut self.crowd, &[player], &[path.velocity(path.first)], Ticks(0), &mut course)?;
@@ -89,4 +88,11 @@ impl<'a> Walk<'a> {
         let place = self.paths[self.indices[at]].place(self.frame);
         Affine3A::from_rotation_translation(self.courses[at].rotation(), Vec3::new(place.x, 0.0, place.y))
     }
+}
+
+/// Where in its stride a person starts, so that neighbours are out of step. It goes by the square centimetre that the path
+/// starts in, so a flow that repeats is walked alike each time.
+fn first_phase(path: &Path) -> f32 {
+    let square = (path.places[0] * 100.0).round().as_ivec2().to_array().map(i32::to_le_bytes);
+    fastrand::Rng::with_seed(xxh3_64(square.as_flattened())).f32()
 }
