@@ -105,8 +105,8 @@ impl<'a> Inputs<'a> {
     }
 
     /// The files of an item in the `takes_from` of a file in `folder`. A glob passes over the model's own file, and over
-    /// the `library` whose sidecar it is written in.
-    pub fn takes_from(&mut self, folder: &Path, item: &TakesFrom, library: Option<&Path>) -> Vec<PathBuf> {
+    /// the `animation_file` whose sidecar it is written in.
+    pub fn takes_from(&mut self, folder: &Path, item: &TakesFrom, animation_file: Option<&Path>) -> Vec<PathBuf> {
         let TakesFrom { files: written, origin, .. } = item;
         let named = self.folders.locate(folder, written);
         if !search::has_wildcards(written) {
@@ -116,7 +116,7 @@ impl<'a> Inputs<'a> {
         if self.storage().exists(&named) {
             return vec![named];
         }
-        let own = [Some(self.path), library].map(|file| file.map(|file| self.storage().identity(file)));
+        let own = [Some(self.path), animation_file].map(|file| file.map(|file| self.storage().identity(file)));
         let found = search::takes_from(folder, written, self.folders).and_then(|mut files| {
             let any = !files.is_empty();
             files.retain(|file| !own.contains(&Some(self.storage().identity(file))));

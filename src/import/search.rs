@@ -88,7 +88,7 @@ fn folders_under(top: &Path, folders: &Folders) -> Vec<PathBuf> {
 pub(super) struct Included {
     pub markup: Option<PathBuf>,
     /// The model file that the markup is the sidecar of.
-    pub library: Option<PathBuf>,
+    pub animation_file: Option<PathBuf>,
 }
 
 /// A model file stands for its sidecar too, and a sidecar for its model file.
@@ -103,12 +103,12 @@ pub(super) fn included(folder: &Path, written: &str, folders: &Folders) -> Resul
     }
     if Format::of(&path, &folders.storage).is_some() {
         let markup = sidecar::find(&path, folders).map_err(|problem| format!("{written:?}: {}", problem.message))?;
-        return Ok(Included { markup, library: Some(path) });
+        return Ok(Included { markup, animation_file: Some(path) });
     }
     let mut models = sidecar::model_name(&path).map(|_| sidecar::models_of(&path, folders)).unwrap_or_default();
     if let [first, second, ..] = &models[..] {
         let [first, second] = [first, second].map(|model| names::file_name(model));
         return Err(format!("{written:?} is the sidecar of both {first} and {second}; include one of those"));
     }
-    Ok(Included { markup: Some(path), library: models.pop() })
+    Ok(Included { markup: Some(path), animation_file: models.pop() })
 }

@@ -105,7 +105,7 @@ impl Search {
     pub fn new(key: Key, model: &Path, folder: &Path, written: &str, folders: &Folders) -> Search {
         let found = match key {
             Key::Include => search::included(folder, written, folders)
-                .map(|included| included.markup.into_iter().chain(included.library).collect()),
+                .map(|included| included.markup.into_iter().chain(included.animation_file).collect()),
             Key::TakesFrom => search::takes_from(folder, written, folders),
         };
         let found = found.unwrap_or_default().iter().map(|file| relative(model, file)).collect();

@@ -17,7 +17,7 @@ pub struct SchemaArg {
 }
 
 impl SchemaArg {
-    /// The schema's types, or else those that ship with the library.
+    /// The schema's types, or else the shipped ones.
     pub fn registry(&self) -> Outcome<Registry> {
         let Some(path) = &self.schema else { return Ok(Registry::new()) };
         let text = fs::read_to_string(path).map_err(|cause| Failure::file(path, cause))?;

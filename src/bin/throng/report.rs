@@ -15,8 +15,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 /// Why a command stopped.
 #[derive(Debug)]
 pub enum Failure {
-    /// The library refused.
-    Library(Error),
+    /// A call into the crate failed.
+    Crate(Error),
     /// The command refused; the text says why.
     Message(String),
     /// Standard output can't be written. `?` on an `io::Error` gives this, so use [`Failure::file`] for files.
@@ -34,7 +34,7 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Failure {
-        Failure::Library(error)
+        Failure::Crate(error)
     }
 }
 
@@ -71,8 +71,8 @@ pub fn exit(outcome: Outcome) -> ExitCode {
         // The reader has all that it wants, as in `throng trace ... | head`.
         Err(Failure::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Err(Failure::Output(error)) => say(format_args!("error: can't write to standard output: {error}")),
-        Err(Failure::Library(Error::Content(problems))) => print_problems(&problems),
-        Err(Failure::Library(error)) => say(format_args!("error: {error}")),
+        Err(Failure::Crate(Error::Content(problems))) => print_problems(&problems),
+        Err(Failure::Crate(error)) => say(format_args!("error: {error}")),
         Err(Failure::Message(text)) => say(format_args!("error: {text}")),
         Err(Failure::Reported) => {}
     }

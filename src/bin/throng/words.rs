@@ -1,4 +1,4 @@
-//! How the commands spell the library's values, for people and in JSON.
+//! How the commands spell the crate's values, for people and in JSON.
 
 use crate::terminal::is_command;
 use std::{fmt::Debug, path::Path};

@@ -50,8 +50,8 @@ pub fn is_model_file(path: impl AsRef<Path>) -> bool {
     Format::by_name(path.as_ref()).is_some()
 }
 
-/// Whether [`read`](crate::import::read) takes this path: it is named like a model, or starts like a GLB or an FBX file whatever its name.
-/// It is for the `throng` command.
+/// Whether [`read`](crate::import::read) takes this path: it is named like a model, or starts like a GLB or an
+/// FBX file whatever its name. It is for the `throng` command.
 #[doc(hidden)]
 pub fn can_read(path: impl AsRef<Path>) -> bool {
     Format::of(path.as_ref(), &Storage::Disk).is_some()

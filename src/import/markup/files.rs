@@ -14,13 +14,13 @@ pub(in crate::import) struct Markup {
     pub(super) is_incomplete: bool,
 }
 
-/// The model's sidecar, a library's sidecar, or a file of markup that belongs to no model.
+/// The model's sidecar, an animation file's sidecar, or a file of markup that belongs to no model.
 pub(super) struct File {
     pub(super) sidecar: Sidecar,
     /// Where its paths start from.
     pub(super) folder: PathBuf,
-    /// The model file that it is the sidecar of, if it is a library's, and the line that includes it.
-    pub(super) library: Option<(PathBuf, Origin)>,
+    /// The model file that it is the sidecar of, if it is an animation file's, and the line that includes it.
+    pub(super) animation_file: Option<(PathBuf, Origin)>,
     /// That file's index among the lenders, once it has been read.
     pub(super) lender: Option<usize>,
     /// What this sidecar multiplies that file's lengths by, once that has been needed.
@@ -32,7 +32,7 @@ pub(super) struct File {
     pub(super) includes: Vec<usize>,
     /// Itself, and every file that it includes at any depth.
     pub(super) reach: BTreeSet<usize>,
-    /// Itself, and the files that count as part of it: those that it reaches without passing a library's sidecar.
+    /// Itself, and the files that count as part of it: those that it reaches without passing an animation file's sidecar.
     pub(super) parts: BTreeSet<usize>,
 }
 
@@ -62,7 +62,7 @@ impl Markup {
 
     /// Whether a file is markup that belongs to no model.
     pub(super) fn is_loose(&self, file: usize) -> bool {
-        file != self.own() && self.files[file].library.is_none()
+        file != self.own() && self.files[file].animation_file.is_none()
     }
 
     /// The sidecar that a file is, or is a part of.

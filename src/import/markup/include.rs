@@ -37,13 +37,13 @@ impl Markup {
         let own = self.own();
         let body = inputs.storage().identity(inputs.path);
         for (index, file) in self.files.iter_mut().enumerate().rev() {
-            if let Some((path, origin)) = &file.library {
+            if let Some((path, origin)) = &file.animation_file {
                 file.lender = inputs.lender(path, origin);
                 self.is_incomplete |= file.lender.is_none();
             }
             for item in &file.sidecar.takes_from {
-                let library = file.library.as_ref().map(|(path, _)| path.as_path());
-                let paths = inputs.takes_from(&file.folder, item, library);
+                let animation_file = file.animation_file.as_ref().map(|(path, _)| path.as_path());
+                let paths = inputs.takes_from(&file.folder, item, animation_file);
                 let glob = search::has_wildcards(&item.files).then(|| item.origin.clone());
                 self.is_incomplete |= paths.is_empty();
                 for path in paths {
@@ -71,15 +71,15 @@ struct Reader<'a, 'b> {
     markup: Markup,
     /// The files that are being read. Each includes the next.
     open: Vec<PathBuf>,
-    /// The identity of the innermost library among them, if there is one.
+    /// The identity of the innermost animation file among them, if there is one.
     host: Option<PathBuf>,
-    /// The index of each file that has been read, by the identities of its markup and of the library that it is for.
+    /// The index of each file that has been read, by the identities of its markup and of the animation file that it is for.
     done: HashMap<[Option<PathBuf>; 2], Option<usize>>,
 }
 
 impl Reader<'_, '_> {
     /// Adds the files that a sidecar includes, and then the sidecar. Returns its index.
-    fn add(&mut self, mut sidecar: Sidecar, folder: &Path, library: Option<(PathBuf, Origin)>) -> usize {
+    fn add(&mut self, mut sidecar: Sidecar, folder: &Path, animation_file: Option<(PathBuf, Origin)>) -> usize {
         let includes: Vec<_> = sidecar.include.iter().filter_map(|item| self.include(folder, item)).collect();
         self.markup.is_incomplete |= includes.len() < sidecar.include.len();
         let files = &mut self.markup.files;
@@ -88,7 +88,7 @@ impl Reader<'_, '_> {
         let mut parts = reach.clone();
         for included in includes.iter().map(|included| &files[*included]) {
             reach.extend(&included.reach);
-            if included.library.is_none() {
+            if included.animation_file.is_none() {
                 parts.extend(&included.parts);
             }
         }
@@ -96,7 +96,7 @@ impl Reader<'_, '_> {
             retarget: SharedRetarget::new(mem::take(&mut sidecar.retarget)),
             sidecar,
             folder: folder.to_owned(),
-            library,
+            animation_file,
             lender: None,
             factor: None,
             borrowed: Vec::new(),
@@ -109,14 +109,14 @@ impl Reader<'_, '_> {
 
     /// The index of the file that an item of `include` stands for.
     ///
-    /// One that is included twice is read once. But markup that belongs to no model is read for each library that has it
+    /// One that is included twice is read once. But markup that belongs to no model is read for each animation file that has it
     /// as a part, since it may cut the takes of each.
     fn include(&mut self, folder: &Path, item: &(String, Origin)) -> Option<usize> {
         let origin = &item.1;
-        let Included { markup, library } = self.inputs.included(folder, item)?;
+        let Included { markup, animation_file } = self.inputs.included(folder, item)?;
         let storage = self.inputs.storage();
         let identity = |path: &Path| storage.identity(path);
-        let host = library.as_deref().map(identity).or_else(|| self.host.clone());
+        let host = animation_file.as_deref().map(identity).or_else(|| self.host.clone());
         let identities = [markup.as_deref().map(identity), host.clone()];
         if let Some(&known) = self.done.get(&identities) {
             return known;
@@ -132,24 +132,24 @@ impl Reader<'_, '_> {
             self.inputs.error(origin, format!("includes are nested more than {MAX_DEPTH} deep"));
             return None;
         }
-        let library = library.map(|path| (path, origin.clone()));
+        let animation_file = animation_file.map(|path| (path, origin.clone()));
         let outer = mem::replace(&mut self.host, host);
         let index = match markup {
-            Some(path) => self.read(&path, library),
-            None => Some(self.add(Sidecar::default(), folder, library)),
+            Some(path) => self.read(&path, animation_file),
+            None => Some(self.add(Sidecar::default(), folder, animation_file)),
         };
         self.host = outer;
         self.done.insert(identities, index);
         index
     }
 
-    fn read(&mut self, path: &Path, library: Option<(PathBuf, Origin)>) -> Option<usize> {
+    fn read(&mut self, path: &Path, animation_file: Option<(PathBuf, Origin)>) -> Option<usize> {
         let (sidecar, hash) = self.inputs.markup_file(path)?;
         self.inputs.stamp.markup.push(Dependency::new(self.inputs.path, path, Some(hash)));
         // Every file of valid TOML that says anything has a key.
         self.markup.is_incomplete |= sidecar.keys.is_empty() && has_errors(&self.inputs.problems);
         self.open.push(path.to_owned());
-        let index = self.add(sidecar, names::folder_of(path), library);
+        let index = self.add(sidecar, names::folder_of(path), animation_file);
         self.open.pop();
         Some(index)
     }

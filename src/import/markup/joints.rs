@@ -1,4 +1,4 @@
-//! Restates what included files say about a library's joints, for the joints of this model that follow them.
+//! Restates what included files say about an animation file's joints, for the joints of this model that follow them.
 //!
 //! A mask on `DEF-spine.002` has to work on a body whose joint is called `chest`.
 
@@ -19,8 +19,8 @@ impl Markup {
         }
     }
 
-    /// The sidecar of the library whose joints a file names, if it is known to name a library's.
-    pub(super) fn library_of(&self, file: usize) -> Option<usize> {
+    /// The sidecar of the animation file whose joints a file names, if it is known to name an animation file's.
+    pub(super) fn animation_file_of(&self, file: usize) -> Option<usize> {
         Some(self.host(file)).filter(|host| *host != self.own())
     }
 }
@@ -51,7 +51,9 @@ impl Restater<'_, '_> {
         let mut clips = mem::take(&mut sidecar.clips);
         let mut root_motion = mem::take(&mut sidecar.root_motion);
         let mut feet = sidecar.feet.take();
-        feet.iter_mut().for_each(|feet| self.feet(feet));
+        if let Some(feet) = &mut feet {
+            self.feet(feet);
+        }
         masks.iter_mut().for_each(|mask| self.mask(mask));
         self.root_motion(&mut root_motion);
         for clip in &mut clips {
@@ -87,7 +89,7 @@ impl Restater<'_, '_> {
     /// Where no joint follows the one that is named, the model's highest joint that travels serves.
     fn root_motion(&mut self, root_motion: &mut RootMotionSource) {
         if let Some(joint) = &root_motion.joint {
-            root_motion.joint = self.follower(joint, "root motion", &root_motion.origin);
+            root_motion.joint = self.own_joint(joint, "root motion", &root_motion.origin);
         }
     }
 
@@ -95,20 +97,24 @@ impl Restater<'_, '_> {
     fn feet(&mut self, feet: &mut Feet) {
         for foot in &mut feet.named {
             let subject = format!("foot {:?}", foot.name);
-            foot.joints = foot.joints.iter().filter_map(|joint| self.follower(joint, &subject, &foot.origin)).collect();
+            foot.joints =
+                foot.joints.iter().filter_map(|joint| self.own_joint(joint, &subject, &foot.origin)).collect();
         }
     }
 
-    /// A library's pairs match its own joints to those of the files that it borrows from.
+    /// An animation file's pairs match its own joints to those of the files that it borrows from.
     fn pairs(&mut self, settings: &mut Retarget) {
-        if self.markup.library_of(self.file).is_some() {
+        if self.markup.animation_file_of(self.file).is_some() {
             settings.pairs.retain_mut(|pair| {
-                self.follower(&pair.own, "pair", &pair.origin).map(|follower| pair.own = follower).is_some()
+                let Some(own) = self.own_joint(&pair.own, "pair", &pair.origin) else { return false };
+                pair.own = own;
+                true
             });
         }
     }
 
-    fn follower(&mut self, joint: &Ref, subject: &str, origin: &Origin) -> Option<Ref> {
+    /// The joint of this model that follows one that the file names, if any does.
+    fn own_joint(&mut self, joint: &Ref, subject: &str, origin: &Origin) -> Option<Ref> {
         let Some(found) = self.find(std::slice::from_ref(joint), subject, origin).ok()? else {
             return Some(joint.clone());
         };
@@ -117,13 +123,13 @@ impl Restater<'_, '_> {
     }
 
     /// The lender whose joints these are. `None` if they are to be taken for the model's own, and an error, which has been
-    /// reported, if they should be a library's but are not.
+    /// reported, if they should be an animation file's but are not.
     fn find(&mut self, joints: &[Ref], subject: &str, origin: &Origin) -> Result<Option<Found>, ()> {
         let all_in = |model: &ModelSource| joints.iter().map(|it| index_of(it, model)).collect::<Result<Vec<_>, _>>();
         let lenders = &self.inputs.lenders;
-        let (lender, joints) = match self.markup.library_of(self.file) {
-            Some(library) => {
-                let lender = self.markup.files[library].lender.ok_or(())?;
+        let (lender, joints) = match self.markup.animation_file_of(self.file) {
+            Some(animation_file) => {
+                let lender = self.markup.files[animation_file].lender.ok_or(())?;
                 let joints = all_in(&lenders[lender].source);
                 (lender, joints.map_err(|why| self.inputs.error(origin, format!("{subject}: {why}")))?)
             }

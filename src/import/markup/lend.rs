@@ -29,7 +29,7 @@ impl Markup {
             }
         }
 
-        // The takes that are clips of their own, and have a library's settings to keep.
+        // The takes that are clips of their own, and have an animation file's settings to keep.
         let mut whole = Vec::new();
         for (offer, cuts) in offers.iter().zip(cuts) {
             if offer.is_whole() {
@@ -53,8 +53,8 @@ impl Markup {
                     source.take = take.into();
                 }
                 self.keep_settings(offer, source);
-                if let Some(library) = speed_from.and_then(|file| self.library_of(file)) {
-                    self.restate_speed(source, &model.takes[take], library, inputs);
+                if let Some(giver) = speed_from.and_then(|file| self.animation_file_of(file)) {
+                    self.restate_speed(source, &model.takes[take], giver, inputs);
                 }
             }
         }
@@ -95,9 +95,9 @@ impl Markup {
         index
     }
 
-    /// A `speed` that the sidecar of a `library` gives is that of the library's own body. It scales as the clip's `take` has.
-    fn restate_speed(&mut self, clip: &mut ClipSource, take: &Take, library: usize, inputs: &mut Inputs) {
-        let file = &mut self.files[library];
+    /// A `speed` in an animation file's sidecar, the `giver`, is that of the file's own body. It scales as the clip's `take` has.
+    fn restate_speed(&mut self, clip: &mut ClipSource, take: &Take, giver: usize, inputs: &mut Inputs) {
+        let file = &mut self.files[giver];
         let resized = file.factor.unwrap_or_else(|| own_factor(file, inputs).unwrap_or(1.0));
         file.factor = Some(resized);
         let retargeted =
@@ -106,16 +106,16 @@ impl Markup {
         clip.speed_scales = true;
     }
 
-    /// Gives a clip the settings of the library that its take comes with, unless it or the model's sidecar has its own.
+    /// Gives a clip the settings of the animation file that its take comes with, unless it or the model's sidecar has its own.
     fn keep_settings(&self, offer: &Offer, clip: &mut ClipSource) {
         let sidecar = self.sidecar();
-        if let (Some(library), false) = (&offer.root_motion, sidecar.gives("root_motion")) {
+        if let (Some(lent), false) = (&offer.root_motion, sidecar.gives("root_motion")) {
             match &mut clip.root_motion {
                 Some(own) => {
-                    own.joint = own.joint.take().or_else(|| library.joint.clone());
-                    own.keep_offset = own.keep_offset.or(library.keep_offset);
+                    own.joint = own.joint.take().or_else(|| lent.joint.clone());
+                    own.keep_offset = own.keep_offset.or(lent.keep_offset);
                 }
-                None if clip.additive.is_none() => clip.root_motion = Some(library.clone()),
+                None if clip.additive.is_none() => clip.root_motion = Some(lent.clone()),
                 None => {}
             }
         }
@@ -131,7 +131,7 @@ fn own_factor(file: &File, inputs: &mut Inputs) -> Option<f32> {
     let lender = file.lender?;
     if options.hidden_meshes && body.has_height() {
         // They count toward its height, and a lender is read without them.
-        let (path, _) = file.library.as_ref()?;
+        let (path, _) = file.animation_file.as_ref()?;
         return Some(body.factor(&inputs.model_file(path, *options)?.0.source));
     }
     Some(body.factor(&inputs.lenders[lender].source))

@@ -4,7 +4,7 @@
 //! include ─→ joints ─→ settings ─→ plan ─→ select ─→ lend
 //! ```
 //!
-//! [`mod@include`] reads the files. [`joints`] restates, for this model, what they say about a library's joints, and
+//! [`mod@include`] reads the files. [`joints`] restates, for this model, what they say about an animation file's joints, and
 //! [`settings`] hands settings on to the files that include them. [`plan`] decides which take each clip means, and
 //! [`select`] which clips are kept. Only then does [`lend`] retarget the takes that are needed.
 

@@ -38,7 +38,7 @@ pub(super) struct Offer {
     pub glob: Option<Origin>,
     /// What its frames count in.
     pub fps: Option<f64>,
-    /// The settings of the library that it comes with, for clips that have none of their own.
+    /// The settings of the animation file that it comes with, for clips that have none of their own.
     pub root_motion: Option<RootMotionSource>,
     pub mirror: Option<bool>,
 }
@@ -177,7 +177,7 @@ impl Plan {
         }
         self.select(markup, file, &scope, inputs);
         mem::take(&mut markup.files[file].sidecar.logic).add_over(&mut self.logic);
-        if markup.files[file].library.is_some() {
+        if markup.files[file].animation_file.is_some() {
             self.keep_settings(markup, file);
         }
     }
@@ -340,7 +340,7 @@ impl Plan {
         offer.map_err(|why| inputs.error(&clip.origin, format!("clip {:?}: {why}", clip.name))).ok()
     }
 
-    /// A library's root motion and mirroring go with its takes, and leave the model's others alone.
+    /// An animation file's root motion and mirroring go with its takes, and leave the model's others alone.
     fn keep_settings(&mut self, markup: &Markup, file: usize) {
         let File { sidecar, reach, .. } = &markup.files[file];
         let is_its = |offer: &&mut Offer| reach.contains(&offer.file) || !offer.drawn_by.is_disjoint(reach);

@@ -43,15 +43,15 @@ impl Markup {
         }
     }
 
-    /// The feet of the last file that speaks of them. They are the whole model's, even if that file is a library's.
+    /// The feet of the last file that speaks of them. They are the whole model's, even if that file is an animation file's.
     pub(super) fn feet(&self) -> Option<Feet> {
         self.files.iter().rev().find(|file| file.sidecar.gives("feet"))?.sidecar.feet.clone()
     }
 
     /// The settings for takes that `file` borrows from the lender at `index`.
     ///
-    /// They are those of every sidecar that reaches the file, and of its parts, with later files' over earlier ones'. A
-    /// library's settings are for what it borrows, so they don't hold for its own takes.
+    /// They are those of every sidecar that reaches the file, and of its parts, with later files' over earlier ones'. An
+    /// animation file's settings are for what it borrows, so they don't hold for its own takes.
     pub(super) fn retarget_for(&mut self, file: usize, index: usize, lender: &Lender) -> Retarget {
         let sidecars = (file..self.files.len()).filter(|it| !self.is_loose(*it)).map(|it| &self.files[it]);
         let sidecars = sidecars.filter(|sidecar| sidecar.reach.contains(&file) && sidecar.lender != Some(index));

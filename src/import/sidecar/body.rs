@@ -68,7 +68,9 @@ impl Body {
     }
 }
 
-/// Removes every attachment that has one of these names, and its meshes. Joints and morph targets stay, since takes may move them.
+/// Removes every attachment that has one of these names, and its meshes.
+///
+/// Joints and morph targets stay, since takes may move them.
 fn remove_attachments(model: &mut ModelSource, unwanted: &[(String, Origin)]) {
     let composed: Vec<_> = model.attachments.iter().map(|attachment| names::composed(&attachment.name)).collect();
     let names: Vec<_> = composed.iter().map(String::as_str).collect();
@@ -89,7 +91,9 @@ fn remove_attachments(model: &mut ModelSource, unwanted: &[(String, Origin)]) {
     for meshes in [&mut model.meshes, &mut model.proxies] {
         meshes.retain_mut(|mesh| {
             let Binding::Attachment(index) = &mut mesh.binding else { return true };
-            new_indices[*index].map(|new| *index = new).is_some()
+            let Some(new) = new_indices[*index] else { return false };
+            *index = new;
+            true
         });
     }
 }

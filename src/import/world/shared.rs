@@ -23,7 +23,7 @@ pub(super) fn excuse_included(members: &[Member], problems: &mut Vec<Problem>) {
 
 /// Says which models have a problem in shared markup, since the line alone doesn't, and others may be sound.
 pub(super) fn name_includers(members: &mut [Member]) {
-    // `None` is a problem that a library has by itself.
+    // `None` is a problem that an animation file has by itself.
     let mut includers = HashMap::<_, Option<Vec<String>>>::new();
     for member in members.iter() {
         for problem in member.problems.iter().map(identity).collect::<HashSet<_>>() {

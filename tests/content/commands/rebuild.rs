@@ -70,9 +70,9 @@ fn a_changed_clip_file_or_its_buffer_rebuilds_the_model_that_draws_on_it() {
 }
 
 #[test]
-fn a_library_and_its_markup_at_any_depth_rebuild_the_bodies_that_include_them() {
+fn an_animation_file_and_its_markup_at_any_depth_rebuild_the_bodies_that_include_them() {
     let project = packed();
-    // Outside the packed folder, so that the library is no model itself.
+    // Outside the packed folder, so that the animation file is no model itself.
     project.animations("lib/moves.gltf", JOINTS, &[("Hop", 3.0)]);
     project.write("content/cow.anim.toml", "include = '../lib/moves.gltf'");
     assert_rebuilds(&project, "cow", "cow.anim.toml is new", &["Fire 4", "Hop 3"]);

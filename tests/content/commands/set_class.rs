@@ -152,8 +152,8 @@ fn what_the_change_breaks_is_said() {
 }
 
 #[test]
-fn included_clips_get_their_roles_in_the_bodys_sidecar_and_the_library_is_left_alone() {
-    const LIBRARY: &str = "class = 'Soldier'
+fn included_clips_get_their_roles_in_the_bodys_sidecar_and_the_animation_file_is_left_alone() {
+    const MOVES: &str = "class = 'Soldier'
         clip = [
             { name = 'Walk', take = 'Gaits', seconds = [0, 1], event = { name = 'Step', time = 0.5 } },
             { name = 'Sit', take = 'Gaits', seconds = [1, 3], role = 'optional' },
@@ -168,14 +168,14 @@ fn included_clips_get_their_roles_in_the_bodys_sidecar_and_the_library_is_left_a
         let project = Project::new();
         project.write("classes.toml", "Soldier.required = ['Idle', 'Walk']\nClerk.required = ['Sit', 'Idle']");
         project.animations("moves.gltf", JOINTS, &[("Idle", 2.0), ("Gaits", 4.0)]);
-        project.write("moves.anim.toml", LIBRARY);
+        project.write("moves.anim.toml", MOVES);
         project.model("clerk.gltf", &[]);
         project.write("clerk.anim.toml", body);
         let change = project.succeeds("set-class clerk.gltf Clerk --json").json();
         assert_eq!((&change["previous"], &change["disabled"]), (&json!("Soldier"), &json!(["Walk"])), "{body}");
         project.succeeds("check clerk.gltf --strict");
         assert_eq!(outline(&project.open("clerk.gltf")), ["Sit 2", "Idle 2"], "{body}");
-        assert_eq!(project.text("moves.anim.toml"), LIBRARY);
+        assert_eq!(project.text("moves.anim.toml"), MOVES);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Shared markup that names a library's joints, on bodies whose joints have other names.
+//! Shared markup that names an animation file's joints, on bodies whose joints have other names.
 
 use crate::{common, project::*};
 use throng::author::{ModelSource, Ref};
@@ -6,13 +6,13 @@ use throng::author::{ModelSource, Ref};
 const OTHER_NAMES: [&str; 4] = ["Pelvis", "Chest", "PawL", "PawR"];
 const PAIRS: &str = "retarget.pairs = [['Hips', 'Pelvis'], ['Spine', 'Chest'], ['LeftFoot', 'PawL']]";
 
-/// The soldier, paired with a library that shares no joint's name with him, and whose `PawR` nothing follows.
-fn paired(include: &str, library: &str) -> Project {
+/// The soldier, paired with an animation file that shares no joint's name with him, and whose `PawR` nothing follows.
+fn paired(include: &str, moves: &str) -> Project {
     let project = Project::soldier(&format!("include = '{include}'\n{PAIRS}"));
     project.animations("moves.gltf", OTHER_NAMES, &[("Jump", 1.0)]);
     match include {
-        "moves.gltf" => project.write("moves.anim.toml", library),
-        _ => project.write(include, format!("takes_from = 'moves.gltf'\n{library}")),
+        "moves.gltf" => project.write("moves.anim.toml", moves),
+        _ => project.write(include, format!("takes_from = 'moves.gltf'\n{moves}")),
     }
     project
 }
@@ -50,7 +50,7 @@ fn a_mask_in_markup_that_has_no_model_can_name_the_bodys_joints() {
 }
 
 #[test]
-fn a_joint_that_the_library_lacks_is_an_error_at_the_librarys_line() {
+fn a_joint_that_the_animation_file_lacks_is_an_error_at_the_animation_files_line() {
     let project = paired("moves.gltf", "layer = { name = 'L', mask = 'M' }\nmask = { name = 'M', include = 'Chset' }");
     let errors = project.fails("check soldier.gltf");
     assert_eq!(errors.lines().count(), 1, "{errors}");
@@ -58,11 +58,11 @@ fn a_joint_that_the_library_lacks_is_an_error_at_the_librarys_line() {
 }
 
 #[test]
-fn root_motion_is_taken_from_the_joint_that_follows_the_librarys() {
-    for library in ["root_motion.joint = 'Pelvis'", "clip = { name = 'Jump', root_motion.joint = 'Pelvis' }"] {
-        let source = read(&paired("moves.gltf", library), "soldier.gltf");
+fn root_motion_is_taken_from_the_joint_that_follows_the_animation_files() {
+    for moves in ["root_motion.joint = 'Pelvis'", "clip = { name = 'Jump', root_motion.joint = 'Pelvis' }"] {
+        let source = read(&paired("moves.gltf", moves), "soldier.gltf");
         let jump = source.clips.iter().find(|clip| clip.name == "Jump").unwrap();
-        assert_eq!(jump.root_motion.as_ref().unwrap().joint, Some("Hips".into()), "{library}");
+        assert_eq!(jump.root_motion.as_ref().unwrap().joint, Some("Hips".into()), "{moves}");
     }
 }
 
@@ -81,7 +81,7 @@ fn pairs_are_shared_and_a_body_can_replace_one() {
 }
 
 #[test]
-fn a_librarys_pairs_for_what_it_borrows_reach_the_bodys_joints() {
+fn an_animation_files_pairs_for_what_it_borrows_reach_the_bodys_joints() {
     let project = paired("moves.gltf", "takes_from = 'fox.gltf'\nretarget.pairs = [['Pelvis', 'a'], ['PawL', 'c']]");
     project.animations("fox.gltf", ["a", "b", "c", "d"], &[("Trot", 1.0)]);
     assert_eq!(matched(&read(&project, "soldier.gltf"), "fox"), ["Hips<a", "LeftFoot<c"]);
@@ -91,15 +91,15 @@ fn a_librarys_pairs_for_what_it_borrows_reach_the_bodys_joints() {
 fn the_mannequins_upper_body_is_the_knights_too() {
     let Some(corpus) = common::corpus() else { return };
     let project = Project::new();
-    let library = "AnimationLibrary_Godot_Standard";
+    let moves = "AnimationLibrary_Godot_Standard";
     for extension in ["gltf", "bin"] {
-        let name = format!("{library}.{extension}");
+        let name = format!("{moves}.{extension}");
         project.write(&name, std::fs::read(corpus.join("quaternius-mannequin").join(&name)).unwrap());
     }
     project.write("knight.glb", std::fs::read(corpus.join("kaykit-knight/Knight.glb")).unwrap());
     let mask = "mask = { name = 'M', include = 'DEF-spine.001', exclude = 'DEF-neck' }";
-    project.write(&format!("{library}.anim.toml"), mask);
-    let sidecar = format!("include = '{library}.gltf'\nonly_clips = 'Walk_Loop'\nretarget.ignore = true");
+    project.write(&format!("{moves}.anim.toml"), mask);
+    let sidecar = format!("include = '{moves}.gltf'\nonly_clips = 'Walk_Loop'\nretarget.ignore = true");
     project.write("knight.anim.toml", sidecar);
     let knight = read(&project, "knight.glb");
     let joints = ["hips", "upperleg.l", "foot.r", "head", "spine", "chest", "upperarm.l", "hand.r", "handslot.r"];

@@ -3,7 +3,7 @@
 use crate::project::*;
 use throng::{Crowd, Mode, Model, Play, author::ModelSource};
 
-/// The manual's two bodies on one library, with the sidecars that it shows. The farmer's rig has other names.
+/// The manual's two bodies on one animation file, with the sidecars that it shows. The farmer's rig has other names.
 fn manual() -> Project {
     let project = Project::new();
     let takes = [("Idle", 2.0), ("Gaits", 2.0), ("Attack", 1.0), ("Swim", 3.0)];
@@ -44,7 +44,7 @@ fn mode(model: &Model, clip: &str) -> Mode {
     model.clips().find(|it| it.name() == clip).unwrap().mode()
 }
 
-const LIBRARY: &str = "fps = 10
+const MOVES: &str = "fps = 10
 [[clip]]
 name = 'Jog'
 take = 0
@@ -59,15 +59,15 @@ mode = 'once'
 const JOG: &str = "Jog 1 Step@0.2 Step@0.7 Dust@0.5";
 
 /// The soldier, and `lib/moves.gltf` with takes Gaits (4 s) and Jump (3 s).
-fn with_library(library: &str, sidecar: &str) -> Project {
+fn with_moves(moves: &str, sidecar: &str) -> Project {
     let project = Project::soldier(sidecar);
     project.animations("lib/moves.gltf", JOINTS, &[("Gaits", 4.0), ("Jump", 3.0)]);
-    project.write("lib/moves.anim.toml", library);
+    project.write("lib/moves.anim.toml", moves);
     project
 }
 
 fn including(lines: &str) -> Project {
-    with_library(LIBRARY, &format!("include = 'lib/moves.gltf'\n{lines}"))
+    with_moves(MOVES, &format!("include = 'lib/moves.gltf'\n{lines}"))
 }
 
 #[track_caller]
@@ -81,7 +81,7 @@ fn source(project: &Project) -> ModelSource {
 }
 
 #[test]
-fn a_library_is_included_by_its_model_or_its_sidecar_and_counts_once() {
+fn an_animation_file_is_included_by_its_model_or_its_sidecar_and_counts_once() {
     for sidecar in [
         "include = 'lib/moves.gltf'",
         r"include = 'LIB\Moves.anim.toml'",
@@ -90,17 +90,17 @@ fn a_library_is_included_by_its_model_or_its_sidecar_and_counts_once() {
         "include = 'lib/moves.gltf'\nfps = 60",
     ] {
         let expected = ["Idle 2", "Walk 1", "Fire 4", JOG, "Dash 2", "Jump 3"];
-        assert_eq!(clips(&with_library(LIBRARY, sidecar)), expected, "{sidecar}");
+        assert_eq!(clips(&with_moves(MOVES, sidecar)), expected, "{sidecar}");
     }
 }
 
 #[test]
 fn takes_from_leaves_the_other_files_sidecar_unread() {
-    assert_eq!(clips(&with_library(LIBRARY, "takes_from = 'lib/moves.gltf'"))[3..], ["Gaits 4", "Jump 3"]);
+    assert_eq!(clips(&with_moves(MOVES, "takes_from = 'lib/moves.gltf'"))[3..], ["Gaits 4", "Jump 3"]);
 }
 
 #[test]
-fn a_library_can_have_an_xna_sidecar() {
+fn an_animation_file_can_have_an_xna_sidecar() {
     let project = Project::soldier("include = 'old.gltf'");
     project.animations("old.gltf", JOINTS, &[("Fire", 4.0)]);
     project.write("old_Anims.xml", XNA);
@@ -148,19 +148,19 @@ fn a_clip_with_a_take_replaces_the_included_one_whole() {
 
 #[test]
 fn a_bodys_own_take_replaces_the_included_clip_of_its_name_unless_a_clip_draws_on_it() {
-    let library = "clip = { name = 'Walk', take = 'Gaits', event = { name = 'Step', time = 3 } }";
+    let moves = "clip = { name = 'Walk', take = 'Gaits', event = { name = 'Step', time = 3 } }";
     let cases: [(&str, &[&str]); 3] = [
         ("", &["Idle 2", "Walk 1", "Fire 4", "Jump 3"]),
         ("clip = { name = 'Walk', mode = 'once' }", &["Idle 2", "Walk 1", "Fire 4", "Jump 3"]),
         ("clip = { name = 'Limp', take = 'Walk' }", &["Idle 2", "Limp 1", "Fire 4", "Walk 4 Step@3", "Jump 3"]),
     ];
     for (lines, expected) in cases {
-        assert_eq!(clips(&with_library(library, &format!("include = 'lib/moves.gltf'\n{lines}"))), expected, "{lines}");
+        assert_eq!(clips(&with_moves(moves, &format!("include = 'lib/moves.gltf'\n{lines}"))), expected, "{lines}");
     }
 }
 
 #[test]
-fn each_librarys_clips_mean_its_own_takes_and_the_later_library_wins() {
+fn each_animation_files_clips_mean_its_own_takes_and_the_later_animation_file_wins() {
     let project = Project::new();
     project.model("soldier.gltf", &[("mixamo.com", 1.0)]);
     for (name, seconds) in [("a", 2.0), ("b", 3.0)] {
@@ -185,7 +185,7 @@ fn markup_with_no_takes_cuts_those_of_each_body_and_is_no_stray_sidecar() {
 }
 
 #[test]
-fn markup_that_several_libraries_include_cuts_the_takes_of_each_and_not_the_bodys() {
+fn markup_that_several_animation_files_include_cuts_the_takes_of_each_and_not_the_bodys() {
     let project = Project::soldier("include = ['a.gltf', 'b.gltf']");
     project.write("cuts.toml", "only_clips = true\nclip = { name = 'Start', take = 0, seconds = [0, 0.5] }");
     for name in ["a", "b"] {
@@ -199,7 +199,7 @@ fn markup_that_several_libraries_include_cuts_the_takes_of_each_and_not_the_body
 
 #[test]
 fn included_files_nest_with_paths_from_their_own_folders_and_amend_in_order() {
-    let project = with_library(LIBRARY, "include = ['sets/a.toml', 'sets/b.toml', 'last.toml']");
+    let project = with_moves(MOVES, "include = ['sets/a.toml', 'sets/b.toml', 'last.toml']");
     project.animations("sets/more/Roll.gltf", JOINTS, &[("mixamo.com", 0.5)]);
     let amend = |event: &str| format!("[[clip]]\nname = 'Dash'\nevent = {{ name = '{event}', frame = 30 }}\n");
     let roll = "[[clip]]\nname = 'Roll'\nfile = 'more/Roll.gltf'";
@@ -225,9 +225,9 @@ fn logic_goes_over_the_classs_and_under_the_bodys_and_the_class_is_inherited() {
         let param = |(name, default): &(&str, u32)| format!("{{ name = '{name}', default = {default} }}, ");
         format!("param = [{}]", pairs.iter().map(param).collect::<String>())
     };
-    let library = format!("class = 'Any'\n{}", params(&[("B", 2), ("C", 2), ("D", 2)]));
+    let moves = format!("class = 'Any'\n{}", params(&[("B", 2), ("C", 2), ("D", 2)]));
     let project =
-        with_library(&library, &format!("include = 'lib/moves.gltf'\nwithout.param = 'D'\n{}", params(&[("C", 3)])));
+        with_moves(&moves, &format!("include = 'lib/moves.gltf'\nwithout.param = 'D'\n{}", params(&[("C", 3)])));
     project.write("classes.toml", format!("[Any]\nrequired = ['Jump']\n{}", params(&[("A", 1), ("B", 1), ("C", 1)])));
     let source = source(&project);
     let found: Vec<_> = source.params.iter().map(|param| (param.name.as_str(), param.default)).collect();
@@ -243,10 +243,9 @@ fn moving_and_mirrored(project: &Project) -> [Vec<String>; 2] {
 }
 
 #[test]
-fn a_librarys_root_motion_and_mirroring_go_with_its_takes_unless_the_body_says_otherwise() {
-    let library = format!("root_motion = true\nmirror = true\n{LIBRARY}root_motion = false");
-    let body =
-        |lines: &str| moving_and_mirrored(&with_library(&library, &format!("include = 'lib/moves.gltf'\n{lines}")));
+fn an_animation_files_root_motion_and_mirroring_go_with_its_takes_unless_the_body_says_otherwise() {
+    let moves = format!("root_motion = true\nmirror = true\n{MOVES}root_motion = false");
+    let body = |lines: &str| moving_and_mirrored(&with_moves(&moves, &format!("include = 'lib/moves.gltf'\n{lines}")));
     assert_eq!(body(""), [vec!["Jog", "Jump"], vec!["Jog", "Dash", "Jump"]]);
     assert_eq!(body("mirror.axis = 'x'"), body(""));
     assert_eq!(
@@ -268,17 +267,17 @@ fn the_settings_of_markup_that_has_no_model_hold_for_the_whole_body_unless_it_ha
 }
 
 #[test]
-fn a_librarys_size_stays_with_it() {
-    assert_eq!(source(&with_library("scale = 2", "include = 'lib/moves.gltf'")).scale, None);
+fn an_animation_files_size_stays_with_it() {
+    assert_eq!(source(&with_moves("scale = 2", "include = 'lib/moves.gltf'")).scale, None);
 }
 
 #[test]
-fn a_body_chooses_among_included_clips_and_a_library_only_among_its_own() {
+fn a_body_chooses_among_included_clips_and_an_animation_file_only_among_its_own() {
     assert_eq!(clips(&including("only_clips = ['Dash', 'Idle']")), ["Idle 2", "Dash 2"]);
     assert_eq!(clips(&including("only_clips = true\nclip.name = 'Jog'")), [JOG]);
     assert_eq!(clips(&including("without.clip = ['Jog', 'Dash']"))[3..], ["Jump 3"]);
     let choosy = |lines: &str| {
-        clips(&with_library(&format!("only_clips = true\n{LIBRARY}"), &format!("include = 'lib/moves.gltf'\n{lines}")))
+        clips(&with_moves(&format!("only_clips = true\n{MOVES}"), &format!("include = 'lib/moves.gltf'\n{lines}")))
     };
     assert_eq!(choosy(""), ["Idle 2", "Walk 1", "Fire 4", JOG, "Dash 2"]);
     assert_eq!(choosy("clip.name = 'Jump'")[3..], [JOG, "Dash 2", "Jump 3"]);
@@ -287,13 +286,12 @@ fn a_body_chooses_among_included_clips_and_a_library_only_among_its_own() {
 
 #[test]
 fn leaving_out_a_clip_that_included_logic_plays_is_an_error_unless_it_is_guarded_or_goes_too() {
-    let library = "blend = { name = 'Both', clips = { clip = 'Gaits', weight = 1 } }
+    let moves = "blend = { name = 'Both', clips = { clip = 'Gaits', weight = 1 } }
         [[machine]]
         name = 'Body'
         state = [{ name = 'Rest', empty = true }, { name = 'Jump' }]
         transition = { to = 'Jump', when = { has_clip = 'Jump' } }";
-    let body =
-        |lines: &str| with_library(library, &format!("include = 'lib/moves.gltf'\nonly_clips = 'Idle'\n{lines}"));
+    let body = |lines: &str| with_moves(moves, &format!("include = 'lib/moves.gltf'\nonly_clips = 'Idle'\n{lines}"));
     let errors = body("").fails("check soldier.gltf");
     assert_mentions(
         &errors,
@@ -384,9 +382,9 @@ clips = [{ clip = 'Walk', weight = 1 }, { clip = 'Idle', weight = 1 }]";
 }
 
 #[test]
-fn a_problem_that_a_library_has_by_itself_blames_no_body() {
+fn a_problem_that_an_animation_file_has_by_itself_blames_no_body() {
     let errors =
-        with_library("clip = { name = 'Jump', seconds = [0, 9] }", "include = 'lib/moves.gltf'").fails("check .");
+        with_moves("clip = { name = 'Jump', seconds = [0, 9] }", "include = 'lib/moves.gltf'").fails("check .");
     assert_eq!(errors.lines().count(), 1, "{errors}");
     assert!(errors.contains("moves.anim.toml:1: ") && !errors.contains("included by"), "{errors}");
 }
@@ -417,7 +415,7 @@ fn an_include_that_is_not_found_is_not_blamed_on_the_clips_that_amend_it() {
         [("lib/move.gltf", "did you mean \"moves.gltf\"?"), ("lib", "is a folder"), ("lib/*.toml", "takes no globs")]
     {
         let sidecar = format!("\ninclude = '{path}'\nonly_clips = 'Dash'\nclip = {{ name = 'Jog', mode = 'once' }}");
-        let errors = with_library(LIBRARY, &sidecar).fails("check soldier.gltf");
+        let errors = with_moves(MOVES, &sidecar).fails("check soldier.gltf");
         assert_eq!(errors.lines().count(), 1, "{errors}");
         assert_mentions(&errors, &["soldier.anim.toml:2: ", expected]);
     }

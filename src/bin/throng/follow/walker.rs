@@ -40,8 +40,9 @@ impl Walker {
         let warn =
             |outcome: &str| say(format_args!("warning: model {:?} is {height:.2} m tall, {outcome}", model.name()));
         if let Some(blend) = own {
-            // Its sidecar may give speeds, which would not go with another size. A pack doesn't record whether its size was chosen.
+            // Its sidecar may give speeds, which would not go with another size.
             if is_misscaled {
+                // A pack doesn't record whether its size was chosen.
                 let advice = match is_pack {
                     true => "unless that size is meant, pack it with another `height`",
                     false => "give its sidecar a `height`",

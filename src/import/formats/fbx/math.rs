@@ -1,4 +1,4 @@
-//! `ufbx`'s vectors and matrices as the library's.
+//! `ufbx`'s vectors and matrices as this crate's.
 
 use crate::{Mat3x4, Transform};
 use glam::{Quat, Vec3};

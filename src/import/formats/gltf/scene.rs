@@ -22,7 +22,7 @@ pub fn presence(document: &Document) -> Vec<Presence> {
     };
     let in_default = with_descendants(document, roots(true));
     let in_other = with_descendants(document, roots(false));
-    // A file with no scene is a library of parts, and all of them count.
+    // A file with no scene is a kit of parts, and all of them count.
     let has_scenes = in_default.contains(&true) || in_other.contains(&true);
     let invisible = with_descendants(document, always_invisible(document));
     let of_node = |node: usize| {
