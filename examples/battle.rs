@@ -45,7 +45,8 @@ pub(crate) struct Armies {
 impl Armies {
     /// Pairs of foes face each other along Z, all over a square field.
     fn muster(crowd: &mut Crowd, model: &Model, pairs: usize) -> throng::Result<Armies> {
-        let (machine, mut random) = (model.machine("Soldier")?, fastrand::Rng::with_seed(1));
+        let machine = model.machine("Soldier")?;
+        let mut random = fastrand::Rng::with_seed(1);
         let side = 5.0 * (pairs as f32).sqrt();
         let pair = |_| {
             let middle = Vec3::new(random.f32() - 0.5, 0.0, random.f32() - 0.5) * side;
@@ -134,11 +135,15 @@ pub(crate) fn run(soldiers: usize) -> throng::Result<Report> {
     let mut crowd = Crowd::from(&model);
     let unheard = crowd.add_listener(&Listening::everything().mute_track("Feet"))?;
     let mut armies = Armies::muster(&mut crowd, &model, soldiers / 2)?;
-    let (mut events, mut motion, mut view, mut footsteps) = (EventQueue::new(), Vec::new(), View::default(), 0);
+    let mut events = EventQueue::new();
+    let mut motion = Vec::new();
+    let mut view = View::default();
+    let mut footsteps = 0;
 
     let mut stages = ["think", "step", "move", "poll", "detail", "skin", "baked"].map(|name| (name, 0.0));
     for frame in 0..FRAMES {
-        let (mut stage, mut start) = (stages.iter_mut(), Instant::now());
+        let mut stage = stages.iter_mut();
+        let mut start = Instant::now();
         let mut lap = || {
             if let Some((_, total)) = stage.next() {
                 *total += start.elapsed().as_secs_f64();

@@ -23,8 +23,10 @@ impl Game {
     /// Applies a frame's inputs, steps, and hashes all that a game could branch on: the state, the queue and the motion.
     fn frame(&mut self, frame: u64) -> throng::Result<u64> {
         let Game { model, crowd, events, motion } = self;
-        let (locomotion, attack) = (model.blend("Locomotion")?, model.clip("Attack")?);
-        let (speed, upper_body) = (model.param("speed")?, model.layer("UpperBody")?);
+        let locomotion = model.blend("Locomotion")?;
+        let attack = model.clip("Attack")?;
+        let speed = model.param("speed")?;
+        let upper_body = model.layer("UpperBody")?;
 
         // The inputs depend only on the frame's number, as if they had come over the network.
         let mut inputs = fastrand::Rng::with_seed(frame);
@@ -53,13 +55,15 @@ impl Game {
 /// Gives how many frames were replayed.
 pub(crate) fn run(players: usize) -> Result<u64, Box<dyn Error>> {
     let model = builtin::model();
-    let (mut crowd, walk) = (Crowd::from(&model), model.clip("Walk")?);
+    let mut crowd = Crowd::from(&model);
+    let walk = model.clip("Walk")?;
     crowd.spawn_many((0..players).map(|at| Play::looping(walk).phase(at as f32 / players as f32)))?;
     let mut game = Game { model, crowd, events: EventQueue::new(), motion: Vec::new() };
 
     let live = ThreadPoolBuilder::new().num_threads(1).build()?;
     let replay = ThreadPoolBuilder::new().num_threads(3).build()?;
-    let (mut snapshot, mut replayed) = (Snapshot::new(), 0);
+    let mut snapshot = Snapshot::new();
+    let mut replayed = 0;
     for first in (0..120).step_by(REWIND as usize) {
         let play = |game: &mut Game| (first..first + REWIND).map(|at| game.frame(at)).collect::<Result<Vec<_>, _>>();
         game.crowd.save(&mut snapshot);

@@ -55,7 +55,8 @@ impl Classes {
 
 // Users' names reach the code through `{:?}` only, which escapes quotes, line breaks and invisible characters.
 fn write_class(code: &mut String, class: &ClassSource, logic: &Logic, constant: &str, problems: &mut Vec<Problem>) {
-    let (name, module) = (&class.name, module_name(&class.name));
+    let name = &class.name;
+    let module = module_name(&class.name);
     let required: Vec<_> = class.required.iter().map(String::as_str).collect();
     let hash = ClassId::of(name, &required).hash();
     let _ = writeln!(code, "\n/// The class, with a hash of its required clips.\n{ALLOW}");

@@ -1,9 +1,9 @@
 //! The files that a model borrows takes from, and the settings that each is retargeted with.
 
+use super::problems::did_you_mean;
 use crate::{
     Problem,
     author::{JointPair, ModelSource, Ref, Retarget, retarget::Retargeter},
-    error::nearest,
 };
 use std::collections::{BTreeSet, HashMap};
 
@@ -107,10 +107,9 @@ impl SharedRetarget {
                 _ => String::new(),
             };
             let nearest = match &pair.other {
-                Ref::Name(name) => nearest(name, self.joints.iter().map(String::as_str)),
-                Ref::Index(_) => None,
+                Ref::Name(name) => did_you_mean(name, self.joints.iter().map(String::as_str)),
+                Ref::Index(_) => String::new(),
             };
-            let nearest = nearest.map(|nearest| format!("; did you mean {nearest:?}?")).unwrap_or_default();
             let fault = format!("no file that takes are borrowed from has a joint {}", pair.other);
             Problem::error(&pair.origin, format!("retarget pairs: {fault}{hint}{nearest}"))
         })

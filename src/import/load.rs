@@ -43,7 +43,11 @@ pub(super) fn load(path: &Path, folders: &Folders, class_files: &ClassFiles) -> 
             shared.add_to(&mut source);
         }
         // Else each would be blamed for the missing class.
-        Some(None) => source.clips.iter_mut().for_each(|clip| _ = clip.role.take_if(|role| *role == Role::Required)),
+        Some(None) => {
+            for clip in &mut source.clips {
+                clip.role = clip.role.filter(|role| *role != Role::Required);
+            }
+        }
         None => {}
     }
     logic.add_to(&mut source);

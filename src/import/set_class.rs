@@ -102,7 +102,8 @@ fn as_toml(found: Option<&Path>, path: &Path) -> Result<Text> {
     if !sidecar::is_xna(found) {
         return Ok(Text::decode(path, &bytes, None)?);
     }
-    let (xml, mut problems) = (xna::decode(found, &bytes)?, Vec::new());
+    let xml = xna::decode(found, &bytes)?;
+    let mut problems = Vec::new();
     let definition = xna::parse(&xml, &mut problems)?;
     if found.metadata().is_ok_and(|about| about.permissions().readonly()) {
         problems.push(Problem::error(&Origin::new(found), "can't be replaced: it is read-only"));
@@ -180,7 +181,8 @@ impl Editor<'_> {
     }
 
     fn set_class(&mut self, root: Node, class: &str) {
-        let (text, class) = (&self.text.text, quote(class));
+        let text = &self.text.text;
+        let class = quote(class);
         if let Some(span) = entry(root, "class").and_then(Node::span) {
             return self.splices.push((span, class));
         }
@@ -210,7 +212,8 @@ impl Editor<'_> {
 
     /// Adds clips, each with just a name and a role, to the sidecar's `list` of clips, in the form that the list is written in.
     fn add_clips(&mut self, list: Option<Node>, roles: &[(&String, &str)]) {
-        let (text, newline) = (&self.text.text, self.text.newline());
+        let text = &self.text.text;
+        let newline = self.text.newline();
         let each = |form: &dyn Fn(String, &str) -> String| {
             roles.iter().map(|(name, role)| form(quote(name), role)).collect::<String>()
         };
@@ -241,7 +244,8 @@ impl Editor<'_> {
 
     fn finish(mut self) -> String {
         self.splices.sort_by_key(|(span, _)| span.start);
-        let (mut edited, mut copied) = (String::new(), 0);
+        let mut edited = String::new();
+        let mut copied = 0;
         for (span, new) in self.splices {
             edited.extend([&self.text.text[copied..span.start], &new]);
             copied = span.end;

@@ -31,7 +31,8 @@ pub(super) fn hash(bytes: &[u8]) -> Hash {
 pub(super) fn hash_file(path: &Path) -> Option<Hash> {
     let about = path.metadata().ok().filter(|about| about.is_file() && about.len() <= limits::BYTES.most as u64)?;
     let mut file = File::open(path).ok()?.take(about.len());
-    let (mut hasher, mut block) = (Xxh3::new(), vec![0; 1 << 16]);
+    let mut hasher = Xxh3::new();
+    let mut block = vec![0; 1 << 16];
     loop {
         match file.read(&mut block) {
             Ok(0) => return Some(hasher.digest128().to_le_bytes()),

@@ -66,7 +66,8 @@ fn print(report: &Report, output: &Path, out: &mut dyn Write) -> Outcome {
     }
     report.removed.iter().try_for_each(|name| writeln!(out, "removed {}", plain(name)))?;
     report.clip_files.iter().try_for_each(|file| writeln!(out, "used {} for its clips only", words::path(file)))?;
-    let (output, models) = (words::path(output), count(report.models.len(), "model"));
+    let output = words::path(output);
+    let models = count(report.models.len(), "model");
     match report.written {
         true => Ok(writeln!(out, "wrote {output}: {models}, {} unchanged", kept.len())?),
         false => Ok(writeln!(out, "{output} is up to date: {models}")?),

@@ -49,7 +49,8 @@ struct Morph<'a> {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let (model, clip) = args.clip.open()?;
-    let (clip, skeleton) = (model.clip_info(clip)?, model.skeleton());
+    let clip = model.clip_info(clip)?;
+    let skeleton = model.skeleton();
     let time = Ticks::from_seconds(args.time.clamp(0.0, clip.length().seconds()))?;
 
     let mut crowd = Crowd::from(&model);
@@ -61,7 +62,8 @@ pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let mut weights = vec![0.0; skeleton.morphs().len()];
     crowd.morph_weights(player, &mut weights)?;
 
-    let (joints, morphs) = (skeleton.joints().iter().zip(matrices), skeleton.morphs().iter().zip(weights));
+    let joints = skeleton.joints().iter().zip(matrices);
+    let morphs = skeleton.morphs().iter().zip(weights);
     let node_of = |joint: usize| skeleton.joints()[joint].node();
     let pose = Pose {
         clip: clip.name(),

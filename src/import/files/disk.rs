@@ -52,7 +52,9 @@ fn write_and_rename(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let create = |path: &Path| fs::File::create_new(path);
     let mut file = tempfile::Builder::new().prefix(".throng").make_in(folder, create)?;
     file.write_all(bytes)?;
-    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
+    if let Some(old) = old {
+        file.as_file().set_permissions(old.permissions())?;
+    }
     file.as_file().sync_all()?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }

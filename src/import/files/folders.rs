@@ -7,7 +7,7 @@ use super::{
     names::{file_name, fold, folder_of},
     storage::Storage,
 };
-use crate::error::nearest;
+use crate::import::problems::did_you_mean;
 use std::{
     collections::HashMap,
     ffi::OsString,
@@ -83,6 +83,5 @@ pub fn missing(path: &Path, storage: &Storage) -> String {
     let names = storage.names(folder_of(path));
     let mut names: Vec<_> = names.iter().filter_map(|name| name.to_str()).collect();
     names.sort_unstable();
-    let nearest = nearest(&file_name(path), names).map(|name| format!("; did you mean {name:?}?"));
-    format!("there is no file {:?}{}", path.to_string_lossy(), nearest.unwrap_or_default())
+    format!("there is no file {:?}{}", path.to_string_lossy(), did_you_mean(&file_name(path), names))
 }

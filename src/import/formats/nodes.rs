@@ -102,7 +102,8 @@ impl Tree {
 fn parents_first(nodes: &[Node]) -> Result<Vec<usize>, String> {
     const ON_PATH: usize = usize::MAX;
     let mut depths = vec![0; nodes.len()];
-    let (mut order, mut path) = (Vec::with_capacity(nodes.len()), Vec::new());
+    let mut order = Vec::with_capacity(nodes.len());
+    let mut path = Vec::new();
     for start in 0..nodes.len() {
         let mut above = Some(start);
         while let Some(node) = above.filter(|&node| depths[node] == 0) {
@@ -125,7 +126,8 @@ fn parents_first(nodes: &[Node]) -> Result<Vec<usize>, String> {
 
 /// Which nodes become joints.
 fn choose(nodes: &[Node], order: &[usize]) -> Vec<bool> {
-    let (mut kept, mut under_joint) = (vec![false; nodes.len()], vec![false; nodes.len()]);
+    let mut kept = vec![false; nodes.len()];
+    let mut under_joint = vec![false; nodes.len()];
     let mut roots = vec![0; nodes.len()];
     for &index in order {
         let Node { parent, purpose, .. } = nodes[index];

@@ -7,8 +7,7 @@ use super::{
 use crate::{
     Origin, Problem, Role,
     author::{ClipSource, Reference},
-    error::nearest,
-    import::{inputs::Inputs, sidecar::Unwanted},
+    import::{inputs::Inputs, problems::did_you_mean, sidecar::Unwanted},
 };
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -19,8 +18,8 @@ impl Plan {
         let is_incomplete = self.is_incomplete;
         let mut unknown = |key: &str, kind: &str, name: &str, origin: &Origin, known: &[&str]| {
             if !is_incomplete {
-                let hint = nearest(name, known.iter().copied()).map(|it| format!("; did you mean {it:?}?"));
-                inputs.error(origin, format!("{key}: there is no {kind} {name:?}{}", hint.unwrap_or_default()));
+                let hint = did_you_mean(name, known.iter().copied());
+                inputs.error(origin, format!("{key}: there is no {kind} {name:?}{hint}"));
             }
         };
 
@@ -108,7 +107,8 @@ impl Plan {
         let left_out: HashMap<_, _> = left_out.collect();
         for user in self.logic.users() {
             if let Some((clip, origin)) = user.clips.iter().find_map(|clip| left_out.get_key_value(*clip)) {
-                let (kind, name) = (user.kind, user.name);
+                let kind = user.kind;
+                let name = user.name;
                 let fault = format!("this leaves out clip {clip:?}, which {kind} {name:?} ({}) plays", user.origin);
                 inputs.error(origin, format!("{fault}; keep the clip, or name the {kind} under [without]"));
             }

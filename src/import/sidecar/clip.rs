@@ -4,8 +4,10 @@ use super::{payload, retarget::retarget, settings};
 use crate::{
     Mode, Origin, Problem, Role,
     author::{ClipSource, Cut, EventSource, Moment, Reference, Retarget, TakeRef},
-    error::nearest,
-    import::toml::{Node, Table},
+    import::{
+        problems::did_you_mean,
+        toml::{Node, Table},
+    },
 };
 use std::collections::HashSet;
 use toml_edit::Value;
@@ -96,7 +98,7 @@ impl Clip {
         let names = || base.events.iter().map(|event| event.name.as_str());
         let missing = self.without_events.iter().filter(move |(name, _)| !names().any(|known| known == name));
         missing.map(move |(name, origin)| {
-            let hint = nearest(name, names()).map(|it| format!("; did you mean {it:?}?")).unwrap_or_default();
+            let hint = did_you_mean(name, names());
             Problem::error(origin, format!("clip {:?} has no included event {name:?}{hint}", base.name))
         })
     }

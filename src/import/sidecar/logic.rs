@@ -158,7 +158,8 @@ fn trigger(node: Node) -> Option<TriggerSource> {
 
 fn blend(node: Node) -> Option<BlendSource> {
     let table = node.table("a blend", &["name", "params", "clips", "mode", "laps", "locomotion"])?;
-    let (name, mode) = (table.need("name", Node::name), clip::mode(&table).unwrap_or_default());
+    let name = table.need("name", Node::name);
+    let mode = clip::mode(&table).unwrap_or_default();
     let params = table.get("params").map(Node::items).unwrap_or_default();
     let point = |at: Node| at.pair("[x, y]", Node::float).map(<[f32; 2]>::from);
     let is_locomotion = table.flag("locomotion");

@@ -49,7 +49,8 @@ pub(in crate::import) fn find(model: &Path, folders: &Folders) -> Result<Option<
     let mut found = [TOML_SUFFIX, XNA_SUFFIX].into_iter().flat_map(find).filter(|path| !is_another_models(path));
     match (found.next(), found.next()) {
         (Some(first), Some(second)) => {
-            let (first, second) = (names::file_name(&first), names::file_name(&second));
+            let first = names::file_name(&first);
+            let second = names::file_name(&second);
             Err(Problem::error(&Origin::new(model), format!("it has two sidecars, {first} and {second}; keep one")))
         }
         (only, _) => Ok(only),

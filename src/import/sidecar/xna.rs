@@ -149,14 +149,17 @@ impl Reader<'_> {
         let [content] = self.fields(root, ["XnaContent"]);
         let [asset] = self.fields(content?, ["Asset"]);
         let [take, count, parts] = self.fields(asset?, ["OriginalClipName", "OriginalFrameCount", "ClipParts"]);
-        let (take, frame_count, parts) = (self.string(take), self.number(count, 1), self.items(parts, Self::part));
+        let take = self.string(take);
+        let frame_count = self.number(count, 1);
+        let parts = self.items(parts, Self::part);
         // Without these two the parts mean nothing, and would each add an error of their own.
         Some(Definition { take: Some(take?), frame_count: Some(frame_count?), parts, comments: Vec::new() })
     }
 
     fn part(&mut self, item: Node) -> Option<Part> {
         let [name, first, last, events] = self.fields(item, ["ClipName", "StartFrame", "EndFrame", "Events"]);
-        let (name, frames) = (self.name(name), self.number(first, 0).zip(self.number(last, 0)));
+        let name = self.name(name);
+        let frames = self.number(first, 0).zip(self.number(last, 0));
         let events = self.items(events, Self::mark);
         Some(Part { name: name?, frames: frames?, events, origin: self.origin(item), span: item.range() })
     }
@@ -196,7 +199,8 @@ impl Definition {
             }
         };
         comments_before(&mut toml, self.parts.first().map_or(0, |part| part.span.start));
-        let (take, count) = (quote(self.take.as_deref().unwrap_or_default()), self.frame_count.unwrap_or(1));
+        let take = quote(self.take.as_deref().unwrap_or_default());
+        let count = self.frame_count.unwrap_or(1);
         for Part { name, frames: (first, last), events, span, .. } in &self.parts {
             toml.push('\n');
             comments_before(&mut toml, events.first().map_or(span.end, |mark| mark.span.start));

@@ -28,7 +28,8 @@ pub(super) fn names(members: &[Member], job: Job, problems: &mut Vec<Problem>) {
     let compared = members.iter().map(|member| &member.report);
     let compared: Vec<_> = compared.filter(|model| job == Job::Build || model.action != Action::Copied).collect();
     for pair in compared.windows(2).filter(|pair| pair[0].name == pair[1].name) {
-        let (name, other) = (&pair[0].name, pair[0].path.display());
+        let name = &pair[0].name;
+        let other = pair[0].path.display();
         let message = format!("two models are called {name:?}, this one and the one in {other}; rename either file");
         problems.push(clash(job, &pair[1].path, message));
     }
@@ -55,7 +56,8 @@ pub(super) fn tables(
         let lists: Vec<_> = own.iter().chain(others.filter_map(|classes| classes.class(class).ok())).collect();
         let mismatch = lists.iter().find_map(|list| Some((list, difference(&table, &list.required)?)));
         if let Some((list, difference)) = mismatch {
-            let (name, at) = (&model.name, &list.origin);
+            let name = &model.name;
+            let at = &list.origin;
             let message = format!(
                 "model {name:?} doesn't match class {class:?} ({at}): {difference}; pack it again from its source"
             );
@@ -69,7 +71,9 @@ pub(super) fn tables(
         }
         let (first, expected) = first_of_class.entry(class).or_insert_with(|| (model, table.clone()));
         if let Some(difference) = difference(&table, expected) {
-            let (name, other, at) = (&model.name, &first.name, first.path.display());
+            let name = &model.name;
+            let other = &first.name;
+            let at = first.path.display();
             let message =
                 format!("model {name:?} doesn't match class {class:?} as model {other:?} ({at}) has it: {difference}");
             problems.push(clash(job, &model.path, message));
@@ -101,7 +105,8 @@ fn difference(table: &[&str], list: &[impl AsRef<str>]) -> Option<String> {
     let list: Vec<_> = list.iter().map(AsRef::as_ref).collect();
     let index = (0..table.len().max(list.len())).find(|&index| table.get(index) != list.get(index))?;
     let show = |name: Option<&&str>| name.map_or("no required clip".to_owned(), |name| format!("{name:?}"));
-    let (has, wanted) = (show(table.get(index)), show(list.get(index)));
+    let has = show(table.get(index));
+    let wanted = show(list.get(index));
     let mut text = format!("at index {index} the model has {has} and the class has {wanted}");
     for (label, these, those) in
         [("the model's table lacks", &list[..], table), ("the class doesn't list", table, &list)]

@@ -67,7 +67,9 @@ impl Gathered {
 
     fn add(&mut self, path: &Path) {
         if !self.seen.insert(disk::identity(path)) {
-        } else if is_pack_file(path) {
+            return;
+        }
+        if is_pack_file(path) {
             match disk::read(path, usize::MAX) {
                 Ok(bytes) => self.packs.push((path.to_owned(), bytes)),
                 Err(problem) => self.problems.push(problem),
@@ -80,7 +82,9 @@ impl Gathered {
     }
 
     fn search(&mut self, top: &Path, job: Job, folders: &Folders) {
-        let (mut pending, mut visited, mut found) = (vec![top.to_owned()], HashSet::new(), false);
+        let mut pending = vec![top.to_owned()];
+        let mut visited = HashSet::new();
+        let mut found = false;
         while let Some(folder) = pending.pop() {
             // Links are followed, and can form a loop.
             if !visited.insert(folder.canonicalize().unwrap_or_else(|_| folder.clone())) {

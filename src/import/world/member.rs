@@ -91,7 +91,8 @@ impl Builder<'_> {
         content: Option<Content>,
         problems: Vec<Problem>,
     ) -> Member {
-        let (inputs, warnings) = (stamp.inputs(path, self.folders), stamp.warnings as usize);
+        let inputs = stamp.inputs(path, self.folders);
+        let warnings = stamp.warnings as usize;
         let report = ModelReport { name: model_name(path), path: path.to_owned(), inputs, action, warnings };
         let clip_files = stamp.files.iter().filter(|file| file.animation_only);
         Member {
@@ -118,7 +119,8 @@ impl Builder<'_> {
             Ok(Err(misfits)) => (misfits.iter().map(about).collect(), Vec::new()),
             Err(why) => (vec![why], Vec::new()),
         };
-        let (path, count) = (path.to_owned(), warnings.len());
+        let path = path.to_owned();
+        let count = warnings.len();
         let errors = errors.into_iter().map(|why| Problem::error(&origin, why));
         let problems = errors.chain(warnings.into_iter().map(|why| Problem::warning(&origin, why))).collect();
         let report = ModelReport { name, inputs: vec![path.clone()], path, action: Action::Copied, warnings: count };

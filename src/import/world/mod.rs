@@ -84,7 +84,8 @@ impl World {
         let (members, report) = self.survey(&files, &[], Job::Build, &folders);
         report.passed()?;
         // They were built side by side, and are loaded again so that they share their payloads.
-        let (mut library, mut interner) = (Library::new(), Interner::new(&self.registry));
+        let mut library = Library::new();
+        let mut interner = Interner::new(&self.registry);
         for Content { data, .. } in members.into_iter().filter_map(|member| member.content) {
             library.add(Model::load(data, &mut interner).map_err(|all| Error::Invalid(all.join("\n")))?)?;
         }
@@ -98,7 +99,8 @@ impl World {
     ///
     /// [`Error::Content`] with every problem, if any is an error. The old pack is then left as it was.
     pub fn pack(&self, output: impl AsRef<Path>) -> Result<Report> {
-        let (output, folders) = (output.as_ref(), Folders::default());
+        let output = output.as_ref();
+        let folders = Folders::default();
         refuse_as_output(output, [])?;
         // An old pack that is damaged, or of a newer format, only means that everything is built again.
         let old = is_pack_file(output).then(|| disk::read(output, usize::MAX).ok()).flatten().unwrap_or_default();

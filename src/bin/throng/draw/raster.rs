@@ -100,7 +100,8 @@ impl<'a> Raster<'a> {
             return;
         }
         let size = Vec2::new(self.width as f32, (self.samples.len() / self.width) as f32);
-        let (least, most) = (a.min(b).min(c).ceil(), (a.max(b).max(c) + 1.0).min(size));
+        let least = a.min(b).min(c).ceil();
+        let most = (a.max(b).max(c) + 1.0).min(size);
         for y in least.y as usize..most.y as usize {
             for x in least.x as usize..most.x as usize {
                 let [a, b, c] = [a, b, c].map(|corner| corner - Vec2::new(x as f32, y as f32));

@@ -103,7 +103,8 @@ fn posed<'a>(skeleton: &Skeleton, mesh: &'a MeshSource, pose: &Pose) -> Part<'a>
 fn bones(skeleton: &Skeleton, joints: &[Mat3x4]) -> Part<'static> {
     let [least, most] = bounds(joints.iter().map(Mat3x4::translation));
     let size = Some(least.distance(most)).filter(|size| *size > 0.0).unwrap_or(1.0);
-    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    let mut positions = Vec::new();
+    let mut triangles = Vec::new();
     let mut octahedron = |from: Vec3, to: Vec3, waist: f32, radius: f32| {
         let Some(along) = (to - from).try_normalize() else { return };
         let (x, y) = along.any_orthonormal_pair();
@@ -117,7 +118,8 @@ fn bones(skeleton: &Skeleton, joints: &[Mat3x4]) -> Part<'static> {
         }
     };
     for (joint, matrix) in skeleton.joints().iter().zip(joints) {
-        let (at, knob) = (matrix.translation(), 0.009 * size);
+        let at = matrix.translation();
+        let knob = 0.009 * size;
         octahedron(at - Vec3::Y * knob, at + Vec3::Y * knob, 0.5, knob);
         // A bone that is longer than any shin and ends near the floor only ties a body to a handle, such as its root.
         // It would look like a third leg.

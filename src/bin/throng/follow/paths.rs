@@ -106,7 +106,8 @@ fn place_at(Track { points, .. }: &Track, time: f64) -> DVec2 {
         return only.place;
     }
     let later = points.partition_point(|point| point.time < time).clamp(1, points.len() - 1);
-    let (from, to) = (points[later - 1], points[later]);
+    let from = points[later - 1];
+    let to = points[later];
     from.place.lerp(to.place, ((time - from.time) / (to.time - from.time)).clamp(-1.0, 2.0))
 }
 

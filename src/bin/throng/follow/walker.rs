@@ -52,7 +52,8 @@ impl Walker {
             return Ok(Walker { model, blend, meshes: source.meshes });
         }
         if is_pack || (model.skeleton().humanoid().is_none() && source.feet.is_none()) {
-            let (name, why) = (model.name(), if is_pack { "is in a pack" } else { "is no humanoid" });
+            let name = model.name();
+            let why = if is_pack { "is in a pack" } else { "is no humanoid" };
             let advice = "give its sidecar `feet` and a blend with `locomotion = true`";
             return Err(Failure::Message(format!("model {name:?} {why}, and has no locomotion blend; {advice}")));
         }

@@ -74,7 +74,8 @@ fn skeleton(skeleton: &Skeleton, out: &mut dyn Write) -> Outcome {
     let joints = skeleton.joints();
     writeln!(out, "\nSkeleton: {}, {} at reduced detail", count(joints.len(), "joint"), skeleton.reduced_len())?;
     // Joints are in the order of their detail levels, so a tree needs its own walk.
-    let (mut children, mut stack) = (vec![Vec::new(); joints.len()], Vec::new());
+    let mut children = vec![Vec::new(); joints.len()];
+    let mut stack = Vec::new();
     for (index, joint) in joints.iter().enumerate().rev() {
         match joint.parent() {
             Some(parent) => children[parent].push(index),
@@ -107,7 +108,9 @@ fn clips(model: &Model, out: &mut dyn Write) -> Outcome {
             (travel.is_some(), travel.as_deref().unwrap_or_default()),
         ];
         let traits: String = traits.into_iter().filter_map(|(holds, text)| holds.then_some(text)).collect();
-        let (seconds, role, mode) = (clip.length().seconds(), words::variant(clip.role()), words::mode(clip.mode()));
+        let seconds = clip.length().seconds();
+        let role = words::variant(clip.role());
+        let mode = words::mode(clip.mode());
         writeln!(out, "{:5}  {:width$}  {seconds:7.3} s  {role}, {mode}{traits}", clip.index(), name(clip.name()))?;
         if let Some(gait) = gait_in_words(&clip) {
             writeln!(out, "       {gait}")?;

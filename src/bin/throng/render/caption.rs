@@ -47,7 +47,8 @@ pub fn logic(width: usize, set: &Set, stage: &Stage, time: Ticks) -> Outcome<Can
 
 fn timeline(strip: &mut Canvas, set: &Set, clip: &ClipInfo, time: Ticks) {
     let width = strip.width;
-    let (span, length) = ((width - 2 * MARGIN) as f64, f64::from(clip.length().0.max(1)));
+    let span = (width - 2 * MARGIN) as f64;
+    let length = f64::from(clip.length().0.max(1));
     let x = |time: Ticks| MARGIN + (span * f64::from(time.0) / length) as usize;
     strip.fill(MARGIN..width - MARGIN, 5..8, FAINT);
     for event in clip.events() {
@@ -67,7 +68,8 @@ fn flashes(strip: &mut Canvas, set: &Set, stage: &Stage, top: usize) {
 /// The key to a crowd's rings.
 pub fn crowd(width: usize, set: &Set, clips: &[ClipInfo]) -> Canvas {
     let mut strip = Canvas::new(width, CROWD_HEIGHT);
-    let (mut left, mut listed) = (MARGIN, Vec::new());
+    let mut left = MARGIN;
+    let mut listed = Vec::new();
     for event in clips.iter().flat_map(ClipInfo::events) {
         if left < width && !listed.contains(&event.name()) {
             listed.push(event.name());

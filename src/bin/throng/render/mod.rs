@@ -87,7 +87,8 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut dyn Write) -> Outcome {
     let is_named = |kind: &str| args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(kind));
-    let (is_gif, is_crowd) = (is_named("gif"), args.players > 1);
+    let is_gif = is_named("gif");
+    let is_crowd = args.players > 1;
     if !is_gif && !is_named("png") {
         return Err(Failure::file(&args.output, "the picture's name must end in .png or .gif"));
     }
@@ -190,7 +191,8 @@ fn film(mut stage: Stage, subject: &Subject, schedule: &Schedule, view: &View) -
 
 /// Shots of one size, in rows.
 fn sheet(shots: &[Canvas]) -> Canvas {
-    let (width, height) = (shots[0].width, shots[0].height);
+    let width = shots[0].width;
+    let height = shots[0].height;
     let rows = shots.len().div_ceil((SHEET_WIDTH / width).max(1));
     let columns = shots.len().div_ceil(rows);
     let mut sheet = Canvas::new(columns * width, rows * height);

@@ -116,11 +116,13 @@ fn places(count: usize, spacing: f32, view: &View, seed: u64) -> Vec<Vec3> {
     let aspect = view.size[0] as f32 / view.size[1] as f32;
     let width = (count as f32 * aspect * view.tilt.to_radians().sin().abs()).sqrt() + 0.6 * aspect;
     let rows = count.div_ceil(width.ceil() as usize);
-    let (columns, turn) = (count.div_ceil(rows), Mat3::from_rotation_y(view.turn.to_radians()));
+    let columns = count.div_ceil(rows);
+    let turn = Mat3::from_rotation_y(view.turn.to_radians());
     let mut random = fastrand::Rng::with_seed(seed);
     let mut jitter = || if count > 1 { 0.4 * (random.f32() - 0.5) } else { 0.0 };
     let place = |index: usize| {
-        let (row, column) = (index / columns, index % columns);
+        let row = index / columns;
+        let column = index % columns;
         turn * Vec3::new(column as f32 + 0.5 * (row % 2) as f32 + jitter(), 0.0, jitter() - row as f32) * spacing
     };
     (0..count).map(place).collect()

@@ -103,8 +103,11 @@ fn simulate(args: &Args, model: &Model, steps: u32) -> Outcome<Summary> {
     // It draws on standard error, and only if that is a terminal.
     let style = ProgressStyle::with_template("{bar:40} step {pos} of {len}, {eta} left");
     let progress = ProgressBar::new(steps.into()).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let (mut events, mut fired, mut checksum) = (EventQueue::new(), 0, Xxh3Default::new());
-    let (mut step_times, mut pose_times) = (Vec::new(), Vec::new());
+    let mut events = EventQueue::new();
+    let mut fired = 0;
+    let mut checksum = Xxh3Default::new();
+    let mut step_times = Vec::new();
+    let mut pose_times = Vec::new();
     let mut motion = Vec::new();
     let mut ground = 0.0;
     for _ in 0..steps {
@@ -193,8 +196,10 @@ fn median_ns(mut seconds: Vec<f64>, items: usize) -> Option<f64> {
 
 impl Summary {
     fn write(&self, out: &mut dyn Write) -> Outcome {
-        let (players, joints) = (count(self.players, "player"), count(self.joints, "joint"));
-        let (steps, threads) = (count(self.steps as usize, "step"), count(self.threads, "thread"));
+        let players = count(self.players, "player");
+        let joints = count(self.joints, "joint");
+        let steps = count(self.steps as usize, "step");
+        let threads = count(self.threads, "thread");
         writeln!(out, "{players} of {} ({joints}), {steps} at 60 Hz", words::plain(&self.model))?;
         writeln!(out, "{} on {threads}; medians over frames", self.simd)?;
         match &self.blend {

@@ -161,7 +161,9 @@ impl<'a> Meshes<'a, '_> {
         part: &ufbx::MeshPart,
         result: &mut MeshSource,
     ) -> Result<Vec<usize>, String> {
-        let (mut vertices, mut known, mut corners) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut vertices = Vec::new();
+        let mut known = HashMap::new();
+        let mut corners = Vec::new();
         let normals = &mesh.vertex_normal;
         for &face in part.face_indices.iter().filter_map(|&face| mesh.faces.get(face as usize)) {
             let count = ufbx::triangulate_face_vec(&mut corners, mesh, face) as usize;

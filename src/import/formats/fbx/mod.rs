@@ -72,7 +72,8 @@ fn load(bytes: &[u8]) -> Result<ufbx::SceneRoot, String> {
 /// Whether ASCII FBX closes every `{`. `ufbx` takes the end of the file for the end of an outermost block, so a file cut
 /// among its connections would silently lose bones and curves.
 fn closes_its_blocks(text: &[u8]) -> bool {
-    let (mut open, mut skip_to) = (0usize, None);
+    let mut open = 0usize;
+    let mut skip_to = None;
     for &byte in text {
         match (skip_to, byte) {
             (Some(end), _) => skip_to = skip_to.filter(|_| byte != end),

@@ -204,7 +204,9 @@ impl<'a> Sampler<'a> {
         drivers.extend(self.anim.layers.iter().flat_map(|layer| self.drivers.of(&layer.element)));
         keys.spend(self.anim.layers.len() + drivers.len())?;
         let Sampler { start, end, rate, .. } = *self;
-        let (mut moving, mut from, mut to) = (Vec::new(), end, start);
+        let mut moving = Vec::new();
+        let mut from = end;
+        let mut to = start;
         for (sets, curve) in drivers.into_iter().flat_map(|it| curves(it.prop).map(move |curve| (it.sets, curve))) {
             keys.spend(curve.keyframes.len())?;
             if !is_flat(curve) {

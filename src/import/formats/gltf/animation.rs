@@ -177,7 +177,8 @@ fn channels(
         Some("CUBICSPLINE") => (Interpolation::Cubic, 3),
         Some(other) => return Err(format!("interpolation {other:?} is not LINEAR, STEP or CUBICSPLINE")),
     };
-    let (count, width) = (buffers.accessor(sampler.input)?.count.0, targets.len());
+    let count = buffers.accessor(sampler.input)?.count.0;
+    let width = targets.len();
     let values = count.saturating_mul(values_per_key * width);
     keys.spend(values.saturating_add(limits::KEYS_PER_CHANNEL * width))?;
     let times: Vec<_> = buffers.floats(sampler.input, count)?.into_iter().map(|[time]| f64::from(time)).collect();

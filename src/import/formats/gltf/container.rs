@@ -61,7 +61,8 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {
         return Err(format!("the file is cut short: it holds {} of the {length} bytes that it declares", bytes.len()));
     }
     let mut rest = bytes.get(12..length).unwrap_or_default();
-    let (mut json, mut binary) = (None, None);
+    let mut json = None;
+    let mut binary = None;
     while !rest.is_empty() {
         let split = word(rest, 0).and_then(|length| rest.get(8..)?.split_at_checked(length));
         let (data, after) = split.ok_or("a GLB chunk runs past the end of the file")?;
@@ -80,7 +81,9 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>), String> {
 
 /// Bounds the parser's work before it starts: three bytes of text can become a table row of a hundred.
 fn check_size(json: &[u8]) -> Result<(), String> {
-    let (mut values, mut depth, mut deepest) = (1, 0usize, 0);
+    let mut values = 1;
+    let mut depth = 0usize;
+    let mut deepest = 0;
     let mut bytes = json.iter();
     while let Some(byte) = bytes.next() {
         match byte {

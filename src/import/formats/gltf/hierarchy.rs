@@ -27,7 +27,9 @@ pub fn read(document: &Document, options: Options, source: &mut ModelSource) -> 
     let is_skinned = |mesh: &json::Mesh| mesh.primitives.iter().all(|part| part.attributes.contains_key("JOINTS_0"));
     let skinned: Vec<_> = document.meshes.iter().map(is_skinned).collect();
 
-    let (mut nodes, mut helpers, mut mesh_nodes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut helpers = Vec::new();
+    let mut mesh_nodes = Vec::new();
     for (index, node) in document.nodes.iter().enumerate() {
         let mut purpose = if node.mesh.or(node.camera).is_some() { Purpose::Other } else { Purpose::Marker };
         if let Some(mesh) = node.mesh.filter(|_| presence[index] == Presence::Shown) {
@@ -38,7 +40,8 @@ pub fn read(document: &Document, options: Options, source: &mut ModelSource) -> 
                 purpose = Purpose::Rigid;
             }
         }
-        let (mut parent, name) = (parents[index], node.name.0.clone());
+        let mut parent = parents[index];
+        let name = node.name.0.clone();
         let (outer, rest) = node.matrix.as_deref().map_or_else(|| (None, from_parts(node)), from_matrix);
         if let Some(rest) = outer {
             helpers.push(Node { name: format!("{name} (shear)"), index: None, parent, rest, purpose: Purpose::Other });
@@ -102,14 +105,17 @@ fn from_parts(node: &json::Node) -> Transform {
 /// Jacobi SVD) leaves a rotation and a scale outside, and the undoing of those turns inside.
 fn from_matrix(numbers: &[f64; 16]) -> (Option<Transform>, Transform) {
     let matrix = DMat4::from_cols_array(numbers);
-    let (mut columns, mut turns) = (DMat3::from_mat4(matrix), DMat3::IDENTITY);
+    let mut columns = DMat3::from_mat4(matrix);
+    let mut turns = DMat3::IDENTITY;
     for (i, j) in [(0, 1), (0, 2), (1, 2)].repeat(10) {
-        let (a, b) = (columns.col(i), columns.col(j));
+        let a = columns.col(i);
+        let b = columns.col(j);
         // Files round their matrices to about six digits, which is not shear.
         if a.dot(b).abs() > 1e-5 * a.length() * b.length() {
             let (sin, cos) = libm::sincos(0.5 * libm::atan2(2.0 * a.dot(b), a.length_squared() - b.length_squared()));
             for matrix in [&mut columns, &mut turns] {
-                let (a, b) = (matrix.col(i), matrix.col(j));
+                let a = matrix.col(i);
+                let b = matrix.col(j);
                 *matrix.col_mut(i) = a * cos + b * sin;
                 *matrix.col_mut(j) = b * cos - a * sin;
             }

@@ -222,8 +222,8 @@ impl Meshes<'_, '_> {
         for (set, places) in sets.into_iter().enumerate() {
             let weights =
                 attribute("WEIGHTS", set).ok_or_else(|| format!("it has JOINTS_{set} but no WEIGHTS_{set}"))?;
-            let (places, weights) =
-                (self.buffers.integers::<4>(places, count)?, self.buffers.floats::<4>(weights, count)?);
+            let places = self.buffers.integers::<4>(places, count)?;
+            let weights = self.buffers.floats::<4>(weights, count)?;
             for (i, (&place, &weight)) in places.as_flattened().iter().zip(weights.as_flattened()).enumerate() {
                 // Exporters leave anything in the joint of an unused slot.
                 if weight <= 0.0 {

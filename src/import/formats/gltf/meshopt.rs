@@ -7,7 +7,8 @@ use super::json::Meshopt;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 
 pub fn decode(view: &Meshopt, bytes: &[u8]) -> Result<Vec<u8>, String> {
-    let (count, stride) = (view.count.0, view.byte_stride.0);
+    let count = view.count.0;
+    let stride = view.byte_stride.0;
     let filter = view.filter.as_deref().unwrap_or("NONE");
     // At its best the format spends 2 bits on one byte of each of 256 elements.
     if count.saturating_mul(stride) / 1_024 > bytes.len() {
