@@ -4,7 +4,7 @@
 //! and machines have a module each inside that. Constants, modules and the one function differ in case or namespace, so
 //! only two of the user's names can collide.
 
-use super::{classes::Classes, files::disk, output::refuse_as_output, sidecar::Logic};
+use super::{classes::Classes, output::write_other, sidecar::Logic};
 use crate::{ClassId, Error, Origin, Problem, Result, author::ClassSource};
 use std::{collections::HashMap, fmt::Write, path::Path};
 use unicode_normalization::UnicodeNormalization;
@@ -46,10 +46,9 @@ impl Classes {
     ///
     /// # Errors
     ///
-    /// [`Error::Content`] if names collide, or the file can't be written or is itself content.
+    /// [`Error::Content`] if names collide, or the file can't be written or is itself content or a pack.
     pub fn write_rust(&self, path: impl AsRef<Path>) -> Result<bool> {
-        refuse_as_output(path.as_ref(), [self.path()])?;
-        Ok(disk::replace(path.as_ref(), self.to_rust()?.as_bytes())?)
+        Ok(write_other(path.as_ref(), [self.path()], self.to_rust()?.as_bytes())?)
     }
 }
 

@@ -30,9 +30,9 @@ pub use formats::{can_read, is_model_file, is_pack_file};
 pub use set_class::{ClassChange, set_class};
 pub use world::{Action, ModelReport, Report, World};
 
-use crate::{Error, Origin, Problem, Result, author::ModelSource};
+use crate::{Error, Result, author::ModelSource};
 use classes::ClassFiles;
-use files::{Folders, Storage, disk};
+use files::{Folders, Storage};
 use problems::has_errors;
 use std::{path::Path, sync::Arc};
 
@@ -74,10 +74,5 @@ fn read_in(storage: Storage, path: &Path) -> Result<ModelSource> {
 /// to replace content or a pack.
 #[doc(hidden)]
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    output::refuse_as_output(path, [])?;
-    if can_read(path) || is_pack_file(path) {
-        let fault = "this is a model or a pack; choose another file for the output";
-        return Err(Problem::error(&Origin::new(path), fault).into());
-    }
-    Ok(disk::replace(path, bytes).map(drop)?)
+    Ok(output::write_other(path, [], bytes).map(drop)?)
 }

@@ -106,4 +106,9 @@ fn code_that_is_up_to_date_is_left_alone() {
     assert!(report["written"] == false && report["classes"][0]["required"][1] == "Walk");
     assert_eq!(project.succeeds("codegen content").out, project.text("src/classes.rs"));
     assert_mentions(&project.fails("codegen content -o content/classes.toml"), &["names a source file"]);
+
+    let pack = throng::Library::new().to_bytes();
+    project.write("world.pack", &pack);
+    assert_mentions(&project.fails("codegen content -o world.pack"), &["this is a pack"]);
+    assert_eq!(project.bytes("world.pack"), pack);
 }
