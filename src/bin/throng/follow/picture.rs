@@ -11,7 +11,7 @@ use crate::{
         MAX_PIXELS,
         args::{parse_size, within},
         camera::{Camera, bounds},
-        canvas::{Canvas, EVENT_COLORS, FAINT, INK, PAPER, mix},
+        canvas::{Canvas, EVENT_COLORS, FAINT, INK, LETTER_WIDTH, LINE_HEIGHT, PAPER, mix},
         encode,
         raster::Raster,
         shape,
@@ -159,6 +159,8 @@ impl<'a> Picture<'a> {
         }
         let mut shot = raster.finish();
         let caption = format!("{:.2} s  {}", self.survey.time(walk.frame), words::count(walk.players.len(), "agent"));
+        // A zoomed picture has people behind its caption.
+        shot.fill(0..caption.len() * LETTER_WIDTH + 16, 0..LINE_HEIGHT + 10, PAPER);
         shot.text(8, 6, &caption, INK);
         self.shots.push((shot, DELAY * (next_frame - walk.frame) as u16));
         Ok(())
