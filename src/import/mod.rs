@@ -1,6 +1,6 @@
 //! Content files: glTF, GLB and FBX models, their sidecars and `classes.toml`.
 //!
-//! [`open`](crate::open) does the usual thing in one call. The rest is for tools and build scripts:
+//! [`open`](crate::open()) does the usual thing in one call. The rest is for tools and build scripts:
 //!
 //! - [`read`] gives a model as source data, to edit before it is built. [`read_from`] does so from an engine's [`Files`].
 //! - [`World`] checks a set of files, or packs it.
