@@ -3,7 +3,7 @@
 use crate::{
     asset::{
         format::blend::Shape,
-        handles::{Blend, Param},
+        handles::{BlendRef, Param},
         model::Model,
     },
     crowd::Crowd,
@@ -129,10 +129,13 @@ pub struct Follower {
 }
 
 impl Follower {
-    /// A follower that steers `blend`, which must be one of the model's locomotion blends.
-    pub fn new(model: &Model, blend: Blend) -> Result<Follower> {
-        let found = model.blends().find(|info| info.handle() == blend).ok_or(Error::StaleHandle { what: "blend" })?;
-        let data = &model.data().blends[found.index()];
+    /// A follower that steers `blend`, given as a [`Blend`](crate::Blend) or a [`BlendId`](crate::BlendId).
+    ///
+    /// # Errors
+    ///
+    /// If that is not one of the model's locomotion blends.
+    pub fn new(model: &Model, blend: impl Into<BlendRef>) -> Result<Follower> {
+        let data = &model.data().blends[model.blend_info(blend)?.index()];
         let (params, forward) = match (&data.shape, &data.locomotion) {
             (Shape::Line { param, .. }, Some(locomotion)) => (std::slice::from_ref(param), locomotion.forward),
             (Shape::Plane { params, .. }, Some(locomotion)) => (&params[..], locomotion.forward),
@@ -154,6 +157,8 @@ impl Follower {
     }
 
     /// Sets the seconds in which a smoothed velocity closes 63% of the gap to the given one: 0.15 by default, and 0 for none.
+    ///
+    /// A setting that is negative or not finite is an error in [`Follower::follow`].
     #[must_use]
     pub fn smoothing(self, seconds: f32) -> Self {
         Self { smoothing: seconds, ..self }

@@ -3,7 +3,7 @@
 use crate::support::*;
 use std::f32::consts::{FRAC_PI_2, PI};
 use throng::{
-    Course, Crowd, EventQueue, Follower, Library, Model, Player, Ticks,
+    BlendId, Course, Crowd, EventQueue, Follower, Library, Model, Player, Ticks,
     author::{BlendShape, BlendSource, Facing, builtin},
     glam::{Vec2, Vec3, Vec3Swizzles},
 };
@@ -197,4 +197,21 @@ fn a_refused_call_changes_nothing() {
 
     let ordinary = Follower::new(&model, model.blend("Locomotion").unwrap()).unwrap_err();
     assert_mentions(&ordinary.to_string(), &["\"Locomotion\"", "locomotion = true"]);
+}
+
+#[test]
+fn a_follower_takes_its_blend_by_id_and_refuses_one_that_its_model_lacks() {
+    const MOVE: BlendId = BlendId::new("Move");
+    let walker = builtin::walker();
+    let mut crowd = Crowd::from(&walker);
+    let player = crowd.spawn(walker.blend("Move").unwrap()).unwrap();
+    let mut follower = Follower::new(&walker, MOVE).unwrap().smoothing(0.0);
+    follower.follow(&mut crowd, &[player], &[Vec2::new(3.0, 4.0)], 0.1, &mut [Course::default()]).unwrap();
+    assert_eq!(crowd.param(player, walker.param("speed").unwrap()).unwrap(), 5.0);
+
+    let other = builtin::model();
+    let lacking = Follower::new(&other, MOVE).unwrap_err();
+    assert_mentions(&lacking.to_string(), &["\"humanoid\" has no blend with this id", "\"Locomotion\""]);
+    let foreign = Follower::new(&other, walker.blend("Move").unwrap()).unwrap_err();
+    assert_mentions(&foreign.to_string(), &["this blend is not one of model \"humanoid\"'s"]);
 }
