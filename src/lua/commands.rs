@@ -83,9 +83,11 @@ pub(super) fn add_to(to: &Functions<'_>) -> mlua::Result<()> {
     to.add("go_to_state", |crowd, (player, name, options): (Player, String, Options)| {
         options.allow(&[&["layer", "fade"]])?;
         let target = target(crowd, player, options.get("layer")?)?;
-        let running = crowd.playback(target)?.machine();
-        let machine = crowd.model_of(player)?.machines().find(|machine| Some(machine.handle()) == running);
-        let state = machine.map_or(Ok(StateId::new(&name)), |machine| machine.state(&name))?;
+        let state = match crowd.playback(target)?.machine() {
+            Some(machine) => crowd.model_of(player)?.machine_info(machine)?.state(&name)?,
+            // The crowd refuses it, and says why.
+            None => StateId::new(&name),
+        };
         Ok(crowd.go_to_state(target, state, options.get::<f64>("fade")?.unwrap_or(0.0))?)
     })
 }

@@ -34,6 +34,8 @@ use lent::{CROWD, Functions, QUEUE};
 use mlua::{FromLua, IntoLua, Lua, Table, Value};
 
 /// The table of functions that scripts call. The host gives it a name, usually the global `throng`.
+///
+/// The manual's page `lua.md` lists them.
 pub fn module(lua: &Lua) -> mlua::Result<Table> {
     let module = lua.create_table()?;
     let functions = Functions { module: &module, lua };

@@ -48,11 +48,12 @@ fn clip_info(lua: &Lua, crowd: &Crowd, (of, which): (Value, Value)) -> mlua::Res
 fn playback(lua: &Lua, crowd: &Crowd, (player, layer): (Player, Option<String>)) -> mlua::Result<Table> {
     let model = crowd.model_of(player)?;
     let playback = crowd.playback(target(crowd, player, layer)?)?;
-    let machine = model.machines().find(|machine| Some(machine.handle()) == playback.machine());
-    let blend = model.blends().find(|blend| Some(blend.handle()) == playback.blend());
+    let clip = playback.clip().map(|clip| model.clip_info(clip)).transpose()?;
+    let blend = playback.blend().map(|blend| model.blend_info(blend)).transpose()?;
+    let machine = playback.machine().map(|machine| model.machine_info(machine)).transpose()?;
     let table = lua.create_table()?;
     table.set("model", model.name())?;
-    table.set("clip", playback.clip().map(|clip| model.clip_info(clip)).transpose()?.map(|clip| clip.name()))?;
+    table.set("clip", clip.map(|clip| clip.name()))?;
     table.set("blend", blend.map(|blend| blend.name()))?;
     table.set("machine", machine.map(|machine| machine.name()))?;
     table.set("state", playback.state())?;
