@@ -21,6 +21,7 @@
 //! |---|---|
 //! | load a model or a pack | [`open`], [`Library`], [`Model`] |
 //! | make or edit one in code | [`author::ModelSource`] |
+//! | give many bodies the same clips | [`author::Retarget`], [`ClipId`] |
 //! | spawn, command and step players | [`Crowd`], [`Play`] |
 //! | walk them at a simulation's velocities | [`Follower`] |
 //! | read what they fired | [`EventQueue`], [`Payload`], [`Pattern`] |
@@ -51,6 +52,8 @@
 //!
 //! - the wording of errors, and of whatever is printed for people or by `Debug`;
 //! - how a clip is baked, within its tolerance, and so its frame count, its size and the last bits of a pose;
+//! - what is made for the GPU at run time: [`gpu::SHADER`] with the layouts that it reads, and a model's
+//!   [compact palette](Batch::compact), so store neither;
 //! - [`Crowd::checksum`] and the bytes of a [`Record`], so peers that compare them need the same release;
 //! - the serde form of a type with private fields, other than a [`Player`]'s, a [`Course`]'s and a [`RawPayload`]'s.
 //!

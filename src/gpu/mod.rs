@@ -69,8 +69,8 @@ impl Crowd {
     ///
     /// # Errors
     ///
-    /// Besides those of any pose call: a player whose model is not in `models`, and a batch that is paced, or has
-    /// adjustments or local transforms. Neither `out` nor `plan` is changed then.
+    /// Besides those of any pose call: a player whose model is not in `models`, and a batch that is paced or compact, or
+    /// has adjustments or local transforms. Neither `out` nor `plan` is changed then.
     pub fn pose_requests<'a, 'out>(
         &self,
         players: impl Into<Batch<'a>>,

@@ -67,7 +67,11 @@ impl Models {
     }
 
     /// No models, for a device that can bind so many `bytes` of a storage buffer. That makes room for more models, and
-    /// makes [pages](Models::page_len) longer. No more than 4 GiB are used, and under WebGPU's default of 128 MiB is an error.
+    /// makes [pages](Models::page_len) longer. No more than 4 GiB are used.
+    ///
+    /// # Errors
+    ///
+    /// If `bytes` is under WebGPU's default of 128 MiB.
     pub fn with_binding_limit(bytes: u64) -> Result<Models> {
         if bytes < DEFAULT_LIMIT {
             let range = DEFAULT_LIMIT as f64..=f64::INFINITY;
@@ -77,6 +81,10 @@ impl Models {
     }
 
     /// All of these models, such as [`Crowd::models`], for a device with WebGPU's default limits.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Models::add`].
     pub fn of<'a>(models: impl IntoIterator<Item = &'a Model>) -> Result<Models> {
         let mut all = Models::new();
         for model in models {

@@ -9,22 +9,15 @@ use bytemuck::{Pod, Zeroable};
 /// What one player shows, in 32 bytes: a clip or a looping blend of up to three on its base layer, and where in the
 /// [`Plan`](super::Plan) to find any other clips that it mixes with that.
 ///
-/// | Word | Holds |
-/// |---|---|
-/// | 0 | where its items start in the output |
-/// | 1 | where its model is in [`Models::bytes`](super::Models::bytes) |
-/// | 2, 3 | the time in its clip or its blend's leader, and which clip or blend that is |
-/// | 4, 5 | a blend's members, its leader, and their weights |
-/// | 6 | flags, a blend's lap, and the time in the clip that a locomotion blend stands in |
-/// | 7 | its other clips |
-///
-/// The manual's page `gpu.md` has every bit. They belong to this release's [`SHADER`](super::SHADER).
+/// Upload it as it is. Its bits belong to this release's [`SHADER`](super::SHADER), and the manual's page `gpu.md` lists them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Request {
+    /// Where its items start in the output.
     pub(super) offset: u32,
-    /// An address.
+    /// Where its model is in [`Models::bytes`](super::Models::bytes), in words.
     pub(super) model: u32,
+    /// The time in its clip or its blend's leader, and which clip or blend that is.
     pub(super) moment: Moment,
     /// From the lowest byte up: three positions in the blend, of which any may be 255 for no clip; and then the leader's.
     pub(super) members_and_leader: u32,

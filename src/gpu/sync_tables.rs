@@ -41,7 +41,7 @@ const ROUNDING: f64 = 4.0;
 pub(super) struct SyncTables {
     /// After so many of its leader's laps all of its clips are where they were, whichever leads.
     pub period: u16,
-    /// For its clips and then for their twins: for each member, the spans of its lap when it leads. A pose has none,
+    /// For its clips and then for their twins: for each member, the spans of its lap when it leads. A still has none,
     /// nor has a clip that stands.
     pub sides: [Vec<Vec<Span>>; 2],
 }
