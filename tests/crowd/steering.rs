@@ -167,7 +167,7 @@ fn disturb(crowd: &mut Crowd, player: &mut Player, model: &Model, rng: &mut Rng)
 #[test]
 fn a_sleeping_player_does_what_a_restored_one_does_whatever_comes_before_the_step() {
     let (model, other, mut records) = (awkward_model("test"), awkward_model("other"), 0);
-    for seed in crate::random::seeds(2) {
+    for seed in crate::random::harness::seeds(2) {
         let (mut rng, mut crowd, mut snapshot) = (Rng::with_seed(seed), Crowd::from(&other), Snapshot::new());
         crowd.add_model(&model).unwrap();
         let mut players = crowd.spawn_many((0..20).map(|_| awkward_play(&model, &mut rng))).unwrap();

@@ -1,7 +1,7 @@
 //! Footfalls alternate through any run of blending, synced fades and mirroring.
 
 use super::{
-    seeds,
+    harness::seeds,
     world::{clip_source, gait, pick},
 };
 use crate::support::{Stage, source};

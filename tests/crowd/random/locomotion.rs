@@ -1,11 +1,11 @@
 //! Locomotion blends keep the rules of the step, and travel at their parameters whatever their clips' cycles are.
 
 use super::{
-    assert_same, check_against_reference, check_rapid_fades, edited, on_every_back_end, pools,
+    harness::{assert_same, check_against_reference, check_rapid_fades, edited, on_every_back_end, pools, seeds},
     run::{Hearing, Setup, run},
     script::Script,
-    seeds, steering,
-    world::{BLENDS, BlendSpec, CLIPS, Shape, World, clip_source, gait, pick},
+    steering,
+    world::{BLENDS, World, clip_source, gait, pick},
 };
 use crate::support::{Stage, clip, range, source};
 use fastrand::Rng;
@@ -15,34 +15,6 @@ use throng::{
     author::{Axis, BlendShape, BlendSource, Mirror, ModelSource},
     glam::{Vec2, Vec3Swizzles},
 };
-
-/// Lines and planes of a world's gaits: with a clip that stands and without, with one that may be a pose (0), with one that
-/// has no markers (3), with a clip twice, and with the origin on the outline.
-pub fn blends() -> [BlendSpec; BLENDS] {
-    let [walk, jog, run] = [0, 1, 2].map(|gait| CLIPS + gait);
-    let line = |places: &[(usize, f32)]| {
-        let (clips, points) = places.iter().copied().unzip();
-        BlendSpec { clips, shape: Shape::Speed(points) }
-    };
-    let plane = |places: &[(usize, [f32; 2])]| {
-        let (clips, points) = places.iter().copied().unzip();
-        BlendSpec { clips, shape: Shape::Velocity(points) }
-    };
-    [
-        line(&[(4, 0.0), (walk, 0.4), (jog, 0.7), (run, 1.0)]),
-        line(&[(run, 0.75), (0, 0.0), (walk, -0.5), (3, 0.25)]),
-        line(&[(walk, 0.5), (run, 0.9), (walk, 0.7)]),
-        plane(&[(walk, [0.0, 0.5]), (4, [0.0, 0.0]), (jog, [0.5, 0.0]), (run, [0.0, 1.0]), (jog, [-0.4, -0.4])]),
-        plane(&[(walk, [0.25, 0.75]), (run, [0.75, 0.25])]),
-        plane(&[(0, [0.0, 0.0]), (jog, [0.7, 0.0]), (run, [0.0, 0.7]), (3, [-0.5, 0.0])]),
-    ]
-}
-
-/// The ground speed of a clip that moves in those blends. It is near their parameters, so that the clips go round about as
-/// often as they do by themselves.
-pub fn speed_of(clip: usize) -> Option<f32> {
-    [None, None, None, Some(0.25), None, Some(0.5), Some(0.6), Some(1.1)][clip]
-}
 
 /// For each seed: random commands, and a crowd that is steered on each blend in turn.
 fn for_each_script(count: u64, check: impl Fn(u64, &str, &World, &Script)) {

@@ -4,8 +4,8 @@
 //! from bytes before each step, so it has no old column and takes the general path alone. The two must agree to the bit.
 
 use super::{
+    harness::seeds,
     script::{Action, Command, Cue},
-    seeds,
     world::{BLENDS, LAYERS, ONE, PARAMS, What, World, pick},
 };
 use crate::support::{clip, source};

@@ -1,9 +1,6 @@
 //! Random commands and steps. They are made blind, so some get refused, and that is part of the outcome.
 
-use super::{
-    steering::Steering,
-    world::{CLIPS, LAYERS, ONE, PARAMS, STATES, TRIGGERS, What, World, pick},
-};
+use super::world::{CLIPS, LAYERS, ONE, PARAMS, STATES, TRIGGERS, What, World, pick};
 use fastrand::Rng;
 use throng::{Crowd, Easing, Mode, Play, Player, Result, StateId, Ticks};
 
@@ -52,6 +49,40 @@ pub struct Command {
     pub who: usize,
     pub layer: usize,
     pub action: Action,
+}
+
+/// One call of `set_speeds` or `set_params`. Each value comes with its player, counted in order of spawning.
+pub enum Steering {
+    Rates(Vec<(usize, i64)>),
+    Param(usize, Vec<(usize, f32)>),
+}
+
+impl Steering {
+    /// The same, said to one player at a time.
+    pub fn commands(&self) -> Vec<Command> {
+        let command = |who, action| Command { who, layer: 0, action };
+        match self {
+            Steering::Rates(rates) => rates.iter().map(|&(who, rate)| command(who, Action::Speed(rate))).collect(),
+            Steering::Param(index, values) => {
+                values.iter().map(|&(who, value)| command(who, Action::Param(*index, value))).collect()
+            }
+        }
+    }
+
+    pub fn apply(&self, world: &World, crowd: &mut Crowd, players: &[Player]) {
+        match self {
+            Steering::Rates(rates) => {
+                let (players, speeds): (Vec<_>, Vec<_>) =
+                    rates.iter().map(|&(who, rate)| (players[who], speed(rate))).unzip();
+                crowd.set_speeds(&players, &speeds).unwrap();
+            }
+            Steering::Param(index, values) => {
+                let (players, values): (Vec<_>, Vec<_>) =
+                    values.iter().map(|&(who, value)| (players[who], value)).unzip();
+                crowd.set_params(&players, world.model.param(PARAMS[*index]).unwrap(), &values).unwrap();
+            }
+        }
+    }
 }
 
 /// Some commands, then some calls that take slices, and then a step.

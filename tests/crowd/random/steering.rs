@@ -1,49 +1,15 @@
 //! A steered crowd: most players get a new speed and new parameters in nearly every round, from slices.
 
 use super::{
-    script::{Action, Command, Cue, Round, Script, speed},
+    script::{Action, Command, Cue, Round, Script, Steering},
     world::{BLENDS, LAYERS, ONE, PARAMS, What, World, pick},
 };
 use fastrand::Rng;
-use throng::{Crowd, Mode, Player};
+use throng::Mode;
 
 /// Enough neighbours to fill two of the widest vectors, and part of a third.
 const PLAYERS: usize = 43;
 const ROUNDS: usize = 40;
-
-/// One call of `set_speeds` or `set_params`. Each value comes with its player, counted in order of spawning.
-pub enum Steering {
-    Rates(Vec<(usize, i64)>),
-    Param(usize, Vec<(usize, f32)>),
-}
-
-impl Steering {
-    /// The same, said to one player at a time.
-    pub fn commands(&self) -> Vec<Command> {
-        let command = |who, action| Command { who, layer: 0, action };
-        match self {
-            Steering::Rates(rates) => rates.iter().map(|&(who, rate)| command(who, Action::Speed(rate))).collect(),
-            Steering::Param(index, values) => {
-                values.iter().map(|&(who, value)| command(who, Action::Param(*index, value))).collect()
-            }
-        }
-    }
-
-    pub fn apply(&self, world: &World, crowd: &mut Crowd, players: &[Player]) {
-        match self {
-            Steering::Rates(rates) => {
-                let (players, speeds): (Vec<_>, Vec<_>) =
-                    rates.iter().map(|&(who, rate)| (players[who], speed(rate))).unzip();
-                crowd.set_speeds(&players, &speeds).unwrap();
-            }
-            Steering::Param(index, values) => {
-                let (players, values): (Vec<_>, Vec<_>) =
-                    values.iter().map(|&(who, value)| (players[who], value)).unzip();
-                crowd.set_params(&players, world.model.param(PARAMS[*index]).unwrap(), &values).unwrap();
-            }
-        }
-    }
-}
 
 /// A live player, with the values that it was last given.
 struct Agent {

@@ -1,6 +1,5 @@
 //! Random models. Times are small whole numbers of ticks, so that ties and edges are common.
 
-use super::locomotion;
 use crate::support::{moving, source};
 use fastrand::Rng;
 use throng::{
@@ -355,6 +354,34 @@ fn blends(rng: &mut Rng) -> [BlendSpec; BLENDS] {
     ]
 }
 
+/// Lines and planes of a world's gaits: with a clip that stands and without, with one that may be a pose (0), with one that
+/// has no markers (3), with a clip twice, and with the origin on the outline.
+fn locomotion_blends() -> [BlendSpec; BLENDS] {
+    let [walk, jog, run] = [0, 1, 2].map(|gait| CLIPS + gait);
+    let line = |places: &[(usize, f32)]| {
+        let (clips, points) = places.iter().copied().unzip();
+        BlendSpec { clips, shape: Shape::Speed(points) }
+    };
+    let plane = |places: &[(usize, [f32; 2])]| {
+        let (clips, points) = places.iter().copied().unzip();
+        BlendSpec { clips, shape: Shape::Velocity(points) }
+    };
+    [
+        line(&[(4, 0.0), (walk, 0.4), (jog, 0.7), (run, 1.0)]),
+        line(&[(run, 0.75), (0, 0.0), (walk, -0.5), (3, 0.25)]),
+        line(&[(walk, 0.5), (run, 0.9), (walk, 0.7)]),
+        plane(&[(walk, [0.0, 0.5]), (4, [0.0, 0.0]), (jog, [0.5, 0.0]), (run, [0.0, 1.0]), (jog, [-0.4, -0.4])]),
+        plane(&[(walk, [0.25, 0.75]), (run, [0.75, 0.25])]),
+        plane(&[(0, [0.0, 0.0]), (jog, [0.7, 0.0]), (run, [0.0, 0.7]), (3, [-0.5, 0.0])]),
+    ]
+}
+
+/// The ground speed of a clip that moves in those blends. It is near their parameters, so that the clips go round about as
+/// often as they do by themselves.
+fn ground_speed_of(clip: usize) -> Option<f32> {
+    [None, None, None, Some(0.25), None, Some(0.5), Some(0.6), Some(1.1)][clip]
+}
+
 fn blend_source(index: usize, spec: &BlendSpec) -> BlendSource {
     let name = index.to_string();
     let clips: Vec<String> = spec.clips.iter().map(usize::to_string).collect();
@@ -393,7 +420,7 @@ impl World {
         World::new(seed, Style::RICH)
     }
 
-    /// The same, with [`locomotion::blends`] in place of the ordinary ones.
+    /// The same, with [`locomotion_blends`] in place of the ordinary ones.
     pub fn walking(seed: u64) -> World {
         World::new(seed, Style { walks: true, ..Style::RICH })
     }
@@ -407,12 +434,12 @@ impl World {
         let mut blend_specs = Vec::new();
         if style.rich {
             clips.extend((0..GAITS).map(|_| gait(rng)));
-            blend_specs.extend(if style.walks { locomotion::blends() } else { blends(rng) });
+            blend_specs.extend(if style.walks { locomotion_blends() } else { blends(rng) });
             source = source.mirror(Mirror::every_clip().axis(Axis::X));
         }
         for (index, spec) in clips.iter().enumerate() {
             let mut clip = clip_source(rng, &index.to_string(), spec, style.rich);
-            clip.ground_speed = locomotion::speed_of(index).filter(|_| style.walks);
+            clip.ground_speed = ground_speed_of(index).filter(|_| style.walks);
             source = source.clip(clip);
         }
         source.layers.extend(LAYERS[1..].iter().map(|&name| LayerSource::new(name)));
