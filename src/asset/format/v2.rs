@@ -1,13 +1,14 @@
-//! Version 2 of a pack's body, as postcard reads and writes it: one [`Body`].
+//! Version 2 of a pack's body, as postcard reads and writes it: one [`Body`]. **None of its types ever changes.**
 //!
 //! What bodies on one rig have in common is stored once, in [`Shared`], and models refer to it by index. Types that are
 //! as they were in version 1 are re-exported from there.
 //!
-//! No release has written this version yet, so it can still change. To add a field:
+//! A new field takes a version 3, which is made from this one as this one was from version 1:
 //!
-//! 1. If its struct is re-exported, copy that here from `v1`, with any re-exported struct that holds it.
-//! 2. In `upgrade`, give the field the value that version 1 meant.
+//! 1. Give it a file with each struct that changes or holds one that does, and re-export the rest.
+//! 2. In `upgrade`, give the field the value that version 2 meant.
 //! 3. Fill it in `encode`, read it in `decode`, and check it in `validate`.
+//! 4. Put a pack of that version in `tests/fixtures`.
 
 pub(crate) use super::v1::{
     Attachment, Compare, Easing, Event, Joint, Layer, LayerBlend, Mode, Morph, Param, Pattern, Payload, Quaternion,

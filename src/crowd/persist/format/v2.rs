@@ -2,7 +2,7 @@
 //!
 //! The list has what version 1 has no place for. A crowd that needs no entry is written as version 1.
 //!
-//! No release has written this version yet, so it can still change. Like `v1`, it names no type from the rest of the crate.
+//! **Nothing here ever changes.** Like `v1`, it names no type from the rest of the crate.
 
 use serde::{Deserialize, Serialize};
 
