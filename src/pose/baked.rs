@@ -148,10 +148,10 @@ impl BakedTable {
     /// Places `players` for as long as each plays one clip of this model, and returns how many that was. It
     /// compares model ids only, so one of the crowd's players must have passed [`BakedTable::check`] first.
     #[inline(never)]
-    fn place_cruising(&self, crowd: &Crowd, players: &[Player], ahead: Ticks, poses: &mut [BakedPose]) -> usize {
+    fn place_lone_clips(&self, crowd: &Crowd, players: &[Player], ahead: Ticks, poses: &mut [BakedPose]) -> usize {
         let id = self.model.id();
         for (done, (&player, pose)) in players.iter().zip(poses).enumerate() {
-            match crowd.cruising(player, ahead) {
+            match crowd.lone_sample_of(player, ahead) {
                 Some((model, sample)) if model == id => *pose = self.place(&sample),
                 _ => return done,
             }
@@ -214,7 +214,7 @@ pub(super) fn poses(crowd: &Crowd, batch: Batch<'_>, table: &BakedTable, mut out
             while let Some(&player) = players.get(done) {
                 table.check(crowd.model_of(player)?)?;
                 poses[done] = table.pose(crowd, player.slot, ahead);
-                done += 1 + table.place_cruising(crowd, &players[done + 1..], ahead, &mut poses[done + 1..]);
+                done += 1 + table.place_lone_clips(crowd, &players[done + 1..], ahead, &mut poses[done + 1..]);
             }
             out.copy(0, poses);
             Ok(players.len())

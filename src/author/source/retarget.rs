@@ -21,7 +21,7 @@ use crate::Origin;
 pub struct Retarget {
     /// `false` copies local keys to the joints of the same names, whatever the two skeletons are like.
     pub enabled: bool,
-    /// Joints that match, whatever their names and roles.
+    /// Joints that match, whatever their names and places in the body.
     pub pairs: Vec<JointPair>,
     /// The other model's joints, with all below them, and its morph targets, that may be left out without a warning.
     pub ignore: Vec<String>,

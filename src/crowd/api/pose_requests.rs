@@ -148,7 +148,7 @@ impl Crowd {
 
     /// A player's model and its one sample, in the commonest case only, and `None` for a stale handle.
     #[inline(always)]
-    pub(crate) fn cruising(&self, player: Player, ahead: Ticks) -> Option<(ModelId, Sample)> {
+    pub(crate) fn lone_sample_of(&self, player: Player, ahead: Ticks) -> Option<(ModelId, Sample)> {
         let (block, index) = split(player.slot);
         let block = self.state.blocks.get(block)?;
         // A vacant slot plays nothing, so it needs no test of its own.

@@ -4,14 +4,14 @@
 //!
 //! | Module | Holds |
 //! |---|---|
-//! | `playhead` | a position in a clip |
-//! | `cursor`, `budget`, `context`, `crossing` | which events a playhead fires, how many records fit, where they go, and those of its travel |
-//! | `sync_group`, `instance` | a blend's pace and leader; one clip or blend as it plays |
-//! | `locomotion` | a locomotion blend's second playhead, and the clips that it shows |
+//! | `playhead`, `params` | a position in a clip; a player's parameters |
 //! | `request`, `wait` | a checked play; how long a layer can sleep |
+//! | `cursor`, `budget`, `context`, `crossing` | which events a playhead fires, how many records fit, where they go, and those of its travel |
+//! | `sync_group`, `parked`, `instance` | a blend's pace and leader; a locomotion blend's second playhead; one clip or blend as it plays |
 //! | `fade`, `machine` | cross-fades; a running state machine |
-//! | `state` | all of a layer, and the commands that change it |
+//! | `locomotion` | the clips that a locomotion blend shows, and how it falls in step |
 //! | `view`, `motion` | reading a layer; its root motion |
+//! | `state` | all of a layer, and the commands that change it |
 //! | `advance` | the general step, with travel and transitions past the budget |
 
 pub(crate) mod advance;
@@ -25,6 +25,7 @@ pub(crate) mod locomotion;
 pub(crate) mod machine;
 pub(crate) mod motion;
 pub(crate) mod params;
+pub(crate) mod parked;
 pub(crate) mod playhead;
 pub(crate) mod request;
 pub(crate) mod state;

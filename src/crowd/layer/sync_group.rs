@@ -75,7 +75,7 @@ impl<'a> SyncGroup<'a> {
     }
 
     /// Whether the clip at `member` goes by the leader's clock. All do, but for a locomotion blend's that are
-    /// [parked](super::locomotion::parked).
+    /// [parked](super::parked).
     #[inline(always)]
     pub fn follows_leader(self, member: usize) -> bool {
         self.member(member).stands == self.member(self.leader).stands

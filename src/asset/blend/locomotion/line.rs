@@ -10,7 +10,7 @@
 //!
 //! Its rule is in `f32`s and has no branch, so the step's loop over a group runs it for eight players at a time.
 
-use super::{MAX_CADENCE, Mover, STANDING};
+use super::mover::{MAX_CADENCE, Mover, STANDING};
 use crate::asset::blend::weights::{NO_MEMBER, WHOLE, Weights};
 
 /// A span's numbers, which load straight into a vector.

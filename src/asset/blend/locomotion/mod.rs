@@ -5,7 +5,7 @@
 //!
 //! | Where the parameter is | The moving clips weigh | So the cadence |
 //! |---|---|---|
-//! | Under [`STANDING`] of the slowest clip's speed | nothing | is the standing clip's own |
+//! | Under [`STANDING`](mover::STANDING) of the slowest clip's speed | nothing | is the standing clip's own |
 //! | Up to that speed | the square root of the part of it | goes as the square root too |
 //! | Between clips | everything | lies between theirs |
 //! | Past the fastest | everything | goes as the speed |
@@ -14,6 +14,7 @@
 //! ever divides a speed.
 
 pub(crate) mod line;
+mod mover;
 pub(crate) mod plane;
 pub(super) mod travel;
 
@@ -27,12 +28,10 @@ use crate::asset::{
 };
 use glam::Vec2;
 use line::SpeedLine;
+use mover::Mover;
 use plane::VelocityPlane;
 
-/// Under this part of the slowest clip's speed, a player stands.
-pub(crate) const STANDING: f32 = 1.0 / 1_024.0;
-/// The greatest cadence, and that of a player that stands. Its clip's duration counts as 1, so that its pace is 1.
-pub(crate) const MAX_CADENCE: f32 = 1.0;
+pub(crate) use mover::MAX_CADENCE;
 
 /// How a blend is being played, as far as that changes its strides.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,14 +86,6 @@ impl Locomotion {
     pub fn strides(&self, way: Way) -> &Strides {
         &self.ways[way.index()]
     }
-}
-
-/// One of a blend's clips, as its space sees it.
-#[derive(Clone, Copy)]
-struct Mover<P> {
-    member: u8,
-    place: P,
-    stride: f32,
 }
 
 /// The space of a locomotion blend, for one way of playing it.

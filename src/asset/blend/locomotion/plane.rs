@@ -10,7 +10,7 @@
 //! Velocities are first rounded to a grid on which the areas are exact. On an edge, the sectors to either side then give the
 //! same bits, so it doesn't matter which of them a player is in.
 
-use super::{MAX_CADENCE, Mover, STANDING};
+use super::mover::{MAX_CADENCE, Mover, STANDING};
 use crate::{
     asset::blend::weights::{NO_MEMBER, Weights},
     simd::step::Real,

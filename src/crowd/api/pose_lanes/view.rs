@@ -5,7 +5,7 @@ use crate::{
     asset::{blend::weights::NO_MEMBER, format::blend::MAX_ACTIVE, step::StepTables},
     crowd::{
         Crowd,
-        layer::locomotion::parked::Parked,
+        layer::parked::Parked,
         storage::{block::Block, clock::Clock, flags::Flag, layer_columns::LayerColumns},
     },
     simd::{Bits, GROUP},

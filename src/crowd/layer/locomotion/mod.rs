@@ -1,5 +1,4 @@
-//! What a playing locomotion blend has that another blend doesn't.
+//! What a locomotion blend shows, and how it falls in step. Both follow from its [two playheads](super::parked).
 
-pub(crate) mod parked;
 pub(crate) mod shown;
 pub(crate) mod synced;

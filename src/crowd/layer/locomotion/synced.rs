@@ -1,13 +1,12 @@
 //! Which playhead falls in step with which, as a synced play starts.
 //!
-//! A clip or an ordinary blend has one playhead. A locomotion blend has [two](super::parked), and a stride must go on from a
+//! A clip or an ordinary blend has one playhead. A locomotion blend has [two](crate::crowd::layer::parked), and a stride must go on from a
 //! stride, whichever of them runs. Otherwise a player that changed blends while it stood could set off on the foot that it had
 //! last put down.
 
-use super::parked::Parked;
 use crate::{
     asset::tables::Tables,
-    crowd::layer::{fade::fall_in_step, instance::Instance, playhead::Stage},
+    crowd::layer::{fade::fall_in_step, instance::Instance, parked::Parked, playhead::Stage},
 };
 
 /// What a playhead keeps the time of.

@@ -20,8 +20,8 @@ use crate::{
         layer::{
             fade::{FadingInstance, Transitions},
             instance::Instance,
-            locomotion::parked::Parked,
             machine::{MachineState, draws::Draws, speed::Multiplier},
+            parked::Parked,
             playhead::{Playhead, Stage},
             request::{PlayRequest, Start},
             state::LayerState,

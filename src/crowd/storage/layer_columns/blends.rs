@@ -9,7 +9,7 @@ use crate::{
         tables::Tables,
     },
     crowd::{
-        layer::{instance::Instance, locomotion::parked::Parked, params::Params},
+        layer::{instance::Instance, params::Params, parked::Parked},
         storage::{
             common::Common,
             flags::{Flag, Flags},

@@ -26,10 +26,10 @@ use crate::{
         layer::{
             cursor::is_poised,
             instance::{Instance, whole_rate},
-            locomotion::parked::Parked,
             machine::scaled_speed,
             motion::root_plan,
             params::Params,
+            parked::Parked,
             playhead::{Playhead, Stage},
             state::LayerState,
             view::LayerView,

@@ -4,12 +4,12 @@
 //! at a time. The other is *parked*: a walker shows its idle as it left it, and one that sets off again does so from the
 //! point of the stride at which it stopped. No pose jumps, and footsteps alternate across a stop.
 
+use super::{
+    playhead::{Playhead, Stage},
+    sync_group::SyncGroup,
+};
 use crate::{
     asset::format::blend::{MAX_LOCOMOTION_CLIP, MAX_MEMBERS},
-    crowd::layer::{
-        playhead::{Playhead, Stage},
-        sync_group::SyncGroup,
-    },
     time::{FINE, Ticks},
 };
 
