@@ -2,7 +2,7 @@
 
 use crate::support::{Stage, clip, range, source};
 use throng::{
-    Error, Mode, Play, Snapshot,
+    Error, Mode, Pattern, Play, Snapshot,
     author::{
         BlendSource, Channel, ClipSource, Condition, LayerSource, MachineSource, ModelSource, ParamSource, State,
         Transition,
@@ -53,6 +53,21 @@ fn a_reload_neither_fires_again_what_has_fired_nor_loses_a_starting_point() {
     assert_eq!(stage.step(0.25), "Zero");
     assert_eq!(stage.queue.records().next().unwrap().player().slot(), 2);
     assert!(stage.playback(finished).is_finished());
+}
+
+#[test]
+fn an_unchanged_machine_still_reacts_to_an_event_that_fired_just_before_a_reload() {
+    let content = || {
+        let on_half = Transition::new("Wait", "Go").when(Condition::event(Pattern::any().named("Half")));
+        let machine = MachineSource::new("Brain").state(State::clip("Wait", "Beat")).state(State::empty("Go"));
+        source([clip("Beat", 1.0, &[("Half", 0.5)])]).machine(machine.transition(on_half))
+    };
+    let mut stage = Stage::new(content());
+    let player = stage.spawn(stage.model.machine("Brain").unwrap());
+    stage.step(0.25);
+    stage.crowd.advance_to(player, 0.5).unwrap();
+    reload(&mut stage, content());
+    assert_eq!(stage.step(0.1), "Half, Interrupted Beat, Exited Wait, Entered Go");
 }
 
 #[test]

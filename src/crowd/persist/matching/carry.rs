@@ -82,7 +82,9 @@ impl Carry<'_> {
         let state = self.mapping.states[usize::from(old.index)].by_name(old.state);
         let initial = self.model.data().machines[usize::from(index)].initial;
         let triggers = self.mapping.raised_triggers(old.triggers);
-        let mut new = MachineState { index, state: state.unwrap_or(initial), triggers, matched: 0, ..old };
+        // Its bits stand for the machine's patterns, which have no names to be found by.
+        let matched = if self.mapping.machines.unchanged(old.index).is_ok() { old.matched } else { 0 };
+        let mut new = MachineState { index, state: state.unwrap_or(initial), triggers, matched, ..old };
         if new.state(self.model.tables()).speed_param.is_none() {
             new.multiplier = Multiplier::ONE;
         }
