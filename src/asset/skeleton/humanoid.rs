@@ -77,9 +77,9 @@ impl Humanoid {
     pub(super) fn validate(&self, joints: usize) -> Result<(), String> {
         let trunk = self.spine().chain(self.neck()).chain(self.head()).chain([self.hips()]);
         let limbs = self.legs().into_iter().chain(self.arms()).flatten();
-        let roles: Vec<usize> = trunk.chain(limbs).chain(self.toes().into_iter().flatten()).collect();
-        if roles.iter().any(|joint| *joint >= joints) {
-            return Err("a humanoid's role names a joint that doesn't exist".into());
+        let all: Vec<usize> = trunk.chain(limbs).chain(self.toes().into_iter().flatten()).collect();
+        if all.iter().any(|joint| *joint >= joints) {
+            return Err("one of a humanoid's joints doesn't exist".into());
         }
         let face = self.head.iter().flat_map(|head| [head.forward, head.up]);
         match self.limbs().map(|limb| limb.bend).chain(face).all(Vec3::is_normalized) {

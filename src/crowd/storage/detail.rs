@@ -26,7 +26,8 @@ pub(crate) enum Level {
 impl Detail {
     /// Every joint, in every call. Players start with this.
     pub const FULL: Detail = Detail { level: Level::Full, interval: NonZeroU8::MIN };
-    /// Only the skeleton's reduced set moves; the other joints follow their parents at rest. Outputs keep their length.
+    /// Only the skeleton's reduced set moves; the other joints follow their parents at rest. Outputs keep their length,
+    /// unless the batch is [compact](crate::Batch::compact).
     pub const REDUCED: Detail = Detail { level: Level::Reduced, ..Detail::FULL };
     /// The player is drawn from a baked table, so paced calls leave it out. Other calls pose it in full.
     pub const BAKED: Detail = Detail { level: Level::Baked, ..Detail::FULL };

@@ -1,8 +1,12 @@
 //! What to play and how, as a game says it, and its check against a model.
 
+mod playable;
+
+pub use playable::Playable;
+
 use crate::{
     asset::{
-        handles::{Blend, BlendId, Clip, ClipId, ClipIndex, Layer, Machine, MachineId, ModelId, StateId},
+        handles::{Layer, ModelId, StateId},
         info::MachineInfo,
         machine::{Easing, Source},
         mode::Mode,
@@ -18,79 +22,6 @@ use crate::{
     player::Player,
     time::{Span, Ticks, fine_seconds, rate_of},
 };
-
-/// A [`Clip`], [`ClipId`], [`ClipIndex`], [`Blend`], [`BlendId`], [`Machine`] or [`MachineId`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Playable {
-    model: Option<ModelId>,
-    source: Source,
-    machine: Option<u16>,
-    /// If there is one, it decides the other fields once the player's model is known.
-    id: Option<Id>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Id {
-    Clip(ClipId),
-    Blend(BlendId),
-    Machine(MachineId),
-}
-
-impl Playable {
-    const NOTHING: Playable = Playable { model: None, source: Source::Nothing, machine: None, id: None };
-
-    /// The same thing by its index in `model`.
-    fn resolve(self, model: &Model) -> Result<Playable> {
-        match self.id {
-            None => Ok(self),
-            Some(Id::Clip(id)) => model.clip_info(id).map(|clip| clip.handle().into()),
-            Some(Id::Blend(id)) => model.blend_info(id).map(|blend| blend.handle().into()),
-            Some(Id::Machine(id)) => model.machine_info(id).map(|machine| machine.handle().into()),
-        }
-    }
-}
-
-impl From<Clip> for Playable {
-    fn from(clip: Clip) -> Playable {
-        Playable { model: Some(clip.model), source: Source::Clip(clip.index), ..Playable::NOTHING }
-    }
-}
-
-impl From<ClipIndex> for Playable {
-    fn from(index: ClipIndex) -> Playable {
-        Playable { source: Source::Clip(index.0), ..Playable::NOTHING }
-    }
-}
-
-impl From<Blend> for Playable {
-    fn from(blend: Blend) -> Playable {
-        Playable { model: Some(blend.model), source: Source::Blend(blend.index), ..Playable::NOTHING }
-    }
-}
-
-impl From<Machine> for Playable {
-    fn from(machine: Machine) -> Playable {
-        Playable { model: Some(machine.model), machine: Some(machine.index), ..Playable::NOTHING }
-    }
-}
-
-impl From<ClipId> for Playable {
-    fn from(id: ClipId) -> Playable {
-        Playable { id: Some(Id::Clip(id)), ..Playable::NOTHING }
-    }
-}
-
-impl From<BlendId> for Playable {
-    fn from(id: BlendId) -> Playable {
-        Playable { id: Some(Id::Blend(id)), ..Playable::NOTHING }
-    }
-}
-
-impl From<MachineId> for Playable {
-    fn from(id: MachineId) -> Playable {
-        Playable { id: Some(Id::Machine(id)), ..Playable::NOTHING }
-    }
-}
 
 /// What to play, and how. The call that takes it checks its values.
 ///
@@ -226,7 +157,8 @@ impl Play {
         Play { tag, ..self }
     }
 
-    /// For spawning with a [`ClipIndex`], a [`ClipId`], a [`BlendId`], a [`MachineId`] or nothing: the player's model.
+    /// For spawning with a [`ClipIndex`](crate::ClipIndex), an id such as a [`ClipId`](crate::ClipId), or nothing:
+    /// the player's model.
     pub fn model(self, model: impl Into<ModelId>) -> Play {
         Play { model: Some(model.into()), ..self }
     }
