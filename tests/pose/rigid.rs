@@ -19,7 +19,7 @@ fn any_rotation(rng: &mut Rng) -> Quat {
 
 /// Compares palettes and model-space matrices with those of the players' local transforms, on every back end.
 #[track_caller]
-fn check(crowd: &mut Crowd, players: &[Player], most: f32) {
+pub fn check(crowd: &mut Crowd, players: &[Player], most: f32) {
     let model = crowd.model_of(players[0]).unwrap().clone();
     let skeleton = model.skeleton();
     let mut locals = vec![Transform::IDENTITY; crowd.pose_len(players, PoseKind::Joints).unwrap()];

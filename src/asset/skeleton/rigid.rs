@@ -13,6 +13,9 @@
 //!
 //! Whole matrices take 96, and twice the loads and stores. An *arm* is an offset in the space of a joint's frame. No matrix is
 //! kept: a joint hands its children their positions while its axes are still in registers.
+//!
+//! A joint may have further outputs: those of the still joints below it, or its own in another skin. Each is the matrix above
+//! times a fixed offset, and is computed afterwards, from the output. See [`Carry`].
 
 use super::{
     parts::Joint,
@@ -26,19 +29,23 @@ use std::ops::Range;
 const EVEN: f64 = 5e-6;
 /// The sizes of a bind that serves as a joint's frame. Offsets are divided by it, and must stay well within an `f32`.
 const SIZES: Range<f64> = 1e-12..1e12;
+/// How many times further from its joint than the nearest output a bind may have its origin.
+const FURTHEST: f32 = 16.0;
 /// Blended rotations are shorter than 1, so a chain's product is normalised at every so many levels, long before it underflows.
 const LEVELS: usize = 8;
 
+/// The lists that `pose::rigid` walks.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RigidProgram {
     /// Parents come first, and otherwise a joint is far from its parent, whose result it would wait for.
     pub turns: Vec<Turn>,
-    /// By joint, up to the last that an output depends on.
+    /// These three are by joint, up to the last that an output depends on.
     pub places: Vec<Place>,
     pub forms: Vec<Form>,
     pub links: Vec<Link>,
     /// The roots, and then each joint's children together.
     pub arms: Vec<Arm>,
+    /// How many of `arms` are roots.
     pub roots: usize,
     /// The outputs of the joints that have no bind, each as the matrix after its joint's frame.
     pub products: Vec<Output>,
@@ -59,7 +66,7 @@ pub(crate) struct Turn {
 #[derive(Clone, Debug, Default)]
 #[repr(align(64))]
 pub(crate) struct Place {
-    /// Without one, its frame is its rotation.
+    /// Its bind's rotation. Without one, its frame is its rotation.
     pub bind: Option<Quad>,
     pub size: f32,
     pub twice_size: f32,
@@ -75,7 +82,7 @@ const _: () = assert!(size_of::<Place>() == 64);
 /// How much there is to placing a joint.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Form {
-    /// It has one output, which is its bind's, and no child.
+    /// It has a bind, and no child.
     Leaf,
     /// Likewise with one child, whose translation is at rest.
     Chain,
@@ -185,11 +192,10 @@ impl RigidProgram {
         first..self.arms.len()
     }
 
-    /// Fills in a joint that has this `size` in model space. Its bind, the matrix from its frame to its own space, is the
-    /// first of its outputs' that is a similarity.
+    /// Fills in a joint that has this `size` in model space.
     fn add_joint(&mut self, joints: &[Joint], joint: usize, size: f64, outputs: &Outputs) {
         let own = &outputs.of_joint[joint];
-        let found = own.iter().find_map(|output| Some((output, Similarity::of(output.then)?)));
+        let found = find_bind(own);
         let bound = found.map(|(output, _)| output);
         let bind = found.map_or(Similarity::IDENTITY, |(_, bind)| bind);
         let to_frame = bind.inverse_axes();
@@ -226,6 +232,17 @@ impl RigidProgram {
         self.links[joint].children = children;
         self.links[joint].products = products;
     }
+}
+
+/// A joint's *bind*, the matrix from its frame to its own space: the first of its `outputs` that is a similarity and is near.
+///
+/// The others are [carried](Carry) by that one, and so take on its rounding error, which grows with its distance. A prop
+/// that is parked out of sight would make its hand shake.
+fn find_bind(outputs: &[Output]) -> Option<(&Output, Similarity)> {
+    let distance = |output: &Output| output.then.translation().abs().max_element();
+    let nearest = outputs.iter().map(distance).fold(f32::INFINITY, f32::min);
+    let mut near = outputs.iter().filter(|output| distance(output) <= nearest * FURTHEST);
+    near.find_map(|output| Some((output, Similarity::of(output.then)?)))
 }
 
 /// The one factor of a scale that has the same along all axes.
