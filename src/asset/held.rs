@@ -25,8 +25,9 @@ const SAME: f32 = 2e-6;
 
 /// Where a clip holds the joints outside the reduced set. The bodies and clips of one rig share equal ones.
 pub(crate) struct HeldPose {
+    /// One for each of those joints.
     transforms: Vec<Transform>,
-    /// How to compute a palette with the joints held so.
+    /// How to compute a palette with the joints held so. Only the copy that is shared gets them.
     programs: OnceLock<Programs>,
 }
 
@@ -85,7 +86,8 @@ impl HeldPoses {
         let motions = data.clips.iter().flat_map(|clip| [Some(&clip.motion), clip.mirrored.as_ref()]);
         let poses = motions.map(|motion| {
             let keys = &motion?.keys;
-            if most == 0 || keys.is_additive() || keys.moves_joints_from(first) {
+            // Only lanes that share 16-bit keys look for a held pose.
+            if most == 0 || !keys.has_frame_pairs() || keys.is_additive() || keys.moves_joints_from(first) {
                 return None;
             }
             let pose = HeldPose::of(skeleton, keys);

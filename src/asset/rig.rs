@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub(crate) struct Rig {
     /// All that the pose kernels read of a model other than its keys.
     bytes: Vec<u8>,
+    /// The poses that the bodies' clips hold.
     pub(super) held: Pool<HeldPose>,
 }
 

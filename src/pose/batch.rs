@@ -31,6 +31,18 @@ pub(super) enum Players<'a> {
     Listed(&'a [Player]),
 }
 
+impl Players<'_> {
+    /// `None` for all of them.
+    #[inline(always)]
+    pub fn listed(&self) -> Option<&[Player]> {
+        match self {
+            Players::All => None,
+            Players::One(player) => Some(std::slice::from_ref(player)),
+            Players::Listed(players) => Some(players),
+        }
+    }
+}
+
 /// A batch that has only players, their offsets and a time.
 #[derive(Clone, Copy)]
 pub(crate) struct PlainBatch<'a> {
@@ -60,7 +72,7 @@ impl<'a> Batch<'a> {
     /// Refuses pacing for an output (`what`) that detail levels don't apply to.
     pub(super) fn refuse_pacing(&self, what: &str) -> Result<()> {
         match self.pacer {
-            Some(_) => Err(Error::Invalid(format!("{what} can't be paced: detail levels don't apply to them"))),
+            Some(_) => Err(Error::Invalid(format!("{what} can't be paced, since detail levels don't apply"))),
             None => Ok(()),
         }
     }
@@ -85,12 +97,7 @@ impl<'a> Batch<'a> {
         if *is_compact {
             return Err(Error::Invalid("pose requests can't be compact: the shader writes whole palettes".to_owned()));
         }
-        let listed = match players {
-            Players::All => None,
-            Players::One(player) => Some(std::slice::from_ref(player)),
-            Players::Listed(players) => Some(*players),
-        };
-        Ok(PlainBatch { listed, offsets: *offsets, ahead: self.ticks_ahead()? })
+        Ok(PlainBatch { listed: players.listed(), offsets: *offsets, ahead: self.ticks_ahead()? })
     }
 
     /// Every player, in the order of [`Crowd::players`](crate::Crowd::players).

@@ -1,7 +1,7 @@
 //! The kernels that turn mixed joints into output, with one player in each lane.
 //!
 //! A big crowd's matrices don't fit any cache, and merely writing them is a large part of the time. So each matrix goes
-//! straight to its place, and the next batch's memory is fetched a little with each joint, which keeps memory busy all
+//! straight to its place, and the next vector's memory is fetched a little with each joint, which keeps memory busy all
 //! through the arithmetic.
 
 use super::{
@@ -28,7 +28,9 @@ use glam::{Quat, Vec3};
 /// The kernels' working memory.
 #[derive(Default)]
 pub(super) struct Memory {
+    /// A [`factor`] for each joint of a group, and then a matrix for each of the program's slots.
     lines: Vec<Line>,
+    /// The rigid program's forms, as one vector's translations change them.
     forms: Vec<Form>,
 }
 
@@ -40,7 +42,8 @@ impl Memory {
     }
 }
 
-/// Writes the matrices of `program`, by its `rigid` form if it has one and no scale has left rest.
+/// Writes the matrices of `program`, by its `rigid` form if it has one and no scale has left rest. `EXACT` gives the same bits
+/// on every platform, whichever players share the vector.
 pub(super) fn matrices<L: Backend, const EXACT: bool>(
     lanes: L,
     input: &Input<'_>,
@@ -67,6 +70,7 @@ pub(super) fn matrices<L: Backend, const EXACT: bool>(
     }
 }
 
+/// Takes the steps of `program`, a group of joints at a time.
 fn whole_matrices<L: Backend, const EXACT: bool>(
     lanes: L,
     program: &HierarchyProgram,

@@ -2,7 +2,7 @@
 
 use super::{
     adjust::checked::{Checked, Checker},
-    batch::{Batch, Players, PoseKind},
+    batch::{Batch, PoseKind},
     job::Job,
     mixing::given::{Given, GivenPlayer},
     models::{Met, Models, Size},
@@ -70,11 +70,7 @@ fn list(
     size_of: &dyn Fn(&Model) -> Result<Size>,
     mut each: impl FnMut(Job),
 ) -> Result<Totals> {
-    let listed = match &batch.players {
-        Players::All => None,
-        Players::One(player) => Some(std::slice::from_ref(player)),
-        Players::Listed(players) => Some(*players),
-    };
+    let listed = batch.players.listed();
     let count = listed.map_or(crowd.len(), <[Player]>::len);
     if let Some(offsets) = batch.offsets.filter(|offsets| offsets.len() != count) {
         return Err(Error::Length { what: "the list of offsets", needed: count, given: offsets.len() });
@@ -187,6 +183,7 @@ fn check_overlap(crowd: &Crowd, jobs: &[Job]) -> Result<()> {
     Err(Error::Invalid(format!("the offsets overlap: {}, and {}", describe(a), describe(b))))
 }
 
+/// What all the runs of one call have in common.
 struct Call<'a, T> {
     crowd: &'a Crowd,
     ahead: Ticks,

@@ -28,6 +28,15 @@ pub(super) struct Input<'a> {
     pub adjusted: Option<&'a [Job]>,
 }
 
+impl Input<'_> {
+    /// The joints that adjustments read or change in this vector: each group's index, and a bit for each joint.
+    #[inline(always)]
+    fn solved_joints<'b>(&self, adjuster: &'b Adjuster) -> &'b [(usize, u64)] {
+        if self.adjusted.is_some() { &adjuster.plan.groups } else { &[] }
+    }
+}
+
+/// Working memory for one vector's local transforms.
 #[derive(Default)]
 pub(super) struct Locals {
     pose: Pose,
@@ -50,7 +59,7 @@ impl Locals {
     #[inline]
     pub fn held_programs<'a>(&self, input: &Input<'a>) -> Option<&'a Programs> {
         let Source::Clips(mixer) = &input.source else { return None };
-        let solved = if input.adjusted.is_some() { &self.adjuster.plan.groups[..] } else { &[] };
+        let solved = input.solved_joints(&self.adjuster);
         let last = |&(group, joints): &(usize, u64)| group * GROUP + joints.ilog2() as usize;
         let is_within = solved.iter().all(|group| last(group) < input.skeleton.reduced_len());
         mixer.schedule.held_programs(mixer.crowd).filter(|_| is_within)
@@ -66,7 +75,7 @@ impl Locals {
     ) -> &mut Pose {
         let pose = &mut self.pose;
         pose.made.fill([0; 3]);
-        let solved = if input.adjusted.is_some() { &self.adjuster.plan.groups[..] } else { &[] };
+        let solved = input.solved_joints(&self.adjuster);
         for (group, joints) in wanted.chain(solved.iter().copied()) {
             let moving = (1u128 << self.moving.saturating_sub(group * GROUP).min(GROUP)) - 1;
             pose.made[group][0] |= joints & moving as u64;

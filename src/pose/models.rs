@@ -34,6 +34,7 @@ impl Size {
     }
 }
 
+/// What is known of a model that has been met.
 #[derive(Clone, Copy)]
 pub(super) struct Met {
     pub size: Size,
@@ -57,6 +58,7 @@ impl Models {
         self.rigs.clear();
     }
 
+    /// Notes a model. `size_of` is called once for each, and may refuse it.
     pub fn meet(&mut self, crowd: &Crowd, model: u16, size_of: &dyn Fn(&Model) -> Result<Size>) -> Result<Met> {
         let index = usize::from(model);
         self.met.resize(self.met.len().max(index + 1), None);

@@ -29,7 +29,7 @@ struct Scratch {
 thread_local!(static SCRATCH: Home<Scratch> = const { Cell::new(None) });
 
 pub(super) fn weights(crowd: &Crowd, mut batch: Batch<'_>, out: Out<'_, f32>) -> Result<usize> {
-    // They are all about joints.
+    // Adjustments and local transforms change only joints.
     (batch.adjustments, batch.locals) = (&[], None);
     jobs::run(crowd, batch, out, &|model| Ok(Size::of(PoseKind::Morphs, model, false)), &|run| {
         with_scratch(&SCRATCH, |scratch| write(run, scratch));

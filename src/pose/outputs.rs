@@ -9,7 +9,7 @@ use super::{
     locals::{Input, Locals, Source},
     mixing::{
         blend::Mixer,
-        order::{Entry, Order},
+        order::{Entry, FlagAdjusted, Order},
         schedule::{LaneSamples, Schedule},
     },
     models::Size,
@@ -34,12 +34,13 @@ struct Scratch {
     feed: Feed,
     locals: Locals,
     memory: hierarchy::Memory,
-    /// One batch's matrices, on their way to mapped memory.
+    /// One vector's matrices, on their way to mapped memory.
     stage: Vec<Mat3x4>,
     /// The program down to a socket's joint.
     chain: HierarchyProgram,
 }
 
+/// What turns a run's jobs into vectors.
 #[derive(Default)]
 struct Feed {
     order: Order,
@@ -132,9 +133,12 @@ fn each_vector<T: Copy + Default>(
 
     let mut lane_samples = LaneSamples::new();
     let offset = |player: &Entry| player.offset as usize;
+    let flag_adjusted: FlagAdjusted<'_> =
+        &|jobs, entries| adjustments.flag_changed(jobs, entries, |entry| &mut entry.is_adjusted);
+    let flag_adjusted = (!adjustments.is_empty()).then_some(flag_adjusted);
     while !jobs.is_empty() {
         let window;
-        (window, jobs) = jobs.split_at(order.arrange(crowd, jobs, ahead, origin, lanes, adjustments));
+        (window, jobs) = jobs.split_at(order.arrange(crowd, jobs, ahead, origin, lanes, flag_adjusted));
         let job = |player: &Entry| &window[usize::from(player.job)];
         let mut entries = &order.entries[..];
         while !entries.is_empty() {

@@ -2,6 +2,7 @@
 
 use super::{
     batch::Batch,
+    job::Job,
     jobs::{self, Run},
     models::Size,
 };
@@ -9,7 +10,6 @@ use crate::{
     asset::{bounds::Aabb, format::data::MAX_LAYERS, model::Model},
     crowd::{Crowd, RootMotion},
     error::{Error, Result},
-    pose::job::Job,
     simd::Out,
     time::Ticks,
 };
@@ -17,7 +17,7 @@ use glam::Vec3;
 
 pub(super) fn root_motion(crowd: &Crowd, mut batch: Batch<'_>, out: Out<'_, RootMotion>) -> Result<usize> {
     batch.refuse_pacing("root motion")?;
-    // Neither moves the root.
+    // Neither adjustments nor the game's own joints move the root.
     (batch.adjustments, batch.locals) = (&[], None);
     jobs::run(crowd, batch, out, &|_| Ok(Size::one_item(6)), &|Run { ahead, jobs, out, origin, .. }| {
         for job in jobs {

@@ -36,7 +36,8 @@ const CARRIED_PER_LINE: usize = 5;
 
 /// Has the next vector's memory all prefetched by the end of a program that carries some of its matrices, and so ends sooner.
 pub(super) fn set_pace(program: &RigidProgram, next: &mut Upcoming) {
-    let (composed, carried) = (program.places.len(), program.offsets.len());
+    let composed = program.places.len();
+    let carried = program.offsets.len();
     if carried > 0 {
         next.hurry(composed * CARRIED_PER_COMPOSED + carried, (composed + carried) * CARRIED_PER_COMPOSED);
     }
@@ -95,6 +96,7 @@ fn slide<L: Lanes>(lanes: L, links: &[Link], pose: &mut Parts<'_, L::V>, forms: 
     }
 }
 
+/// Makes each local rotation a model-space one.
 #[inline(always)]
 fn turn<L: Lanes>(turns: &[Turn], rotations: &mut [[L::V; 4]], next: &mut Upcoming) {
     for some in turns.chunks(8) {
@@ -110,6 +112,7 @@ fn turn<L: Lanes>(turns: &[Turn], rotations: &mut [[L::V; 4]], next: &mut Upcomi
     }
 }
 
+/// Makes each model-space rotation its joint's frame, and computes its [`FACTOR`].
 #[inline(always)]
 fn frame<L: Lanes>(
     lanes: L,
@@ -130,6 +133,7 @@ fn frame<L: Lanes>(
     }
 }
 
+/// Gives each joint's children their positions, and writes its matrix.
 #[inline(always)]
 fn place<L: Backend>(
     lanes: L,
@@ -159,10 +163,12 @@ fn place_plainly<L: Backend>(
     Target { rows, next, .. }: &mut Target<'_, Mat3x4>,
 ) -> usize {
     let count = forms.len();
-    let (places, frames, positions) =
-        (&program.places[..count], &pose.rotations[..count], &mut pose.translations[..count]);
+    let places = &program.places[..count];
+    let frames = &pose.rotations[..count];
+    let positions = &mut pose.translations[..count];
     for joint in first..count {
-        let (place, form) = (&places[joint], forms[joint]);
+        let place = &places[joint];
+        let form = forms[joint];
         let (Some(at), Form::Leaf | Form::Chain | Form::Fork) = (place.at, form) else { return joint };
         next.prefetch::<false>((L::COUNT * 3).div_ceil(8));
         let axes = rotation_matrix::<_, false>(frames[joint], positions[joint][FACTOR], lanes.splat(place.size));
@@ -179,6 +185,7 @@ fn place_plainly<L: Backend>(
     count
 }
 
+/// Places one joint of any form.
 #[inline(never)]
 fn place_other<L: Backend>(
     lanes: L,
@@ -192,7 +199,8 @@ fn place_other<L: Backend>(
         move || {
             next.prefetch::<false>((L::COUNT * 3).div_ceil(8));
             let pose = pose.parts(lanes);
-            let (place, link) = (&program.places[joint], &program.links[joint]);
+            let place = &program.places[joint];
+            let link = &program.links[joint];
             let factor = pose.translations[joint][FACTOR];
             let axes = rotation_matrix::<_, false>(pose.rotations[joint], factor, lanes.splat(place.size));
             for child in &program.arms[link.children.clone()] {
@@ -238,11 +246,14 @@ fn write<L: Backend>(lanes: L, axes: &Matrix<L::V>, position: &[L::V; 4], arm: &
     );
 }
 
+/// Computes the [carried](Carry) matrices from those already in the output, one player at a time.
 #[inline(always)]
 fn carry<L: Backend>(lanes: L, program: &RigidProgram, target: &mut Target<'_, Mat3x4>) {
     let mut waiting: &[[Quad; 3]] = bytemuck::cast_slice(&program.offsets);
     for Carry { from, to } in &program.carries {
-        let (from, start, end) = (*from as usize, to.start as usize, to.end as usize);
+        let from = *from as usize;
+        let start = to.start as usize;
+        let end = to.end as usize;
         let offsets;
         (offsets, waiting) = waiting.split_at(to.len());
         for lane in 0..target.players {
@@ -255,6 +266,7 @@ fn carry<L: Backend>(lanes: L, program: &RigidProgram, target: &mut Target<'_, M
     }
 }
 
+/// A joint's arm: the one that [`slide`] made, or else the one at rest.
 #[inline(always)]
 fn arm_of<L: Lanes>(lanes: L, pose: &Parts<'_, L::V>, arm: &Arm) -> [L::V; 3] {
     if pose.holds(Kind::Translation, arm.joint.into()) {

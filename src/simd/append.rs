@@ -9,7 +9,9 @@ pub(crate) fn extend_while<T: Copy>(
     mut make: impl FnMut(usize) -> Option<T>,
 ) -> usize {
     items.reserve(most);
-    let (len, room, mut count) = (items.len(), &mut items.spare_capacity_mut()[..most], 0);
+    let len = items.len();
+    let room = &mut items.spare_capacity_mut()[..most];
+    let mut count = 0;
     while count < most
         && let Some(item) = make(count)
     {

@@ -203,7 +203,8 @@ impl Backend for Avx512 {
 
     #[inline(always)]
     fn gather(self, tiles: &[Tile; MAX_LANES], pair: usize) -> [[F32x16; 4]; 2] {
-        let (pairs, mut tracks) = (bytemuck::cast_ref::<_, [[__m256; 4]; MAX_LANES]>(tiles), [[self.splat(0.0); 4]; 2]);
+        let pairs = bytemuck::cast_ref::<_, [[__m256; 4]; MAX_LANES]>(tiles);
+        let mut tracks = [[self.splat(0.0); 4]; 2];
         for lane in 0..4 {
             // SAFETY: the token proves the instructions.
             unsafe {

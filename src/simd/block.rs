@@ -10,6 +10,9 @@ pub(crate) type Quad = [f32; 4];
 /// One track in one frame.
 pub(crate) type Packed = [i16; 4];
 
+/// The lanes of the widest back end, and so the most players that read a block at once.
+pub(crate) const MAX_LANES: usize = 16;
+
 /// Tracks in a block.
 pub(crate) const BLOCK: usize = 8;
 

@@ -22,6 +22,7 @@ impl Moments {
     }
 }
 
+/// A clip's keys, known to have both frames of every lane's moment.
 #[derive(Clone, Copy)]
 pub(crate) struct Frames<'a> {
     /// From any of the moments' starts it has two frames and one key more.

@@ -3,12 +3,9 @@
 //! Everything here must be inlined into [`Lanes::enter`] to get the token's instructions, so a kernel's closures
 //! are marked `#[inline(always)]`, or the compiler may leave them out of line.
 
-use super::{BLOCK, Block, Column, Packed, Pair, Quad};
+use super::{BLOCK, Block, Column, MAX_LANES, Packed, Pair, Quad};
 use bytemuck::{Pod, Zeroable};
 use std::ops::{Add, Div, Mul, Sub};
-
-/// The lanes of the widest back end.
-pub(crate) const MAX_LANES: usize = 16;
 
 /// A number for each lane, and room for one vector of any back end.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

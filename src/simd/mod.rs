@@ -21,11 +21,11 @@ mod unfused;
 
 pub(crate) use append::extend_while;
 pub(crate) use bits::Bits;
-pub(crate) use block::{BLOCK, Block, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
+pub(crate) use block::{BLOCK, Block, MAX_LANES, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
 pub(crate) use cache::{prefetch, prefetch_byte, prefetch_lines, prefetch_next};
 pub(crate) use frames::{Frames, Moments, Pair};
 pub(crate) use grouped::{GROUP, Grouped};
-pub(crate) use lanes::{Backend, Lanes, Line, MAX_LANES, Tile, Vector, with_lanes};
+pub(crate) use lanes::{Backend, Lanes, Line, Tile, Vector, with_lanes};
 pub use out::Out;
 pub(crate) use out::{Column, Rows, Upcoming};
 pub(crate) use unfused::Unfused;

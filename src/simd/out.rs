@@ -12,7 +12,7 @@ use std::{fmt, marker::PhantomData, mem::MaybeUninit, ptr::NonNull};
 /// For memory mapped from a GPU use [`Out::bytes`], [`Out::uninit`] or [`Out::from_raw`]. That memory needs no
 /// alignment, is never read, and gets each player's items in one rising run, which is what write-combining needs.
 pub struct Out<'a, T> {
-    /// Valid for writes of `len` items, and perhaps unaligned.
+    /// Valid for writes of `len` items. Unless `mapped`, they are a slice, and so are aligned and may be read.
     start: *mut T,
     len: usize,
     mapped: bool,
@@ -105,7 +105,7 @@ impl<'a, T: Copy> Out<'a, T> {
     #[inline]
     pub(crate) fn rows(&mut self, mut offsets: impl Iterator<Item = usize>, len: usize) -> Rows<'_, T> {
         assert!(!self.mapped, "rows can be read back");
-        let mut starts = [self.run(offsets.next().expect("a batch has a player"), len); MAX_LANES];
+        let mut starts = [self.run(offsets.next().expect("a vector has a player"), len); MAX_LANES];
         starts[1..].iter_mut().zip(offsets).for_each(|(start, offset)| *start = self.run(offset, len));
         Rows { single: starts[1] == starts[0], starts, len, borrow: PhantomData }
     }
@@ -130,7 +130,7 @@ impl<'a, T: Copy> Out<'a, T> {
     }
 }
 
-/// Where each lane of a batch writes.
+/// Where each lane of a vector writes.
 pub(crate) struct Rows<'a, T> {
     /// Each is `len` items of a slice.
     starts: [*mut T; MAX_LANES],
@@ -143,7 +143,8 @@ impl<T: Copy> Rows<'_, T> {
     /// One lane's row.
     #[inline(always)]
     pub fn row(&mut self, lane: usize) -> &mut [T] {
-        // SAFETY: the row is part of a slice that `self` has sole use of, and no other reference to it is alive.
+        // SAFETY: `Out::rows` refuses mapped memory, so the row is part of a slice that `self` has sole use of. Rows may
+        // overlap, but each borrows `self`, so only one is alive at a time.
         unsafe { std::slice::from_raw_parts_mut(self.starts[lane], self.len) }
     }
 
@@ -172,7 +173,7 @@ impl<T: Copy> Column<'_, T> {
 
     #[inline(always)]
     pub fn write(&mut self, lane: usize, item: T) {
-        // SAFETY: that is what `item` is valid for.
+        // SAFETY: `Out::rows` checked that each row is in the output, and `Rows::column` that the item is in the row.
         unsafe { self.item(lane).write_unaligned(item) }
     }
 }

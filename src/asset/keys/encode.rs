@@ -61,7 +61,8 @@ impl Track {
     fn new(values: Vec<Vec4>, neutral: Vec4, budget: f32) -> Track {
         let stays_near = |centre: Vec4| values.iter().all(|value| value.distance(centre) <= budget);
         let (least, most) = values.iter().fold((Vec4::MAX, Vec4::MIN), |(a, b), value| (a.min(*value), b.max(*value)));
-        let (middle, unit) = ((least + most) * 0.5, (most - least).max_element() * 0.5 / f32::from(i16::MAX));
+        let middle = (least + most) * 0.5;
+        let unit = (most - least).max_element() * 0.5 / f32::from(i16::MAX);
         if stays_near(neutral) {
             Track::Neutral
         } else if stays_near(middle) || !(unit / WEIGHT_ONE as f32).is_normal() {
@@ -124,11 +125,13 @@ pub(super) fn parts<'a>(
     let mut moving = Vec::new();
     let mut packs = true;
     for (kind, row) in Kind::ALL.into_iter().zip(&mut blocks) {
-        let (tracks, mut kept) = (rest.counts().of(kind), 0);
+        let tracks = rest.counts().of(kind);
+        let mut kept = 0;
         for block in 0..tracks.div_ceil(BLOCK) {
             let mut stored = BlockParts { base: rest.neutral(kind, block, additive).base, step: [0.0; BLOCK] };
             for place in SLOT_TRACKS.into_iter().filter(|place| block * BLOCK + place < tracks) {
-                let (track, neutral) = (block * BLOCK + place, stored.base[place].into());
+                let track = block * BLOCK + place;
+                let neutral = stored.base[place].into();
                 let mut values: Vec<Vec4> =
                     poses().map(|(joints, morphs)| kind.of(track, joints, morphs).into()).collect();
                 if !in_range(bytemuck::cast_slice(&values)) {

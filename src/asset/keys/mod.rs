@@ -223,7 +223,8 @@ impl Keys {
     /// `next` is `frame`, or the one after it.
     #[inline(always)]
     fn between(&self, frame: usize, next: usize, fraction: f32) -> Cursor<'_> {
-        let (from, gap) = (frame * self.stride as usize, if next == frame { 0 } else { self.stride });
+        let from = frame * self.stride as usize;
+        let gap = if next == frame { 0 } else { self.stride };
         let packed = self.packed.get(from..).unwrap_or_default();
         Cursor { keys: self, packed, from, gap, fraction, weights: weights_at(fraction) }
     }

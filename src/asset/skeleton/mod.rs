@@ -40,7 +40,7 @@ pub struct Skeleton {
     rest: OnceLock<Rest>,
     #[serde(skip)]
     rest_keys: OnceLock<Arc<Keys>>,
-    /// By [`Product`], and then by whether only the reduced set moves.
+    /// By [`Product`], and then by whether any joint is left at rest.
     #[serde(skip)]
     programs: [[OnceLock<Box<Programs>>; 2]; 3],
     #[serde(skip)]
@@ -139,6 +139,9 @@ impl Skeleton {
 
     /// For each matrix of the palette, its index in a [compact](crate::Batch::compact) one. Put these in place of a far mesh's
     /// joint indices, once, when it is loaded.
+    ///
+    /// They belong to this build of the model, and another release may find others. So don't store them, and map the mesh's own
+    /// indices again after a hot reload.
     pub fn compact_palette_indices(&self) -> &[u32] {
         self.compact_palette.get_or_init(|| products::compact_indices(&self.joints, &self.skins, self.reduced_len()))
     }
@@ -208,8 +211,9 @@ impl Skeleton {
 
     /// How to compute a product's matrices, with all joints moving or only the reduced set.
     pub(crate) fn programs(&self, product: Product, reduced: bool) -> &Programs {
-        self.programs[product as usize][usize::from(reduced)]
-            .get_or_init(|| Box::new(Programs::new(&self.joints, &self.skins, product, self.moving_len(reduced))))
+        let moving = self.moving_len(reduced);
+        self.programs[product as usize][usize::from(moving < self.joints.len())]
+            .get_or_init(|| Box::new(Programs::new(&self.joints, &self.skins, product, moving)))
     }
 
     /// Checks all that the runtime relies on. The text says what is wrong.

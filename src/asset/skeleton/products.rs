@@ -27,6 +27,7 @@ pub(crate) struct Output {
     pub then: Mat3x4,
 }
 
+/// A product's outputs, sorted by the joint that they follow. Both programs are compiled from this.
 pub(super) struct Outputs {
     /// For each joint, those that follow it. A joint at rest is multiplied out, into those of the nearest one that moves.
     pub of_joint: Vec<Vec<Output>>,
@@ -46,6 +47,7 @@ impl Outputs {
         outputs
     }
 
+    /// The same, before a compact palette's duplicates are dropped.
     fn all(joints: &[Joint], skins: &[Skin], product: Product, moving: usize) -> Outputs {
         // For each joint, the nearest one at or above it that moves, and the matrix from there down to it.
         let mut anchors: Vec<(Option<usize>, Mat3x4)> = Vec::with_capacity(joints.len());

@@ -14,8 +14,7 @@ use super::{
 use crate::{
     asset::{format::data::LayerBlend, keys::Kind, model::Model, skeleton::hierarchy::GROUP},
     crowd::Crowd,
-    pose::math::TINY,
-    pose::math::rotation::dot,
+    pose::math::{TINY, rotation::dot},
     simd::{Backend, Bits, Lanes, Upcoming, Vector},
 };
 

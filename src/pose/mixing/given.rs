@@ -9,8 +9,7 @@ use crate::{
     },
     crowd::Crowd,
     error::{Error, Result},
-    pose::job::Job,
-    pose::math::rotation::dot,
+    pose::{job::Job, math::rotation::dot},
     simd::{Bits, Lanes, MAX_LANES, Quad, Upcoming, Vector, prefetch},
 };
 use glam::Vec3;

@@ -10,7 +10,7 @@ use crate::{
         Crowd,
         api::pose_requests::{MAX_SAMPLES, Sample},
     },
-    pose::{adjust::checked::Checked, job::Job},
+    pose::job::Job,
     simd::prefetch,
     time::Ticks,
 };
@@ -30,9 +30,11 @@ const TABLE_BITS: u32 = 11;
 /// A player: its samples, and where it goes in the output.
 #[derive(Clone, Copy, Default)]
 pub(in crate::pose) struct Entry {
+    /// Where its samples start among the window's, and how many it has.
     first: u32,
     pub count: u8,
     pub is_adjusted: bool,
+    /// A number for the combination of clips that it mixes.
     kind: u16,
     /// The model whose clips its samples name.
     pub model: u16,
@@ -53,10 +55,16 @@ impl Entry {
     }
 }
 
+/// Sets [`Entry::is_adjusted`] in the entries of these jobs, one for each.
+pub(in crate::pose) type FlagAdjusted<'a> = &'a dyn Fn(&[Job], &mut [Entry]);
+
+/// One window of players.
 #[derive(Default)]
 pub(in crate::pose) struct Order {
     pub samples: Vec<Sample>,
+    /// In the order to pose them in.
     pub entries: Vec<Entry>,
+    /// The same, in the order of their jobs.
     listed: Vec<Entry>,
     /// A hash of each entry's keys, which is the same for bodies that share them.
     hashes: Vec<u32>,
@@ -64,7 +72,7 @@ pub(in crate::pose) struct Order {
 
 impl Order {
     /// Takes as many of `jobs` as make a window, with offsets counted from `origin`, and gives how many that is.
-    /// Jobs that the `adjustments` change don't share a vector with the others if they can fill their own.
+    /// Adjusted players don't share a vector with the others if they can fill their own.
     pub fn arrange(
         &mut self,
         crowd: &Crowd,
@@ -72,7 +80,7 @@ impl Order {
         ahead: Ticks,
         origin: u32,
         lanes: usize,
-        adjustments: Checked<'_>,
+        flag_adjusted: Option<FlagAdjusted<'_>>,
     ) -> usize {
         let Order { samples, entries, listed, hashes } = self;
         // Room for the worst case, so that whether a call allocates depends on the number of players alone.
@@ -123,8 +131,8 @@ impl Order {
                 break;
             }
         }
-        if !adjustments.is_empty() {
-            adjustments.flag_changed(jobs, listed, |entry| &mut entry.is_adjusted);
+        if let Some(flag_adjusted) = flag_adjusted {
+            flag_adjusted(jobs, listed);
             for (entry, hash) in listed.iter().zip(hashes) {
                 *hash ^= u32::from(entry.is_adjusted) << 31;
             }

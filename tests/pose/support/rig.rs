@@ -1,6 +1,6 @@
 //! Random rigs, built into models, with their source kept for the plain model to work from.
 
-use crate::plain::Pose;
+use super::plain::Pose;
 use fastrand::Rng;
 use std::sync::LazyLock;
 use throng::{

@@ -1,6 +1,6 @@
 //! Crowds in known states, each player with the pose that the plain model gives it.
 
-use crate::{
+use super::{
     plain::{Pose, distance},
     rig::{BLEND, CLIPS, MINOR_JOINTS, Rig},
 };
@@ -48,10 +48,10 @@ impl<'a> Scene<'a> {
         let mut scene = Scene::new(rigs, count);
         for _ in 0..count {
             let rig = rigs[scene.rng.usize(..rigs.len())];
-            let (play, mut parts) = scene.voice(rig, true);
+            let (play, mut parts) = scene.any_play(rig, true);
             let player = scene.crowd.spawn(play).unwrap();
             if scene.rng.u8(..3) == 0 {
-                let (play, incoming) = scene.voice(rig, true);
+                let (play, incoming) = scene.any_play(rig, true);
                 scene.crowd.play(player, play.fade(FADE)).unwrap();
                 parts.iter_mut().for_each(|(_, weight)| *weight *= 1.0 - STEP / FADE);
                 parts.extend(incoming.into_iter().map(|(pose, weight)| (pose, weight * STEP / FADE)));
@@ -75,7 +75,7 @@ impl<'a> Scene<'a> {
     }
 
     /// Something to play, and the poses and weights of its clips after the step.
-    fn voice(&mut self, rig: &Rig, may_rest: bool) -> (Play, Vec<(Pose, f32)>) {
+    fn any_play(&mut self, rig: &Rig, may_rest: bool) -> (Play, Vec<(Pose, f32)>) {
         let (clip, time) = (self.rng.usize(..CLIPS), self.time());
         let (play, parts) = match self.rng.u8(..8) {
             0 if may_rest => return (Play::nothing().model(&rig.model), vec![(rig.rest.clone(), 1.0)]),
@@ -94,7 +94,7 @@ impl<'a> Scene<'a> {
     }
 
     fn override_layer(&mut self, rig: &Rig, player: Player, under: &Pose) -> Pose {
-        let (target, (play, over)) = ((player, rig.model.layer("Over").unwrap()), self.voice(rig, false));
+        let (target, (play, over)) = ((player, rig.model.layer("Over").unwrap()), self.any_play(rig, false));
         // A layer that fades in from nothing lets the base show through.
         let (weight, fades) = ([1.0, 0.7][self.rng.usize(..2)], self.rng.bool());
         self.crowd.play(target, play.fade(if fades { FADE } else { 0.0 })).unwrap();
