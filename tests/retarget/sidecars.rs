@@ -4,7 +4,7 @@ use crate::{measure::*, project::*};
 use serde_json::json;
 
 /// The soldier, beside a file whose left foot has another name. In its take that foot rises by 0.5 m in a second.
-fn with_library(sidecar: &str) -> Project {
+fn with_animation_files(sidecar: &str) -> Project {
     let project = Project::soldier(sidecar);
     project.animations("swim.gltf", ["rig:Hips", "rig:Spine", "Flipper", "rig:RightFoot"], &[("Swim", 1.0)]);
     project.animations("hop.gltf", JOINTS, &[("Hop", 1.0)]);
@@ -17,7 +17,8 @@ fn left_foot(project: &Project, clip: &str) -> f32 {
 
 #[test]
 fn pairs_apply_to_the_files_that_have_their_joints() {
-    let project = with_library("takes_from = ['swim.gltf', 'hop.gltf']\n[retarget]\npairs = [['LeftFoot', 'Flipper']]");
+    let project =
+        with_animation_files("takes_from = ['swim.gltf', 'hop.gltf']\n[retarget]\npairs = [['LeftFoot', 'Flipper']]");
     project.succeeds("check soldier.gltf --strict");
     for clip in ["Swim", "Hop"] {
         assert!((left_foot(&project, clip) - 0.5).abs() < 1e-3, "{clip}");
@@ -26,7 +27,7 @@ fn pairs_apply_to_the_files_that_have_their_joints() {
 
 #[test]
 fn a_clip_has_settings_of_its_own_with_or_without_a_file() {
-    let project = with_library(
+    let project = with_animation_files(
         "takes_from = 'swim.gltf'
         retarget.ignore = 'Flipper'
         clip = [
@@ -42,17 +43,19 @@ fn a_clip_has_settings_of_its_own_with_or_without_a_file() {
 
 #[test]
 fn with_retargeting_off_only_the_very_same_names_match() {
-    let project = with_library("takes_from = 'hop.gltf'\nretarget = false");
+    let project = with_animation_files("takes_from = 'hop.gltf'\nretarget = false");
     assert!((left_foot(&project, "Hop") - 0.5).abs() < 1e-3);
-    for sidecar in
-        ["takes_from = 'swim.gltf'\nretarget = false", "clip = { name = 'S', file = 'swim.gltf', retarget = false }"]
-    {
+    for sidecar in [
+        "takes_from = 'swim.gltf'\nretarget = false",
+        "takes_from = 'swim.gltf'\nretarget.enabled = false",
+        "clip = { name = 'S', file = 'swim.gltf', retarget = false }",
+    ] {
         assert_mentions(
-            &with_library(sidecar).fails("check soldier.gltf"),
+            &with_animation_files(sidecar).fails("check soldier.gltf"),
             &["\"swim.gltf\" drives no joint", "\"soldier.gltf\""],
         );
     }
-    with_library("retarget = false\nclip = { name = 'S', file = 'swim.gltf', retarget = true }")
+    with_animation_files("retarget = false\nclip = { name = 'S', file = 'swim.gltf', retarget = true }")
         .succeeds("check soldier.gltf");
 }
 
@@ -60,7 +63,7 @@ fn with_retargeting_off_only_the_very_same_names_match() {
 fn what_is_left_out_is_one_warning_until_it_is_acknowledged() {
     let files = "takes_from = ['swim.gltf', 'dive.gltf']";
     for (ignore, warnings) in [("false", 1), ("['Flipper']", 0), ("true", 0)] {
-        let project = with_library(&format!("{files}\n[retarget]\nignore = {ignore}"));
+        let project = with_animation_files(&format!("{files}\n[retarget]\nignore = {ignore}"));
         project.animations("dive.gltf", ["Hips", "Spine", "Flipper", "RightFoot"], &[("Dive", 1.0), ("Rise", 1.0)]);
         let run = project.run("check soldier.gltf --strict");
         assert_eq!((run.ok, run.err.matches("Flipper").count()), (warnings == 0, warnings), "{run:?}");
@@ -94,7 +97,7 @@ fn a_wrong_pair_or_setting_is_one_error_with_its_line() {
         ),
         ("retarget = 'no'", r#":2: "retarget" must be true, false or"#),
     ] {
-        let errors = with_library(&format!("takes_from = 'swim.gltf'\n{lines}")).fails("check soldier.gltf");
+        let errors = with_animation_files(&format!("takes_from = 'swim.gltf'\n{lines}")).fails("check soldier.gltf");
         let errors: Vec<_> = errors.lines().filter(|line| line.starts_with("error")).collect();
         assert!(matches!(errors[..], [only] if only.contains(error)), "{lines}: {errors:#?}");
     }
@@ -102,7 +105,7 @@ fn a_wrong_pair_or_setting_is_one_error_with_its_line() {
 
 #[test]
 fn inspect_shows_the_mapping_and_what_was_left_out() {
-    let project = with_library("takes_from = 'swim.gltf'\nretarget.pairs = [['Spine', 'rig:Spine']]");
+    let project = with_animation_files("takes_from = 'swim.gltf'\nretarget.pairs = [['Spine', 'rig:Spine']]");
     let text = project.succeeds("inspect soldier.gltf").out;
     assert_mentions(
         &text,
