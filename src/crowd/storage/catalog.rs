@@ -9,10 +9,7 @@ use crate::{
     },
     error::{Error, Result},
 };
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 /// How many listeners every crowd has from the start: [`Listener::EVERYTHING`] and [`Listener::NOTHING`].
 const BUILT_IN: usize = 2;
@@ -44,19 +41,21 @@ pub(crate) struct Catalog {
     pub step_tables: Vec<StepTables>,
     pub listenings: Vec<Listening>,
     pub directory: Arc<Directory>,
-    /// Each model's index.
-    by_name: BTreeMap<String, u16>,
+    /// The models' indices, in the order of their names.
+    by_name: Vec<u16>,
     holes: BTreeSet<u16>,
 }
 
 impl Catalog {
     pub fn new(models: &[Model]) -> Catalog {
+        let mut by_name = Vec::from_iter((0..=u16::MAX).take(models.len()));
+        by_name.sort_unstable_by_key(|&index| models[usize::from(index)].name());
         Catalog {
             entries: models.iter().map(|model| Some(Entry { model: model.clone(), filters: Vec::new() })).collect(),
             step_tables: models.iter().map(|model| model.tables().step().clone()).collect(),
             listenings: vec![Listening::everything(), Listening::nothing()],
             directory: Arc::new(Directory::new((0..=u16::MAX).zip(models))),
-            by_name: models.iter().map(|model| model.name().to_owned()).zip(0..=u16::MAX).collect(),
+            by_name,
             holes: BTreeSet::new(),
         }
     }
@@ -80,15 +79,24 @@ impl Catalog {
         self.indexed_models().map(|(_, model)| model)
     }
 
+    /// Where `name` is in `by_name`, or else where it would go.
+    fn search(&self, name: &str) -> Result<usize, usize> {
+        self.by_name.binary_search_by_key(&name, |&index| self.entry(index).model.name())
+    }
+
+    fn index_of(&self, name: &str) -> Option<u16> {
+        self.search(name).ok().map(|at| self.by_name[at])
+    }
+
     pub fn find_named(&self, name: &str) -> Result<u16> {
         let missing = || Error::not_found("the crowd", "model", name, self.models().map(Model::name));
-        self.by_name.get(name).copied().ok_or_else(missing)
+        self.index_of(name).ok_or_else(missing)
     }
 
     /// Checks that there is room for `model`, and that no other has its name or its handle. The one at the index that it is
     /// `replacing` doesn't count.
     pub fn check_newcomer(&self, model: &Model, replacing: Option<u16>) -> Result<()> {
-        let same_name = self.by_name.get(model.name()).copied();
+        let same_name = self.index_of(model.name());
         let same_id = self.directory.find(model.id()).map(|(index, _)| index);
         let clash = same_name.into_iter().chain(same_id).find(|&index| Some(index) != replacing);
         let others = self.by_name.len() - usize::from(replacing.is_some());
@@ -103,7 +111,8 @@ impl Catalog {
             self.entries.len() as u16 - 1
         });
         self.set_entry(index, model);
-        self.by_name.insert(model.name().to_owned(), index);
+        let at = self.search(model.name()).expect_err("a newcomer's name is new");
+        self.by_name.insert(at, index);
         Arc::make_mut(&mut self.directory).insert(index, model.clone());
     }
 
@@ -114,9 +123,8 @@ impl Catalog {
     }
 
     pub fn remove(&mut self, index: u16) {
-        if let Some(entry) = self.entries[usize::from(index)].take() {
-            self.by_name.remove(entry.model.name());
-        }
+        self.entries[usize::from(index)] = None;
+        self.by_name.retain(|&other| other != index);
         self.step_tables[usize::from(index)] = StepTables::default();
         self.holes.insert(index);
         self.directory = Arc::new(Directory::new(self.indexed_models()));

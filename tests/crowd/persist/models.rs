@@ -119,8 +119,14 @@ fn each_model_is_found_by_name_and_handle_however_they_come_and_go() {
         [0, 1].map(|edition| model(&format!("body {number}"), [clip(&format!("Edition {edition}"), 1.0, &[])]))
     };
     let all: Vec<[Model; 2]> = (0..40).map(editions).collect();
-    let mut crowd = Crowd::new(&Library::new());
+    // The first few come from a library, and not in the order of their names.
+    let mut library = Library::new();
     let mut loaded = BTreeMap::new();
+    for [model, _] in all[..12].iter().rev() {
+        library.add(model.clone()).unwrap();
+        loaded.insert(model.name(), model.id());
+    }
+    let mut crowd = Crowd::new(&library);
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..300 {
         let model = &all[rng.usize(..all.len())][rng.usize(..2)];
