@@ -121,7 +121,7 @@ pub(super) fn target(crowd: &Crowd, player: Player, layer: Option<String>) -> Re
 /// A clip's index, or the name of a clip, blend or state machine.
 pub(super) fn playable(model: &Model, what: &Value) -> mlua::Result<Playable> {
     match what {
-        Value::String(name) => Ok(named(model, &name.to_str()?)?),
+        Value::String(name) => Ok(model.playable(&name.to_str()?)?),
         index => Ok(clip(model, index)?.into()),
     }
 }
@@ -136,26 +136,4 @@ pub(super) fn clip(model: &Model, what: &Value) -> mlua::Result<Clip> {
         Some(Err(_)) => Err(mlua::Error::runtime("a clip's index can't be negative")),
         None => Err(expected("a name or a clip's index", what)),
     }
-}
-
-fn named(model: &Model, name: &str) -> Result<Playable> {
-    // A failed lookup searches for a suggestion, which is too slow for a name that is about to be found elsewhere.
-    if let Some(clip) = model.find_clip(name) {
-        return Ok(clip.into());
-    }
-    let blend = || model.blends().find(|blend| blend.name() == name).map(|blend| blend.handle().into());
-    let machine = || model.machines().find(|machine| machine.name() == name).map(|machine| machine.handle().into());
-    blend().or_else(machine).map_or_else(|| Err(not_playable(model, name)), Ok)
-}
-
-/// The error of the lookup that comes nearest to `name`.
-fn not_playable(model: &Model, name: &str) -> Error {
-    fn suggestion(error: &Error) -> Option<&str> {
-        if let Error::NotFound { nearest, .. } = error { nearest.as_deref() } else { None }
-    }
-    let errors = [model.clip(name).err(), model.blend(name).err(), model.machine(name).err()];
-    let errors = || errors.iter().flatten();
-    let best = Error::not_found("", "", name, errors().filter_map(suggestion));
-    let helps = |error: &&Error| matches!(error, Error::Ambiguous { .. }) || suggestion(error) == suggestion(&best);
-    errors().find(helps).expect("no lookup found the name").clone()
 }

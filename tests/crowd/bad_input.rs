@@ -4,7 +4,7 @@ use crate::support::{Stage, clip, range, source};
 use std::time::Duration;
 use throng::{
     ClipIndex, Crowd, Error, EventQueue, Listener, Mode, Model, Play, Player, Result, Ticks,
-    author::{LayerSource, MachineSource, Reference, State},
+    author::{BlendSource, LayerSource, MachineSource, Reference, State, builtin},
 };
 
 struct Scene {
@@ -180,4 +180,20 @@ fn a_call_that_makes_no_sense_says_why() {
     assert_invalid(scene.refused(|crowd| crowd.spawn(ClipIndex::new(0))), "names no model");
     assert_invalid(scene.refused(|crowd| crowd.seek(arms, 0.0)), "plays nothing");
     assert_invalid(scene.refused(|crowd| crowd.set_layer_weight(player, 0.5)), "base layer");
+}
+
+#[test]
+fn a_name_to_play_is_a_clips_before_a_blends_before_a_machines_and_a_slip_gets_the_nearest_of_all() {
+    let machine = |name: &str| MachineSource::new(name).state(State::clip("Only", "Idle"));
+    let source = builtin::source().blend(BlendSource::line("Walk", "speed", [("Walk", 1.0), ("Run", 2.0)]));
+    let model = source.machine(machine("Locomotion")).machine(machine("Sentry")).build().unwrap();
+    assert_eq!(model.playable("Walk").unwrap(), model.clip("Walk").unwrap().into());
+    assert_eq!(model.playable("Locomotion").unwrap(), model.blend("Locomotion").unwrap().into());
+    assert_eq!(model.playable("Sentry").unwrap(), model.machine("Sentry").unwrap().into());
+
+    for (slip, meant) in [("Atack", "Attack"), ("Locomotoin", "Locomotion"), ("Sentyr", "Sentry")] {
+        let error = model.playable(slip).unwrap_err();
+        assert!(matches!(&error, Error::NotFound { nearest: Some(nearest), .. } if nearest == meant), "{error}");
+    }
+    assert!(matches!(model.playable("?"), Err(Error::NotFound { nearest: None, .. })));
 }

@@ -51,8 +51,8 @@ impl Animation {
     }
 
     /// The clip, or else the blend, or else the state machine of this name in the player's model.
-    pub fn find(&self, player: Player, name: &str) -> throng::Result<Playable> {
-        find(self.crowd.model_of(player)?, name)
+    pub fn playable(&self, player: Player, name: &str) -> throng::Result<Playable> {
+        self.crowd.model_of(player)?.playable(name)
     }
 
     /// The models that are in the crowd, each with its index.
@@ -92,20 +92,6 @@ impl Animation {
 /// A model's first locomotion blend.
 pub(crate) fn locomotion(model: &Model) -> Option<Blend> {
     model.blends().find(|blend| blend.is_locomotion()).map(|blend| blend.handle())
-}
-
-pub(crate) fn find(model: &Model, name: &str) -> throng::Result<Playable> {
-    match model.clip(name) {
-        Err(throng::Error::NotFound { .. }) => {}
-        found => return found.map(Playable::from),
-    }
-    let found = model.blend(name).map(Playable::from).or_else(|_| model.machine(name).map(Playable::from));
-    found.map_err(|_| {
-        let clips = model.clips().map(|clip| clip.name());
-        let blends = model.blends().map(|blend| blend.name());
-        let names = clips.chain(blends).chain(model.machines().map(|machine| machine.name()));
-        throng::Error::not_found(format!("model {:?}", model.name()), "clip, blend or machine", name, names)
-    })
 }
 
 /// Adds new models to the crowd, replaces reloaded ones, and removes those that have been unloaded and have no players.

@@ -63,7 +63,7 @@ impl Character {
     }
 
     fn spawn(&self, model: &Model, entity: Entity, crowd: &mut Crowd) -> throng::Result<Player> {
-        let what = self.playing.as_ref().map(|name| animation::find(model, name)).transpose()?;
+        let what = self.playing.as_ref().map(|name| model.playable(name)).transpose()?;
         let Some(what) = what.or_else(|| first_playable(model)) else { return crowd.spawn(at_rest(model, entity)) };
         let play = Play::new(what).speed(self.speed).mirrored(self.mirrored).tag(entity.to_bits());
         crowd.spawn(self.phase.map_or(play, |phase| play.phase(phase)))
