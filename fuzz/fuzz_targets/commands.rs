@@ -1,13 +1,21 @@
 //! Sequences of commands, steps, reloads and restores, given to two crowds that must stay alike.
 //!
-//! The twin has another back end, takes each step in two parts, and is spared every command that was refused.
+//! The twin has another back end, takes each step in two parts, is steered one player at a time, and is spared every command that was refused.
 
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
 use std::collections::HashMap;
 use throng::{Batch, Crowd, EventQueue, Kind, Layer, Mat3x4, Pacer, Player, PoseKind, Simd, Snapshot, Ticks};
-use throng_fuzz::{cast::MODELS, commands, exercise, seeds, tape::Tape};
+use throng_fuzz::{
+    adjustments::adjust,
+    cast::{HUMANOID, MODELS},
+    commands::{self, Way},
+    exercise,
+    poses::{self, Trust, assert_close},
+    seeds,
+    tape::Tape,
+};
 
 /// How often each range is open, by player, layer, clip and name: a clip can be fading out from under itself.
 type Ledger = HashMap<(Player, Layer, String, String), u32>;
@@ -38,11 +46,6 @@ fn palettes(crowd: &Crowd) -> Vec<Mat3x4> {
     matrices
 }
 
-fn assert_close(a: &[Mat3x4], b: &[Mat3x4], why: &str) {
-    let [a, b] = [a, b].map(bytemuck::cast_slice::<_, f32>);
-    assert!(a.len() == b.len() && a.iter().zip(b).all(|(a, b)| (a - b).abs() < 0.01), "{why}: {a:?} and {b:?}");
-}
-
 /// All but the tick of each record, in the order of slots.
 fn told(queues: &[&EventQueue]) -> Vec<impl PartialEq + std::fmt::Debug + use<>> {
     let mut records: Vec<_> = queues.iter().flat_map(|queue| queue.records()).collect();
@@ -60,7 +63,7 @@ impl Run {
         let mut queues = [(); 3].map(|()| EventQueue::new());
         queues.iter_mut().for_each(|queue| queue.set_limit(limit));
         let (mut motion, [whole, early, late]) = (Vec::new(), &mut queues);
-        self.crowd.step_with_motion(Ticks(ticks), whole, &mut motion).unwrap();
+        exercise::step_as_foreseen(&mut self.crowd, Ticks(ticks), whole, &mut motion);
         self.twin.step(Ticks(first), early).unwrap();
         self.twin.step(Ticks(ticks - first), late).unwrap();
         assert!(bytemuck::cast_slice::<_, f32>(&motion).iter().all(|n| n.is_finite()), "root motion is not finite");
@@ -98,8 +101,25 @@ impl Run {
         }
     }
 
-    fn pose(&mut self, ahead: f64) {
-        assert!(exercise::pose(&self.crowd, ahead), "a pose is not finite");
+    /// A copy of the crowd goes back to the save by each of the lenient calls, which must list the same changes.
+    fn restore_leniently(&self) {
+        let Some(saved) = &self.saved else { return };
+        commands::trace(format_args!("restore leniently"));
+        let [mut from_memory, mut from_bytes] = [self.crowd.clone(), self.crowd.clone()];
+        let Ok(changes) = from_memory.restore_lenient(&saved.snapshot) else {
+            return assert_eq!(from_memory.checksum(), self.crowd.checksum(), "a refusal changed the crowd");
+        };
+        exercise::step(&mut from_memory, Ticks(9_000));
+        let Ok(bytes) = saved.snapshot.to_bytes() else { return };
+        let others = from_bytes.restore_bytes_lenient(&bytes).expect("a snapshot that restores does so as bytes too");
+        assert_eq!(changes, others, "a snapshot and its bytes have different changes");
+        exercise::step(&mut from_bytes, Ticks(9_000));
+    }
+
+    fn pose(&mut self, ahead: Ticks) {
+        commands::trace(format_args!("pose {ahead:?} ahead"));
+        poses::pose(&self.crowd, ahead, Trust::Smooth);
+        exercise::read_back(&self.crowd);
         let mut matrices = palettes(&self.crowd);
         assert_close(&matrices, &palettes(&self.twin), "two back ends gave different poses");
         self.crowd.skin(Batch::all().paced(&mut self.pacer), &mut matrices).unwrap();
@@ -114,7 +134,7 @@ impl Run {
     }
 
     fn act(&mut self, tape: &mut Tape) {
-        match tape.below(20) {
+        match tape.below(21) {
             0..=4 => {
                 let ticks: u32 = tape.pick(&[600, 1, 0, 2, 1_800, 3_600, 7_200, 9_000, 18_000, 21_600, 36_000, 50_001]);
                 let first = tape.pick(&[1, ticks / 2, ticks / 3, ticks.saturating_sub(1), 0, 1_800, 3_600]).min(ticks);
@@ -123,9 +143,10 @@ impl Run {
             5 => match tape.below(8) {
                 0 => self.step(2_000_000, 777_777, 100),
                 1 => self.reload_unchanged(),
-                2 => self.crowd.models().for_each(|model| exercise::baked(&self.crowd, model)),
+                2 => self.crowd.models().for_each(|model| poses::baked(&self.crowd, model)),
                 3 => assert!(self.crowd.step(tape.pick(&[f64::NAN, -1.0, 1e6]), &mut EventQueue::new()).is_err()),
-                _ => self.pose(tape.pick(&[0.0, 0.01, 0.3, 2.0])),
+                4 => self.restore_leniently(),
+                _ => self.pose(Ticks(tape.pick(&[0, 360, 10_800, 72_000]))),
             },
             6 if tape.byte() < 128 => self.restore(),
             6 => {
@@ -133,10 +154,11 @@ impl Run {
                 let (snapshot, checksum) = (exercise::saved(&self.crowd), self.crowd.checksum());
                 self.saved = Some(Saved { snapshot, checksum, open: self.open.clone(), models: editions(&self.crowd) });
             }
+            7 => adjust(tape, &self.crowd, Trust::Smooth),
             _ => {
                 let command = commands::choose(tape, &self.crowd);
-                if command(&mut self.crowd).is_ok() {
-                    command(&mut self.twin).expect("the twin accepts what the crowd does");
+                if command(&mut self.crowd, Way::Together).is_ok() {
+                    command(&mut self.twin, Way::OneByOne).expect("the twin accepts what the crowd does");
                 }
             }
         }
@@ -152,6 +174,7 @@ fn twin_of(crowd: &Crowd) -> Crowd {
 
 fn run(input: &[u8]) {
     let (mut tape, mut crowd) = (Tape(input), Crowd::from(&MODELS[0]));
+    crowd.add_model(&MODELS[HUMANOID]).unwrap();
     crowd.set_serial(true);
     crowd.set_simd(tape.pick(&Simd::available().collect::<Vec<_>>())).unwrap();
     let mut run = Run { twin: twin_of(&crowd), crowd, open: Ledger::new(), saved: None, pacer: Pacer::new() };
@@ -159,7 +182,7 @@ fn run(input: &[u8]) {
         run.act(&mut tape);
     }
     run.step(600, 200, 4_000);
-    run.pose(0.0);
+    run.pose(Ticks(0));
     for player in run.crowd.players().collect::<Vec<_>>() {
         [&mut run.crowd, &mut run.twin].into_iter().for_each(|crowd| crowd.despawn(player).unwrap());
     }
@@ -167,4 +190,4 @@ fn run(input: &[u8]) {
     assert!(run.open.is_empty(), "ranges never ended: {:?}", run.open);
 }
 
-fuzz_target!(init: seeds::plant(|| seeds::noise(40, 200)), |input: &[u8]| run(input));
+fuzz_target!(init: seeds::plant(|| seeds::noise(100, 300)), |input: &[u8]| run(input));

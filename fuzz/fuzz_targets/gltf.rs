@@ -6,7 +6,7 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use serde_json::json;
 use std::sync::LazyLock;
 use throng::{Library, author::RootMotionSource, import};
-use throng_fuzz::{exercise, glb::Glb, mutate, scratch, seeds};
+use throng_fuzz::{exercise, glb::Glb, mutate, poses::Trust, scratch, seeds};
 
 static BUFFER: LazyLock<Vec<u8>> = LazyLock::new(|| Glb::biped().bin);
 
@@ -68,7 +68,7 @@ fn run(input: &[u8]) {
         (source.mirror.all, source.root_motion) = (true, RootMotionSource::ground());
     }
     match source.build() {
-        Ok(model) => exercise::library(&Library::from(model)),
+        Ok(model) => exercise::library(&Library::from(model), Trust::Stored),
         Err(error) => drop(error.to_string()),
     }
 }

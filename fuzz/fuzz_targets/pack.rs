@@ -5,13 +5,16 @@
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use throng::{
     Library,
-    author::{BlendSource, Channel, ClipSource, Feet, JointSource, ModelSource, SkinSource},
+    author::{BlendShape, BlendSource, Channel, ClipSource, Feet, JointSource, ModelSource, SkinSource},
     glam::{Quat, Vec3},
 };
 use throng_fuzz::{
     cast::MODELS,
-    envelope::{HEADER, PACK, seal_as, varint},
-    exercise, mutate, seeds,
+    envelope::{HEADER, PACK, seal, varint},
+    exercise, mutate,
+    person::person,
+    poses::Trust,
+    seeds,
 };
 
 /// A chain of more joints than one block holds, which scales, and moves too far for keys of 16 bits.
@@ -40,12 +43,23 @@ fn strider() -> ModelSource {
             .joint(JointSource::new(foot).parent(&*shin).at([0.0, -0.5, -0.05]));
     }
     let swing = [(0.0, -0.3), (0.1, 0.3), (0.2, -0.3)].map(|(at, by)| (at, Quat::from_rotation_x(by)));
+    let ways = [("Idle", [0.0, 0.0]), ("Walk", [0.0, 0.8]), ("Walk", [0.5, -0.1])];
+    let ways = ways.map(|(clip, at)| (clip.into(), Some(at)));
     source
         .feet(Feet::named([("left", "foot.L"), ("right", "foot.R")]))
         .clip(ClipSource::still("Idle", 1.0))
         .clip(ClipSource::keyed("Walk", [Channel::rotation("thigh.L", swing)]).ground_speed(0.8))
         .param("speed")
         .blend(BlendSource::locomotion("Move", "speed", ["Idle", "Walk"]))
+        .param("side")
+        .blend(BlendSource::new("Roam", BlendShape::LocomotionPlane(["side".into(), "speed".into()], ways.into())))
+}
+
+/// A model with a humanoid's roles, and little else.
+fn humanoid() -> ModelSource {
+    let mut source = person("person", 2);
+    source.takes.retain(|take| take.name == "Walk");
+    source
 }
 
 fn seeds() -> Vec<Vec<u8>> {
@@ -54,8 +68,11 @@ fn seeds() -> Vec<Vec<u8>> {
     both.add(long.clone()).unwrap();
     both.add(chain("twin", 10).build().unwrap()).unwrap();
     let strider = strider().build().unwrap();
-    assert_eq!(strider.clips().count(), 3, "the strider has no half stride");
-    let libraries = [&MODELS[0], &MODELS[3], &long, &short, &strider].map(|model| Library::from(model.clone()));
+    assert!(strider.clips().count() > 2, "the strider has no half stride");
+    let humanoid = humanoid().build().unwrap();
+    assert!(humanoid.skeleton().humanoid().is_some(), "the humanoid has no roles");
+    let libraries =
+        [&MODELS[0], &MODELS[3], &long, &short, &strider, &humanoid].map(|model| Library::from(model.clone()));
     let bodies = libraries.iter().chain([&both]).map(|library| library.to_bytes().split_off(HEADER));
     bodies.chain([include_bytes!("../../tests/fixtures/v1.pack")[HEADER..].to_vec()]).collect()
 }
@@ -86,9 +103,9 @@ fn with_true_length(body: &[u8]) -> Option<Vec<u8>> {
 }
 
 fn run(body: &[u8]) {
-    for pack in [seal_as(PACK, 1, with_true_length(body).as_deref().unwrap_or(body)), seal_as(PACK, 2, body)] {
+    for pack in [seal(PACK, 1, with_true_length(body).as_deref().unwrap_or(body)), seal(PACK, 2, body)] {
         if let Ok(library) = Library::from_bytes(&pack) {
-            exercise::library(&library);
+            exercise::library(&library, Trust::Stored);
         }
     }
 }

@@ -1,16 +1,25 @@
 //! A TOML sidecar, an XNA sidecar or `classes.toml`, beside a tiny model: built, played, and moved to another class.
 //!
-//! The input's first byte says which file the rest is. A sidecar can include `other.glb`, which has markup of its own, and
+//! The input's first byte says which file the rest is, and whether each model is a biped of three joints or a humanoid.
+//! A sidecar can include `other.glb`, which has markup of its own, and
 //! `shared.toml`. The input can also be that library's sidecar, or `shared.toml`.
 
 #![no_main]
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use std::sync::LazyLock;
-use throng::{Library, import};
-use throng_fuzz::{exercise, glb::Glb, mutate, scratch, seeds};
+use throng::{Library, glam::Vec3, import};
+use throng_fuzz::{commands::trace, exercise, glb::Glb, mutate, person::person, poses::Trust, scratch, seeds};
 
-static MODEL: LazyLock<Vec<u8>> = LazyLock::new(|| Glb::biped().to_bytes());
+/// Each pair is `model.glb` and `other.glb`.
+static MODELS: LazyLock<[[Vec<u8>; 2]; 4]> = LazyLock::new(|| {
+    let (biped, source) = (Glb::biped(), person("person", 6));
+    let person = Glb::person(&source, Vec3::ONE, "");
+    let stout = Glb::person(&source, Vec3::new(130.0, 70.0, 100.0), "rig:");
+    [[&biped, &biped], [&person, &stout], [&person, &person], [&biped, &stout]].map(|pair| pair.map(Glb::to_bytes))
+});
+/// How many files the input can be.
+const FILES: u8 = 5;
 const CLASSES: &str = include_str!("../seeds/classes.toml");
 const BODY: &str = include_str!("../seeds/body.anim.toml");
 const LIBRARY: &str = include_str!("../seeds/library.anim.toml");
@@ -27,16 +36,21 @@ fn seeds() -> Vec<Vec<u8>> {
         (0, BODY),
         (3, LIBRARY),
         (4, SHARED),
+        (0, include_str!("../seeds/sizes.anim.toml")),
+        (FILES, include_str!("../seeds/humanoid.anim.toml")),
+        (2 * FILES, include_str!("../seeds/humanoid.anim.toml")),
+        (FILES + 3, include_str!("../seeds/walks.anim.toml")),
+        (3 * FILES, include_str!("../seeds/creature.anim.toml")),
     ];
     let wide = |text: &str| "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let forms = texts.iter().map(|&(file, text)| (file, text.as_bytes().to_vec()));
-    let forms = forms.chain(texts[3..].iter().map(|&(file, text)| (file, wide(text))));
+    let forms = forms.chain(texts[3..6].iter().map(|&(file, text)| (file, wide(text))));
     forms.map(|(file, bytes)| [vec![file], bytes].concat()).collect()
 }
 
 fn run(input: &[u8]) {
     let Some((file, text)) = input.split_first() else { return };
-    let file = file % 5;
+    let ([own, other], file) = (&MODELS[usize::from(file / FILES) % MODELS.len()], file % FILES);
     // With no separator and no escape, a path can't lead out of the scratch folder.
     if matches!(file, 0 | 3 | 4) && scratch::mentions(text, &["/", "\\"]) {
         return;
@@ -49,8 +63,8 @@ fn run(input: &[u8]) {
     };
     let text_if = |chosen: u8, usual: &'static str| if file == chosen { text } else { usual.as_bytes() };
     scratch::fill(&[
-        ("model.glb", &MODEL),
-        ("other.glb", &MODEL),
+        ("model.glb", own),
+        ("other.glb", other),
         sidecar,
         ("classes.toml", text_if(2, CLASSES)),
         ("other.anim.toml", text_if(3, LIBRARY)),
@@ -60,10 +74,16 @@ fn run(input: &[u8]) {
     if file == 2 {
         let _ = import::Classes::open(scratch::folder()).and_then(|classes| classes.to_rust());
     }
-    let Ok(source) = import::read(&model) else { return };
+    let Ok(source) = import::read(&model).inspect_err(|error| trace(format_args!("{error}"))) else { return };
     match source.build() {
-        Ok(built) => exercise::library(&Library::from(built)),
-        Err(error) => drop(error.to_string()),
+        Ok(built) => {
+            let height = built.skeleton().stature().map(|stature| stature.height);
+            if let Some((wanted, height)) = source.height.zip(height) {
+                assert!((height / wanted - 1.0).abs() < 1e-3, "it is {height} m tall, and not {wanted}");
+            }
+            exercise::library(&Library::from(built), Trust::Baked);
+        }
+        Err(error) => trace(format_args!("{error}")),
     }
     if import::set_class(&model, "Guard").is_ok() && file != 2 {
         let edited = import::read(&model).expect("a sidecar that was read is still read after `set_class`");
@@ -74,5 +94,5 @@ fn run(input: &[u8]) {
 
 fuzz_target!(init: seeds::plant(seeds), |input: &[u8]| run(input));
 fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
-    mutate::with(data, size, most, seed, mutate::text)
+    mutate::with(data, size, most, seed, mutate::sidecar)
 });

@@ -1,5 +1,6 @@
 //! A small model that uses every table, in several editions to reload and restore between.
 
+use crate::person::person;
 use std::sync::LazyLock;
 use throng::{
     Easing, Footstep, Mode, Model, Pattern, RawPayload,
@@ -8,12 +9,47 @@ use throng::{
 };
 
 pub const EDITIONS: usize = 4;
+pub const HUMANOID: usize = EDITIONS + 1;
 
-/// The editions of "biped", and then a model called "other".
+/// The editions of "biped", a model like it called "other", and a humanoid.
 pub static MODELS: LazyLock<Vec<Model>> = LazyLock::new(|| {
     let bipeds = (0..EDITIONS).map(|edition| source("biped", edition));
-    bipeds.chain([source("other", 2)]).map(|source| source.build().unwrap()).collect()
+    bipeds.chain([source("other", 2), humanoid()]).map(|source| source.build().unwrap()).collect()
 });
+
+/// It has roles, found footsteps and half strides. Its blends and parameters are named like the biped's.
+fn humanoid() -> ModelSource {
+    let ways = [("Idle", [0.0, 0.0]), ("Walk", [0.0, 1.4]), ("Walk", [1.0, -0.5]), ("Run", [-3.0, 1.0])];
+    let ways = ways.map(|(clip, at)| (clip.into(), Some(at)));
+    let paces = [("Idle", None), ("Walk", None), ("Run", None), ("Walk", Some(-1.0))];
+    person("person", 10)
+        .feet(Feet::humanoid())
+        .mirror(Mirror::every_clip())
+        .param("y")
+        .param("x")
+        .blend(BlendSource::line("Line", "x", [("Idle", 0.0), ("Walk", 1.0)]))
+        .blend(BlendSource::new(
+            "Stride",
+            BlendShape::LocomotionLine("x".into(), paces.map(|(clip, at)| (clip.into(), at)).into()),
+        ))
+        .blend(BlendSource::new("Roam", BlendShape::LocomotionPlane(["x".into(), "y".into()], ways.into())))
+        .root_motion(RootMotionSource::ground())
+}
+
+/// A machine that makes random choices, follows a speed parameter, and changes between locomotion blends in step.
+fn restless(edition: usize) -> MachineSource {
+    let fidgets: &[&str] = if edition == 2 { &["Walk", "Pose"] } else { &["Idle", "Strike", "Walk"] };
+    MachineSource::new("Restless")
+        .initial("Idle")
+        .state(State::one_of("Idle", fidgets.iter().copied()).random_phase(true).speed_param("y"))
+        .state(State::blend("Move", "Stride").random_phase(true).ignores_player_speed(true))
+        .state(State::blend("Strike", "Roam").speed_param("x").entry(true))
+        .transition(Transition::new("Idle", "Move").when(Condition::above("x", 0.6)).fade(0.2).synced(true))
+        .transition(Transition::new("Idle", "Idle").when(Condition::Played(0.4)).fade(0.1))
+        .transition(Transition::new("Move", "Strike").when(Condition::above("y", 0.4)).fade(0.3).synced(true))
+        .transition(Transition::new("Strike", "Move").when(Condition::below("y", 0.2)).fade(0.3).synced(true))
+        .transition(Transition::from_any("Idle").when(Condition::trigger("Spare")))
+}
 
 fn gait(name: &str, seconds: f64, feet: &[(f64, Footstep)]) -> ClipSource {
     let swing = [(0.0, -0.3), (seconds / 2.0, 0.3), (seconds, -0.3)].map(|(at, by)| (at, Quat::from_rotation_x(by)));
@@ -21,7 +57,7 @@ fn gait(name: &str, seconds: f64, feet: &[(f64, Footstep)]) -> ClipSource {
         Channel::translation("hips", [(0.0, Vec3::Y), (seconds, Vec3::new(0.0, 1.0, 1.5))]),
         Channel::rotation("hips", [(0.0, Quat::IDENTITY), (seconds, Quat::from_rotation_y(0.2))]),
         Channel::rotation("leg.L", swing),
-        Channel::weight("smile", [(0.0, 0.0), (seconds, 1.0)]),
+        Channel::weight("smile", [(0.0, 0.0), (seconds / 2.0, 1.0), (seconds, 0.0)]),
     ];
     let step = |&(phase, foot): &(f64, Footstep)| EventSource::at("Step", phase * seconds).track("Feet").payload(foot);
     let clip = feet.iter().map(step).fold(ClipSource::keyed(name, channels), ClipSource::event);
@@ -76,12 +112,13 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .param(ParamSource::new("x", 0.5))
         .param("y")
         .trigger("Rest")
-        .trigger("Spare")
+        .trigger(TriggerSource::new("Spare").lapses(true))
         .blend(BlendSource::line("Line", "x", [("Walk", 0.0), ("Run", 1.0)]))
         .blend(BlendSource::weights("Mix", [("Strike", BlendWeight::Fixed(0.5)), ("Run", "x".into())]))
         .blend(BlendSource::locomotion("Stride", "x", strides.iter().copied()))
         .blend(BlendSource::new("Roam", BlendShape::LocomotionPlane(["x".into(), "y".into()], ways.into())))
-        .machine(body);
+        .machine(body)
+        .machine(restless(edition));
     if edition != 3 {
         let points = [("Idle", [0.0, 0.0]), ("Walk", [1.0, 0.0]), ("Run", [0.0, 1.0]), ("Pose", [1.0, 1.0])];
         let leaning = MachineSource::new("Leaning")

@@ -1,18 +1,28 @@
 //! Every command that a game can give a crowd between steps, chosen by a tape, with good and bad arguments.
 
 use crate::{
-    cast::{EDITIONS, MODELS},
+    cast::MODELS,
     exercise::plays,
+    steering::{self, Setting},
     tape::Tape,
 };
 use std::{fmt::Arguments, sync::LazyLock};
-use throng::{ClipIndex, Crowd, Detail, Easing, Kind, Layer, Listening, Mode, Model, Param, Play, Player, Result};
+use throng::{
+    ClipIndex, Crowd, Detail, Easing, Kind, Layer, Listening, Mode, Model, Param, Play, Player, Result, StateId,
+};
 
 /// Enough for the step to scan a whole group of 64, and for every back end to fill its lanes.
 const MAX_PLAYERS: usize = 70;
 
 /// It can be given to several crowds that are in one state.
-pub type Command = Box<dyn Fn(&mut Crowd) -> Result<()>>;
+pub type Command = Box<dyn Fn(&mut Crowd, Way) -> Result<()>>;
+
+/// How a command for many players is given. Both ways must have one result.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Way {
+    Together,
+    OneByOne,
+}
 
 /// Tells what is being done, if `THRONG_TRACE` is set, so that a find can be turned into a test.
 pub fn trace(what: Arguments<'_>) {
@@ -35,6 +45,10 @@ fn model(tape: &mut Tape, own: Option<&Model>) -> Model {
     own.filter(|_| byte < 224).unwrap_or(&MODELS[usize::from(byte) % MODELS.len()]).clone()
 }
 
+fn state(tape: &mut Tape) -> StateId {
+    StateId::new(tape.pick(&["Idle", "Move", "Strike", "Hold", "Off"]))
+}
+
 fn play(tape: &mut Tape, model: &Model) -> Play {
     let mut plays = plays(model);
     plays.extend([Play::nothing().model(model), Play::new(ClipIndex::new(5)).model(model)]);
@@ -55,6 +69,8 @@ fn play(tape: &mut Tape, model: &Model) -> Play {
             4 if tape.byte() < 128 => play.phase(tape.fraction()),
             4 => play.starting_at(tape.fraction()),
             5 if tape.byte() < 128 => play.mirrored(true),
+            6 if tape.byte() < 64 => play.in_state(state(tape)),
+            7 if tape.byte() < 64 => play.seed(options.into()),
             _ => play.tag(options.into()),
         };
     }
@@ -62,8 +78,8 @@ fn play(tape: &mut Tape, model: &Model) -> Play {
 }
 
 pub fn choose(tape: &mut Tape, crowd: &Crowd) -> Command {
-    let (choice, player) = (tape.below(28), player(tape, crowd));
-    let model = model(tape, crowd.model_of(player).ok().or(crowd.models().next()));
+    let (choice, player) = (tape.below(36), player(tape, crowd));
+    let model = model(tape, crowd.model_of(player).ok().or(crowd.models().nth(player.slot() % 2)));
     let [upper, over] = ["Upper", "Over"].map(|name| MODELS[0].layer(name).unwrap());
     let target = (player, tape.pick(&[Layer::BASE, Layer::BASE, Layer::BASE, upper, over]));
     let param: Param = MODELS[0].param(if choice % 2 == 0 { "x" } else { "y" }).unwrap();
@@ -72,7 +88,7 @@ pub fn choose(tape: &mut Tape, crowd: &Crowd) -> Command {
         ($($name:ident = $value:expr),* => |$crowd:ident| $call:expr) => {{
             $(let $name = $value;)*
             trace(format_args!("{} on {target:?} with {:?}", stringify!($call), ($($name,)*)));
-            Box::new(move |$crowd: &mut Crowd| $call.map(drop))
+            Box::new(move |$crowd: &mut Crowd, _| $call.map(drop))
         }};
     }
     match choice {
@@ -88,18 +104,12 @@ pub fn choose(tape: &mut Tape, crowd: &Crowd) -> Command {
         8 => command!(=> |crowd| crowd.stop(target)),
         9 => command!(on = tape.byte() < 128 => |crowd| if on { crowd.pause(player) } else { crowd.resume(player) }),
         10 => command!(speed = tape.speed() => |crowd| crowd.set_speed(target, speed)),
-        11 => {
-            let (players, speeds) = ([player, self::player(tape, crowd)], [tape.speed(), tape.speed()]);
-            command!(count = tape.pick(&[2, 2, 2, 1]) => |crowd| crowd.set_speeds(&players, &speeds[..count]))
-        }
+        11 => steering::by_handle(tape, crowd, player, None),
         12 => command!(weight = tape.fraction() => |crowd| crowd.set_layer_weight(target, weight)),
         13 => command!(time = tape.fraction() => |crowd| crowd.seek(target, time)),
         14 => command!(time = tape.fraction() => |crowd| crowd.advance_to(target, time)),
-        15 | 16 => command!(value = tape.fraction() => |crowd| crowd.set_param(player, param, value)),
-        17 | 18 => {
-            let (players, values) = ([player, self::player(tape, crowd)], [tape.fraction(), tape.fraction()]);
-            command!(count = tape.pick(&[2, 2, 2, 1]) => |crowd| crowd.set_params(&players, param, &values[..count]))
-        }
+        15 | 16 => command!(value = tape.param() => |crowd| crowd.set_param(player, param, value)),
+        17 | 18 => steering::by_handle(tape, crowd, player, Some(param)),
         19 | 20 if tape.byte() < 192 => command!(=> |crowd| crowd.trigger(player, trigger)),
         19 | 20 => command!(=> |crowd| crowd.reset_trigger(player, trigger)),
         21 => command!(tag = tape.byte() => |crowd| crowd.set_tag(player, tag.into())),
@@ -122,6 +132,11 @@ pub fn choose(tape: &mut Tape, crowd: &Crowd) -> Command {
         }
         24 => command!(at = tape.below(MODELS.len()) => |crowd| crowd.add_model(&MODELS[at])),
         25 => command!(=> |crowd| crowd.remove_model(&model)),
-        _ => command!(at = tape.below(EDITIONS + 1) => |crowd| crowd.replace_model(&MODELS[at])),
+        26 | 27 => command!(at = tape.below(MODELS.len()) => |crowd| crowd.replace_model(&MODELS[at])),
+        28 => command!(state = state(tape), fade = tape.fraction() => |crowd| crowd.go_to_state(target, state, fade)),
+        29 => steering::by_slot(tape, crowd, Setting::Speed),
+        30..=32 => steering::by_slot(tape, crowd, Setting::Param(param)),
+        33 => steering::by_slot(tape, crowd, Setting::Weight(target.1)),
+        _ => steering::follow(tape, crowd, player),
     }
 }

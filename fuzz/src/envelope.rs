@@ -7,12 +7,7 @@ pub const HEADER: usize = 32;
 pub const PACK: &[u8; 8] = b"\x89THRNG\r\n";
 pub const SNAPSHOT: &[u8; 8] = b"\x89THSAV\r\n";
 
-/// A version-1 file with this body.
-pub fn seal(magic: &[u8; 8], body: &[u8]) -> Vec<u8> {
-    seal_as(magic, 1, body)
-}
-
-pub fn seal_as(magic: &[u8; 8], version: u32, body: &[u8]) -> Vec<u8> {
+pub fn seal(magic: &[u8; 8], version: u32, body: &[u8]) -> Vec<u8> {
     let facts = [&version.to_le_bytes()[..], &(body.len() as u64).to_le_bytes(), &xxh3_64(body).to_le_bytes()].concat();
     [magic, &facts[..], &(xxh3_64(&facts) as u32).to_le_bytes(), body].concat()
 }

@@ -1,12 +1,18 @@
 //! Uses what has opened, as a game would: a reader is only sound if all that it accepts can be played and posed.
 
+use crate::{
+    adjustments::adjust,
+    poses::{self, Trust},
+    seeds,
+    tape::Tape,
+};
+use std::sync::LazyLock;
 use throng::{
-    BakedPose, BakedTable, Batch, Crowd, Detail, EventQueue, Footstep, Library, Mat3x4, Mode, Model, Out, Play, Player,
-    PoseKind, Record, RootMotion, Simd, Snapshot, Ticks, Transform,
+    Batch, Course, Crowd, Detail, EventQueue, Follower, Footstep, Library, Mode, Model, Play, Record, RootMotion, Simd,
+    Snapshot, Ticks, glam::Vec2,
 };
 
-/// Outputs of more items than this are skipped: a large model is slow, but not wrong.
-const MAX_ITEMS: usize = 20_000;
+static ADJUSTMENTS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| seeds::noise(256, 500));
 
 /// Every clip, blend and machine of a model.
 pub fn plays(model: &Model) -> Vec<Play> {
@@ -22,7 +28,7 @@ pub fn saved(crowd: &Crowd) -> Snapshot {
 }
 
 /// Plays everything in a library, and checks that it survives a pack and its crowd a snapshot.
-pub fn library(library: &Library) {
+pub fn library(library: &Library, trust: Trust) {
     let bytes = library.to_bytes();
     let again = Library::from_bytes(&bytes).expect("a library's own pack opens");
     assert!(again.to_bytes() == bytes, "a pack changed by being opened and written");
@@ -30,10 +36,14 @@ pub fn library(library: &Library) {
     let mut crowd = Crowd::new(library);
     crowd.set_serial(true);
     library.models().iter().take(2).for_each(|model| populate(&mut crowd, model));
-    run(&mut crowd);
+    run(&mut crowd, trust);
+    let mut tape = Tape(&ADJUSTMENTS[xxhash_rust::xxh3::xxh3_64(&bytes) as usize % ADJUSTMENTS.len()]);
+    (0..4).for_each(|_| adjust(&mut tape, &crowd, trust));
+    library.models().iter().take(2).for_each(|model| follow(&mut crowd, model));
+    step(&mut crowd, Ticks(600));
     again.models().iter().take(2).for_each(|model| crowd.replace_model(model).unwrap());
     step(&mut crowd, Ticks(9_000));
-    again.models().iter().take(2).for_each(|model| baked(&crowd, model));
+    again.models().iter().take(2).for_each(|model| poses::baked(&crowd, model));
 }
 
 fn populate(crowd: &mut Crowd, model: &Model) {
@@ -57,8 +67,20 @@ fn populate(crowd: &mut Crowd, model: &Model) {
     }
 }
 
+/// Has a model's players stand, creep, run and back away, by each of its locomotion blends.
+fn follow(crowd: &mut Crowd, model: &Model) {
+    let players = Vec::from_iter(crowd.players().filter(|&player| crowd.model_of(player).unwrap().id() == model.id()));
+    let velocities = [Vec2::ZERO, Vec2::new(0.0, 0.2), Vec2::new(30.0, 1.0), Vec2::new(-0.3, -1.0), Vec2::Y];
+    let velocities = Vec::from_iter(velocities.into_iter().cycle().take(players.len()));
+    for blend in model.blends().filter(|blend| blend.is_locomotion()).take(4) {
+        let mut follower = Follower::new(model, blend.handle()).unwrap().smoothing(0.0).turn_rate(blend.index() as f32);
+        let mut courses = vec![Course::default(); players.len()];
+        follower.follow(crowd, &players, &velocities, Ticks(600), &mut courses).unwrap();
+    }
+}
+
 /// Steps and poses a crowd on every back end, which must agree, as must a copy made through a snapshot's bytes.
-pub fn run(crowd: &mut Crowd) {
+pub fn run(crowd: &mut Crowd, trust: Trust) {
     let mut copy = crowd.clone();
     copy.restore_bytes(&saved(crowd).to_bytes().unwrap()).expect("a crowd's own snapshot restores");
     assert_eq!(copy.checksum(), crowd.checksum(), "restoring changed the checksum");
@@ -66,7 +88,11 @@ pub fn run(crowd: &mut Crowd) {
     for (round, ticks) in [600, 15_000, 100_000].map(Ticks).into_iter().enumerate() {
         crowd.set_simd(back_ends[round % back_ends.len()]).unwrap();
         copy.set_simd(back_ends[(round + 1) % back_ends.len()]).unwrap();
-        pose(crowd, 0.01);
+        // Before the first step, parameters that were set have yet to be weighed. Posing takes the most time, so twice does.
+        if round < 2 {
+            poses::pose(crowd, Ticks(360), trust);
+        }
+        read_back(crowd);
         assert!(step(crowd, ticks) == step(&mut copy, ticks), "a restored crowd fired or travelled differently");
         assert_eq!(copy.checksum(), crowd.checksum(), "a restored crowd went another way");
     }
@@ -76,9 +102,20 @@ pub fn run(crowd: &mut Crowd) {
 pub fn step(crowd: &mut Crowd, ticks: Ticks) -> (Vec<Record>, Vec<u32>) {
     let (mut queue, mut motion) = (EventQueue::new(), Vec::<RootMotion>::new());
     queue.set_limit(2_000);
-    crowd.step_with_motion(ticks, &mut queue, &mut motion).unwrap();
+    step_as_foreseen(crowd, ticks, &mut queue, &mut motion);
     read(&queue);
     (queue.records().copied().collect(), bytemuck::cast_slice(&motion).to_vec())
+}
+
+/// Takes a step, whose root motion must be what `motion_ahead` said that it would be.
+pub fn step_as_foreseen(crowd: &mut Crowd, ticks: Ticks, queue: &mut EventQueue, motion: &mut Vec<RootMotion>) {
+    let mut foreseen = vec![RootMotion::default(); crowd.len()];
+    crowd.motion_ahead(Batch::all().ahead(ticks), &mut foreseen).unwrap();
+    crowd.step_with_motion(ticks, queue, motion).unwrap();
+    let is_a_number = |motion: &RootMotion| !motion.translation.is_nan() && !motion.turn.is_nan();
+    for (player, foreseen) in crowd.players().zip(&foreseen).filter(|(_, foreseen)| is_a_number(foreseen)) {
+        assert_eq!(motion[player.slot()], *foreseen, "{player} went another way than was foreseen");
+    }
 }
 
 /// Follows every index in every record.
@@ -91,57 +128,12 @@ pub fn read(queue: &EventQueue) {
     }
 }
 
-/// Writes every kind of pose, `ahead` seconds on, and returns whether all of the numbers were finite.
-pub fn pose(crowd: &Crowd, ahead: f64) -> bool {
-    let players: Vec<Player> = crowd.players().collect();
-    let lengths = [PoseKind::Skin, PoseKind::Joints, PoseKind::Morphs].map(|kind| crowd.pose_len(&players, kind));
-    let [skin, joints, morphs] = lengths.map(Result::unwrap);
-    if skin + joints + morphs > MAX_ITEMS {
-        return true;
-    }
-    let batch = || Batch::of(&players).ahead(ahead);
-    // Unaligned, and with bytes either side that must stay as they are.
-    let mut mapped = vec![0xa5; skin * size_of::<Mat3x4>() + 130];
-    let end = mapped.len() - 65;
-    crowd.skin(batch(), Out::bytes(&mut mapped[65..end])).unwrap();
-    assert!(mapped[..65] == [0xa5; 65] && mapped[end..] == [0xa5; 65], "skinning wrote outside its output");
-
-    let (mut matrices, mut weights) = (vec![Mat3x4::IDENTITY; joints + players.len()], vec![0.0; morphs]);
-    let mut locals = vec![Transform::IDENTITY; joints];
-    crowd.model_matrices(&players, &mut matrices[..joints]).unwrap();
-    crowd.local_transforms(batch(), &mut locals).unwrap();
-    crowd.morph_weights(batch(), &mut weights).unwrap();
-    if let Some(last) = crowd.models().map(|model| model.skeleton().joints().len()).min().and_then(|n| n.checked_sub(1))
-    {
-        crowd.sockets(batch(), last, &mut matrices[joints..]).unwrap();
-    }
-    for &player in &players {
+/// Asks what each player is doing.
+pub fn read_back(crowd: &Crowd) {
+    for player in crowd.players() {
         let playback = crowd.playback(player).unwrap();
         let ranges = crowd.open_ranges(player).unwrap().count();
         std::hint::black_box((playback.time(), playback.phase(), playback.laps(), playback.state(), ranges));
         std::hint::black_box((playback.speed(), playback.fade(), playback.mode(), playback.is_finished()));
-    }
-    let palettes: Vec<f32> = bytemuck::pod_collect_to_vec(&mapped[65..end]);
-    palettes.iter().chain(bytemuck::cast_slice(&matrices)).chain(&weights).all(|number| number.is_finite())
-        && locals.iter().all(|local| local.to_affine().is_finite())
-}
-
-/// Bakes a model, if that is quick, and checks that its players' places are within the table.
-pub fn baked(crowd: &Crowd, model: &Model) {
-    let frames: f64 = model.clips().map(|clip| clip.length().seconds() * 4.0 + 4.0).sum();
-    if frames * (model.skeleton().joints().len() + model.skeleton().palette_len() + 1) as f64 > MAX_ITEMS as f64 {
-        return;
-    }
-    let table = BakedTable::new(model, 2.0).unwrap();
-    let players: Vec<_> =
-        crowd.players().filter(|&player| crowd.model_of(player).unwrap().id() == model.id()).collect();
-    let mut poses = vec![BakedPose::default(); players.len()];
-    crowd.baked(Batch::of(&players).ahead(0.02), &table, &mut poses).unwrap();
-    for pose in poses {
-        assert!(
-            pose.frames.iter().all(|&frame| (frame as usize) < table.frame_count()),
-            "{pose:?} is outside its table"
-        );
-        assert!((0.0..=1.0).contains(&pose.fraction));
     }
 }

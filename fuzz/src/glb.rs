@@ -1,6 +1,11 @@
 //! Writes small glTF files, and takes them apart again.
 
+use crate::person::joint_index;
 use serde_json::{Value, json};
+use throng::{
+    author::{ModelSource, Values},
+    glam::{Mat4, Vec3},
+};
 
 #[derive(Clone)]
 pub struct Glb {
@@ -25,7 +30,7 @@ impl Glb {
         let joints = glb.accessor(&[1, 0, 0, 0, 0, 0, 0, 0, 2, 0, 0, 0], 5121, "VEC4", 3);
         let weights = glb.floats(&[1.0, 0.0, 0.0, 0.0].repeat(3), 4);
         let indices = glb.accessor(&[0, 0, 1, 0, 2, 0], 5123, "SCALAR", 3);
-        let binds = glb.floats(&throng::glam::Mat4::IDENTITY.to_cols_array().repeat(3), 16);
+        let binds = glb.floats(&Mat4::IDENTITY.to_cols_array().repeat(3), 16);
         let attributes = json!({ "POSITION": corners, "NORMAL": corners, "JOINTS_0": joints, "WEIGHTS_0": weights });
         let body = json!({ "attributes": attributes, "indices": indices, "targets": [{ "POSITION": corners }] });
         glb.json["meshes"] = json!([
@@ -47,6 +52,55 @@ impl Glb {
                 "animations",
                 json!({ "name": name, "channels": channels.collect::<Vec<_>>(), "samplers": samplers }),
             );
+        }
+        glb
+    }
+
+    /// A [person](crate::person::person), with its lengths multiplied by `size` and `prefix` before its joints' names.
+    pub fn person(source: &ModelSource, size: Vec3, prefix: &str) -> Glb {
+        let json = json!({ "asset": { "version": "2.0" }, "scenes": [{ "nodes": [0, source.joints.len()] }] });
+        let mut glb = Glb { json, bin: Vec::new() };
+        let mut places: Vec<Vec3> = Vec::new();
+        for (index, joint) in source.joints.iter().enumerate() {
+            let offset = joint.rest.translation * size;
+            glb.push(
+                "nodes",
+                json!({ "name": format!("{prefix}{}", joint.name), "translation": offset.to_array(), "children": [] }),
+            );
+            let parent = joint.parent.as_ref().map(|parent| joint_index(&source.joints, parent));
+            places.push(offset + parent.map_or(Vec3::ZERO, |parent| places[parent]));
+            if let Some(parent) = parent {
+                glb.json["nodes"][parent]["children"].as_array_mut().unwrap().push(index.into());
+            }
+        }
+
+        let (mesh, skin) = (&source.meshes[0], &source.skins[0].joints);
+        let resized = |points: &[Vec3]| Vec::from_iter(points.iter().flat_map(|point| (point * size).to_array()));
+        let corners = glb.floats(&resized(&mesh.positions), 3);
+        let joints = Vec::from_iter(mesh.influences.iter().flat_map(|&(at, _)| [skin[usize::from(at)] as u8, 0, 0, 0]));
+        let joints = glb.accessor(&joints, 5121, "VEC4", mesh.positions.len());
+        let weights = glb.floats(&[1.0, 0.0, 0.0, 0.0].repeat(mesh.positions.len()), 4);
+        let binds = Vec::from_iter(places.iter().flat_map(|&place| Mat4::from_translation(-place).to_cols_array()));
+        let binds = glb.floats(&binds, 16);
+        let attributes = json!({ "POSITION": corners, "JOINTS_0": joints, "WEIGHTS_0": weights });
+        glb.push("meshes", json!({ "primitives": [{ "attributes": attributes }] }));
+        glb.push("skins", json!({ "joints": Vec::from_iter(0..places.len()), "inverseBindMatrices": binds }));
+        glb.push("nodes", json!({ "name": "body", "mesh": 0, "skin": 0 }));
+
+        for take in &source.takes {
+            let (mut channels, mut samplers) = (Vec::new(), Vec::new());
+            for channel in &take.channels {
+                let (path, output) = match &channel.values {
+                    Values::Translation(keys) => ("translation", glb.floats(&resized(keys), 3)),
+                    Values::Rotation(keys) => ("rotation", glb.floats(bytemuck::cast_slice(keys), 4)),
+                    _ => panic!("a person only slides and turns"),
+                };
+                let input = glb.floats(&Vec::from_iter(channel.times.iter().map(|&time| time as f32)), 1);
+                let node = joint_index(&source.joints, &channel.target);
+                channels.push(json!({ "sampler": samplers.len(), "target": { "node": node, "path": path } }));
+                samplers.push(json!({ "input": input, "output": output }));
+            }
+            glb.push("animations", json!({ "name": take.name, "channels": channels, "samplers": samplers }));
         }
         glb
     }

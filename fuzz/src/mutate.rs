@@ -80,9 +80,41 @@ pub fn text(bytes: &mut Vec<u8>, rng: &mut Rng) {
     }
 }
 
+/// For a sidecar, after a first byte that is no part of it: adds or replaces a key from the dictionary, or changes the text.
+pub fn sidecar(bytes: &mut Vec<u8>, rng: &mut Rng) {
+    let mut file = bytes.split_off(1);
+    if rng.u8(..3) > 0 {
+        text(&mut file, rng);
+    } else {
+        let entries = include_str!("../seeds/keys.txt").lines().filter(|line| line.contains(" = "));
+        put_key(&mut file, rng.choice(Vec::from_iter(entries)).unwrap(), rng);
+    }
+    bytes.extend(file);
+}
+
+/// Puts `entry` in place of a line with its key, or else first in the file or in one of its tables.
+fn put_key(file: &mut Vec<u8>, entry: &str, rng: &mut Rng) {
+    let key = &entry.as_bytes()[..entry.find('=').unwrap()];
+    let mut lines = runs(file, |byte| byte != b'\n');
+    lines.retain(|line| file[line.clone()].starts_with(key));
+    let ends_of = |opening: &[u8]| Vec::from_iter((2..=file.len()).filter(|&end| file[..end].ends_with(opening)));
+    let (at, separator) = match rng.u8(..4) {
+        0 => (rng.choice(ends_of(b"]\n")), "\n"),
+        1 => (rng.choice(ends_of(b"{ ")), ", "),
+        _ => (None, "\n"),
+    };
+    match (at, rng.choice(lines)) {
+        (None, Some(line)) => file.splice(line, Vec::from(entry)),
+        _ => file.splice(at.unwrap_or(0)..at.unwrap_or(0), [entry, separator].concat().into_bytes()),
+    };
+}
+
 /// For postcard: changes a varint or a float.
 pub fn binary(bytes: &mut Vec<u8>, rng: &mut Rng) {
-    let at = rng.usize(..bytes.len());
+    // Keys and names fill the middle of a file. Most of what has to be checked is near one of its ends.
+    let reach = rng.usize(1..=bytes.len());
+    let depth = rng.usize(..reach);
+    let at = if rng.u8(..3) == 0 { depth } else { bytes.len() - 1 - depth };
     let value = match rng.u8(..8) {
         0 | 1 => {
             return bytes[at..].iter_mut().zip(FLOATS[rng.usize(..16)].to_le_bytes()).for_each(|(to, new)| *to = new);
