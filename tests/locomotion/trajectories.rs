@@ -80,7 +80,15 @@ fn every_form_of_a_file_gives_the_same_walk() {
     });
     let by_frame = text("", |[id, frame, x, y]| format!("{frame:e}\t{id}\t{x}\t{y}"));
     let utf16 = Vec::from_iter(format!("\u{feff}{}", plain()).encode_utf16().flat_map(u16::to_le_bytes));
-    let forms: [(Vec<u8>, &[&str]); 11] = [
+    let noted = |delimiter: &str, note: &str| {
+        let header = ["id", "frame", "note", "height", "x", "y\n"].join(delimiter);
+        let row = |[id, frame, x, y]: [f64; 4]| format!("{id} {frame} NOTE 1.76 {x} {y} 9").replace(' ', delimiter);
+        text(&format!("# 10 fps\n{header}"), row).replace("NOTE", note)
+    };
+    let forms: [(Vec<u8>, &[&str]); 14] = [
+        (noted(" ", "\"\"").into(), &[]),
+        (noted(", ", "\"a, b\"").into(), &[]),
+        (noted(",", "\"two\nlines\"").into(), &[]),
         ((plain() + "Total 1240 127 54\nMean 20 2.05 0.9\n").into(), &[]),
         (text("id,frame,x,y\n,-,-,-\n", |[id, frame, x, y]| format!("{id},{frame},{x},{y}")).into(), &["--fps", "10"]),
         (in_cm("# framerate: 10 fps\n# id frame x/cm y/cm z/cm\n").into(), &[]),
@@ -118,11 +126,27 @@ fn a_short_gap_is_walked_and_a_long_one_is_not() {
 }
 
 #[test]
+fn somebody_held_at_zero_does_not_spoil_a_walk_in_map_coordinates() {
+    let studio = studio();
+    let mapped =
+        text("# 10 fps\n0 0 0 0\n0 1 0 0\n", |[id, frame, x, y]| format!("{id} {frame} {x} {}", y + 5_400_000.0));
+    let [found, expected] = [mapped, plain()].map(|content| follow(&studio, content, &[]));
+    for key in ["footsteps", "slide"] {
+        assert_eq!(found[key], expected[key], "{key}");
+    }
+}
+
+#[test]
 fn what_cannot_be_read_rightly_is_refused() {
     let studio = studio();
     let bare = text("", |[id, frame, x, y]| format!("{id} {frame} {x} {y}"));
     let in_cm = text("", |[id, frame, x, y]| format!("{id} {frame} {} {}", x * 100.0, y * 100.0));
-    let cases: [(String, &[&str], &[&str]); 11] = [
+    let with_quote = |text: String, row: &str| text.replace(&format!("\n{row}"), &format!(" \"tall\n{row}"));
+    let cases: [(String, &[&str], &[&str]); 15] = [
+        (plain() + "2 41 2 2.87 \"tall \"Bo b\"\n", &[], &["line 64", "a quote opens"]),
+        (plain() + "3 20 0 5400000\n3 21 0.1 5400000\n", &[], &["line 64", "5400 km"]),
+        (with_quote(plain(), "1 20 "), &[], &["line 21", "a quote opens"]),
+        (with_quote(with_quote(plain(), "1 20 "), "1 21 "), &[], &["line 21", "a quote opens"]),
         (bare.clone(), &[], &["paths.txt", "no frame rate", "--fps"]),
         (in_cm, &["--fps", "10"], &["nobody does", "--unit cm"]),
         (plain(), &["--fps", "300"], &["nobody does", "--fps"]),

@@ -9,6 +9,8 @@ use throng::glam::{DVec2, Vec2};
 pub const RATE: f64 = 25.0;
 /// The most places in all the paths: 1,000 people for over half an hour.
 const MAX_PLACES: f64 = 5e7;
+/// Within this many metres of the origin, an `f32` holds a place to a millimetre. Further out, a walk would go in jerks.
+const MAX_REACH: f64 = 30_000.0;
 
 pub struct Path {
     pub id: String,
@@ -50,8 +52,10 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(recording: &Recording) -> Survey {
-        let first = recording.tracks[0].points[0];
-        Survey { start: first.time, origin: first.place.round() }
+        // A tracker that has yet to find somebody may hold them at 0, far from everybody else.
+        let first = &recording.tracks[0];
+        let first_to_move = recording.tracks.iter().find(|track| track.goes_anywhere()).unwrap_or(first);
+        Survey { start: first.points[0].time, origin: first_to_move.points[0].place.round() }
     }
 
     /// The recording's time at a frame.
@@ -83,6 +87,15 @@ pub fn smooth(recording: &Recording, survey: Survey, smoothing: f64) -> Result<V
         let hours = seconds / 3_600.0;
         return Err(format!(
             "its people walk for {hours:.0} hours in all, and the most is {most:.0}; check --fps, or cut it"
+        ));
+    }
+    let mut walked = recording.tracks.iter().filter(|track| track.goes_anywhere()).flat_map(|track| &track.points);
+    if let Some(far) = walked.find(|point| point.place.distance(survey.origin) > MAX_REACH) {
+        let [away, most] = [far.place.distance(survey.origin), MAX_REACH].map(|metres| metres / 1e3);
+        return Err(format!(
+            "line {}: somebody walks {away:.0} km from the first to set off, and the most is {most}; give each place a run of \
+             its own",
+            far.line
         ));
     }
     let deviation = smoothing * RATE;

@@ -14,6 +14,8 @@ use throng::glam::DVec2;
 const DELIMITERS: [u8; 5] = *b";\t,| ";
 /// How many lines the delimiter is told from, and the header is looked for in.
 const SAMPLE: usize = 300;
+/// A row has at least this many numbers: a frame or a time, an x and a y.
+const ROW_NUMBERS: usize = 3;
 /// What trackers and spreadsheets write where they have lost somebody, in lower case.
 const MISSING: &[&str] = &["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"];
 
@@ -39,7 +41,9 @@ pub struct Table {
 
 /// One line that has something on it.
 struct Record {
+    /// Where it starts. A line break within quotes makes it end on a later one.
     line: usize,
+    last_line: usize,
     /// Its mark is taken off the first field.
     is_comment: bool,
     fields: Vec<String>,
@@ -51,7 +55,7 @@ impl Record {
     }
 
     fn is_row(&self) -> bool {
-        !self.is_comment && self.numbers() >= 3
+        !self.is_comment && self.numbers() >= ROW_NUMBERS
     }
 
     /// A comment may set its titles apart by spaces, whatever the rows do.
@@ -68,6 +72,7 @@ impl Table {
         let rows_by = |delimiter: &u8| records(&text, *delimiter).take(SAMPLE).filter(Record::is_row).count();
         let delimiter = DELIMITERS.into_iter().rev().max_by_key(rows_by).unwrap_or(b' ');
         let mut records = Vec::from_iter(records(&text, delimiter));
+        check_quotes(&text, &records, delimiter)?;
 
         let header = records.iter().take(SAMPLE).enumerate().find_map(|(at, record)| Some((at, record.as_header()?)));
         let after_header = header.as_ref().map_or(0, |(at, _)| at + 1);
@@ -154,26 +159,20 @@ impl Table {
 }
 
 fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
-    // Comments are taken out first, since a quote in one would swallow the lines after it.
-    let is_comment = |line: &str| line.trim_start().starts_with(['#', '%']) || line.starts_with("//");
-    let tidy = |line: &str| match (is_comment(line), delimiter) {
-        (true, b' ') => line.replace('"', "").replace('\t', " "),
-        (true, _) => line.replace('"', ""),
-        (false, b' ') => line.replace('\t', " "),
-        (false, _) => line.to_owned(),
-    };
-    let text = Vec::from_iter(text.lines().map(tidy)).join("\n") + "\n";
+    let text = String::from_iter(text.lines().map(|line| tidy(line, delimiter) + "\n"));
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    let mut reader = builder.from_reader(std::io::Cursor::new(text));
+    builder.delimiter(delimiter).has_headers(false).flexible(true);
+    let mut reader = builder.from_reader(std::io::Cursor::new(text.clone()));
     let mut record = csv::StringRecord::new();
     let read = move || {
         // Text in memory that may have any number of fields has no way to fail.
         reader.read_record(&mut record).ok().filter(|&found| found)?;
         // A record's own position is before the blank lines that lead up to it.
-        let line = reader.position().line() as usize - 1;
-        let fields = record.iter().filter(|field| delimiter != b' ' || !field.is_empty());
-        let mut fields = Vec::from_iter(fields.map(|field| unquoted(field).to_owned()));
+        let start = record.position()?;
+        let blank_lines = text[start.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count();
+        let line = start.line() as usize + blank_lines;
+        let last_line = reader.position().line() as usize - 1;
+        let mut fields = Vec::from_iter(record.iter().map(|field| field.trim().to_owned()));
         let is_comment = fields.first().is_some_and(|first| is_comment(first));
         if is_comment {
             fields[0] = fields[0].trim_start_matches(['#', '%', '/', ' ']).to_owned();
@@ -182,14 +181,61 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
                 fields.remove(0);
             }
         }
-        Some(Record { line, is_comment, fields })
+        Some(Record { line, last_line, is_comment, fields })
     };
     std::iter::from_fn(read).filter(|record| record.fields.iter().any(|field| !field.is_empty()))
 }
 
-/// Quotes that come after a space, as in `1, "a"`, are no part of CSV, and so are still there.
-fn unquoted(field: &str) -> &str {
-    field.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with(['#', '%']) || line.starts_with("//")
+}
+
+/// A line as strict CSV, which has one delimiter between fields, and no space before a quote.
+fn tidy(line: &str, delimiter: u8) -> String {
+    // A quote in a comment would swallow the lines after it.
+    let line = if is_comment(line) { line.replace('"', "") } else { line.to_owned() };
+    if delimiter == b' ' {
+        return Vec::from_iter(line.split([' ', '\t']).filter(|word| !word.is_empty())).join(" ");
+    }
+    let delimiter = char::from(delimiter).to_string();
+    let pieces = line.split(&delimiter).map(|piece| match piece.trim_start() {
+        quoted if quoted.starts_with('"') => quoted,
+        _ => piece,
+    });
+    Vec::from_iter(pieces).join(&delimiter)
+}
+
+/// Refuses a stray quote, which takes the columns or rows after it for one field. A note may have line breaks that hide no row.
+fn check_quotes(text: &str, records: &[Record], delimiter: u8) -> Result<(), String> {
+    let lines = Vec::from_iter(text.lines());
+    let is_row = |line: &&String| {
+        let numbers = line.split(char::from(delimiter)).filter_map(|field| number(field.replace('"', "").trim()));
+        !is_comment(line) && numbers.count() >= ROW_NUMBERS
+    };
+    for record in records.iter().filter(|record| lines[record.line - 1].contains('"')) {
+        let own = Vec::from_iter(lines[record.line - 1..record.last_line].iter().map(|line| tidy(line, delimiter)));
+        let rows = own.iter().filter(is_row).count();
+        if rows > 1 || (rows == 1 && closes_within_a_field(&own.join("\n"), delimiter)) {
+            return Err(format!("line {}: a quote opens here and is not closed where its field ends", record.line));
+        }
+    }
+    Ok(())
+}
+
+/// Whether something follows a closing quote, as in `"tall,"Ann"`.
+fn closes_within_a_field(record: &str, delimiter: u8) -> bool {
+    let unescaped = record.replace("\"\"", "");
+    let mut rest = &*unescaped;
+    while !rest.is_empty() {
+        let after_quotes = rest.strip_prefix('"').and_then(|inside| inside.split_once('"')).map(|(_, after)| after);
+        let unquoted = after_quotes.unwrap_or(rest);
+        let (end_of_field, others) = unquoted.split_once(char::from(delimiter)).unwrap_or((unquoted, ""));
+        if after_quotes.is_some() && !end_of_field.trim().is_empty() {
+            return true;
+        }
+        rest = others;
+    }
+    false
 }
 
 fn is_missing(field: &str) -> bool {

@@ -34,7 +34,7 @@ pub struct Point {
     /// As the file's x and y.
     pub place: DVec2,
     z: Option<f64>,
-    line: usize,
+    pub line: usize,
 }
 
 /// One person's way, for as long as it is unbroken.
@@ -42,6 +42,12 @@ pub struct Track {
     pub id: String,
     /// At least one, in order of time.
     pub points: Vec<Point>,
+}
+
+impl Track {
+    pub fn goes_anywhere(&self) -> bool {
+        self.points.iter().any(|point| point.place != self.points[0].place)
+    }
 }
 
 pub struct Recording {
