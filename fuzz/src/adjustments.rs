@@ -119,6 +119,7 @@ pub fn adjust(tape: &mut Tape, crowd: &Crowd, trust: Trust) {
     }
     let mut palettes = vec![Mat3x4::IDENTITY; crowd.pose_len(&players, PoseKind::Skin).unwrap()];
     crowd.skin(batch(), &mut palettes).unwrap();
+    crowd.skin(batch().compact(), &mut palettes).unwrap();
     let last = model.skeleton().joints().len() - 1;
     let sockets = |crowd: &Crowd| {
         let mut sockets = vec![Mat3x4::IDENTITY; players.len()];

@@ -53,10 +53,16 @@ fn restless(edition: usize) -> MachineSource {
 
 fn gait(name: &str, seconds: f64, feet: &[(f64, Footstep)]) -> ClipSource {
     let swing = [(0.0, -0.3), (seconds / 2.0, 0.3), (seconds, -0.3)].map(|(at, by)| (at, Quat::from_rotation_x(by)));
+    let bent = Quat::from_rotation_x(0.3);
     let channels = [
         Channel::translation("hips", [(0.0, Vec3::Y), (seconds, Vec3::new(0.0, 1.0, 1.5))]),
         Channel::rotation("hips", [(0.0, Quat::IDENTITY), (seconds, Quat::from_rotation_y(0.2))]),
         Channel::rotation("leg.L", swing),
+        // A gait of two steps holds its toe bent, which gives it a held pose. One of four moves it.
+        Channel::rotation(
+            "toe.L",
+            [(0.0, bent), (seconds / 2.0, if feet.len() > 2 { bent * bent } else { bent }), (seconds, bent)],
+        ),
         Channel::weight("smile", [(0.0, 0.0), (seconds / 2.0, 1.0), (seconds, 0.0)]),
     ];
     let step = |&(phase, foot): &(f64, Footstep)| EventSource::at("Step", phase * seconds).track("Feet").payload(foot);
@@ -99,7 +105,9 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .joint(JointSource::new("hips").at(Vec3::Y))
         .joint(JointSource::new("leg.L").parent("hips").at([0.2, -0.5, 0.0]))
         .joint(JointSource::new("leg.R").parent("hips").at([-0.2, -0.5, 0.0]))
-        .skin(SkinSource::new("body", [2, 0]))
+        .joint(JointSource::new("toe.L").parent("leg.L").at([0.0, -0.5, 0.1]))
+        .joint(JointSource::new("toe.R").parent("leg.R").at([0.0, -0.5, 0.1]))
+        .skin(SkinSource::new("body", [2, 0, 4, 3, 1]))
         .attachment(AttachmentSource::new("sword", 1))
         .morph(MorphSource::new("smile", 0))
         .clip(ClipSource::still("Idle", 1.0).mirror(true))
@@ -119,6 +127,7 @@ fn source(name: &str, edition: usize) -> ModelSource {
         .blend(BlendSource::new("Roam", BlendShape::LocomotionPlane(["x".into(), "y".into()], ways.into())))
         .machine(body)
         .machine(restless(edition));
+    source.reduced = Reduced::dropping(["toe.L", "toe.R"]);
     if edition != 3 {
         let points = [("Idle", [0.0, 0.0]), ("Walk", [1.0, 0.0]), ("Run", [0.0, 1.0]), ("Pose", [1.0, 1.0])];
         let leaning = MachineSource::new("Leaning")

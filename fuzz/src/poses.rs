@@ -87,8 +87,31 @@ pub fn pose(crowd: &Crowd, ahead: Ticks, trust: Trust) {
     if trust == Trust::Smooth {
         assert_close(&palettes, &from_locals, "skinning from a crowd's own local transforms gave another pose");
     }
+    compact(crowd, ahead, &palettes, trust);
     bounds(crowd, ahead, &joints, trust);
     requests(crowd, &players, ahead, trust);
+}
+
+/// Compact palettes, read through their indices, must be the `whole` ones of all the players.
+fn compact(crowd: &Crowd, ahead: Ticks, mut whole: &[Mat3x4], trust: Trust) {
+    let batch = || Batch::all().ahead(ahead).compact();
+    let mut palettes = vec![Mat3x4::IDENTITY; crowd.pose_len(batch(), PoseKind::Skin).unwrap()];
+    crowd.skin(batch(), &mut palettes).unwrap();
+    let mut rest = &palettes[..];
+    for player in crowd.players() {
+        let skeleton = crowd.model_of(player).unwrap().skeleton();
+        let expected = whole.split_off(..skeleton.palette_len()).unwrap();
+        let found = if crowd.detail(player).unwrap().is_reduced() {
+            let own = rest.split_off(..skeleton.compact_palette_len()).unwrap();
+            Vec::from_iter(skeleton.compact_palette_indices().iter().map(|&index| own[index as usize]))
+        } else {
+            rest.split_off(..skeleton.palette_len()).unwrap().to_vec()
+        };
+        if trust == Trust::Smooth {
+            assert_close(&found, expected, "a compact palette differs from the whole one");
+        }
+    }
+    assert!(rest.is_empty(), "compact palettes are longer than their skeletons say");
 }
 
 /// `joints` are those of all the players.
