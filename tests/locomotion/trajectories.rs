@@ -85,7 +85,9 @@ fn every_form_of_a_file_gives_the_same_walk() {
         let row = |[id, frame, x, y]: [f64; 4]| format!("{id} {frame} NOTE 1.76 {x} {y} 9").replace(' ', delimiter);
         text(&format!("# 10 fps\n{header}"), row).replace("NOTE", note)
     };
-    let forms: [(Vec<u8>, &[&str]); 14] = [
+    let forms: [(Vec<u8>, &[&str]); 16] = [
+        (in_cm("# 10 fps\n# id frame x [cm] y [cm] z [cm]\n").into(), &[]),
+        (in_cm("# 10 fps\nid frame x (in cm) y (in cm) z (in cm)\n").into(), &[]),
         (noted(" ", "\"\"").into(), &[]),
         (noted(", ", "\"a, b\"").into(), &[]),
         (noted(",", "\"two\nlines\"").into(), &[]),
@@ -142,7 +144,8 @@ fn what_cannot_be_read_rightly_is_refused() {
     let bare = text("", |[id, frame, x, y]| format!("{id} {frame} {x} {y}"));
     let in_cm = text("", |[id, frame, x, y]| format!("{id} {frame} {} {}", x * 100.0, y * 100.0));
     let with_quote = |text: String, row: &str| text.replace(&format!("\n{row}"), &format!(" \"tall\n{row}"));
-    let cases: [(String, &[&str], &[&str]); 15] = [
+    let cases: [(String, &[&str], &[&str]); 16] = [
+        (format!("# Person ID frame x y\n{bare}"), &["--fps", "10"], &["line 1", "5 titles", "4 columns"]),
         (plain() + "2 41 2 2.87 \"tall \"Bo b\"\n", &[], &["line 64", "a quote opens"]),
         (plain() + "3 20 0 5400000\n3 21 0.1 5400000\n", &[], &["line 64", "5400 km"]),
         (with_quote(plain(), "1 20 "), &[], &["line 21", "a quote opens"]),

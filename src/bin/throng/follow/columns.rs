@@ -107,6 +107,13 @@ impl Columns {
             .ok_or("it must name the columns in order, with id, frame or time, x and y among them, as in frame,id,x,y")
     }
 
+    /// Whether a column that is not known comes before one that is needed.
+    pub fn skips_any(&self) -> bool {
+        let needed = [self.id, self.clock.index, self.axes[0].index, self.axes[1].index];
+        let last = needed.into_iter().fold(0, usize::max);
+        (0..last).any(|index| !needed.contains(&index) && self.z != Some(index))
+    }
+
     /// The value of `--columns` that reads z in place of y, if there is a z.
     pub fn with_y_up(&self) -> Option<String> {
         let clock = if self.counts_frames { "frame" } else { "time" };

@@ -46,6 +46,8 @@ struct Record {
     last_line: usize,
     /// Its mark is taken off the first field.
     is_comment: bool,
+    /// Whether only spaces part its fields.
+    is_spaced: bool,
     fields: Vec<String>,
 }
 
@@ -58,10 +60,46 @@ impl Record {
         !self.is_comment && self.numbers() >= ROW_NUMBERS
     }
 
-    /// A comment may set its titles apart by spaces, whatever the rows do.
+    /// Its titles, if spaces set them apart. They may in a comment, whatever the rows do.
+    fn spaced_titles(&self) -> Option<Vec<String>> {
+        if self.is_spaced {
+            Some(join_units(self.fields.iter().map(String::as_str)))
+        } else if self.is_comment && Columns::named(&self.fields).is_none() {
+            Some(join_units(self.fields.iter().flat_map(|field| field.split_whitespace())))
+        } else {
+            None
+        }
+    }
+
     fn as_header(&self) -> Option<Columns> {
-        let words = || Vec::from_iter(self.fields.iter().flat_map(|field| field.split_whitespace()));
-        Columns::named(&self.fields).or_else(|| Columns::named(&words()).filter(|_| self.is_comment))
+        Columns::named(self.spaced_titles().as_ref().unwrap_or(&self.fields))
+    }
+}
+
+/// Joins a unit in brackets to the word before it, so that `x (m)` is one title.
+fn join_units<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let is_open = |title: &str| title.rfind(['(', '[']) > title.rfind([')', ']']);
+    let mut titles: Vec<String> = Vec::new();
+    for word in words {
+        match titles.last_mut() {
+            Some(title) if word.starts_with(['(', '[']) || is_open(title) => title.extend([" ", word]),
+            _ => titles.push(word.to_owned()),
+        }
+    }
+    titles
+}
+
+/// Refuses a header whose words outnumber a row's fields, if the spare ones could have moved a column that is read, as
+/// `Person` does in `Person ID frame x y z`.
+fn check_titles(header: &Record, columns: &Columns, row: &Record) -> Result<(), String> {
+    match header.spaced_titles() {
+        Some(titles) if titles.len() > row.fields.len() && columns.skips_any() => Err(format!(
+            "line {}: it has the {} titles {titles:?} for {} columns; name them in order with --columns, as in frame,id,x,y",
+            header.line,
+            titles.len(),
+            row.fields.len()
+        )),
+        _ => Ok(()),
     }
 }
 
@@ -81,7 +119,10 @@ impl Table {
         };
         let mut columns = match (given, header) {
             (Some(given), _) => given.clone(),
-            (None, Some((_, columns))) => columns,
+            (None, Some((at, columns))) => {
+                check_titles(&records[at], &columns, &records[first])?;
+                columns
+            }
             (None, None) => usual_columns(&records[..first], &records[first])?,
         };
         let said = records.iter().filter(|record| record.is_comment || record.line < records[first].line);
@@ -181,7 +222,7 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
                 fields.remove(0);
             }
         }
-        Some(Record { line, last_line, is_comment, fields })
+        Some(Record { line, last_line, is_comment, is_spaced: delimiter == b' ', fields })
     };
     std::iter::from_fn(read).filter(|record| record.fields.iter().any(|field| !field.is_empty()))
 }
