@@ -99,6 +99,10 @@ pub fn adjust(tape: &mut Tape, crowd: &Crowd, trust: Trust) {
         }
         3 => Adjustment::look(Gaze::of(joint, tape.vector()).spread(&spread[tape.below(3)..]), &values.looks),
         4 => Adjustment::reach(limb(tape, model), &values.reaches),
+        5 if joint == hips => {
+            let named = tape.pick(&[JointRef::HIPS, JointRef::HEAD, JointRef::LEFT_HAND, JointRef::RIGHT_FOOT]);
+            Adjustment::rotate(named, &values.rotations)
+        }
         5 => Adjustment::rotate(joint, &values.rotations),
         6 => Adjustment::rotate_in_model_space(helper, &values.rotations),
         7 => Adjustment::feet(Legs::HUMANOID, &values.footings),

@@ -88,8 +88,22 @@ pub fn pose(crowd: &Crowd, ahead: Ticks, trust: Trust) {
         assert_close(&palettes, &from_locals, "skinning from a crowd's own local transforms gave another pose");
     }
     compact(crowd, ahead, &palettes, trust);
+    placed(crowd, &players, ahead, &palettes, trust);
     bounds(crowd, ahead, &joints, trust);
     requests(crowd, &players, ahead, trust);
+}
+
+/// Listing the players backward, each with its offset, must give the same `palettes`.
+fn placed(crowd: &Crowd, players: &[Player], ahead: Ticks, palettes: &[Mat3x4], trust: Trust) {
+    let mut offsets = Vec::new();
+    crowd.pose_offsets(players, PoseKind::Skin, &mut offsets).unwrap();
+    offsets.reverse();
+    let backward = Vec::from_iter(players.iter().rev().copied());
+    let mut found = vec![Mat3x4::IDENTITY; palettes.len()];
+    crowd.skin(Batch::of(&backward).ahead(ahead).at(&offsets), &mut found).unwrap();
+    if trust == Trust::Smooth {
+        assert_close(&found, palettes, "palettes at offsets differ from those in order");
+    }
 }
 
 /// Compact palettes, read through their indices, must be the `whole` ones of all the players.
