@@ -16,25 +16,26 @@ const BINDING: u64 = 128 << 20;
 
 /// Runs the dispatches as the shader would, up to where it knows what it is to write.
 fn check(requests: &[Request], lens: &[u32], plan: &gpu::Plan, limit: u64) {
-    let size = if plan.kind() == PoseKind::Morphs { 4 } else { 48 };
+    // The output may have more bytes than a 32-bit `usize` counts.
+    let size: u64 = if plan.kind() == PoseKind::Morphs { 4 } else { 48 };
     let page = gpu::Models::with_binding_limit(limit).unwrap().page_len(plan.kind());
     let mut posed = vec![0; requests.len()];
     for dispatch in plan.dispatches() {
-        let buffers = [32 * requests.len(), plan.bytes().len(), plan.output_len() * size];
+        let buffers = [32 * requests.len() as u64, plan.bytes().len() as u64, plan.output_len() as u64 * size];
         for (range, buffer) in [&dispatch.requests, &dispatch.plan, &dispatch.output].into_iter().zip(buffers) {
-            let fits = range.end <= buffer as u64 && range.end - range.start <= limit;
+            let fits = range.end <= buffer && range.end - range.start <= limit;
             assert!(range.start % 256 == 0 && !range.is_empty() && fits, "{dispatch:?}");
         }
         assert!((1..=65_535).contains(&dispatch.workgroups));
         let [first_request, _, page_start, page_len] = header(plan, dispatch);
-        assert_eq!(u64::from(page_start) * size as u64, dispatch.output.start);
+        assert_eq!(u64::from(page_start) * size, dispatch.output.start);
         assert_eq!(page_start as usize, dispatch.page * page);
         let first = dispatch.requests.start as usize / 32 + first_request as usize;
         for place in first..first + dispatch.workgroups as usize {
             assert!((place as u64) < dispatch.requests.end / 32);
             let request = &requests[place];
             if request.offset.wrapping_sub(page_start) < page_len && lens[place] > 0 {
-                assert!(u64::from(request.offset + lens[place]) * size as u64 <= dispatch.output.end);
+                assert!(u64::from(request.offset + lens[place]) * size <= dispatch.output.end);
                 assert!(samples(plan, dispatch, request).iter().all(|sample| sample.weight > 0.0));
                 posed[place] += 1;
             }
