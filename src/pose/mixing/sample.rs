@@ -2,7 +2,8 @@
 //!
 //! Where all lanes read one clip, a constant track is just a broadcast, and moving tracks of 16 bits are transposed before
 //! they are expanded. Otherwise each lane's keys are expanded to floats a block at a time, and transposed after that. All
-//! ways give the same bits.
+//! ways give the same bits when `EXACT`. Otherwise they agree to rounding, since the portable `expand` never fuses a
+//! multiply-add, and on NEON the other ways do.
 
 use super::schedule::{BlendPass, LaneSample};
 use crate::{

@@ -174,7 +174,7 @@ fn a_weight_turns_each_joint_part_of_the_way() {
     let (limb, joints) = limbs(subject)[2];
     let reaches = [0.0, 0.3, 1.0].map(|weight| Reach::to(Vec3::new(0.3, 1.5, 0.3)).weight(weight));
     let poses = posed(&mut crowd, &[players[0]; 3], &[Adjustment::reach(limb, &reaches)]);
-    assert_eq!(poses[0].locals, posed(&mut crowd, &players, &[])[0].locals);
+    assert_eq!(poses[0].locals, posed(&mut crowd, &[players[0]; 3], &[])[0].locals);
     for joint in &joints[..2] {
         let [none, some, all] = [0, 1, 2].map(|pose| poses[pose].locals[*joint].rotation);
         assert!(none.angle_between(all) > 0.3 && some.dot(none.lerp(all, 0.3)).abs() > 0.999_999);
