@@ -24,7 +24,7 @@ use crate::{
     },
     crowd::Crowd,
     error::Result,
-    simd::{MAX_LANES, Out, Token, prefetch, with_lanes},
+    simd::{MAX_LANES, Out, Token, prefetch_ends, with_lanes},
 };
 use arrayvec::ArrayVec;
 use std::cell::Cell;
@@ -153,7 +153,7 @@ fn each_vector<T: Copy + Default>(
             if !adjustments.is_empty() {
                 // A player's values are found through its job, so that is asked for a vector earlier.
                 for player in later.iter().filter(|player| player.is_adjusted) {
-                    prefetch(window, player.job.into());
+                    prefetch_ends(job(player));
                 }
                 if now.iter().any(|player| player.is_adjusted) {
                     lane_jobs.extend(now.iter().map(job).copied());

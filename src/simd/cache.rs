@@ -45,3 +45,10 @@ pub(super) fn hint<const NEAREST: bool>(address: *const u8) {
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
 }
+
+/// Asks for the whole of an item that is no longer than a cache line, and so may lie in two.
+#[inline(always)]
+pub(crate) fn prefetch_ends<T>(item: &T) {
+    prefetch_byte(std::slice::from_ref(item), 0);
+    prefetch_byte(std::slice::from_ref(item), size_of::<T>() - 1);
+}

@@ -22,7 +22,7 @@ mod unfused;
 pub(crate) use append::extend_while;
 pub(crate) use bits::Bits;
 pub(crate) use block::{BLOCK, Block, MAX_LANES, Packed, Quad, SLOT_TRACKS, WEIGHT_ONE, weights_at};
-pub(crate) use cache::{prefetch, prefetch_byte, prefetch_lines, prefetch_next};
+pub(crate) use cache::{prefetch, prefetch_byte, prefetch_ends, prefetch_lines, prefetch_next};
 pub(crate) use frames::{Frames, Moments, Pair};
 pub(crate) use grouped::{GROUP, Grouped};
 pub(crate) use lanes::{Backend, Lanes, Line, Tile, Vector, with_lanes};

@@ -10,7 +10,7 @@ use crate::{
     error::{Error, Result},
     player::Player,
     pose::job::Job,
-    simd::{Lanes, MAX_LANES, prefetch_byte},
+    simd::{Lanes, MAX_LANES, prefetch_ends},
 };
 
 /// Working memory for checking, which the checked adjustments then borrow.
@@ -131,8 +131,7 @@ impl Checked<'_> {
         for (index, adjustment) in self.list.iter().enumerate() {
             with_values!(adjustment, values => for job in jobs {
                 if let Some(value) = self.value(index, values, job) {
-                    prefetch_byte(std::slice::from_ref(value), 0);
-                    prefetch_byte(std::slice::from_ref(value), size_of_val(value) - 1);
+                    prefetch_ends(value);
                 }
             });
         }

@@ -126,6 +126,9 @@ impl<'a, L: Lanes> Nodes<'a, L> {
                 let mut parent = node;
                 let mut outdated = 0;
                 while !self.states[parent].is_current {
+                    // A factor is a long chain of steps. In this short loop the CPU works on several at once, and the
+                    // outdated matrix has room to keep it.
+                    self.matrices[parent][0][0] = factor::<_, false>(self.rotation(parent).to_array());
                     self.chain[outdated] = parent;
                     outdated += 1;
                     parent = self.parent(parent);
@@ -139,10 +142,11 @@ impl<'a, L: Lanes> Nodes<'a, L> {
         );
     }
 
+    /// The first number of the node's matrix must be its rotation's [`factor`].
     #[inline(always)]
     fn compose(&mut self, parent: usize, node: usize) {
         let rotation = self.rotation(node).to_array();
-        let mut local = rotation_matrix::<_, false>(rotation, factor::<_, false>(rotation), self.lanes.splat(1.0));
+        let mut local = rotation_matrix::<_, false>(rotation, self.matrices[node][0][0], self.lanes.splat(1.0));
         let is_scaled = self.is_scaled(node);
         if is_scaled {
             scale_columns(&mut local, self.own_scale(node));
