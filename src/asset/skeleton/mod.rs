@@ -13,7 +13,7 @@ pub use parts::{Attachment, Conversion, Joint, Morph, Skin, Stature};
 use super::keys::{Keys, Rest, TrackCounts, in_range};
 use hierarchy::HierarchyProgram;
 use humanoid::Humanoid;
-use products::{Outputs, Product};
+use products::{CompactPalette, Outputs, Product};
 use rigid::RigidProgram;
 use serde::{Deserialize, Serialize};
 use std::sync::{Arc, OnceLock};
@@ -44,7 +44,7 @@ pub struct Skeleton {
     #[serde(skip)]
     programs: [[OnceLock<Box<Programs>>; 2]; 3],
     #[serde(skip)]
-    compact_palette: OnceLock<Vec<u32>>,
+    compact_palette: OnceLock<CompactPalette>,
 }
 
 /// Two ways to compute the same matrices.
@@ -143,12 +143,16 @@ impl Skeleton {
     /// They belong to this build of the model, and another release may find others. So don't store them, and map the mesh's own
     /// indices again after a hot reload.
     pub fn compact_palette_indices(&self) -> &[u32] {
-        self.compact_palette.get_or_init(|| products::compact_indices(&self.joints, &self.skins, self.reduced_len()))
+        &self.compact_palette().indices
     }
 
     /// How many skinning matrices a [compact](crate::Batch::compact) palette has.
     pub fn compact_palette_len(&self) -> usize {
-        self.compact_palette_indices().iter().max().map_or(0, |last| *last as usize + 1)
+        self.compact_palette().len
+    }
+
+    fn compact_palette(&self) -> &CompactPalette {
+        self.compact_palette.get_or_init(|| CompactPalette::new(&self.joints, &self.skins, self.reduced_len()))
     }
 
     /// The meshes that follow a joint rigidly.

@@ -117,9 +117,20 @@ impl Outputs {
     }
 }
 
-/// Each palette entry's index in the compact palette.
-pub(super) fn compact_indices(joints: &[Joint], skins: &[Skin], moving: usize) -> Vec<u32> {
-    Outputs::all(joints, skins, Product::Palette, moving).compact()
+/// Where a palette's matrices are in the compact one.
+#[derive(Clone, Debug)]
+pub(super) struct CompactPalette {
+    /// By the palette's entry.
+    pub indices: Vec<u32>,
+    pub len: usize,
+}
+
+impl CompactPalette {
+    /// For a skeleton whose first `moving` joints move.
+    pub fn new(joints: &[Joint], skins: &[Skin], moving: usize) -> CompactPalette {
+        let indices = Outputs::all(joints, skins, Product::Palette, moving).compact();
+        CompactPalette { len: indices.iter().max().map_or(0, |last| *last as usize + 1), indices }
+    }
 }
 
 /// Compares axes and translations apart, each by its own largest number. Every platform gives the same answer.
