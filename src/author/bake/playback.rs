@@ -38,7 +38,8 @@ impl Playback<'_> {
         let holds = |tick: u32| {
             let exact = (fitter.exact)(tick, Side::After);
             let travel = self.motion.root.as_ref().map_or(Travel::default(), |root| travel_at(root, tick));
-            fitter.joint_error(&self.pose_at(tick), travel, &exact) * BETWEEN_PROBES <= 1.0
+            let pose = Pose { joints: self.joints_at(tick), morphs: Vec::new() };
+            fitter.joint_error(&pose, travel, &exact) * BETWEEN_PROBES <= 1.0
         };
         let between = corners.windows(2).flat_map(|gap| probes(gap[0], gap[1]));
         corners.iter().copied().chain(between).all(holds)
@@ -48,6 +49,16 @@ impl Playback<'_> {
     ///
     /// `Keys::sample` won't do for a bake: it normalises rotations in `f32`, with sums whose order depends on the platform.
     pub fn pose_at(&self, tick: u32) -> Pose {
+        let cursor = self.motion.keys.at(Ticks(tick).fine());
+        // A track holds four morph weights.
+        let weight = |morph: usize| {
+            let stored = Vec4::from(cursor.track(self.skeleton.rest(), Kind::Morphs, morph / 4))[morph % 4];
+            f64::from(stored) + self.reference.map_or(0.0, |pose| pose.morphs[morph])
+        };
+        Pose { joints: self.joints_at(tick), morphs: (0..self.skeleton.morphs().len()).map(weight).collect() }
+    }
+
+    fn joints_at(&self, tick: u32) -> Vec<Local> {
         let cursor = self.motion.keys.at(Ticks(tick).fine());
         let track = |kind, index| Vec4::from(cursor.track(self.skeleton.rest(), kind, index)).as_dvec4();
         let mut joints = vec![Local::new(&Default::default()); self.order.len()];
@@ -64,11 +75,7 @@ impl Playback<'_> {
             }
             joints[joint] = local;
         }
-        // A track holds four morph weights.
-        let weight = |morph: usize| {
-            track(Kind::Morphs, morph / 4)[morph % 4] + self.reference.map_or(0.0, |pose| pose.morphs[morph])
-        };
-        Pose { joints, morphs: (0..self.skeleton.morphs().len()).map(weight).collect() }
+        joints
     }
 }
 
