@@ -203,13 +203,14 @@ fn records(text: &str, delimiter: u8) -> impl Iterator<Item = Record> {
     let text = String::from_iter(text.lines().map(|line| tidy(line, delimiter) + "\n"));
     let mut builder = csv::ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true);
-    let mut reader = builder.from_reader(std::io::Cursor::new(text.clone()));
+    let mut reader = builder.from_reader(std::io::Cursor::new(text));
     let mut record = csv::StringRecord::new();
     let read = move || {
         // Text in memory that may have any number of fields has no way to fail.
         reader.read_record(&mut record).ok().filter(|&found| found)?;
         // A record's own position is before the blank lines that lead up to it.
         let start = record.position()?;
+        let text = reader.get_ref().get_ref();
         let blank_lines = text[start.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count();
         let line = start.line() as usize + blank_lines;
         let last_line = reader.position().line() as usize - 1;
@@ -237,6 +238,9 @@ fn tidy(line: &str, delimiter: u8) -> String {
     let line = if is_comment(line) { line.replace('"', "") } else { line.to_owned() };
     if delimiter == b' ' {
         return Vec::from_iter(line.split([' ', '\t']).filter(|word| !word.is_empty())).join(" ");
+    }
+    if !line.contains('"') {
+        return line;
     }
     let delimiter = char::from(delimiter).to_string();
     let pieces = line.split(&delimiter).map(|piece| match piece.trim_start() {
