@@ -27,7 +27,7 @@ pub(super) fn takes_steps(paths: &Paths, legs: &Legs, ground: &Ground, landings:
         && ground.slide(&paths.feet) < MAX_SLIDE
 }
 
-/// Whether a clip that [takes steps](steps_along) does so as a walk or a run does.
+/// Whether a clip that [takes steps](takes_steps) does so as a walk or a run does.
 pub(super) fn is_gait(paths: &Paths, legs: &Legs, ground: &Ground, landings: &[Vec<usize>]) -> bool {
     let [lowest, highest] = height_range(&paths.hips);
     let repeats = paths.is_loop || landings.iter().all(|foot| foot.len() > 1);
